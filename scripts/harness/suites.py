@@ -1,0 +1,86 @@
+"""The three ways to check verdicts. Each gives named checks, which pass by returning."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+from harness import recorded
+from harness.compare import check_verdict
+from harness.gpus import require_gpus
+from harness.header import Machine, Variant
+from harness.project import RECORDER, STAND_IN, StepFailedError, UnavailableError, require_built
+from harness.testapps import Programs, record
+
+Checks = dict[str, Callable[[], None]]
+
+
+def run_name(variant: Variant, machine: Machine) -> str:
+    return variant.full_name + (".two-gpus" if machine.devices == 2 else "")
+
+
+def device_counts(variant: Variant, *, stand_in: bool) -> list[int]:
+    if "two-gpus" in variant.tags:
+        return [2]
+    return [1, 2] if stand_in or variant.has_two_gpu_verdict else [1]
+
+
+def checks_for(
+    variants: Sequence[Variant], check: Callable[[Variant, Machine], None], *, stand_in: bool
+) -> Checks:
+    def check_if_possible(variant: Variant, machine: Machine) -> None:
+        if ("gpu-only" if stand_in else "stand-in-only") in variant.tags:
+            raise UnavailableError("needs a real GPU" if stand_in else "runs on the stand-in only")
+        check(variant, machine)
+
+    runs = [
+        (variant, Machine(stand_in, devices))
+        for variant in variants
+        for devices in device_counts(variant, stand_in=stand_in)
+    ]
+    return {run_name(*each): partial(check_if_possible, *each) for each in runs}
+
+
+def on_gpu(variants: Sequence[Variant], builders: Executor, scratch: Path) -> Checks:
+    gpus = require_gpus()
+    require_built(RECORDER)
+    programs = Programs(variants, builders, stand_in=False)
+
+    def check(variant: Variant, machine: Machine) -> None:
+        if machine.devices > len(gpus):
+            raise UnavailableError("needs two GPUs")
+        environment = {"CUDA_VISIBLE_DEVICES": ",".join(gpus[: machine.devices])}
+        traces, output = record(programs.command(variant), environment, scratch / run_name(variant, machine))
+        # Packed before anything is judged: a wrong verdict can then be studied without the GPU.
+        packed = recorded.replace(variant, machine, traces)
+        if "correct" in variant.tags and "result=correct" not in output:
+            raise StepFailedError(f"did not print result=correct\n{output.rstrip()}")
+        check_verdict(variant, machine, packed)
+
+    return checks_for(variants, check, stand_in=False)
+
+
+def on_recorded_traces(variants: Sequence[Variant]) -> Checks:
+    def check(variant: Variant, machine: Machine) -> None:
+        traces = recorded.find(variant, machine)
+        if not traces and machine.devices == 2:
+            raise UnavailableError("not recorded: needs two GPUs")
+        if not traces:
+            raise StepFailedError("no recorded trace: run scripts/gpu-regression on a GPU")
+        check_verdict(variant, machine, traces)
+
+    return checks_for(variants, check, stand_in=False)
+
+
+def on_stand_in(variants: Sequence[Variant], builders: Executor, scratch: Path) -> Checks:
+    require_built(RECORDER, STAND_IN / "libcuda.so.1")
+    programs = Programs([each for each in variants if "gpu-only" not in each.tags], builders, stand_in=True)
+    libraries = os.pathsep.join(filter(None, [str(STAND_IN), os.environ.get("LD_LIBRARY_PATH")]))
+
+    def check(variant: Variant, machine: Machine) -> None:
+        environment = {"LD_LIBRARY_PATH": libraries, "STANDIN_DEVICES": str(machine.devices)}
+        traces, _ = record(programs.command(variant), environment, scratch / run_name(variant, machine))
+        check_verdict(variant, machine, traces)
+
+    return checks_for(variants, check, stand_in=True)
