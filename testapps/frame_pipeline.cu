@@ -1,12 +1,11 @@
 // A per-frame function that uploads on one stream, computes on the default stream and downloads on
 // another, and takes a query, a destroy and a free for waits. Only blocking streams make that safe.
-// A query that happens to succeed does order the upload, and on the stand-in nothing takes time.
+// The spin keeps the query from succeeding, which would order the upload.
 //
 // variant blocking correct
 //   expect note lifetime/free-while-in-use @free_output
 // variant non_blocking
-//   expect[gpu] warning+ unsynchronized-kernel/stream-race @upload @launch
-//   allow[stand-in] warning+ unsynchronized-kernel/stream-race @upload @launch
+//   expect warning+ unsynchronized-kernel/stream-race @upload @launch
 //   expect warning+ unsynchronized-kernel/stream-race @launch @download "increment"
 // variant non_blocking_with_waits correct
 //   forbid lifetime

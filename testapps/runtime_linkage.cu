@@ -1,10 +1,14 @@
 // A launch on stream 0 and a download on another stream, under each way of building against the runtime.
 // The stated direction of a copy never reaches the driver, so it shows that runtime calls are seen too.
+// Static is nvcc's default; it is spelled out because stand-in builds are otherwise shared.
 //
 // variant static_race
+//   flags -cudart static
 //   expect warning+ unsynchronized-kernel/stream-race @launch @download "fill"
 // variant static_ordered correct
+//   flags -cudart static
 // variant static_direction
+//   flags -cudart static
 //   expect warning api-misuse/copy-direction @direction
 // variant shared_race
 //   flags -cudart shared

@@ -22,6 +22,8 @@ def gpu_flags(flags: Sequence[str] = ()) -> list[str]:
 
 def stand_in_flags(flags: Sequence[str] = ()) -> list[str]:
     runtime = [] if "-cudart" in flags else ["-cudart", "shared"]
+    if "static" in flags:
+        runtime.append(f"-L{STAND_IN}")
     return ["-arch=sm_90", "--no-compress", *runtime, *flags]
 
 
@@ -40,7 +42,8 @@ def resolve_libraries(flags: Sequence[str]) -> list[str]:
 def fingerprint(command: Sequence[str], source: Path) -> str:
     digest = hashlib.sha256("\0".join(command).encode())
     headers = [path for folder in ("kernels", "testapps") for path in (ROOT / folder).glob("*.*h")]
-    for path in [source, *sorted(headers)]:
+    archives = STAND_IN.glob("*.a") if f"-L{STAND_IN}" in command else ()
+    for path in [source, *sorted(headers), *archives]:
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
