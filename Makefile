@@ -1,0 +1,61 @@
+# make        the recorder and the analyzer
+# make check  the Check suites (scripts/test runs these and the test programs)
+
+VERSION := 0.1.0
+BUILD ?= build
+CUDA_HOME := $(shell CUDA_HOME='$(CUDA_HOME)' scripts/cuda-home)
+
+CFLAGS ?= -O2 -g
+override CFLAGS += -Wall -Wextra $(if $(CI),-Werror)
+SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(CUDA_HOME)/include
+
+PACKAGES := glib-2.0 jansson libdw libelf libzstd
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
+ANALYZER_FLAGS := $(call package_flags,$(PACKAGES)) -DCUDATRACE_VERSION='"$(VERSION)"'
+# Static, so that the binary runs on GPU machines without them. libstdc++ gives the demangler.
+ANALYZER_LIBS := -Wl,-Bstatic -lglib-2.0 -ljansson -ldw -lelf -lzstd -llzma -lbz2 -lz -lstdc++ \
+                 -Wl,-Bdynamic -lm -pthread -Wl,--gc-sections
+
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(sort $(shell find $(1) -name '*.[cS]'))))
+RECORDER_OBJECTS := $(call objects,preload)
+ANALYZER_OBJECTS := $(call objects,analyzer)
+
+RECORDER := $(BUILD)/lib/libcudatrace.so
+ANALYZER := $(BUILD)/bin/cudatrace
+
+.PHONY: all clean prerequisites print-tidy-flags
+.DELETE_ON_ERROR:
+
+all: $(RECORDER) $(ANALYZER)
+
+prerequisites:
+	@test -f '$(CUDA_HOME)/include/cuda.h' && pkg-config --print-errors --exists $(PACKAGES) || \
+	    { echo 'Something that the build needs is missing: scripts/setup installs it.' >&2; exit 1; }
+
+$(RECORDER_OBJECTS): PART_FLAGS := -fPIC -fvisibility=hidden -isystem $(CUDA_HOME)/extras/CUPTI/include
+$(ANALYZER_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
+
+COMPILE = mkdir -p $(@D) && $(CC) $(SOURCE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/obj/%.o: %.c Makefile | prerequisites
+	$(COMPILE)
+
+$(BUILD)/obj/%.o: %.S Makefile | prerequisites
+	$(COMPILE)
+
+# Never unloaded, since exit handlers point into it; bound at once, so no hook enters the loader.
+$(RECORDER): $(RECORDER_OBJECTS)
+	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--no-undefined,-z,nodelete,-z,now $^ -ldl -pthread -o $@
+
+$(ANALYZER): $(ANALYZER_OBJECTS)
+	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
+
+print-tidy-flags:
+	@echo $(SOURCE_FLAGS) $(subst ",\",$(ANALYZER_FLAGS)) -isystem $(CUDA_HOME)/extras/CUPTI/include
+
+clean:
+	rm -rf $(BUILD)
+
+-include tests/standin/rules.mk
+-include tests/rules.mk
+-include $(RECORDER_OBJECTS:.o=.d) $(ANALYZER_OBJECTS:.o=.d)

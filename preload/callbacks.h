@@ -1,0 +1,28 @@
+/* Callbacks from a tools interface: the only view of a runtime that is linked statically. */
+#ifndef PRELOAD_CALLBACKS_H
+#define PRELOAD_CALLBACKS_H
+
+#include "preload/hook.h"
+
+struct callback_handlers {
+    /* The row for a runtime entry point, or NULL. */
+    struct hook *(*hook_named)(const char *symbol);
+    /* `words` has an entry for each of the hook's roles. `result` is NULL at entry. */
+    void (*runtime_call)(struct hook *hook, const uint64_t *words, const int *result);
+};
+
+enum callback_coverage {
+    CALLBACKS_OFF,
+    CALLBACKS_RARE_CALLS, /* rows marked ALWAYS */
+    CALLBACKS_ALL_WATCHED,
+};
+
+/* Only the first call counts. */
+void callbacks_start(const struct callback_handlers *handlers);
+
+/* Only ever lowers it. CALLBACKS_OFF before the start keeps them from starting. */
+void callbacks_limit(enum callback_coverage coverage);
+
+enum callback_coverage callbacks_coverage(void);
+
+#endif

@@ -1,0 +1,66 @@
+/* Initialization, devices, contexts and peer access. */
+#include "preload/driver.h"
+#include "preload/hooks/handles.h"
+#include "preload/libraries.h"
+#include "preload/thread.h"
+
+static void describe_libraries(struct call *call)
+{
+    libraries_describe();
+    record_payload(call, 0);
+}
+
+static void count_devices(struct call *call)
+{
+    int count;
+
+    (void)call;
+    if (driver_answers(cuDeviceGetCount, &count))
+        store_relaxed(&ring_header()->device_count, count);
+}
+
+/* The runtime binds a thread that has not chosen to device 0; that is no choice. */
+static void note_choice(struct call *call)
+{
+    if (!self.chose_device && !made_by_runtime(call))
+        self.chose_device = true;
+}
+
+static void finish_create(struct call *call)
+{
+    write_new_object(call);
+    note_choice(call);
+}
+
+/* Not every reference is taken through a hook, so counting them here would not do. */
+static void finish_release(struct call *call)
+{
+    unsigned flags;
+    int active;
+
+    if (driver_answers(cuDevicePrimaryCtxGetState, handles_of(call)->device, &flags, &active) && !active) {
+        handles_of(call)->flags = 1;
+        record_forget_handles();
+    }
+}
+
+const struct encoder encode_init = {TRACE_OP_INIT, .enter = describe_libraries, .leave = count_devices};
+const struct encoder encode_set_device = {TRACE_OP_SET_DEVICE, .enter = write_handles};
+const struct encoder encode_primary_retain = {TRACE_OP_PRIMARY_RETAIN, .enter = write_handles,
+                                              .leave = write_new_object};
+const struct encoder encode_primary_release = {TRACE_OP_PRIMARY_RELEASE, .enter = write_handles,
+                                               .leave = finish_release};
+const struct encoder encode_primary_reset = {TRACE_OP_PRIMARY_RESET, .enter = write_handles_and_forget,
+                                             .leave = forget_handles};
+const struct encoder encode_context_create = {TRACE_OP_CONTEXT_CREATE, .enter = write_handles,
+                                              .leave = finish_create};
+const struct encoder encode_context_destroy = {TRACE_OP_CONTEXT_DESTROY, .enter = write_handles_and_forget,
+                                               .leave = forget_handles};
+const struct encoder encode_context_select = {TRACE_OP_CONTEXT_SELECT, .enter = write_handles,
+                                              .leave = note_choice};
+const struct encoder encode_context_flags = {TRACE_OP_CONTEXT_FLAGS, .enter = write_handles};
+const struct encoder encode_context_sync = {TRACE_OP_CONTEXT_SYNC, .enter = write_handles};
+const struct encoder encode_context_record = {TRACE_OP_CONTEXT_RECORD, .enter = write_handles};
+const struct encoder encode_context_wait = {TRACE_OP_CONTEXT_WAIT, .enter = write_handles};
+const struct encoder encode_peer_enable = {TRACE_OP_PEER_ENABLE, .enter = write_handles};
+const struct encoder encode_peer_disable = {TRACE_OP_PEER_DISABLE, .enter = write_handles};

@@ -1,0 +1,86 @@
+/* Kernel launches. An encoder's variant is its trace_launch flags. */
+#include "preload/kernels.h"
+#include "preload/record.h"
+
+#include <cuda.h>
+
+static void gather_parameters(const struct kernel *kernel, void *const *values, unsigned char *bytes)
+{
+    for (uint32_t i = 0; i < kernel->parameter_count; i++)
+        if (values[i])
+            memcpy(bytes + kernel->parameters[i].offset, values[i], kernel->parameters[i].size);
+}
+
+/* `extra` is a list of keys and values that names one ready-made buffer. */
+static void copy_parameter_buffer(const struct kernel *kernel, void *const *extra, unsigned char *bytes)
+{
+    const void *buffer = NULL;
+    const size_t *size = NULL;
+
+    for (; extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER || extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE;
+         extra += 2) {
+        if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            buffer = extra[1];
+        else
+            size = extra[1];
+    }
+    if (buffer && size)
+        memcpy(bytes, buffer, *size < kernel->argument_bytes ? *size : kernel->argument_bytes);
+}
+
+static struct trace_launch shape_from_config(const CUlaunchConfig *config)
+{
+    struct trace_launch launch = {
+        .stream = (uintptr_t)config->hStream,
+        .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
+        .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
+        .shared_bytes = config->sharedMemBytes,
+    };
+
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
+        const CUlaunchAttribute *attribute = &config->attrs[i];
+
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute->value.cooperative)
+            launch.flags |= TRACE_LAUNCH_COOPERATIVE;
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+            attribute->value.programmaticStreamSerializationAllowed)
+            launch.flags |= TRACE_LAUNCH_PROGRAMMATIC;
+    }
+    return launch;
+}
+
+static struct trace_launch shape_from_arguments(const struct call *call)
+{
+    uint64_t grid = argument(call, GRID_XY) | argument(call, GRID_X) | argument(call, GRID_Y) << 32;
+    uint64_t block = argument(call, BLOCK_XY) | argument(call, BLOCK_X) | argument(call, BLOCK_Y) << 32;
+
+    return (struct trace_launch){
+        .stream = argument(call, STREAM),
+        .flags = call->hook->encoder->variant,
+        .grid = {(uint32_t)grid, grid >> 32, argument(call, GRID_Z)},
+        .block = {(uint32_t)block, block >> 32, argument(call, BLOCK_Z)},
+        .shared_bytes = argument(call, SHARED_BYTES),
+    };
+}
+
+static void write_launch(struct call *call)
+{
+    const CUlaunchConfig *config = pointer_argument(call, DESCRIPTION);
+    const struct kernel *kernel = kernel_for(pointer_argument(call, FUNCTION));
+    void *const *values = pointer_argument(call, PARAMETERS);
+    void *const *extra = pointer_argument(call, EXTRA);
+    uint32_t argument_bytes = values || extra ? kernel->argument_bytes : 0;
+    struct trace_launch *launch = record_payload(call, sizeof *launch + argument_bytes);
+
+    *launch = config ? shape_from_config(config) : shape_from_arguments(call);
+    launch->kernel = kernel->id;
+    launch->argument_bytes = argument_bytes;
+    if (values)
+        gather_parameters(kernel, values, (unsigned char *)(launch + 1));
+    else if (extra)
+        copy_parameter_buffer(kernel, extra, (unsigned char *)(launch + 1));
+}
+
+const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch};
+const struct encoder encode_launch_cooperative = {TRACE_OP_LAUNCH, .variant = TRACE_LAUNCH_COOPERATIVE,
+                                                  .enter = write_launch};

@@ -1,0 +1,60 @@
+/* Allocation and release. An encoder's variant is the kind of memory. */
+#include "preload/record.h"
+
+#include <cuda.h>
+
+static uint64_t row_count(const struct call *call)
+{
+    return has(call, HEIGHT) ? argument(call, HEIGHT) : 1;
+}
+
+static void write_memory(struct call *call)
+{
+    *(struct trace_memory *)record_payload(call, sizeof(struct trace_memory)) = (struct trace_memory){
+        .stream = argument(call, STREAM),
+        .address = argument(call, ADDRESS),
+        .size = argument(call, BYTES) * row_count(call),
+        .owner = argument(call, OBJECT),
+        .kind = call->hook->encoder->variant,
+        .flags = argument(call, FLAGS),
+    };
+}
+
+static void write_new_memory(struct call *call)
+{
+    struct trace_memory *memory = payload_of(call);
+
+    memory->address = returned(call, OUT);
+    if (has(call, OUT_SIZE))
+        memory->size = returned(call, OUT_SIZE) * row_count(call);
+}
+
+static void write_sync_memops(struct call *call)
+{
+    const unsigned char *value = pointer_argument(call, DESCRIPTION);
+
+    if (argument(call, ATTRIBUTE) == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+        ((struct trace_memory *)payload_of(call))->flags = *value;
+}
+
+#define ALLOCATES(kind)                                                                                      \
+    {                                                                                                        \
+        TRACE_OP_ALLOCATE, .variant = (kind), .enter = write_memory, .leave = write_new_memory               \
+    }
+#define FREES(kind)                                                                                          \
+    {                                                                                                        \
+        TRACE_OP_FREE, .variant = (kind), .enter = write_memory                                              \
+    }
+
+const struct encoder encode_allocate_device = ALLOCATES(TRACE_MEMORY_DEVICE);
+const struct encoder encode_allocate_managed = ALLOCATES(TRACE_MEMORY_MANAGED);
+const struct encoder encode_allocate_pinned = ALLOCATES(TRACE_MEMORY_PINNED);
+const struct encoder encode_find_global = ALLOCATES(TRACE_MEMORY_GLOBAL);
+const struct encoder encode_map_foreign = ALLOCATES(TRACE_MEMORY_FOREIGN);
+const struct encoder encode_register_host = {TRACE_OP_ALLOCATE, .variant = TRACE_MEMORY_REGISTERED,
+                                             .enter = write_memory};
+const struct encoder encode_free_device = FREES(TRACE_MEMORY_DEVICE);
+const struct encoder encode_free_pinned = FREES(TRACE_MEMORY_PINNED);
+const struct encoder encode_unregister_host = FREES(TRACE_MEMORY_REGISTERED);
+const struct encoder encode_pointer_attribute = {TRACE_OP_SYNC_MEMOPS, .enter = write_memory,
+                                                 .leave = write_sync_memops};

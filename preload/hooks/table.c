@@ -1,0 +1,45 @@
+#include "preload/hooks/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A typo in a row's encoder is a link error. */
+#define HOOK(symbol, layer, since, watch, per_thread, family, ...)                                           \
+    extern const struct encoder encode_##family;
+#include "preload/hooks/calls.def"
+#undef HOOK
+
+const struct encoder encode_other = {.op = TRACE_OP_OTHER, .recording = RECORD_FAILURES};
+const struct encoder encode_unmodelled = {.op = TRACE_OP_UNMODELLED};
+
+struct hook hooks[HOOK_COUNT] = {
+#define HOOK(symbol, layer, since, watch, per_thread, family, ...)                                           \
+    {#symbol, &encode_##family, layer, watch, since, per_thread, .roles = {__VA_ARGS__}},
+#include "preload/hooks/calls.def"
+#undef HOOK
+};
+
+struct hook *hook_named(const char *symbol)
+{
+    for (struct hook *hook = hooks; hook < hooks + HOOK_COUNT; hook++)
+        if (strcmp(hook->name, symbol) == 0)
+            return hook;
+    return NULL;
+}
+
+bool hook_has_base_name(const struct hook *hook, const char *base)
+{
+    size_t length = strcspn(hook->name, "_");
+
+    return length && strncmp(hook->name, base, length) == 0 && !base[length];
+}
+
+struct hook *hook_for_unknown(const char *name)
+{
+    size_t size = strlen(name) + 1;
+    struct hook *hook = malloc(sizeof *hook + size);
+
+    if (hook)
+        *hook = (struct hook){memcpy(hook + 1, name, size), &encode_unmodelled, .layer = LAYER_UNKNOWN};
+    return hook;
+}

@@ -1,0 +1,23 @@
+/* Where a thunk leads. Nothing here takes a lock, so it keeps working in a forked child. */
+#ifndef PRELOAD_INTERPOSE_BINDINGS_H
+#define PRELOAD_INTERPOSE_BINDINGS_H
+
+#include "preload/hook.h"
+
+struct binding {
+    struct hook *hook;
+    void *target;
+};
+
+/* A function that records a call as `hook` and passes it to `target`. */
+void *bind_thunk(struct hook *hook, void *target);
+
+/* The thunk that already leads to `target`, or NULL. */
+void *find_thunk(const void *target);
+
+struct binding binding_at(unsigned index);
+
+/* The real function behind an exported hook, for this caller; NULL if no library has it. */
+void *exported_target(struct hook *hook, uintptr_t caller);
+
+#endif

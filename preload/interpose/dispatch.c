@@ -1,0 +1,139 @@
+/* What happens around a hooked call. */
+#include "preload/interpose/bindings.h"
+#include "preload/interpose/lookup.h"
+#include "preload/interpose/thunks.h"
+
+#include "preload/hooks/table.h"
+#include "preload/libraries.h"
+#include "preload/record.h"
+#include "preload/runtime.h"
+#include "preload/thread.h"
+
+#include <cuda.h>
+#include <errno.h>
+
+typedef uint64_t word;
+typedef int entry_point(word, word, word, word, word, word, word, word, word, word, word, word, word, word,
+                        word, word);
+
+struct invocation {
+    struct call call;
+    void *target;
+    word words[MOST_ARGUMENTS];
+    int program_errno;
+};
+
+/* Surplus arguments do no harm: the caller owns and removes them. */
+static int pass_on(struct invocation *invocation)
+{
+    const word *w = invocation->words;
+
+    errno = invocation->program_errno;
+    int result = ((entry_point *)invocation->target)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8],
+                                                     w[9], w[10], w[11], w[12], w[13], w[14], w[15]);
+    invocation->program_errno = errno;
+    return result;
+}
+
+static int call_driver(struct invocation *invocation)
+{
+    struct call *call = &invocation->call;
+    bool only_failures = call->hook->encoder->recording == RECORD_FAILURES;
+
+    runtime_start_callbacks();
+    runtime_drop_stale_scope();
+    if (!only_failures)
+        record_entry(call);
+
+    int result = pass_on(invocation);
+    if (!only_failures)
+        record_result(call, result);
+    else if (result)
+        record_whole(call, result);
+    return result;
+}
+
+static int call_runtime(struct invocation *invocation)
+{
+    callbacks_limit(CALLBACKS_RARE_CALLS);
+    runtime_enter(&invocation->call, true);
+    self.busy = false;
+
+    int result = pass_on(invocation);
+    self.busy = true;
+    runtime_leave(&invocation->call, result);
+    if (!result && ring_is_open())
+        libraries_describe_runtime(invocation->target);
+    return result;
+}
+
+static int call_resolver(struct invocation *invocation)
+{
+    runtime_start_callbacks();
+
+    int result = pass_on(invocation);
+    if (!result)
+        wrap_resolved(&invocation->call, invocation->target);
+    return result;
+}
+
+static struct thunk_outcome handle(struct invocation *invocation)
+{
+    switch (invocation->call.hook->layer) {
+    case LAYER_DRIVER:
+        return (struct thunk_outcome){.result = call_driver(invocation)};
+    case LAYER_RUNTIME:
+        return (struct thunk_outcome){.result = call_runtime(invocation)};
+    case LAYER_RESOLVER:
+        return (struct thunk_outcome){.result = call_resolver(invocation)};
+    case LAYER_PROFILER:
+        callbacks_limit(CALLBACKS_OFF);
+        break;
+    case LAYER_UNKNOWN:
+        record_whole(&invocation->call, 0);
+        break;
+    }
+    return (struct thunk_outcome){.jump_to = invocation->target};
+}
+
+static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct binding binding, bool looked_up)
+{
+    bool nested_runtime_call = binding.hook->layer == LAYER_RUNTIME && self.runtime.caller.pc;
+    struct invocation invocation;
+
+    if (self.busy || nested_runtime_call)
+        return (struct thunk_outcome){.jump_to = binding.target};
+
+    invocation.target = binding.target;
+    invocation.program_errno = errno;
+    memset(invocation.words, 0, sizeof invocation.words);
+    memcpy(invocation.words, frame->registers, sizeof frame->registers);
+    for (size_t i = REGISTER_ARGUMENTS; binding.hook->roles[i]; i++)
+        invocation.words[i] = frame->stack_arguments[i - REGISTER_ARGUMENTS];
+    call_init(&invocation.call, binding.hook, invocation.words,
+              (struct caller){frame->return_address, (uintptr_t)frame->stack_arguments, frame->caller_bp});
+    invocation.call.looked_up = looked_up;
+
+    self.busy = true;
+    struct thunk_outcome outcome = handle(&invocation);
+    self.busy = false;
+    errno = invocation.program_errno;
+    return outcome;
+}
+
+struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned hook_index)
+{
+    int saved_errno = errno;
+    struct binding binding = {&hooks[hook_index], exported_target(&hooks[hook_index], frame->return_address)};
+
+    errno = saved_errno;
+    /* Only a weak reference gets here without the library. The code means the same in both APIs. */
+    if (unlikely(!binding.target))
+        return (struct thunk_outcome){.result = CUDA_ERROR_NOT_INITIALIZED};
+    return dispatch(frame, binding, false);
+}
+
+struct thunk_outcome enter_bound(const struct thunk_frame *frame, unsigned binding_index)
+{
+    return dispatch(frame, binding_at(binding_index), true);
+}

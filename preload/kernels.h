@@ -1,0 +1,20 @@
+/* The name and parameter layout behind a CUfunction or CUkernel. */
+#ifndef PRELOAD_KERNELS_H
+#define PRELOAD_KERNELS_H
+
+#include "trace/definitions.h"
+
+#include <stdbool.h>
+
+struct kernel {
+    uint32_t id;
+    bool has_layout;
+    uint32_t argument_bytes;
+    uint32_t parameter_count;
+    struct trace_parameter parameters[];
+};
+
+/* Never NULL: a handle that the driver does not know has id 0 and no parameters. */
+const struct kernel *kernel_for(void *handle);
+
+#endif

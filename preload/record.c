@@ -1,0 +1,236 @@
+#include "preload/record.h"
+
+#include "preload/callbacks.h"
+#include "preload/driver.h"
+#include "preload/libraries.h"
+#include "preload/ring/definitions.h"
+#include "preload/ring/survivors.h"
+#include "preload/settings.h"
+#include "preload/thread.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static uint32_t handle_epoch = 1;
+static bool exiting;
+
+static void note_process_exit(void)
+{
+    store_relaxed(&exiting, true);
+    if (ring_is_open())
+        ring_set_flag(TRACE_FILE_EXITED);
+}
+
+static void open_trace(void)
+{
+    const struct settings *settings = settings_get();
+
+    if (ring_open(settings->folder, settings->max_size))
+        atexit(note_process_exit);
+}
+
+static void record_thread_exit(void)
+{
+    static const struct encoder encoder = {.op = TRACE_OP_THREAD_EXIT};
+    static struct hook hook = {.name = "pthread_exit", .encoder = &encoder};
+    struct call call = {.hook = &hook};
+
+    self.busy = true;
+    self.runtime = (struct runtime_scope){0};
+    record_whole(&call, 0);
+    self.busy = false;
+}
+
+static bool ready_to_record(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    if (likely(self.workspace))
+        return ring_is_open();
+    pthread_once(&once, open_trace);
+    if (ring_is_open() && !thread_attach(record_thread_exit))
+        ring_stop("out of memory");
+    return ring_is_open();
+}
+
+void record_forget_handles(void)
+{
+    __atomic_add_fetch(&handle_epoch, 1, __ATOMIC_RELAXED);
+}
+
+uint32_t record_handle_epoch(void)
+{
+    return load_relaxed(&handle_epoch);
+}
+
+bool made_by_runtime(const struct call *call)
+{
+    return self.runtime.hook || (call->looked_up && libraries_is_runtime(call->caller.pc));
+}
+
+static uint16_t api_id(struct hook *hook)
+{
+    uint16_t id = load_relaxed(&hook->api);
+
+    if (unlikely(!id)) {
+        id = define(TRACE_API, &(struct trace_api){0}, sizeof(struct trace_api), hook->name,
+                    strlen(hook->name) + 1);
+        store_relaxed(&hook->api, id);
+    }
+    return id;
+}
+
+static uint16_t current_context_id(void)
+{
+    CUcontext context;
+
+    if (!driver_answers(cuCtxGetCurrent, &context) || !context)
+        return 0;
+    if (unlikely(context != self.context || self.context_epoch != record_handle_epoch())) {
+        struct trace_context record = {.handle = (uintptr_t)context};
+
+        self.context = context;
+        self.context_epoch = record_handle_epoch();
+        if (!driver_answers(cuCtxGetDevice, &record.device)) {
+            record.device = -1;
+            self.context = NULL; /* it may come back to life under the same handle */
+        }
+        self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
+    }
+    return self.context_id;
+}
+
+static uint16_t call_flags(const struct call *call)
+{
+    enum callback_coverage callbacks = callbacks_coverage();
+    bool choice_is_visible = self.runtime.caller.pc || callbacks == CALLBACKS_ALL_WATCHED;
+    uint16_t flags = 0;
+
+    if (call->hook->per_thread)
+        flags |= TRACE_CALL_PER_THREAD;
+    if (has(call, STREAM))
+        flags |= TRACE_CALL_ASYNC;
+    if (self.chose_device)
+        flags |= TRACE_CALL_CHOSE_DEVICE;
+    else if (choice_is_visible && !self.asked_for_device)
+        flags |= TRACE_CALL_DEFAULT_DEVICE;
+    if (callbacks != CALLBACKS_OFF)
+        flags |= TRACE_CALL_CALLBACKS;
+    if (load_relaxed(&exiting))
+        flags |= TRACE_CALL_AT_EXIT;
+    if (call->hook->layer == LAYER_UNKNOWN)
+        flags |= TRACE_CALL_NO_RESULT;
+    return flags;
+}
+
+void *record_payload(struct call *call, size_t payload_size)
+{
+    enum trace_op op = call->hook->encoder->op;
+    size_t size = trace_padded(sizeof *call->record + payload_size);
+
+    call->lane = op_changes_state(op) ? &self.workspace->state : &self.workspace->calls;
+    call->record = lane_reserve(call->lane, size);
+    if (unlikely(!call->record)) {
+        call->lane = NULL;
+        call->record = (struct trace_call *)self.workspace->discarded;
+    }
+    memset(call->record, 0, size);
+    call->record->record = (struct trace_record){.words = size / 8, .type = TRACE_CALL, .op = op};
+    return payload_of(call);
+}
+
+/* Inside a hooked runtime call the walk starts at the program's call, past the runtime's frames. */
+static void encode(struct call *call)
+{
+    struct caller from = self.runtime.caller.pc ? self.runtime.caller : call->caller;
+
+    self.runtime.failure = NULL;
+    if (call->hook->encoder->enter)
+        call->hook->encoder->enter(call);
+    else
+        record_payload(call, 0);
+
+    struct trace_call *record = call->record;
+    record->api = call->hook->layer == LAYER_RUNTIME ? 0 : api_id(call->hook);
+    record->runtime_api = self.runtime.hook ? api_id(self.runtime.hook) : 0;
+    record->context = current_context_id();
+    record->flags = call_flags(call);
+    record->thread = self.id;
+    record->stack = from.pc ? stack_id(&self.workspace->stacks, from) : 0;
+    record->time = wall_clock_ns();
+    record->entry = ring_stamp();
+}
+
+static void commit(const struct call *call)
+{
+    if (likely(call->lane))
+        lane_commit(call->lane, trace_record_size(&call->record->record));
+}
+
+void record_entry(struct call *call)
+{
+    if (!ready_to_record())
+        return;
+    encode(call);
+    /* A query never blocks, so it can wait to be committed until its answer is known. */
+    if (call->hook->encoder->recording != RECORD_NEWS)
+        commit(call);
+}
+
+static bool is_repeated_poll(const struct call *call, int result)
+{
+    if (call->hook->encoder->recording != RECORD_NEWS || result != CUDA_ERROR_NOT_READY) {
+        self.poll_count = 0;
+        return false;
+    }
+
+    uint64_t poll = hash_word(hash_word(argument(call, STREAM), argument(call, EVENT)), call->record->stack);
+    for (unsigned i = 0; i < self.poll_count && i < REMEMBERED_POLLS; i++)
+        if (self.polls[i] == poll)
+            return true;
+    self.polls[self.poll_count++ % REMEMBERED_POLLS] = poll;
+    return false;
+}
+
+static uint32_t saturated(uint64_t value)
+{
+    return value < UINT32_MAX ? value : UINT32_MAX;
+}
+
+/* The runtime tries a call first, and sets up the thread's context only when that fails. */
+static bool runtime_will_retry(const struct call *call, int result)
+{
+    bool lacks_context = (result == CUDA_ERROR_INVALID_CONTEXT && !call->record->context) ||
+                         result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+
+    return lacks_context && !self.runtime.hook && made_by_runtime(call);
+}
+
+void record_result(struct call *call, int result)
+{
+    struct trace_call *record = call->record;
+
+    if (!record || !ring_is_open())
+        return;
+    if (!result && call->hook->encoder->leave)
+        call->hook->encoder->leave(call);
+    self.runtime.driver_failed = result;
+    if (is_repeated_poll(call, result))
+        return;
+    if (unlikely(result)) {
+        self.runtime.failure = record;
+        if (runtime_will_retry(call, result))
+            record->flags |= TRACE_CALL_HANDLED;
+    }
+    record->result = result;
+    record->duration = saturated((wall_clock_ns() - record->time) / TRACE_DURATION_UNIT_NS);
+    store_release(&record->span, saturated(ring_stamp() - record->entry));
+    if (call->hook->encoder->recording == RECORD_NEWS)
+        commit(call);
+}
+
+void record_whole(struct call *call, int result)
+{
+    record_entry(call);
+    record_result(call, result);
+}

@@ -1,0 +1,25 @@
+/* Writes calls to the calling thread's lanes. The thread must be marked busy. */
+#ifndef PRELOAD_RECORD_H
+#define PRELOAD_RECORD_H
+
+#include "preload/hook.h"
+
+/* Before the real call. Opens the trace if this is the first. */
+void record_entry(struct call *call);
+
+void record_result(struct call *call, int result);
+
+/* For a call that has already returned. */
+void record_whole(struct call *call, int result);
+
+/* For encoders: makes room for the record and returns its zeroed payload. Never fails. */
+void *record_payload(struct call *call, size_t size);
+
+/* A context has ended, or a module: the driver may reuse the handles. */
+void record_forget_handles(void);
+uint32_t record_handle_epoch(void);
+
+/* Whether this call is one that a CUDA runtime made, not the program. */
+bool made_by_runtime(const struct call *call);
+
+#endif

@@ -1,0 +1,102 @@
+#include "preload/ring/definitions.h"
+
+#include "preload/ring/ring.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Definitions are never recycled, so their number is bounded. Calls hold some ids in 16 bits. */
+enum {
+    MOST_SHORT_IDS = UINT16_MAX,
+    MOST_IDS = 1 << 20
+};
+
+struct slot {
+    uint64_t hash;
+    uint32_t id;
+};
+
+static struct {
+    pthread_mutex_t lock;
+    struct lane lane;
+    struct slot *slots;
+    size_t capacity, count;
+    uint32_t last_id[UINT8_MAX + 1];
+} known = {.lock = PTHREAD_MUTEX_INITIALIZER, .lane.kind = TRACE_LANE_DEFINITIONS};
+
+static struct slot *find_slot(struct slot *slots, size_t capacity, uint64_t hash)
+{
+    size_t at = hash & (capacity - 1);
+
+    while (slots[at].id && slots[at].hash != hash)
+        at = (at + 1) & (capacity - 1);
+    return &slots[at];
+}
+
+static bool make_room(void)
+{
+    if (known.count < known.capacity / 2)
+        return true;
+
+    size_t capacity = known.capacity ? known.capacity * 2 : 1024;
+    struct slot *slots = calloc(capacity, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < known.capacity; i++)
+        if (known.slots[i].id)
+            *find_slot(slots, capacity, known.slots[i].hash) = known.slots[i];
+    free(known.slots);
+    known.slots = slots;
+    known.capacity = capacity;
+    return true;
+}
+
+static uint32_t write_definition(enum trace_record_type type, const void *fixed, size_t fixed_size,
+                                 const void *tail, size_t tail_size)
+{
+    bool short_id = type == TRACE_API || type == TRACE_CONTEXT || type == TRACE_MODULE;
+    size_t size = trace_padded(fixed_size + tail_size);
+
+    if (known.last_id[type] == (short_id ? MOST_SHORT_IDS : MOST_IDS))
+        return 0;
+
+    struct trace_definition *definition = lane_reserve(&known.lane, size);
+    if (!definition)
+        return 0;
+    memset(definition, 0, size);
+    memcpy(definition, fixed, fixed_size);
+    memcpy((char *)definition + fixed_size, tail, tail_size);
+    *definition = (struct trace_definition){{.words = size / 8, .type = type}, ++known.last_id[type]};
+    lane_commit(&known.lane, size);
+    return definition->id;
+}
+
+uint32_t define(enum trace_record_type type, const void *fixed, size_t fixed_size, const void *tail,
+                size_t tail_size)
+{
+    uint64_t hash = hash_bytes(hash_bytes(hash_word(0, type), fixed, fixed_size), tail, tail_size);
+    uint32_t id = 0;
+
+    if (!ring_is_open())
+        return 0;
+    pthread_mutex_lock(&known.lock);
+    if (make_room()) {
+        struct slot *slot = find_slot(known.slots, known.capacity, hash);
+
+        if (!slot->id) {
+            *slot = (struct slot){hash, write_definition(type, fixed, fixed_size, tail, tail_size)};
+            known.count += slot->id != 0;
+        }
+        id = slot->id;
+    }
+    pthread_mutex_unlock(&known.lock);
+    return id;
+}
+
+void define_library(enum trace_library_kind kind, uint32_t version, const char *path)
+{
+    struct trace_library library = {.kind = kind, .version = version};
+
+    define(TRACE_LIBRARY, &library, sizeof library, path, strlen(path) + 1);
+}

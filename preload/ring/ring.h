@@ -1,0 +1,46 @@
+/* Hands out chunks of the trace file, and takes the oldest back at the size limit. */
+#ifndef PRELOAD_RING_RING_H
+#define PRELOAD_RING_RING_H
+
+#include "preload/base.h"
+#include "trace/format.h"
+
+/* One writer's place in the ring. Writing needs no lock until the chunk is full. */
+struct lane {
+    enum trace_lane kind;
+    struct trace_chunk *chunk;
+};
+
+/* `max_size` 0 means no limit. */
+bool ring_open(const char *folder, uint64_t max_size);
+
+/* False before ring_open, after a failure, and in a forked child. */
+bool ring_is_open(void);
+
+/* Ends the recording: a trace that stops is safe to judge, one with a hole is not. */
+void ring_stop(const char *reason);
+
+struct trace_header *ring_header(void);
+void ring_set_flag(enum trace_file_flag flag);
+
+/* The next position in the process-wide order. */
+uint64_t ring_stamp(void);
+
+/* Trades the lane's chunk for an empty one. If there is none, the ring closes. */
+bool ring_next_chunk(struct lane *lane);
+
+/* Room for a record of `size` bytes, a multiple of 8, that readers cannot see yet; or NULL. */
+static inline void *lane_reserve(struct lane *lane, size_t size)
+{
+    if (unlikely(!lane->chunk || lane->chunk->used + size > TRACE_CHUNK_CAPACITY))
+        if (size > TRACE_CHUNK_CAPACITY || !ring_next_chunk(lane))
+            return NULL;
+    return lane->chunk->records + lane->chunk->used;
+}
+
+static inline void lane_commit(struct lane *lane, size_t size)
+{
+    store_release(&lane->chunk->used, lane->chunk->used + size);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* The CUDATRACE_* variables, as they were when the process started. */
+#ifndef PRELOAD_SETTINGS_H
+#define PRELOAD_SETTINGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct settings {
+    char folder[PATH_MAX]; /* absolute, since the program may change directory */
+    uint64_t max_size;     /* 0: no limit */
+    bool cupti;
+};
+
+/* The first call names any bad value, so that a process without CUDA stays silent. */
+const struct settings *settings_get(void);
+
+#endif

@@ -1,0 +1,90 @@
+#include "preload/stack/stacks.h"
+
+#include "preload/loader.h"
+#include "preload/ring/definitions.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+    MOST_FRAMES = 64
+};
+
+static void find_build_id(const struct module *module, const ElfW(Phdr) * segment,
+                          struct trace_module *record)
+{
+    const char *at = (const char *)(module->bias + segment->p_vaddr), *end = at + segment->p_memsz;
+    size_t mask = segment->p_align == 8 ? 7 : 3;
+
+    while (at + sizeof(ElfW(Nhdr)) <= end) {
+        const ElfW(Nhdr) *note = (const void *)at;
+        const char *content = at + ((sizeof *note + note->n_namesz + mask) & ~mask);
+
+        at = content + ((note->n_descsz + mask) & ~mask);
+        if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+            memcmp(note + 1, "GNU", sizeof "GNU") == 0 && note->n_descsz <= sizeof record->build_id) {
+            record->build_id_size = note->n_descsz;
+            memcpy(record->build_id, content, note->n_descsz);
+        }
+    }
+}
+
+static uint16_t define_module(const struct module *module)
+{
+    struct trace_module record = {0};
+    char *path = malloc(PATH_MAX);
+
+    if (!path)
+        return 0;
+    for (size_t i = 0; i < module->header_count; i++)
+        if (module->headers[i].p_type == PT_NOTE)
+            find_build_id(module, &module->headers[i], &record);
+    module_path(module, path);
+
+    uint16_t id = define(TRACE_MODULE, &record, sizeof record, path, strlen(path) + 1);
+    free(path);
+    return id;
+}
+
+/* A module's id is cached under the frame of its first byte, which is no return address. */
+static uint64_t frame_of(struct cache *frames, uintptr_t address)
+{
+    const struct cache_slot *slot = cache_find(frames, address);
+    struct module module;
+
+    if (slot->key)
+        return slot->value;
+    if (!module_at(address - 1, &module))
+        return trace_frame_address(address);
+    slot = cache_find(frames, module.start);
+    if (!slot->key)
+        slot = cache_add(frames, module.start, define_module(&module));
+    return cache_add(frames, address, trace_frame(slot->value, address - module.bias))->value;
+}
+
+static uint32_t define_stack(struct cache *frames, const uintptr_t *addresses, size_t count)
+{
+    struct trace_stack record = {0};
+    uint64_t list[MOST_FRAMES];
+    size_t kept = 0;
+
+    cache_expect_epoch(frames, loader_epoch());
+    for (size_t i = 0; i < count; i++)
+        if (!is_recorder_code((const void *)addresses[i]))
+            list[kept++] = frame_of(frames, addresses[i]);
+    return define(TRACE_STACK, &record, sizeof record, list, kept * sizeof *list);
+}
+
+uint32_t stack_id(struct stack_caches *caches, struct caller from)
+{
+    uintptr_t addresses[MOST_FRAMES];
+    size_t count = unwind(&caches->rules, from, addresses, ARRAY_SIZE(addresses));
+    uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses) | 1;
+
+    cache_expect_epoch(&caches->ids, loader_epoch());
+
+    const struct cache_slot *slot = cache_find(&caches->ids, hash);
+    if (unlikely(!slot->key))
+        slot = cache_add(&caches->ids, hash, define_stack(&caches->frames, addresses, count));
+    return slot->value;
+}

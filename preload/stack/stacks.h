@@ -1,0 +1,15 @@
+/* Turns the current call stack into the id of its definition. */
+#ifndef PRELOAD_STACK_STACKS_H
+#define PRELOAD_STACK_STACKS_H
+
+#include "preload/stack/unwind.h"
+
+struct stack_caches {
+    struct cache rules;  /* by return address */
+    struct cache frames; /* trace frames, by return address */
+    struct cache ids;    /* by the hash of a whole stack */
+};
+
+uint32_t stack_id(struct stack_caches *caches, struct caller from);
+
+#endif

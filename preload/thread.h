@@ -1,0 +1,52 @@
+/* What the recorder keeps for each thread. */
+#ifndef PRELOAD_THREAD_H
+#define PRELOAD_THREAD_H
+
+#include "preload/callbacks.h"
+#include "preload/ring/ring.h"
+#include "preload/stack/stacks.h"
+
+/* The large part. When a thread ends, the next one inherits its half-full chunks and warm caches. */
+struct workspace {
+    struct lane calls, state;
+    struct workspace *next_idle;
+    struct stack_caches stacks;
+    struct cache kernels;
+    uint64_t discarded[TRACE_CHUNK_SIZE / 8]; /* takes a record that the ring has no room for */
+};
+
+/* The runtime call that the thread is inside. */
+struct runtime_scope {
+    struct hook *hook;
+    struct caller caller;            /* only if a symbol hook saw it; else pc is 0 */
+    enum callback_coverage coverage; /* at entry */
+    int direction;                   /* a cudaMemcpyKind */
+    bool driver_failed;              /* the last driver call in it did */
+    struct trace_call *failure;      /* its record, while that is still in this thread's chunk */
+};
+
+enum {
+    REMEMBERED_POLLS = 8
+};
+
+struct thread {
+    bool busy; /* in the recorder or the driver: hooks only pass calls on */
+    bool chose_device, asked_for_device;
+    uint32_t id;
+    struct workspace *workspace;
+    struct runtime_scope runtime;
+
+    void *context;
+    uint32_t context_epoch;
+    uint16_t context_id;
+
+    unsigned poll_count; /* "not ready" answers since the last other call */
+    uint64_t polls[REMEMBERED_POLLS];
+};
+
+extern THREAD_LOCAL struct thread self;
+
+/* Gives the thread a workspace. `at_exit` runs when the thread ends, before it is taken back. */
+bool thread_attach(void (*at_exit)(void));
+
+#endif

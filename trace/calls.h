@@ -1,0 +1,169 @@
+/* Calls as recorded: a common head, then the payload that the operation names. */
+#ifndef TRACE_CALLS_H
+#define TRACE_CALLS_H
+
+#include "trace/format.h"
+
+/* What a call means, whichever entry point and version carried it. Append only. */
+enum trace_op {
+    /* No payload. */
+    TRACE_OP_OTHER,      /* orders nothing; recorded for its result */
+    TRACE_OP_UNMODELLED, /* might order work in a way that the trace does not describe */
+    TRACE_OP_INIT,
+    TRACE_OP_THREAD_EXIT,
+
+    /* struct trace_handles */
+    TRACE_OP_SET_DEVICE,
+    TRACE_OP_PRIMARY_RETAIN,
+    TRACE_OP_PRIMARY_RELEASE, /* flags: 1 if that was the last reference */
+    TRACE_OP_PRIMARY_RESET,
+    TRACE_OP_CONTEXT_CREATE,
+    TRACE_OP_CONTEXT_DESTROY,
+    TRACE_OP_CONTEXT_SELECT,
+    TRACE_OP_CONTEXT_FLAGS,
+    TRACE_OP_CONTEXT_SYNC,
+    TRACE_OP_CONTEXT_RECORD,
+    TRACE_OP_CONTEXT_WAIT,
+    TRACE_OP_PEER_ENABLE,
+    TRACE_OP_PEER_DISABLE,
+    TRACE_OP_STREAM_CREATE,
+    TRACE_OP_STREAM_DESTROY,
+    TRACE_OP_STREAM_SYNC,
+    TRACE_OP_STREAM_QUERY,
+    TRACE_OP_STREAM_WAIT,
+    TRACE_OP_EVENT_CREATE,
+    TRACE_OP_EVENT_DESTROY,
+    TRACE_OP_EVENT_RECORD,
+    TRACE_OP_EVENT_SYNC,
+    TRACE_OP_EVENT_QUERY,
+    TRACE_OP_EVENT_ELAPSED, /* object: the start event */
+    TRACE_OP_MODULE_LOAD,
+    TRACE_OP_MODULE_UNLOAD,
+
+    /* struct trace_memory */
+    TRACE_OP_ALLOCATE,
+    TRACE_OP_FREE,
+    TRACE_OP_SYNC_MEMOPS, /* flags: the attribute's new value */
+
+    /* struct trace_copy */
+    TRACE_OP_COPY,
+    TRACE_OP_MEMSET,
+
+    /* struct trace_launch */
+    TRACE_OP_LAUNCH,
+
+    TRACE_OP_COUNT
+};
+
+enum trace_call_flag {
+    TRACE_CALL_PER_THREAD = 1 << 0,     /* stream 0 is the per-thread stream */
+    TRACE_CALL_ASYNC = 1 << 1,          /* the call takes a stream */
+    TRACE_CALL_CHOSE_DEVICE = 1 << 2,   /* the thread has selected a device or context */
+    TRACE_CALL_DEFAULT_DEVICE = 1 << 3, /* the recorder would have seen it choose or ask, and did not */
+    TRACE_CALL_HANDLED = 1 << 4,        /* failed, but the runtime that made it recovered */
+    TRACE_CALL_CALLBACKS = 1 << 5,      /* callbacks were on */
+    TRACE_CALL_AT_EXIT = 1 << 6,        /* the process was running its destructors */
+    TRACE_CALL_NO_RESULT = 1 << 7,      /* only the entry was seen */
+};
+
+#define TRACE_DURATION_UNIT_NS 100
+
+struct trace_call {
+    struct trace_record record;
+    uint16_t api;         /* the driver entry point; 0 if the call ended in the runtime */
+    uint16_t runtime_api; /* the runtime call around it, where the recorder saw one */
+    uint16_t context;     /* current at entry */
+    uint16_t flags;
+    uint32_t thread;
+    uint32_t stack;
+    int32_t result;    /* a CUresult; a cudaError_t if `api` is 0 */
+    uint64_t entry;    /* position in the process-wide order, from 1 */
+    uint64_t time;     /* at entry, in nanoseconds since the epoch */
+    uint32_t duration; /* in TRACE_DURATION_UNIT_NS, saturating */
+    uint32_t span;     /* exit stamp minus entry stamp; 0 until the call returns; stored last */
+};
+
+#define TRACE_STREAM_LEGACY     1
+#define TRACE_STREAM_PER_THREAD 2
+
+struct trace_handles {
+    uint64_t stream;
+    uint64_t event;
+    uint64_t object; /* a context, a module, or as the operation says */
+    int32_t device;
+    uint32_t flags;
+};
+
+enum trace_memory_kind {
+    TRACE_MEMORY_UNKNOWN,
+    TRACE_MEMORY_PAGEABLE, /* anything that CUDA does not know, freed memory included */
+    TRACE_MEMORY_DEVICE,
+    TRACE_MEMORY_PINNED,
+    TRACE_MEMORY_REGISTERED,
+    TRACE_MEMORY_MANAGED,
+    TRACE_MEMORY_GLOBAL,  /* a module's variable */
+    TRACE_MEMORY_FOREIGN, /* mapped from another process or API */
+    TRACE_MEMORY_KIND_COUNT
+};
+
+struct trace_memory {
+    uint64_t stream;
+    uint64_t address;
+    uint64_t size;
+    uint64_t owner; /* the module of a variable */
+    uint32_t kind;  /* in a free: the kind that this call is meant for */
+    uint32_t flags;
+};
+
+/* Where the caller said that an operand lives. */
+enum trace_side {
+    TRACE_SIDE_UNSTATED,
+    TRACE_SIDE_HOST,
+    TRACE_SIDE_DEVICE,
+    TRACE_SIDE_ARRAY,   /* the address is a CUarray */
+    TRACE_SIDE_SYMBOL,  /* the address is a variable's host shadow */
+    TRACE_SIDE_INVALID, /* no valid cudaMemcpyKind */
+};
+
+enum trace_operand {
+    TRACE_TARGET,
+    TRACE_SOURCE,
+};
+
+enum trace_copy_flag {
+    TRACE_COPY_PEER = 1 << 0,
+};
+
+/* Indexed by enum trace_operand. A linear copy ends before `height`. */
+struct trace_copy {
+    uint64_t stream;
+    uint64_t address[2];
+    uint64_t width;    /* bytes in a row */
+    uint8_t stated[2]; /* enum trace_side */
+    uint8_t found[2];  /* enum trace_memory_kind, as the driver sees the first byte */
+    uint32_t flags;
+    uint64_t height;
+    uint64_t depth;
+    uint64_t pitch[2];
+    uint64_t slice_pitch[2];
+};
+
+enum trace_launch_flag {
+    TRACE_LAUNCH_COOPERATIVE = 1 << 0,
+    TRACE_LAUNCH_PROGRAMMATIC = 1 << 1, /* may overlap the kernel before it */
+};
+
+/* The argument bytes follow, laid out as the kernel's parameters are. */
+struct trace_launch {
+    uint64_t stream;
+    uint32_t kernel;
+    uint32_t flags;
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint32_t shared_bytes;
+    uint32_t argument_bytes;
+};
+
+#define TRACE_ARGUMENTS_MAX 32768
+
+#endif

@@ -1,0 +1,92 @@
+/*
+ * The layout of a trace file. All integers are little-endian; docs/trace-format.md has the rules
+ * for reading one and for extending it.
+ *
+ *   raw:     trace_header, padded to TRACE_HEADER_SIZE, then chunks of TRACE_CHUNK_SIZE
+ *   packed:  trace_header, then one zstd frame of records: definitions, calls in order, TRACE_END
+ */
+#ifndef TRACE_FORMAT_H
+#define TRACE_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TRACE_MAGIC       "\177CTRACE\n"
+#define TRACE_VERSION     1
+#define TRACE_HEADER_SIZE 4096
+#define TRACE_CHUNK_SIZE  65536
+#define TRACE_CHUNK_MAGIC 0x4b4e4843u /* "CHNK" */
+
+enum trace_file_flag {
+    TRACE_FILE_PACKED = 1 << 0,
+    TRACE_FILE_EXITED = 1 << 1,  /* the process ran its destructors */
+    TRACE_FILE_STOPPED = 1 << 2, /* the recorder gave up before the process ended */
+    TRACE_FILE_DAMAGED = 1 << 3, /* packed from a cut or damaged file */
+};
+
+struct trace_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t flags;
+    uint32_t pid;
+    uint32_t chunk_count;
+    uint64_t start_time; /* nanoseconds since the epoch */
+    uint64_t horizon;    /* calls up to this stamp may have been recycled */
+    uint64_t lost_calls;
+    uint32_t device_count;
+    uint32_t reserved[7];
+    char host[64];
+    char program[256];
+};
+
+/* What a chunk holds decides what happens to it when the ring is full. */
+enum trace_lane {
+    TRACE_LANE_FREE,
+    TRACE_LANE_CALLS,       /* recycled, oldest first */
+    TRACE_LANE_STATE,       /* calls that create or end objects: kept while the object lives */
+    TRACE_LANE_DEFINITIONS, /* never recycled */
+};
+
+/* One thread writes a chunk at a time, so its calls are in order of their entry stamps. */
+struct trace_chunk {
+    uint32_t magic;
+    uint32_t lane;
+    uint64_t generation;  /* changes when the chunk is reused */
+    uint64_t next_opened; /* the stamp at which the file's next chunk came into use */
+    uint32_t used;        /* committed bytes of `records`; stored with release order */
+    uint32_t reserved;
+    unsigned char records[];
+};
+
+#define TRACE_CHUNK_CAPACITY (TRACE_CHUNK_SIZE - sizeof(struct trace_chunk))
+
+enum trace_record_type {
+    TRACE_CALL = 1,
+    TRACE_API,
+    TRACE_CONTEXT,
+    TRACE_MODULE,
+    TRACE_STACK,
+    TRACE_KERNEL,
+    TRACE_LIBRARY,
+    TRACE_SYMBOL,
+    TRACE_END,
+};
+
+/* Starts every record. Readers skip unknown types and read a missing tail as zeros. */
+struct trace_record {
+    uint16_t words; /* the whole record, in units of 8 bytes */
+    uint8_t type;
+    uint8_t op; /* enum trace_op, in calls */
+};
+
+static inline size_t trace_padded(size_t bytes)
+{
+    return (bytes + 7) & ~(size_t)7;
+}
+
+static inline size_t trace_record_size(const struct trace_record *record)
+{
+    return (size_t)record->words * 8;
+}
+
+#endif
