@@ -1,0 +1,45 @@
+/* Judges one trace. */
+#ifndef ANALYZER_CHECKS_ANALYSIS_H
+#define ANALYZER_CHECKS_ANALYSIS_H
+
+#include "analyzer/checks/rules.h"
+#include "analyzer/symbols/symbols.h"
+
+struct finding_site {
+    const char *role; /* one short word: "write", "read", "call", "freed", "cause" */
+    struct site site;
+    char *detail; /* "argument 1", or NULL */
+    char *place;  /* "stream 2 (non-blocking)", "context 1 on device 0", or NULL */
+};
+
+struct finding {
+    enum rule_id rule;
+    enum severity severity;
+    uint64_t count;
+    char *message;
+    char *why; /* may be NULL */
+    char *fix;
+    const char *evidence; /* "exact", "inferred", "declared", or NULL */
+    GArray *sites;        /* struct finding_site; the guilty call first */
+    char *memory;         /* "1 KiB on device 0", or NULL */
+    struct site allocation;
+};
+
+/* Something that was not checked. */
+struct gap {
+    const char *topic; /* a stable name, such as "lost-events" */
+    uint64_t count;
+    char *message; /* whole, with the count in it */
+};
+
+struct analysis {
+    GPtrArray *findings; /* struct finding *, in order of first occurrence */
+    GPtrArray *gaps;     /* struct gap * */
+    bool used_cuda;      /* some call got as far as a context, or was an error */
+};
+
+/* Reads the trace from its start to its end. */
+struct analysis *analyze(struct trace *trace, struct symbols *symbols);
+void analysis_free(struct analysis *analysis);
+
+#endif

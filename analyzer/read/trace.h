@@ -1,0 +1,73 @@
+/* A raw or packed trace: its definitions, and its calls in order. Nothing in the file is trusted. */
+#ifndef ANALYZER_READ_TRACE_H
+#define ANALYZER_READ_TRACE_H
+
+#include "trace/calls.h"
+#include "trace/definitions.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct trace;
+
+/* A call with its payload filled out: missing fields are 0, but a copy's height and depth are 1. */
+struct call {
+    struct trace_call head;
+    union {
+        struct trace_handles handles;
+        struct trace_memory memory;
+        struct trace_copy copy;
+        struct trace_launch launch;
+    };
+    /* What follows the payload, such as a launch's arguments. Valid until the next call is read. */
+    const unsigned char *tail;
+    size_t tail_size;
+    const struct trace_record *record; /* as stored; valid as long as `tail` */
+};
+
+struct trace_facts {
+    char *path;
+    struct trace_header header; /* its strings are terminated */
+    bool damaged;               /* cut or corrupt: the calls stop where the gap might begin */
+    uint64_t calls;             /* read since the last rewind */
+};
+
+struct kernel {
+    const char *name; /* mangled */
+    const struct trace_kernel *definition;
+};
+
+/* The error is one line that names the file and the cause. */
+struct trace *trace_open(const char *path, GError **error);
+void trace_close(struct trace *trace);
+
+const struct trace_facts *trace_facts(const struct trace *trace);
+
+/*
+ * The next call by entry stamp, or NULL. Of the calls up to the horizon only those in the state
+ * lane are given. An operation that this version does not know reads as TRACE_OP_UNMODELLED.
+ */
+const struct call *trace_next(struct trace *trace);
+void trace_rewind(struct trace *trace);
+
+/* Each gives NULL for an id that the trace does not define. Strings are terminated. */
+const char *trace_api_name(const struct trace *trace, uint32_t id);
+const struct trace_context *trace_context(const struct trace *trace, uint32_t id);
+const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
+const struct kernel *trace_kernel(const struct trace *trace, uint32_t id);
+const uint64_t *trace_stack(const struct trace *trace, uint32_t id, size_t *frame_count);
+
+/* Every definition of one type, known or not, in file order, as const struct trace_definition *. */
+const GPtrArray *trace_definitions(const struct trace *trace, enum trace_record_type type);
+
+static inline uint64_t call_exit(const struct call *call)
+{
+    return call->head.entry + call->head.span;
+}
+
+static inline bool call_succeeded(const struct call *call)
+{
+    return call->head.span && !call->head.result;
+}
+
+#endif

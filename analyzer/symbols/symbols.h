@@ -1,0 +1,56 @@
+/* Names and source lines for what a trace holds as addresses. Everything returned belongs to it. */
+#ifndef ANALYZER_SYMBOLS_SYMBOLS_H
+#define ANALYZER_SYMBOLS_SYMBOLS_H
+
+#include "analyzer/read/trace.h"
+
+struct symbols;
+
+/* Where a call was made: small enough to keep with everything that the model remembers. */
+struct site {
+    uint32_t stack;
+    uint32_t thread; /* 0: no site */
+    uint32_t kernel;
+    uint16_t api, runtime_api;
+};
+
+struct frame {
+    const char *function; /* demangled; NULL if unknown, as are the next two */
+    const char *file;
+    const char *module; /* its path */
+    uint32_t line;
+    uint64_t offset; /* of the return address, in the module's file */
+    bool is_library; /* CUDA, the C or C++ runtime, or a framework: not the user's own code */
+};
+
+static inline struct site site_of(const struct call *call)
+{
+    return (struct site){
+        .stack = call->head.stack,
+        .thread = call->head.thread,
+        .kernel = call->head.record.op == TRACE_OP_LAUNCH ? call->launch.kernel : 0,
+        .api = call->head.api,
+        .runtime_api = call->head.runtime_api,
+    };
+}
+
+/* Opens no binary until a stack is asked for. */
+struct symbols *symbols_new(const struct trace *trace);
+void symbols_free(struct symbols *symbols);
+
+/* The struct frame entries for one trace frame, innermost inlined function first; at least one. */
+const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame);
+
+/* A stack's struct frame entries, from the code that called CUDA outwards. */
+const GArray *symbols_stack(struct symbols *symbols, uint32_t stack);
+
+/* The call as the program wrote it: "cudaLaunchKernel" for <<<>>>, "cuMemAlloc" for cuMemAlloc_v2. */
+const char *symbols_call_name(struct symbols *symbols, const struct site *site);
+
+/* Demangled; NULL for an unknown kernel. */
+const char *symbols_kernel_name(struct symbols *symbols, uint32_t kernel);
+
+/* Strings that tell how to get lines for the stacks asked for so far that lack them. */
+const GPtrArray *symbols_hints(const struct symbols *symbols);
+
+#endif
