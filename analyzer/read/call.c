@@ -1,0 +1,74 @@
+#include "analyzer/read/call.h"
+
+#include <string.h>
+
+/* Leaves room for the span, and for arithmetic on stamps. */
+#define STAMP_MAX (UINT64_MAX / 4)
+
+static const uint8_t payloads[TRACE_OP_COUNT] = {
+    [TRACE_OP_SET_DEVICE... TRACE_OP_MODULE_UNLOAD] = PAYLOAD_HANDLES,
+    [TRACE_OP_ALLOCATE... TRACE_OP_SYNC_MEMOPS] = PAYLOAD_MEMORY,
+    [TRACE_OP_COPY... TRACE_OP_MEMSET] = PAYLOAD_COPY,
+    [TRACE_OP_LAUNCH] = PAYLOAD_LAUNCH,
+};
+
+static const size_t payload_sizes[] = {
+    [PAYLOAD_HANDLES] = sizeof(struct trace_handles),
+    [PAYLOAD_MEMORY] = sizeof(struct trace_memory),
+    [PAYLOAD_COPY] = sizeof(struct trace_copy),
+    [PAYLOAD_LAUNCH] = sizeof(struct trace_launch),
+};
+
+enum payload op_payload(enum trace_op op)
+{
+    return op < TRACE_OP_COUNT ? payloads[op] : PAYLOAD_NONE;
+}
+
+bool call_is_sound(const struct trace_record *record)
+{
+    const struct trace_call *head = (const void *)record;
+    const struct trace_launch *launch = (const void *)(head + 1);
+    size_t size = trace_record_size(record), launch_end = sizeof *head + sizeof *launch;
+
+    if (size < sizeof *head || !head->entry || head->entry > STAMP_MAX)
+        return false;
+    if (op_payload(record->op) != PAYLOAD_LAUNCH || size < launch_end)
+        return true;
+    return launch->argument_bytes <= MIN(size - launch_end, TRACE_ARGUMENTS_MAX);
+}
+
+/* A newer recorder may know more kinds and sides. */
+static void fill_out_copy(struct trace_copy *copy, size_t stored)
+{
+    if (stored <= offsetof(struct trace_copy, height))
+        copy->height = 1;
+    if (stored <= offsetof(struct trace_copy, depth))
+        copy->depth = 1;
+    for (int operand = TRACE_TARGET; operand <= TRACE_SOURCE; operand++) {
+        if (copy->stated[operand] > TRACE_SIDE_INVALID)
+            copy->stated[operand] = TRACE_SIDE_UNSTATED;
+        if (copy->found[operand] >= TRACE_MEMORY_KIND_COUNT)
+            copy->found[operand] = TRACE_MEMORY_UNKNOWN;
+    }
+}
+
+void call_decode(const struct trace_record *record, struct call *call)
+{
+    const struct trace_call *head = (const void *)record;
+    enum payload payload = op_payload(record->op);
+    size_t rest = trace_record_size(record) - sizeof *head;
+    size_t stored = MIN(rest, payload_sizes[payload]);
+
+    memset(call, 0, sizeof *call);
+    call->head = *head;
+    call->tail = (const unsigned char *)(head + 1) + stored;
+    call->tail_size = rest - stored;
+    call->record = record;
+    memcpy((unsigned char *)call + offsetof(struct call, handles), head + 1, stored);
+    if (record->op >= TRACE_OP_COUNT)
+        call->head.record.op = TRACE_OP_UNMODELLED;
+    if (payload == PAYLOAD_COPY)
+        fill_out_copy(&call->copy, stored);
+    if (payload == PAYLOAD_MEMORY && call->memory.kind >= TRACE_MEMORY_KIND_COUNT)
+        call->memory.kind = TRACE_MEMORY_UNKNOWN;
+}

@@ -1,0 +1,24 @@
+/* From a call as stored to a call as used. */
+#ifndef ANALYZER_READ_CALL_H
+#define ANALYZER_READ_CALL_H
+
+#include "analyzer/read/trace.h"
+
+enum payload {
+    PAYLOAD_NONE,
+    PAYLOAD_HANDLES,
+    PAYLOAD_MEMORY,
+    PAYLOAD_COPY,
+    PAYLOAD_LAUNCH,
+};
+
+/* Which member of struct call an operation fills. */
+enum payload op_payload(enum trace_op op);
+
+/* `record` is a whole TRACE_CALL record. */
+bool call_is_sound(const struct trace_record *record);
+
+/* `record` is sound. */
+void call_decode(const struct trace_record *record, struct call *call);
+
+#endif

@@ -1,0 +1,152 @@
+#include "analyzer/read/trace.h"
+
+#include "analyzer/read/call.h"
+#include "analyzer/read/source.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct trace {
+    struct trace_file file;
+    const struct source *source;
+    void *reader;
+    struct call call;
+};
+
+/* Each step of opening gives NULL, or why the file is of no use. */
+static const char *open_file(struct trace_file *file)
+{
+    struct stat status;
+
+    /* Opening a FIFO would otherwise wait for a writer. */
+    file->fd = open(file->facts.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->fd < 0 || fstat(file->fd, &status) != 0)
+        return g_strerror(errno);
+    if (S_ISDIR(status.st_mode))
+        return "is a directory, not a trace";
+    if (!S_ISREG(status.st_mode))
+        return "not a regular file";
+    return status.st_size ? NULL : "the file is empty";
+}
+
+static const char *read_header(struct trace_file *file)
+{
+    struct trace_header *header = &file->facts.header;
+    size_t size = read_at(file, 0, header, sizeof *header);
+
+    if (memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) != 0)
+        return "not a cudatrace trace";
+    if (header->version > TRACE_VERSION)
+        return "written in a newer version of the trace format; upgrade cudatrace to read it";
+    if (size < sizeof *header || !header->version)
+        return "the trace's header is cut or damaged";
+    header->host[sizeof header->host - 1] = '\0';
+    header->program[sizeof header->program - 1] = '\0';
+    return NULL;
+}
+
+static const char *open_source(struct trace *trace)
+{
+    struct trace_facts *facts = &trace->file.facts;
+
+    trace->source = facts->header.flags & TRACE_FILE_PACKED ? &packed_source : &raw_source;
+    if (!(trace->reader = trace->source->open(&trace->file)))
+        return "the trace is damaged: its compressed data is corrupt";
+    if (facts->damaged && facts->header.horizon)
+        return "the trace is cut or damaged, and had wrapped, so no part of it is known to be whole";
+    trace_rewind(trace);
+    if (facts->damaged && !trace_next(trace))
+        return "the trace is cut or damaged before its first call";
+    trace_rewind(trace);
+    if (facts->header.flags & TRACE_FILE_DAMAGED)
+        facts->damaged = true;
+    return NULL;
+}
+
+struct trace *trace_open(const char *path, GError **error)
+{
+    struct trace *trace = g_new0(struct trace, 1);
+    const char *problem;
+
+    trace->file.facts.path = g_strdup(path);
+    definitions_init(&trace->file.definitions);
+    if ((problem = open_file(&trace->file)) || (problem = read_header(&trace->file)) ||
+        (problem = open_source(trace))) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s: %s", path, problem);
+        trace_close(trace);
+        return NULL;
+    }
+    return trace;
+}
+
+void trace_close(struct trace *trace)
+{
+    if (!trace)
+        return;
+    if (trace->reader)
+        trace->source->close(trace->reader);
+    if (trace->file.fd >= 0)
+        close(trace->file.fd);
+    definitions_clear(&trace->file.definitions);
+    g_free(trace->file.facts.path);
+    g_free(trace);
+}
+
+const struct trace_facts *trace_facts(const struct trace *trace)
+{
+    return &trace->file.facts;
+}
+
+const struct call *trace_next(struct trace *trace)
+{
+    const struct trace_record *record = trace->source->next(trace->reader);
+
+    if (!record)
+        return NULL;
+    call_decode(record, &trace->call);
+    trace->file.facts.calls++;
+    return &trace->call;
+}
+
+void trace_rewind(struct trace *trace)
+{
+    trace->source->rewind(trace->reader);
+    trace->file.facts.calls = 0;
+}
+
+const char *trace_api_name(const struct trace *trace, uint32_t id)
+{
+    const struct trace_api *api = definitions_find(&trace->file.definitions, TRACE_API, id);
+
+    return api ? api->name : NULL;
+}
+
+const struct trace_context *trace_context(const struct trace *trace, uint32_t id)
+{
+    return definitions_find(&trace->file.definitions, TRACE_CONTEXT, id);
+}
+
+const struct trace_module *trace_module(const struct trace *trace, uint32_t id)
+{
+    return definitions_find(&trace->file.definitions, TRACE_MODULE, id);
+}
+
+const struct kernel *trace_kernel(const struct trace *trace, uint32_t id)
+{
+    return definitions_find(&trace->file.definitions, TRACE_KERNEL, id);
+}
+
+const uint64_t *trace_stack(const struct trace *trace, uint32_t id, size_t *frame_count)
+{
+    const struct trace_stack *stack = definitions_find(&trace->file.definitions, TRACE_STACK, id);
+
+    *frame_count =
+        stack ? (trace_record_size(&stack->head.record) - sizeof *stack) / sizeof *stack->frames : 0;
+    return stack ? stack->frames : NULL;
+}
+
+const GPtrArray *trace_definitions(const struct trace *trace, enum trace_record_type type)
+{
+    return trace->file.definitions.of_type[(uint8_t)type];
+}
