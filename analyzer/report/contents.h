@@ -1,0 +1,68 @@
+/* What a report holds, for the writers. Its strings are valid UTF-8, and outlive the traces. */
+#ifndef ANALYZER_REPORT_CONTENTS_H
+#define ANALYZER_REPORT_CONTENTS_H
+
+#include "analyzer/report/report.h"
+
+struct reported_site {
+    const char *role;
+    const char *call;
+    const char *kernel; /* NULL unless a known kernel was launched */
+    const char *detail, *place;
+    uint32_t thread;
+    GArray *stack; /* struct frame; functions are without their signatures */
+};
+
+struct reported_finding {
+    enum rule_id rule;
+    enum severity severity;
+    uint64_t count;
+    const char *message, *why, *fix, *evidence;
+    GPtrArray *sites; /* struct reported_site * */
+    const char *memory;
+    struct reported_site *allocation; /* may be NULL */
+};
+
+struct reported_gap {
+    const char *topic, *message;
+    uint64_t count;
+    size_t trace_count;
+};
+
+struct reported_runtime {
+    const char *path;
+    uint32_t version;
+    bool is_exact;  /* otherwise the version is the least that it can be */
+    bool is_static; /* linked into the module at `path` */
+};
+
+struct reported_trace {
+    const char *path, *program, *host;
+    uint32_t pid;
+    uint64_t events, lost;
+    bool exited, stopped, damaged;
+    uint32_t driver_version; /* 0 if unknown */
+    GArray *runtimes;        /* struct reported_runtime */
+};
+
+struct report {
+    GStringChunk *strings;
+    GPtrArray *findings;         /* struct reported_finding *, worst first, then as they came */
+    GHashTable *findings_by_key; /* rule and source locations -> the same */
+    GPtrArray *gaps;             /* struct reported_gap * */
+    GPtrArray *traces;           /* struct reported_trace * */
+    GPtrArray *hints;            /* strings */
+};
+
+static inline bool trace_is_complete(const struct reported_trace *trace)
+{
+    return trace->exited && !trace->lost && !trace->stopped && !trace->damaged;
+}
+
+/* "13.0" for 13000, for g_free(). */
+static inline char *cuda_version_text(uint32_t version)
+{
+    return g_strdup_printf("%u.%u", version / 1000, version % 1000 / 10);
+}
+
+#endif

@@ -1,0 +1,161 @@
+/* The report for scripts. Fields may be added, but never renamed or removed. */
+#include "analyzer/report/contents.h"
+
+#include <jansson.h>
+
+typedef json_t *(*converter)(const void *item);
+
+static json_t *number(uint64_t value)
+{
+    return json_integer((json_int_t)MIN(value, INT64_MAX));
+}
+
+static json_t *list_of_pointers(const GPtrArray *items, converter convert)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < items->len; i++)
+        json_array_append_new(list, convert(items->pdata[i]));
+    return list;
+}
+
+static json_t *list_of_structs(GArray *items, converter convert)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < items->len; i++)
+        json_array_append_new(list, convert(items->data + i * g_array_get_element_size(items)));
+    return list;
+}
+
+/* jansson makes nothing of a NULL string, and here an unknown value is null. */
+static void set(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new(object, key, value ? value : json_null());
+}
+
+static json_t *convert_string(const void *item)
+{
+    return json_string(item);
+}
+
+static json_t *convert_version(uint32_t version)
+{
+    g_autofree char *text = version ? cuda_version_text(version) : NULL;
+
+    return json_string(text);
+}
+
+static json_t *convert_frame(const void *item)
+{
+    const struct frame *frame = item;
+    json_t *object = json_object();
+
+    set(object, "function", json_string(frame->function));
+    set(object, "file", json_string(frame->file));
+    set(object, "line", frame->line ? number(frame->line) : NULL);
+    set(object, "module", json_string(frame->module));
+    set(object, "offset", number(frame->offset));
+    set(object, "library", json_boolean(frame->is_library));
+    return object;
+}
+
+static json_t *convert_site(const void *item)
+{
+    const struct reported_site *site = item;
+    json_t *object = json_object();
+
+    set(object, "role", json_string(site->role));
+    set(object, "call", json_string(site->call));
+    if (site->kernel)
+        set(object, "kernel", json_string(site->kernel));
+    set(object, "detail", json_string(site->detail));
+    set(object, "thread", number(site->thread));
+    set(object, "place", json_string(site->place));
+    set(object, "stack", list_of_structs(site->stack, convert_frame));
+    return object;
+}
+
+static json_t *convert_memory(const struct reported_finding *finding)
+{
+    if (!finding->memory && !finding->allocation)
+        return NULL;
+
+    json_t *object = json_object();
+    set(object, "description", json_string(finding->memory));
+    set(object, "allocation", finding->allocation ? convert_site(finding->allocation) : NULL);
+    return object;
+}
+
+static json_t *convert_finding(const void *item)
+{
+    const struct reported_finding *finding = item;
+    json_t *object = json_object();
+
+    set(object, "kind", json_string(kind_names[rules[finding->rule].kind]));
+    set(object, "rule", json_string(rules[finding->rule].name));
+    set(object, "severity", json_string(severity_names[finding->severity]));
+    set(object, "count", number(finding->count));
+    set(object, "message", json_string(finding->message));
+    set(object, "why", json_string(finding->why));
+    set(object, "fix", json_string(finding->fix));
+    set(object, "evidence", json_string(finding->evidence));
+    set(object, "sites", list_of_pointers(finding->sites, convert_site));
+    set(object, "memory", convert_memory(finding));
+    return object;
+}
+
+static json_t *convert_runtime(const void *item)
+{
+    const struct reported_runtime *runtime = item;
+    json_t *object = json_object();
+
+    set(object, "version", convert_version(runtime->version));
+    set(object, "exact", json_boolean(runtime->is_exact));
+    set(object, "static", json_boolean(runtime->is_static));
+    set(object, "path", json_string(runtime->path));
+    return object;
+}
+
+static json_t *convert_trace(const void *item)
+{
+    const struct reported_trace *trace = item;
+    json_t *object = json_object();
+
+    set(object, "path", json_string(trace->path));
+    set(object, "events", number(trace->events));
+    set(object, "lost", number(trace->lost));
+    set(object, "complete", json_boolean(trace_is_complete(trace)));
+    set(object, "program", json_string(trace->program));
+    set(object, "pid", number(trace->pid));
+    set(object, "host", json_string(trace->host));
+    set(object, "driver_version", convert_version(trace->driver_version));
+    set(object, "runtimes", list_of_structs(trace->runtimes, convert_runtime));
+    return object;
+}
+
+static json_t *convert_gap(const void *item)
+{
+    const struct reported_gap *gap = item;
+    json_t *object = json_object();
+
+    set(object, "topic", json_string(gap->topic));
+    set(object, "count", number(gap->count));
+    set(object, "message", json_string(gap->message));
+    return object;
+}
+
+void report_write_json(const struct report *report, FILE *out)
+{
+    json_t *object = json_object();
+
+    set(object, "version", json_string(CUDATRACE_VERSION));
+    set(object, "findings", list_of_pointers(report->findings, convert_finding));
+    set(object, "traces", list_of_pointers(report->traces, convert_trace));
+    set(object, "not_checked", list_of_pointers(report->gaps, convert_gap));
+    set(object, "hints", list_of_pointers(report->hints, convert_string));
+    /* ASCII, because jansson would let the control characters above it through. */
+    json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    fputc('\n', out);
+    json_decref(object);
+}

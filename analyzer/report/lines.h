@@ -1,0 +1,23 @@
+/* Every line of the text report goes through here, so no control character reaches a terminal. */
+#ifndef ANALYZER_REPORT_LINES_H
+#define ANALYZER_REPORT_LINES_H
+
+#include <glib.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum {
+    LINE_WIDTH = 110
+};
+
+void write_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The label starts the first line, and the others are indented as far. */
+void write_wrapped(FILE *out, const char *label, const char *text);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,128 @@
+#include "analyzer/report/summary.h"
+
+#include "analyzer/report/contents.h"
+#include "analyzer/report/lines.h"
+#include "analyzer/symbols/origin.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_CLEAN_TRACES = 8
+};
+
+static void write_counts(const struct report *report, enum severity least, FILE *out)
+{
+    size_t counts[SEVERITY_COUNT] = {0};
+    g_autoptr(GString) line = g_string_new("cudatrace:");
+    const char *unlisted = NULL;
+
+    for (size_t i = 0; i < report->findings->len; i++)
+        counts[((const struct reported_finding *)report->findings->pdata[i])->severity]++;
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
+        g_string_append_printf(line, "%s %zu %s%s", severity == SEVERITY_ERROR ? "" : ",", counts[severity],
+                               severity_names[severity], plural(counts[severity]));
+        if (counts[severity] && severity < (int)least)
+            unlisted = severity_names[severity];
+    }
+    if (unlisted)
+        g_string_append_printf(line, " (--show %ss lists them)", unlisted);
+    write_line(out, "%s", line->str);
+}
+
+static void write_trace(const struct reported_trace *trace, FILE *out)
+{
+    g_autofree char *lost = trace->lost ? g_strdup_printf(", %" PRIu64 " lost", trace->lost) : g_strdup("");
+
+    write_line(out, "  %s, pid %" PRIu32 ": %" PRIu64 " event%s%s%s%s%s", path_file_name(trace->program),
+               trace->pid, trace->events, plural(trace->events), lost,
+               trace->exited ? "" : "; did not exit cleanly, or is still running",
+               trace->stopped ? "; recording stopped early" : "",
+               trace->damaged ? "; the trace is damaged" : "");
+}
+
+static void write_traces(const GPtrArray *traces, FILE *out)
+{
+    size_t clean = 0;
+
+    for (size_t i = 0; i < traces->len; i++) {
+        const struct reported_trace *trace = traces->pdata[i];
+
+        if (!trace_is_complete(trace) || ++clean <= MOST_CLEAN_TRACES)
+            write_trace(trace, out);
+    }
+    if (clean > MOST_CLEAN_TRACES)
+        write_line(out, "  and %zu more, all complete", clean - MOST_CLEAN_TRACES);
+}
+
+static void append_runtime(GString *line, const struct reported_runtime *runtime)
+{
+    g_autofree char *version = cuda_version_text(runtime->version);
+
+    g_string_append_printf(line, "; runtime %s%s, %s %s", version, runtime->is_exact ? "" : " or later",
+                           runtime->is_static ? "linked into" : "from",
+                           runtime->is_static ? path_file_name(runtime->path) : runtime->path);
+}
+
+static char *describe_versions(const struct reported_trace *trace)
+{
+    g_autofree char *driver = trace->driver_version ? cuda_version_text(trace->driver_version) : NULL;
+    GString *line = g_string_new("CUDA driver ");
+    const struct reported_runtime *embedded = NULL;
+    size_t embedded_count = 0;
+
+    g_string_append(line, driver ? driver : "version unknown");
+    for (size_t i = 0; i < trace->runtimes->len; i++) {
+        const struct reported_runtime *runtime = &g_array_index(trace->runtimes, struct reported_runtime, i);
+
+        /* Each of NVIDIA's libraries carries a runtime of its own. */
+        if (runtime->is_static && module_is_library(runtime->path)) {
+            embedded = runtime;
+            embedded_count++;
+        } else {
+            append_runtime(line, runtime);
+        }
+    }
+    if (embedded_count == 1)
+        append_runtime(line, embedded);
+    else if (embedded_count)
+        g_string_append_printf(line, "; %zu libraries carry their own runtimes", embedded_count);
+    else if (!trace->runtimes->len)
+        g_string_append(line, "; no runtime seen");
+    return g_string_free(line, FALSE);
+}
+
+static void write_versions(const GPtrArray *traces, FILE *out)
+{
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (size_t i = 0; i < traces->len; i++) {
+        char *versions = describe_versions(traces->pdata[i]);
+
+        if (!g_hash_table_contains(written, versions))
+            write_wrapped(out, "  ", versions);
+        g_hash_table_add(written, versions);
+    }
+}
+
+static void write_gaps(const struct report *report, FILE *out)
+{
+    write_line(out, "not checked:%s", report->gaps->len ? "" : " nothing known");
+    for (size_t i = 0; i < report->gaps->len; i++) {
+        const struct reported_gap *gap = report->gaps->pdata[i];
+        g_autoptr(GString) line = g_string_new(gap->message);
+
+        if (report->traces->len > 1)
+            g_string_append_printf(line, " (in %zu trace%s)", gap->trace_count, plural(gap->trace_count));
+        write_wrapped(out, "  - ", line->str);
+    }
+}
+
+void write_summary(const struct report *report, enum severity least, FILE *out)
+{
+    write_counts(report, least, out);
+    write_traces(report->traces, out);
+    write_versions(report->traces, out);
+    for (size_t i = 0; i < report->hints->len; i++)
+        write_wrapped(out, "hint: ", report->hints->pdata[i]);
+    write_gaps(report, out);
+}

@@ -1,0 +1,104 @@
+#include "analyzer/symbols/demangle.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* <cxxabi.h> is C++ only. */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+
+char *demangle(const char *name)
+{
+    /* Without the prefix test, a C function called "f" would be read as the type float. */
+    char *demangled = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    char *copy = g_strdup(demangled ? demangled : name);
+
+    free(demangled);
+    return copy;
+}
+
+static bool follows_operator(const char *name, const char *at)
+{
+    size_t length = strlen("operator");
+
+    return (size_t)(at - name) >= length && strncmp(at - length, "operator", length) == 0;
+}
+
+/* How a character changes the depth of template arguments; the signs of operator<< do not. */
+static int template_step(const char *name, const char *at)
+{
+    const char *first_sign = at;
+
+    if (*at != '<' && *at != '>')
+        return 0;
+    while (first_sign > name && at - first_sign < 2 && strchr("<>=-", first_sign[-1]))
+        first_sign--;
+    if (follows_operator(name, first_sign))
+        return 0;
+    return *at == '<' ? 1 : -1;
+}
+
+/* What follows the last `separator` that is outside all brackets. */
+static const char *after_last(const char *name, char separator)
+{
+    const char *rest = name;
+    int depth = 0;
+
+    for (const char *at = name; *at; at++) {
+        depth += template_step(name, at) + (strchr("({", *at) != NULL) - (strchr(")}", *at) != NULL);
+        if (depth == 0 && follows_operator(name, at) && !g_ascii_isalnum(*at) && *at != '_')
+            break;
+        if (depth == 0 && *at == separator && !g_str_has_prefix(at, " const::"))
+            rest = at + 1;
+    }
+    return rest;
+}
+
+static size_t length_before_parameters(const char *name)
+{
+    const char *closing = strrchr(name, ')');
+    int depth = 0;
+
+    if (closing && !strpbrk(closing, ":>}"))
+        for (const char *at = closing; at > name; at--) {
+            depth += (*at == ')') - (*at == '(');
+            if (depth == 0)
+                return follows_operator(name, at) ? strlen(name) : (size_t)(at - name);
+        }
+    return strlen(name);
+}
+
+char *name_without_signature(const char *demangled)
+{
+    g_autofree char *name = g_strndup(demangled, length_before_parameters(demangled));
+
+    /* Only templates have their return type in their name. */
+    return g_strdup(g_str_has_suffix(name, ">") ? after_last(name, ' ') : name);
+}
+
+char *name_unqualified(const char *demangled)
+{
+    g_autofree char *name = name_without_signature(demangled);
+    const char *last = after_last(name, ':');
+
+    return g_strndup(last, strcspn(last, "<["));
+}
+
+char *name_with_templates_elided(const char *demangled, int kept_depth)
+{
+    GString *name = g_string_new(NULL);
+    int depth = 0;
+
+    for (const char *at = demangled; *at; at++) {
+        int step = template_step(demangled, at);
+
+        if (step < 0)
+            depth--;
+        if (depth <= kept_depth)
+            g_string_append_c(name, *at);
+        if (step > 0 && depth++ == kept_depth)
+            g_string_append(name, "...");
+    }
+    return g_string_free(name, FALSE);
+}

@@ -1,0 +1,17 @@
+/* C++ names, as people write them. Every result is the caller's to g_free(). */
+#ifndef ANALYZER_SYMBOLS_DEMANGLE_H
+#define ANALYZER_SYMBOLS_DEMANGLE_H
+
+/* A copy of the input if it is not mangled. */
+char *demangle(const char *name);
+
+/* "ns::fill<int>" for "void ns::fill<int>(int*) const". */
+char *name_without_signature(const char *demangled);
+
+/* "fill" for the same. */
+char *name_unqualified(const char *demangled);
+
+/* Template arguments nested deeper than `kept_depth` become "...". */
+char *name_with_templates_elided(const char *demangled, int kept_depth);
+
+#endif

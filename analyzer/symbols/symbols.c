@@ -1,0 +1,266 @@
+#include "analyzer/symbols/symbols.h"
+
+#include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/origin.h"
+#include "analyzer/symbols/plumbing.h"
+
+#include <string.h>
+
+struct stack {
+    GArray *frames;
+    const char *runtime_call; /* as its dropped frames name it, or NULL */
+};
+
+struct symbols {
+    const struct trace *trace;
+    bool is_packed;
+    GStringChunk *strings;
+    GHashTable *binaries;     /* module id -> struct binary */
+    GHashTable *frames;       /* a trace frame -> GArray of struct frame */
+    GHashTable *stacks;       /* id -> struct stack */
+    GHashTable *kernel_names; /* id -> string */
+    GHashTable *call_names;   /* API id -> string */
+    GHashTable *hinted;       /* the paths of modules */
+    GPtrArray *hints;
+};
+
+/* Takes over a string from g_malloc(), or NULL. Equal strings get one address. */
+static char *intern(struct symbols *symbols, char *text)
+{
+    char *interned = text && *text ? g_string_chunk_insert_const(symbols->strings, text) : NULL;
+
+    g_free(text);
+    return interned;
+}
+
+static GArray *add_frame(struct symbols *symbols, uint64_t trace_frame, const char *function,
+                         const char *file, uint32_t line)
+{
+    const struct trace_module *module = trace_module(symbols->trace, trace_frame_module(trace_frame));
+    GArray *levels = g_hash_table_lookup(symbols->frames, GSIZE_TO_POINTER(trace_frame));
+    struct frame frame = {
+        .function = intern(symbols, function ? demangle(function) : NULL),
+        .file = intern(symbols, g_strdup(file)),
+        .module = intern(symbols, module ? g_strdup(module->path) : NULL),
+        .line = line,
+        .offset = trace_frame_address(trace_frame),
+    };
+
+    frame.is_library = frame_is_library(&frame);
+    if (!levels) {
+        levels = g_array_new(FALSE, FALSE, sizeof frame);
+        g_hash_table_insert(symbols->frames, GSIZE_TO_POINTER(trace_frame), levels);
+    }
+    return g_array_append_val(levels, frame);
+}
+
+static void add_packed_frame(struct symbols *symbols, const struct trace_symbol *symbol)
+{
+    size_t size = trace_record_size(&symbol->head.record);
+
+    if (size < sizeof *symbol)
+        return;
+    size -= sizeof *symbol;
+
+    g_autofree char *function = g_strndup(symbol->strings, size);
+    size_t file_start = MIN(strlen(function) + 1, size);
+    g_autofree char *file = g_strndup(symbol->strings + file_start, size - file_start);
+    add_frame(symbols, symbol->frame, function, file, symbol->line);
+}
+
+static void free_stack(void *value)
+{
+    struct stack *stack = value;
+
+    g_array_unref(stack->frames);
+    g_free(stack);
+}
+
+struct symbols *symbols_new(const struct trace *trace)
+{
+    struct symbols *symbols = g_new(struct symbols, 1);
+    const GPtrArray *packed = trace_definitions(trace, TRACE_SYMBOL);
+
+    *symbols = (struct symbols){
+        .trace = trace,
+        .is_packed = trace_facts(trace)->header.flags & TRACE_FILE_PACKED,
+        .strings = g_string_chunk_new(4096),
+        .binaries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)binary_close),
+        .frames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .stacks = g_hash_table_new_full(NULL, NULL, NULL, free_stack),
+        .kernel_names = g_hash_table_new(NULL, NULL),
+        .call_names = g_hash_table_new(NULL, NULL),
+        .hinted = g_hash_table_new(g_str_hash, g_str_equal),
+        .hints = g_ptr_array_new_with_free_func(g_free),
+    };
+    for (size_t i = 0; packed && i < packed->len; i++)
+        add_packed_frame(symbols, packed->pdata[i]);
+    return symbols;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    g_ptr_array_unref(symbols->hints);
+    g_hash_table_unref(symbols->hinted);
+    g_hash_table_unref(symbols->call_names);
+    g_hash_table_unref(symbols->kernel_names);
+    g_hash_table_unref(symbols->stacks);
+    g_hash_table_unref(symbols->frames);
+    g_hash_table_unref(symbols->binaries);
+    g_string_chunk_free(symbols->strings);
+    g_free(symbols);
+}
+
+static struct binary *binary_of(struct symbols *symbols, uint64_t frame)
+{
+    uint16_t id = trace_frame_module(frame);
+    const struct trace_module *module = trace_module(symbols->trace, id);
+    struct binary *binary = g_hash_table_lookup(symbols->binaries, GUINT_TO_POINTER(id));
+
+    if (!binary && module && !symbols->is_packed) {
+        binary = binary_open(module);
+        g_hash_table_insert(symbols->binaries, GUINT_TO_POINTER(id), binary);
+    }
+    return binary;
+}
+
+const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame)
+{
+    const GArray *levels = g_hash_table_lookup(symbols->frames, GSIZE_TO_POINTER(frame));
+
+    if (levels)
+        return levels;
+
+    struct binary *binary = binary_of(symbols, frame);
+    if (!binary)
+        return add_frame(symbols, frame, NULL, NULL, 0);
+
+    /* The return address may belong to the next line, or to the next function. */
+    g_autoptr(GArray) locations = binary_locate(binary, trace_frame_address(frame) - 1);
+    for (size_t i = 0; i < locations->len; i++) {
+        const struct location *location = &g_array_index(locations, struct location, i);
+
+        levels = add_frame(symbols, frame, location->function, location->file, location->line);
+    }
+    return levels;
+}
+
+static const char *hint_for(const struct binary *binary, const struct frame *frame)
+{
+    if (!binary && !frame->function)
+        return "was stripped, missing or rebuilt when the trace was packed: pack beside a build made with -g";
+    if (binary && binary_state(binary) == BINARY_MISSING)
+        return "cannot be read here: for source lines, analyze or pack the trace where it was recorded";
+    if (binary && binary_state(binary) == BINARY_REBUILT)
+        return "was rebuilt since the trace was recorded: for source lines, record again";
+    if (!frame->function)
+        return "is stripped: for names and source lines, build it with -g and keep its symbols or debug file";
+    return "has code without line information: for source lines, build it with -g";
+}
+
+static void add_hint(struct symbols *symbols, const struct frame *frame, uint64_t trace_frame)
+{
+    if (frame->file || frame->is_library || !frame->module ||
+        !g_hash_table_add(symbols->hinted, (void *)frame->module))
+        return;
+    g_ptr_array_add(symbols->hints,
+                    g_strconcat(frame->module, " ", hint_for(binary_of(symbols, trace_frame), frame), NULL));
+}
+
+static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
+{
+    struct stack *stack = g_new(struct stack, 1);
+    GArray *frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
+    g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    size_t count = 0;
+    const uint64_t *recorded = trace_stack(symbols->trace, id, &count);
+
+    for (size_t i = 0; recorded && i < count; i++) {
+        const GArray *levels = symbols_of_frame(symbols, recorded[i]);
+
+        g_array_append_vals(frames, levels->data, levels->len);
+        while (origins->len < frames->len)
+            g_array_append_val(origins, recorded[i]);
+    }
+
+    size_t leading = plumbing_count_leading(frames);
+    stack->runtime_call = intern(symbols, plumbing_runtime_call(frames, leading));
+    if (leading)
+        g_array_remove_range(frames, 0, leading);
+    stack->frames = g_array_set_size(frames, frames->len - plumbing_count_trailing(frames));
+    for (size_t i = 0; i < frames->len; i++)
+        add_hint(symbols, &g_array_index(frames, struct frame, i),
+                 g_array_index(origins, uint64_t, leading + i));
+    return stack;
+}
+
+static const struct stack *stack_of(struct symbols *symbols, uint32_t id)
+{
+    struct stack *stack = g_hash_table_lookup(symbols->stacks, GUINT_TO_POINTER(id));
+
+    if (!stack) {
+        stack = resolve_stack(symbols, id);
+        g_hash_table_insert(symbols->stacks, GUINT_TO_POINTER(id), stack);
+    }
+    return stack;
+}
+
+const GArray *symbols_stack(struct symbols *symbols, uint32_t stack)
+{
+    return stack_of(symbols, stack)->frames;
+}
+
+static const char *name_as_written(struct symbols *symbols, const char *entry_point)
+{
+    static const char *const variants[] = {"_ptsz", "_ptds", NULL};
+    const char *name = entry_point + (g_str_has_prefix(entry_point, "__cudaLaunchKernel") ? strlen("__") : 0);
+    const char *suffix = strchr(name, '_');
+
+    while (suffix && !has_any_prefix(suffix, variants) && !(suffix[1] == 'v' && g_ascii_isdigit(suffix[2])))
+        suffix = strchr(suffix + 1, '_');
+    return intern(symbols, g_strndup(name, suffix ? (size_t)(suffix - name) : strlen(name)));
+}
+
+static const char *api_name(struct symbols *symbols, uint32_t id)
+{
+    const char *name = g_hash_table_lookup(symbols->call_names, GUINT_TO_POINTER(id));
+    const char *entry_point = name ? NULL : trace_api_name(symbols->trace, id);
+
+    if (entry_point) {
+        name = name_as_written(symbols, entry_point);
+        g_hash_table_insert(symbols->call_names, GUINT_TO_POINTER(id), (void *)name);
+    }
+    return name;
+}
+
+const char *symbols_call_name(struct symbols *symbols, const struct site *site)
+{
+    const char *name = api_name(symbols, site->runtime_api);
+
+    if (name)
+        return name;
+
+    const char *runtime_call = stack_of(symbols, site->stack)->runtime_call;
+    name = runtime_call ? name_as_written(symbols, runtime_call) : api_name(symbols, site->api);
+    return name ? name : "an unknown call";
+}
+
+const char *symbols_kernel_name(struct symbols *symbols, uint32_t kernel)
+{
+    char *name = g_hash_table_lookup(symbols->kernel_names, GUINT_TO_POINTER(kernel));
+    const struct kernel *definition = name ? NULL : trace_kernel(symbols->trace, kernel);
+
+    if (definition) {
+        name = intern(symbols, demangle(definition->name));
+        g_hash_table_insert(symbols->kernel_names, GUINT_TO_POINTER(kernel), name);
+    }
+    return name;
+}
+
+const GPtrArray *symbols_hints(const struct symbols *symbols)
+{
+    return symbols->hints;
+}
