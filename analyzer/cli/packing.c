@@ -1,0 +1,172 @@
+#include "analyzer/cli/packing.h"
+
+#include "analyzer/cli/command.h"
+#include "analyzer/read/packer.h"
+#include "analyzer/symbols/symbols.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_STRING = 1 << 16 /* two of them fit in a record */
+};
+
+struct packing {
+    struct trace *trace;
+    struct packer *packer;
+    bool scrub;
+    uint32_t symbol_count;
+};
+
+/* Adds the first `fixed_size` bytes of `head`, followed by a NULL-terminated list of strings. */
+static void add_with_strings(struct packing *packing, const void *head, size_t fixed_size,
+                             const char *const *strings)
+{
+    static const guint8 zeros[8];
+    g_autoptr(GByteArray) bytes = g_byte_array_append(g_byte_array_new(), head, fixed_size);
+
+    for (; *strings; strings++) {
+        g_byte_array_append(bytes, (const guint8 *)*strings, strnlen(*strings, LONGEST_STRING));
+        g_byte_array_append(bytes, zeros, 1);
+    }
+    g_byte_array_append(bytes, zeros, trace_padded(bytes->len) - bytes->len);
+
+    struct trace_definition *definition = (void *)bytes->data;
+    definition->record.words = bytes->len / 8;
+    packer_add_definition(packing->packer, definition);
+}
+
+static const char *without_local_folder(const char *path)
+{
+    return *path == '/' ? strrchr(path, '/') + 1 : path;
+}
+
+/* Where the path of such a definition begins; 0 if it has none. */
+static size_t path_offset(enum trace_record_type type)
+{
+    if (type == TRACE_MODULE)
+        return offsetof(struct trace_module, path);
+    return type == TRACE_LIBRARY ? offsetof(struct trace_library, path) : 0;
+}
+
+static void copy_definitions(struct packing *packing, enum trace_record_type type)
+{
+    const GPtrArray *definitions = trace_definitions(packing->trace, type);
+    size_t offset = packing->scrub ? path_offset(type) : 0;
+
+    for (guint i = 0; i < definitions->len; i++) {
+        const void *definition = definitions->pdata[i];
+
+        if (offset)
+            add_with_strings(packing, definition, offset,
+                             (const char *[]){without_local_folder((const char *)definition + offset), NULL});
+        else
+            packer_add_definition(packing->packer, definition);
+    }
+}
+
+/* The folder is what shows that a file is not the user's, so a marker takes its place. */
+static char *source_path(const struct packing *packing, const struct frame *frame)
+{
+    const char *path = frame->file ? frame->file : "", *marker = "";
+
+    if (!packing->scrub || *path != '/')
+        return g_strdup(path);
+    if (frame->is_library)
+        marker = strstr(path, "/cuda/") || strstr(path, "/cuda-") ? "<toolkit>/" : "<system>/";
+    return g_strconcat(marker, without_local_folder(path), NULL);
+}
+
+static void add_frame_symbols(struct packing *packing, struct symbols *symbols, uint64_t address)
+{
+    const GArray *levels = symbols_of_frame(symbols, address);
+
+    for (guint i = 0; i < levels->len; i++) {
+        const struct frame *level = &g_array_index(levels, struct frame, i);
+        g_autofree char *file = source_path(packing, level);
+        struct trace_symbol symbol = {
+            .head = {.record.type = TRACE_SYMBOL, .id = ++packing->symbol_count},
+            .frame = address,
+            .line = level->line,
+        };
+
+        add_with_strings(packing, &symbol, sizeof symbol,
+                         (const char *[]){level->function ? level->function : "", file, NULL});
+    }
+}
+
+/* Symbols that the input already has come back from symbols_of_frame, and are scrubbed like new ones. */
+static void add_symbols(struct packing *packing)
+{
+    const GPtrArray *stacks = trace_definitions(packing->trace, TRACE_STACK);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    struct symbols *symbols = symbols_new(packing->trace);
+
+    for (guint i = 0; i < stacks->len; i++) {
+        const struct trace_definition *stack = stacks->pdata[i];
+        size_t count;
+        const uint64_t *frames = trace_stack(packing->trace, stack->id, &count);
+
+        for (size_t depth = 0; depth < count; depth++)
+            if (g_hash_table_add(seen, (void *)&frames[depth]))
+                add_frame_symbols(packing, symbols, frames[depth]);
+    }
+    symbols_free(symbols);
+}
+
+/* Gives 0 or an errno. */
+static int write_packed(struct trace *trace, int fd, bool scrub)
+{
+    struct packing packing = {trace, packer_new(fd), scrub, 0};
+
+    for (int type = 0; type <= UINT8_MAX; type++)
+        if (type != TRACE_SYMBOL)
+            copy_definitions(&packing, type);
+    add_symbols(&packing);
+    packer_add_calls(packing.packer, trace);
+
+    struct trace_header header = trace_facts(trace)->header;
+    if (trace_facts(trace)->damaged)
+        header.flags |= TRACE_FILE_DAMAGED;
+    if (scrub)
+        memset(header.host, 0, sizeof header.host);
+    return packer_finish(packing.packer, &header);
+}
+
+static int replace_with_packed(struct trace *trace, const char *path, bool scrub)
+{
+    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return errno;
+
+    int error = write_packed(trace, fd, scrub);
+    if (close(fd) != 0 && !error)
+        error = errno;
+    if (!error && rename(temporary, path) != 0)
+        error = errno;
+    if (error)
+        unlink(temporary);
+    return error;
+}
+
+bool pack_trace(struct trace *trace, const char *path, bool scrub)
+{
+    /* Renaming would replace a device or a FIFO, not write to it. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        say("cannot write %s: not a regular file", path);
+        return false;
+    }
+
+    /* A file size limit then fails the write, and the temporary file is removed. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    int error = replace_with_packed(trace, path, scrub);
+    if (error)
+        say("cannot write %s: %s", path, g_strerror(error));
+    return !error;
+}

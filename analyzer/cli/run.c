@@ -1,0 +1,227 @@
+#include "analyzer/cli/child.h"
+#include "analyzer/cli/packing.h"
+#include "analyzer/cli/search.h"
+#include "analyzer/cli/verdict.h"
+#include "trace/size.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define RECORDER_NAME "libcudatrace.so"
+
+enum run_option {
+    OPTION_DIR = VERDICT_OPTIONS_END,
+    OPTION_MAX_SIZE,
+    OPTION_NO_CUPTI,
+    OPTION_ALLOW_NO_CUDA,
+    OPTION_EXACT,
+};
+
+struct run_options {
+    struct verdict_options verdict;
+    const char *folder;
+    const char *max_size;
+    bool no_cupti;
+    bool allow_no_cuda;
+};
+
+static const char *variable_or(const char *name, const char *fallback)
+{
+    const char *value = g_getenv(name);
+
+    return value && *value ? value : fallback;
+}
+
+static struct run_options parse_options(int argc, char **argv)
+{
+    struct run_options options = {
+        .verdict = verdict_defaults(),
+        .folder = variable_or("CUDATRACE_DIR", "."),
+        .max_size = variable_or("CUDATRACE_MAX_SIZE", "0"),
+    };
+    uint64_t size;
+
+    for (int option; (option = next_option(&run_command, argc, argv)) != -1;) {
+        switch (option) {
+        case OPTION_DIR:
+            options.folder = optarg;
+            break;
+        case OPTION_MAX_SIZE:
+            options.max_size = optarg;
+            break;
+        case OPTION_NO_CUPTI:
+            options.no_cupti = true;
+            break;
+        case OPTION_ALLOW_NO_CUDA:
+            options.allow_no_cuda = true;
+            break;
+        case OPTION_EXACT:
+            usage_error(&run_command, "--exact: this version has no exact mode");
+        default:
+            verdict_set_option(&options.verdict, &run_command, option, optarg);
+        }
+    }
+    if (!trace_parse_size(options.max_size, &size))
+        usage_error(&run_command, "the maximum size '%s' is not " TRACE_SIZE_SYNTAX, options.max_size);
+    if (optind == argc)
+        usage_error(&run_command, "run needs a program");
+    return options;
+}
+
+static char *find_recorder(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+
+    if (!self) {
+        say("cannot find " RECORDER_NAME ", because /proc/self/exe cannot be read");
+        return NULL;
+    }
+
+    g_autofree char *recorder = g_canonicalize_filename("../../lib/" RECORDER_NAME, self);
+    if (access(recorder, R_OK) != 0)
+        say("cannot use the recorder %s: %s", recorder, g_strerror(errno));
+    else if (strchr(recorder, ':'))
+        say("cannot use the recorder %s: LD_PRELOAD cannot hold a path with a colon", recorder);
+    else
+        return g_steal_pointer(&recorder);
+    return NULL;
+}
+
+static char *make_run_folder(const char *parent)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *name = g_date_time_format(now, "cudatrace.%Y%m%d-%H%M%S.XXXXXX");
+    g_autofree char *folder = g_build_filename(parent, name, NULL);
+
+    if (g_mkdir_with_parents(parent, 0777) == 0 && g_mkdtemp(folder))
+        return g_steal_pointer(&folder);
+    say("cannot make a folder for traces in '%s': %s", parent, g_strerror(errno));
+    return NULL;
+}
+
+/* The program's own entries stay first: AddressSanitizer, for one, insists on that. */
+static char **append_to_list(char **environment, const char *name, const char *entry)
+{
+    const char *own = variable_or(name, NULL);
+    g_autofree char *list = own ? g_strconcat(own, ":", entry, NULL) : g_strdup(entry);
+
+    return g_environ_setenv(environment, name, list, true);
+}
+
+static char **recording_environment(const struct run_options *options, const char *recorder,
+                                    const char *folder)
+{
+    g_autofree char *absolute_folder = realpath(folder, NULL);
+    char **environment = g_get_environ();
+
+    /* A space splits LD_PRELOAD, but not LD_LIBRARY_PATH. */
+    if (strchr(recorder, ' ')) {
+        g_autofree char *libraries = g_path_get_dirname(recorder);
+
+        environment = append_to_list(environment, "LD_LIBRARY_PATH", libraries);
+        recorder = RECORDER_NAME;
+    }
+    environment = append_to_list(environment, "LD_PRELOAD", recorder);
+    environment =
+        g_environ_setenv(environment, "CUDATRACE_DIR", absolute_folder ? absolute_folder : folder, true);
+    environment = g_environ_setenv(environment, "CUDATRACE_MAX_SIZE", options->max_size, true);
+    return options->no_cupti ? g_environ_setenv(environment, "CUDATRACE_CUPTI", "0", true) : environment;
+}
+
+/* The mapping tells more than the process id, which outlives an exec and may be reused. */
+static bool may_still_be_written(const struct trace_facts *facts)
+{
+    g_autofree char *maps_path = g_strdup_printf("/proc/%u/maps", facts->header.pid);
+    g_autofree char *name = g_path_get_basename(facts->path);
+    g_autofree char *maps = NULL;
+
+    if (!g_str_has_prefix(g_get_host_name(), facts->header.host))
+        return !(facts->header.flags & TRACE_FILE_EXITED);
+    if (!g_file_get_contents(maps_path, &maps, NULL, NULL))
+        return g_file_test(maps_path, G_FILE_TEST_EXISTS);
+    return strstr(maps, name);
+}
+
+/* Failure is no verdict: the raw trace stays, and the analysis names one that is unusable. */
+static void pack_in_place(const char *path)
+{
+    struct trace *trace = trace_open(path, NULL);
+
+    if (!trace)
+        return;
+    if (may_still_be_written(trace_facts(trace)))
+        say("process %u may still be running; its trace is judged as it stands, and not packed",
+            trace_facts(trace)->header.pid);
+    else
+        pack_trace(trace, path, false);
+    trace_close(trace);
+}
+
+static int judge_run(const struct run_options *options, const char *folder, FILE *out)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    bool trouble = !find_traces(folder, paths);
+
+    for (guint i = 0; i < paths->len; i++)
+        pack_in_place(paths->pdata[i]);
+    if (paths->len)
+        say("%u %s in %s", paths->len, paths->len == 1 ? "trace" : "traces", folder);
+
+    struct verdict verdict = judge_traces(&options->verdict, paths, trouble, out);
+    if (verdict.may_have_used_cuda || options->allow_no_cuda)
+        return verdict.status;
+    say("no process was seen to use CUDA, so nothing was checked; --allow-no-cuda accepts that");
+    return verdict.status ? verdict.status : STATUS_TROUBLE;
+}
+
+static int run_main(int argc, char **argv)
+{
+    struct run_options options = parse_options(argc, argv);
+    g_autofree char *recorder = find_recorder();
+    g_autofree char *folder = recorder ? make_run_folder(options.folder) : NULL;
+    int status = STATUS_TROUBLE;
+
+    if (!folder)
+        return status;
+
+    /* Opened first, so that a bad path does not waste a long run. */
+    FILE *out = verdict_open_output(&options.verdict, stderr);
+    if (out) {
+        g_auto(GStrv) environment = recording_environment(&options, recorder, folder);
+        struct child_end end = run_child(argv + optind, environment);
+
+        if (end.started)
+            status = judge_run(&options, folder, out);
+        if (end.status)
+            status = end.status;
+    }
+    rmdir(folder); /* only if it is empty */
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "[OPTION]... [--] PROGRAM [ARGUMENT]...",
+    .summary = "Record a program and its children, then report their hazards.",
+    .help = "  --dir DIR             keep the traces in a new subfolder of DIR (default: .)\n"
+            "  --max-size SIZE       keep only the newest SIZE (64M, 2G) per process (default: no limit)\n"
+            "  --no-cupti            leave CUPTI to a profiler\n"
+            "  --allow-no-cuda       pass even if no process used CUDA\n" VERDICT_HELP "\n"
+            "The report goes to standard error.\n"
+            "Exit status: the program's, if that is not 0; else 0 clean; 1 findings that --fail-on selects;\n"
+            "2 usage, an unusable trace, or no use of CUDA.\n",
+    .short_options = "+:ho:",
+    .options =
+        (const struct option[]){
+            {"dir", required_argument, NULL, OPTION_DIR},
+            {"max-size", required_argument, NULL, OPTION_MAX_SIZE},
+            {"no-cupti", no_argument, NULL, OPTION_NO_CUPTI},
+            {"allow-no-cuda", no_argument, NULL, OPTION_ALLOW_NO_CUDA},
+            {"exact", no_argument, NULL, OPTION_EXACT},
+            VERDICT_OPTIONS,
+            HELP_OPTION,
+            {0},
+        },
+    .main = run_main,
+};

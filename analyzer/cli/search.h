@@ -1,0 +1,14 @@
+/* Finds the traces in a folder. */
+#ifndef ANALYZER_CLI_SEARCH_H
+#define ANALYZER_CLI_SEARCH_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/*
+ * Appends the paths of the *.ctrace files at any depth, sorted; links to folders are not followed.
+ * False, after saying so, if a folder could not be read.
+ */
+bool find_traces(const char *folder, GPtrArray *paths);
+
+#endif
