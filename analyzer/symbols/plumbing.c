@@ -12,7 +12,7 @@ static const char *const cuda_modules[] = {"libcuda.so", "libcudart", "libcupti"
                                            NULL};
 static const char *const runtime_internals[] = {"libcudart_static_", "__cudart", "cudart::", "__cuda", NULL};
 static const char *const runtime_headers[] = {"cuda_runtime.h", "device_functions.h", "host_runtime.h", NULL};
-static const char *const start_up_modules[] = {"libc.so", "libc-2.", "libpthread", "libstdc++", NULL};
+static const char *const system_runtimes[] = {"libc.so", "libc-2.", "libpthread", "libstdc++", NULL};
 static const char *const start_up_functions[] = {"_start", "__libc_start_main", "__libc_start_call_main",
                                                  NULL};
 
@@ -75,9 +75,28 @@ static bool is_host_stub(const struct frame *frame, const char *kernel)
     return strcmp(frame_name, kernel_name) == 0;
 }
 
+static bool is_in_system_runtime(const struct frame *frame)
+{
+    return file_name_has_any_prefix(frame->module, system_runtimes);
+}
+
+/* The static runtime has no lines, its names vary by version, and it starts through pthread_once. */
+static bool may_be_inside_runtime(const GArray *stack, size_t index)
+{
+    const struct frame *frame = frame_at(stack, index);
+
+    if (index + 1 == stack->len)
+        return false;
+
+    const struct frame *caller = frame_at(stack, index + 1);
+    return is_in_system_runtime(frame) ||
+           (!frame->file && (is_in_system_runtime(caller) || g_strcmp0(frame->module, caller->module) == 0));
+}
+
 size_t plumbing_count_leading(const GArray *stack)
 {
     g_autofree char *kernel = NULL;
+    bool left_runtime = false;
     size_t count = 0;
 
     for (size_t i = 0; i < stack->len; i++) {
@@ -86,10 +105,10 @@ size_t plumbing_count_leading(const GArray *stack)
         if (is_host_stub(frame, kernel))
             return i + 1;
         if (is_plumbing(frame))
-            count = i + 1;
-        else if (frame->function || frame->file ||
-                 strcmp(frame->module ?: "", frame_at(stack, 0)->module ?: ""))
-            break; /* a nameless frame goes only if plumbing follows it: the binary may be stripped */
+            count = i + 1; /* with the doubtful frames before it */
+        else if (left_runtime || !may_be_inside_runtime(stack, i))
+            break;
+        left_runtime |= is_runtime_call(frame) || is_launch_stub(frame);
         if (!kernel)
             kernel = kernel_of_stub(frame);
     }
@@ -98,7 +117,7 @@ size_t plumbing_count_leading(const GArray *stack)
 
 static bool is_start_up(const struct frame *frame)
 {
-    return file_name_has_any_prefix(frame->module, start_up_modules) ||
+    return is_in_system_runtime(frame) ||
            (frame->function && g_strv_contains(start_up_functions, frame->function));
 }
 
