@@ -2,7 +2,7 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/read/packer.h"
-#include "analyzer/symbols/symbols.h"
+#include "analyzer/symbols/origin.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,45 +39,37 @@ static void add_with_strings(struct packing *packing, const void *head, size_t f
     packer_add_definition(packing->packer, definition);
 }
 
-static const char *without_local_folder(const char *path)
+/* The folder may be all that shows a file not to be the user's; a marker then takes its place. */
+static char *scrubbed(const char *path, bool needs_marker)
 {
-    return *path == '/' ? strrchr(path, '/') + 1 : path;
+    bool in_toolkit = strstr(path, "/cuda/") || strstr(path, "/cuda-");
+    const char *marker = in_toolkit ? ORIGIN_TOOLKIT_MARKER : ORIGIN_SYSTEM_MARKER;
+
+    return *path == '/' ? g_strconcat(needs_marker ? marker : "", path_file_name(path), NULL)
+                        : g_strdup(path);
 }
 
-/* Where the path of such a definition begins; 0 if it has none. */
-static size_t path_offset(enum trace_record_type type)
+static void add_scrubbed_binary(struct packing *packing, const void *definition, size_t path_offset)
 {
-    if (type == TRACE_MODULE)
-        return offsetof(struct trace_module, path);
-    return type == TRACE_LIBRARY ? offsetof(struct trace_library, path) : 0;
+    const char *path = (const char *)definition + path_offset;
+    g_autofree char *name =
+        scrubbed(path, module_is_library(path) && !module_is_library(path_file_name(path)));
+
+    add_with_strings(packing, definition, path_offset, (const char *[]){name, NULL});
 }
 
 static void copy_definitions(struct packing *packing, enum trace_record_type type)
 {
     const GPtrArray *definitions = trace_definitions(packing->trace, type);
-    size_t offset = packing->scrub ? path_offset(type) : 0;
 
     for (guint i = 0; i < definitions->len; i++) {
-        const void *definition = definitions->pdata[i];
-
-        if (offset)
-            add_with_strings(packing, definition, offset,
-                             (const char *[]){without_local_folder((const char *)definition + offset), NULL});
+        if (packing->scrub && type == TRACE_MODULE)
+            add_scrubbed_binary(packing, definitions->pdata[i], offsetof(struct trace_module, path));
+        else if (packing->scrub && type == TRACE_LIBRARY)
+            add_scrubbed_binary(packing, definitions->pdata[i], offsetof(struct trace_library, path));
         else
-            packer_add_definition(packing->packer, definition);
+            packer_add_definition(packing->packer, definitions->pdata[i]);
     }
-}
-
-/* The folder is what shows that a file is not the user's, so a marker takes its place. */
-static char *source_path(const struct packing *packing, const struct frame *frame)
-{
-    const char *path = frame->file ? frame->file : "", *marker = "";
-
-    if (!packing->scrub || *path != '/')
-        return g_strdup(path);
-    if (frame->is_library)
-        marker = strstr(path, "/cuda/") || strstr(path, "/cuda-") ? "<toolkit>/" : "<system>/";
-    return g_strconcat(marker, without_local_folder(path), NULL);
 }
 
 static void add_frame_symbols(struct packing *packing, struct symbols *symbols, uint64_t address)
@@ -86,7 +78,8 @@ static void add_frame_symbols(struct packing *packing, struct symbols *symbols, 
 
     for (guint i = 0; i < levels->len; i++) {
         const struct frame *level = &g_array_index(levels, struct frame, i);
-        g_autofree char *file = source_path(packing, level);
+        const char *path = level->file ? level->file : "";
+        g_autofree char *file = packing->scrub ? scrubbed(path, level->is_library) : g_strdup(path);
         struct trace_symbol symbol = {
             .head = {.record.type = TRACE_SYMBOL, .id = ++packing->symbol_count},
             .frame = address,

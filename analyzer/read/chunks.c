@@ -153,7 +153,7 @@ static int by_first_stamp(const void *a, const void *b)
 
 struct chunk_survey survey_chunks(struct trace_file *file)
 {
-    g_autofree struct trace_chunk *chunk = g_malloc0(TRACE_CHUNK_SIZE);
+    struct trace_chunk *chunk = g_malloc0(TRACE_CHUNK_SIZE);
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct chunk_entry));
     GArray *with_calls = g_array_new(false, false, sizeof(struct chunk_entry));
     struct surveyor surveyor = {file, chunk, all, UINT64_MAX, 0};
@@ -174,6 +174,7 @@ struct chunk_survey survey_chunks(struct trace_file *file)
         if (entry->first)
             g_array_append_val(with_calls, *entry);
     }
+    g_free(chunk);
     g_array_sort(with_calls, by_first_stamp);
     file->facts.header.lost_calls += surveyor.expired_calls;
     refresh_horizon(file);
