@@ -1,10 +1,26 @@
 #include "preload/base.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+/* A closed pipe or a file at its size limit raises a signal that would end the program. */
+static void write_without_signals(const char *text, size_t length)
+{
+    sigset_t raised, previous;
+
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &previous);
+    if (write(STDERR_FILENO, text, length) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&raised, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
 
 void say(const char *format, ...)
 {
@@ -17,7 +33,7 @@ void say(const char *format, ...)
     va_end(arguments);
     length = strlen(line);
     line[length++] = '\n';
-    (void)!write(STDERR_FILENO, line, length);
+    write_without_signals(line, length);
 }
 
 uint64_t wall_clock_ns(void)

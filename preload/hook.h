@@ -148,6 +148,12 @@ static inline void *payload_of(const struct call *call)
     return call->record + 1;
 }
 
+static inline void set_argument(struct call *call, enum role role, uint64_t word)
+{
+    call->arguments[role] = role >= FIRST_32_BIT_ROLE ? (uint32_t)word : word;
+    call->present |= UINT64_C(1) << role;
+}
+
 /* `words` has one entry for each of the hook's roles. */
 static inline void call_init(struct call *call, struct hook *hook, const uint64_t *words,
                              struct caller caller)
@@ -157,10 +163,8 @@ static inline void call_init(struct call *call, struct hook *hook, const uint64_
     call->looked_up = false;
     call->present = 0;
     call->record = NULL;
-    for (const uint8_t *role = hook->roles; *role; role++, words++) {
-        call->arguments[*role] = *role >= FIRST_32_BIT_ROLE ? (uint32_t)*words : *words;
-        call->present |= UINT64_C(1) << *role;
-    }
+    for (const uint8_t *role = hook->roles; *role; role++, words++)
+        set_argument(call, *role, *words);
 }
 
 #endif

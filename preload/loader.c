@@ -75,12 +75,12 @@ void module_path(const struct module *module, char *path)
         snprintf(path, PATH_MAX, "%s", *module->name ? module->name : program_invocation_name);
 }
 
+/* Code lies between the ELF header and any variable. Naming __etext would export it. */
 bool is_recorder_code(const void *address)
 {
     extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-    extern const char __etext[] __attribute__((visibility("hidden")));
 
-    return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)__etext;
+    return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)&epoch;
 }
 
 dlsym_function *real_dlsym(void)
@@ -131,17 +131,30 @@ void *module_symbol(const struct module *module, const char *name)
     return symbol;
 }
 
+static bool is_one_of_several_versions(const void *symbol)
+{
+    static const char *const versioned[] = {"libcudart", "libcupti"};
+    struct module module;
+
+    if (!module_at((uintptr_t)symbol, &module))
+        return false;
+    for (size_t i = 0; i < ARRAY_SIZE(versioned); i++)
+        if (has_prefix(module.name, versioned[i]))
+            return nth_module_named(versioned[i], 1, &module);
+    return false;
+}
+
 /*
  * The global scope comes first, so that other preloaded libraries keep their turn. NVIDIA's
  * versioned libraries are the exception: a caller built for CUDA 12 must not land in CUDA 13.
+ * Opening the caller is the last resort, since during its destructors that reruns its constructors.
  */
 void *symbol_for_caller(const char *name, uintptr_t caller)
 {
     void *global = quiet_symbol(RTLD_NEXT, name);
     struct module module;
 
-    if (global && module_at((uintptr_t)global, &module) && !has_prefix(module.name, "libcudart") &&
-        !has_prefix(module.name, "libcupti"))
+    if (global && !is_one_of_several_versions(global))
         return global;
 
     void *own = module_at(caller, &module) && *module.name ? module_symbol(&module, name) : NULL;

@@ -43,15 +43,17 @@ bool thread_attach(void (*at_exit)(void))
     pthread_mutex_lock(&lock);
     if (!has_exit_key)
         has_exit_key = pthread_key_create(&exit_key, detach) == 0;
-    if (has_exit_key)
-        pthread_setspecific(exit_key, (void *)at_exit);
+
+    bool can_detach = has_exit_key;
     self.workspace = idle;
     if (idle)
         idle = idle->next_idle;
     pthread_mutex_unlock(&lock);
 
     self.id = syscall(SYS_gettid);
-    if (!self.workspace && !(self.workspace = new_workspace()))
-        pthread_setspecific(exit_key, NULL);
+    if (!self.workspace)
+        self.workspace = new_workspace();
+    if (self.workspace && can_detach)
+        pthread_setspecific(exit_key, (void *)at_exit);
     return self.workspace;
 }

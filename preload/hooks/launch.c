@@ -31,7 +31,6 @@ static void copy_parameter_buffer(const struct kernel *kernel, void *const *extr
 static struct trace_launch shape_from_config(const CUlaunchConfig *config)
 {
     struct trace_launch launch = {
-        .stream = (uintptr_t)config->hStream,
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
         .shared_bytes = config->sharedMemBytes,
@@ -55,7 +54,6 @@ static struct trace_launch shape_from_arguments(const struct call *call)
     uint64_t block = argument(call, BLOCK_XY) | argument(call, BLOCK_X) | argument(call, BLOCK_Y) << 32;
 
     return (struct trace_launch){
-        .stream = argument(call, STREAM),
         .flags = call->hook->encoder->variant,
         .grid = {(uint32_t)grid, grid >> 32, argument(call, GRID_Z)},
         .block = {(uint32_t)block, block >> 32, argument(call, BLOCK_Z)},
@@ -72,7 +70,10 @@ static void write_launch(struct call *call)
     uint32_t argument_bytes = values || extra ? kernel->argument_bytes : 0;
     struct trace_launch *launch = record_payload(call, sizeof *launch + argument_bytes);
 
+    if (config)
+        set_argument(call, STREAM, (uintptr_t)config->hStream);
     *launch = config ? shape_from_config(config) : shape_from_arguments(call);
+    launch->stream = argument(call, STREAM);
     launch->kernel = kernel->id;
     launch->argument_bytes = argument_bytes;
     if (values)

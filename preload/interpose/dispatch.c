@@ -77,9 +77,9 @@ static int call_resolver(struct invocation *invocation)
     return result;
 }
 
-static struct thunk_outcome handle(struct invocation *invocation)
+static struct thunk_outcome handle(struct invocation *invocation, enum layer layer)
 {
-    switch (invocation->call.hook->layer) {
+    switch (layer) {
     case LAYER_DRIVER:
         return (struct thunk_outcome){.result = call_driver(invocation)};
     case LAYER_RUNTIME:
@@ -115,7 +115,7 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct bin
     invocation.call.looked_up = looked_up;
 
     self.busy = true;
-    struct thunk_outcome outcome = handle(&invocation);
+    struct thunk_outcome outcome = handle(&invocation, binding.hook->layer);
     self.busy = false;
     errno = invocation.program_errno;
     return outcome;
