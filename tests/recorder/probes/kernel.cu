@@ -1,0 +1,10 @@
+// The parameters leave padding at bytes 1 to 7 and 22 to 23.
+struct Triple {
+    short values[3];
+};
+
+extern "C" __global__ void mixed(char, int *, Triple, int) {}
+
+extern "C" __global__ void bare() {}
+
+__device__ int table[8];

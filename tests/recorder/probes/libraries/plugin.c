@@ -1,0 +1,14 @@
+#include "tests/recorder/probes/libraries/plugin.h"
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+int plugin_set_device(int device)
+{
+    return cudaSetDevice(device);
+}
+
+void *plugin_dlsym(void *handle, const char *name)
+{
+    return dlsym(handle, name);
+}

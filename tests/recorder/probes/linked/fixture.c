@@ -1,0 +1,52 @@
+#include "tests/recorder/probes/linked/fixture.h"
+
+#include <stdlib.h>
+
+CUcontext context;
+CUstream stream;
+CUevent event;
+CUmodule module;
+CUdeviceptr first, second, managed;
+void *pinned, *pageable;
+
+static void allocate_buffers(void)
+{
+    OK(cuMemAlloc(&first, BUFFER_SIZE));
+    OK(cuMemAlloc(&second, BUFFER_SIZE));
+    OK(cuMemAllocManaged(&managed, BUFFER_SIZE, CU_MEM_ATTACH_GLOBAL));
+    OK(cuMemAllocHost(&pinned, BUFFER_SIZE));
+    pageable = aligned_alloc(BUFFER_SIZE, BUFFER_SIZE);
+    NAME_RANGE(first, BUFFER_SIZE);
+    NAME_RANGE(second, BUFFER_SIZE);
+    NAME_RANGE(managed, BUFFER_SIZE);
+    NAME_RANGE(pinned, BUFFER_SIZE);
+    NAME_RANGE(pageable, BUFFER_SIZE);
+}
+
+void set_up(void)
+{
+    OK(cuInit(0));
+    OK(cuDevicePrimaryCtxRetain(&context, 0));
+    OK(cuCtxSetCurrent(context));
+    OK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    OK(cuEventCreate(&event, 0));
+    OK(cuModuleLoad(&module, kernel_image_path()));
+    NAME(context);
+    NAME(stream);
+    NAME(event);
+    NAME(module);
+    allocate_buffers();
+    start_comparing();
+}
+
+void start_comparing(void)
+{
+    CUdevice device;
+
+    REQUIRE(cuDeviceGet(&device, -1) == CUDA_ERROR_INVALID_DEVICE);
+}
+
+const char *kernel_image_path(void)
+{
+    return getenv("PROBE_KERNEL_IMAGE");
+}

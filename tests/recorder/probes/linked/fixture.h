@@ -1,0 +1,28 @@
+/* What most scenarios of a program linked with CUDA start from. */
+#ifndef TESTS_RECORDER_PROBES_LINKED_FIXTURE_H
+#define TESTS_RECORDER_PROBES_LINKED_FIXTURE_H
+
+#include "tests/recorder/probes/probe.h"
+
+#include <cuda.h>
+
+enum {
+    BUFFER_SIZE = 4096
+};
+
+extern CUcontext context;
+extern CUstream stream;
+extern CUevent event;
+extern CUmodule module;
+extern CUdeviceptr first, second, managed;
+extern void *pinned, *pageable;
+
+/* Makes and names all of the above, then calls start_comparing. */
+void set_up(void);
+
+/* Makes a call that tells the test to ignore those before it. */
+void start_comparing(void);
+
+const char *kernel_image_path(void);
+
+#endif

@@ -1,0 +1,100 @@
+/* Every form of launch, on the kernels of kernel.cu. */
+#include "tests/recorder/probes/linked/fixture.h"
+
+#include <cuda_runtime_api.h>
+
+static struct {
+    char letter;
+    uint64_t pointer;
+    short triple[3];
+    int number;
+} packed = {0x11, 0x2827262524232221, {0x3231, 0x3433, 0x3635}, 0x44434241};
+
+static void *parameters[] = {&packed.letter, &packed.pointer, packed.triple, &packed.number};
+
+static const char launch[] = "launch mixed <<<1,2,3 4,5,6 7>>> "
+                             "11000000000000002122232425262728313233343536000041424344 stream=stream";
+
+static CUfunction function_named(const char *name)
+{
+    CUfunction function;
+
+    OK(cuModuleGetFunction(&function, module, name));
+    return function;
+}
+
+SCENARIO(driver_launches)
+{
+    size_t size = sizeof packed;
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_BUFFER_POINTER, &packed,
+                     CU_LAUNCH_PARAM_END};
+    CUlaunchAttribute attributes[] = {
+        {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+         .value.programmaticStreamSerializationAllowed = 1},
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1},
+    };
+
+    set_up();
+
+    CUfunction mixed = function_named("mixed");
+    CUlaunchConfig config = {1, 2, 3, 4, 5, 6, 7, stream, attributes, 0};
+    TRACED(cuLaunchKernel(mixed, 1, 2, 3, 4, 5, 6, 7, stream, parameters, NULL), "cuLaunchKernel async %s",
+           launch);
+    TRACED(cuLaunchKernel(mixed, 1, 2, 3, 4, 5, 6, 7, stream, NULL, extra), "cuLaunchKernel async %s",
+           launch);
+    TRACED(cuLaunchCooperativeKernel(mixed, 1, 2, 3, 4, 5, 6, 7, stream, parameters),
+           "cuLaunchCooperativeKernel async %s flags=1", launch);
+    TRACED(cuLaunchKernelEx(&config, mixed, NULL, extra), "cuLaunchKernelEx async %s", launch);
+    config.numAttrs = 1;
+    TRACED(cuLaunchKernelEx(&config, mixed, parameters, NULL), "cuLaunchKernelEx async %s flags=2", launch);
+    config.numAttrs = 2;
+    TRACED(cuLaunchKernelEx(&config, mixed, parameters, NULL), "cuLaunchKernelEx async %s flags=3", launch);
+    REFUSED(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL), CUDA_ERROR_INVALID_VALUE,
+            "cuLaunchKernel async launch mixed <<<1,1,1 1,1,1 0>>>");
+    REFUSED(cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL), CUDA_ERROR_INVALID_HANDLE,
+            "cuLaunchKernel async launch ? <<<1,1,1 1,1,1 0>>>");
+}
+
+SCENARIO(kernel_handle_reused)
+{
+    set_up();
+
+    CUfunction mixed = function_named("mixed");
+    TRACED(cuLaunchKernel(mixed, 1, 2, 3, 4, 5, 6, 7, stream, parameters, NULL), "cuLaunchKernel async %s",
+           launch);
+    TRACED(cuModuleUnload(module), "cuModuleUnload module-unload object=module");
+    TRACED(cuModuleLoad(&module, kernel_image_path()), "cuModuleLoad module-load object=module");
+    REQUIRE(function_named("bare") == mixed);
+    TRACED(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL),
+           "cuLaunchKernel async launch bare <<<1,1,1 1,1,1 0>>>");
+}
+
+/* A runtime launches a CUkernel, not a CUfunction. */
+static void launch_by_runtime(bool name_is_seen)
+{
+    const dim3 grid = {1, 2, 3}, block = {4, 5, 6};
+    CUlibrary library;
+    CUkernel kernel;
+
+    set_up();
+    OK(cudaFree(NULL));
+    OK(cuLibraryLoadFromFile(&library, kernel_image_path(), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "mixed"));
+    start_comparing();
+    TRACED(cudaLaunchKernel(kernel, grid, block, parameters, 7, stream), "%scuLaunchKernel async %s",
+           name_is_seen ? "cudaLaunchKernel>" : "", launch);
+    TRACED(cudaLaunchCooperativeKernel(kernel, grid, block, parameters, 7, stream),
+           "%scuLaunchCooperativeKernel async %s flags=1", name_is_seen ? "cudaLaunchCooperativeKernel>" : "",
+           launch);
+}
+
+SCENARIO(hooked_runtime_launches)
+{
+    launch_by_runtime(true);
+}
+
+/* Callbacks would cost too much here. */
+SCENARIO(unwatched_runtime_launches)
+{
+    launch_by_runtime(false);
+}

@@ -1,0 +1,157 @@
+/* What a process may do around its CUDA calls: fork, die, move, and limit itself. */
+#include "tests/recorder/probes/linked/fixture.h"
+
+#include <cuda_runtime_api.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void clear_bytes(size_t count)
+{
+    TRACED(cuMemsetD8(first, 0, count), "cuMemsetD8_v2 memset first device/device %zu", count);
+}
+
+SCENARIO(one_call)
+{
+    set_up();
+    clear_bytes(1);
+}
+
+/* The first calls open the trace, load CUPTI and fill the caches. */
+SCENARIO(errno_kept)
+{
+    CUcontext created;
+
+    errno = EDOM;
+    OK(cuInit(0));
+    OK(cuCtxCreate(&created, NULL, 0, 0));
+    REQUIRE(cuMemFree(1) == CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(cudaSetDevice(9) == cudaErrorInvalidDevice);
+    REQUIRE(errno == EDOM);
+}
+
+SCENARIO(under_interposer)
+{
+    set_up();
+    errno = EDOM;
+    OK(cuMemsetD8(first, 0, 1));
+    REQUIRE(errno == EXDEV);
+    expect("cuMemsetD8_v2 memset first device/device 1");
+}
+
+static void die(int signal)
+{
+    (void)signal;
+    raise(SIGKILL);
+}
+
+/* The stand-in copies at once, so the fault comes from inside the call. */
+SCENARIO(killed_in_a_call)
+{
+    one_call();
+    OK(mprotect(pageable, BUFFER_SIZE, PROT_NONE));
+    signal(SIGSEGV, die);
+    expect("cuMemcpyHtoD_v2 copy first device/device <- pageable host/pageable 8 unfinished");
+    cuMemcpyHtoD(first, pageable, 8);
+}
+
+static bool trace_is_mapped(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    bool found = false;
+
+    REQUIRE(maps);
+    for (char line[1024]; fgets(line, sizeof line, maps);)
+        found |= strstr(line, ".ctrace") != NULL;
+    fclose(maps);
+    return found;
+}
+
+static void use_cuda_in(pid_t child)
+{
+    int status;
+
+    if (!child) {
+        REQUIRE(!trace_is_mapped());
+        OK(cuMemsetD8(first, 0, 100));
+        OK(cuMemFree(second));
+        REQUIRE(cudaSetDevice(9) == cudaErrorInvalidDevice);
+        exit(0);
+    }
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
+SCENARIO(forks)
+{
+    one_call();
+    REQUIRE(trace_is_mapped());
+    use_cuda_in(fork());
+    use_cuda_in((pid_t)syscall(SYS_fork)); /* runs no atfork handlers */
+    clear_bytes(2);
+    _exit(0);
+}
+
+SCENARIO(changes_folder)
+{
+    OK(chdir("/"));
+    one_call();
+}
+
+SCENARIO(keeps_no_descriptor)
+{
+    int lowest_free = dup(STDOUT_FILENO);
+
+    close(lowest_free);
+    one_call();
+    REQUIRE(dup(STDOUT_FILENO) == lowest_free);
+}
+
+static void work_with_file_limit(rlim_t bytes)
+{
+    OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes}));
+    set_up();
+    for (int i = 0; i < 10000; i++)
+        OK(cuStreamSynchronize(stream));
+    OK(cuCtxSynchronize());
+}
+
+SCENARIO(no_room_for_a_file)
+{
+    work_with_file_limit(0);
+}
+
+SCENARIO(no_room_for_calls)
+{
+    work_with_file_limit(10000);
+}
+
+SCENARIO(room_for_some_calls)
+{
+    work_with_file_limit(300000);
+}
+
+SCENARIO(no_room_for_a_message)
+{
+    FILE *log = fopen("log", "w");
+
+    REQUIRE(log && dup2(fileno(log), STDERR_FILENO) == STDERR_FILENO);
+    fclose(log);
+    work_with_file_limit(0);
+}
+
+SCENARIO(nobody_reads_messages)
+{
+    int ends[2];
+
+    signal(SIGPIPE, SIG_DFL);
+    OK(pipe(ends));
+    REQUIRE(dup2(ends[1], STDERR_FILENO) == STDERR_FILENO);
+    close(ends[0]);
+    work_with_file_limit(0);
+}

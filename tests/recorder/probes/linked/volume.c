@@ -1,0 +1,88 @@
+/* Many threads, and more calls than a small ring holds. */
+#include "tests/recorder/probes/linked/volume.h"
+
+#include "tests/recorder/probes/linked/fixture.h"
+
+#include <pthread.h>
+
+static pthread_barrier_t all_started;
+
+/* Waits run freely; a memset's size is its place in the order that the lock imposes. */
+static void *take_turns(void *unused)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static size_t turn;
+
+    OK(cuCtxSetCurrent(context));
+    pthread_barrier_wait(&all_started);
+    for (int i = 0; i < TURNS_PER_WORKER; i++) {
+        OK(cuStreamSynchronize(stream));
+        pthread_mutex_lock(&lock);
+        OK(cuMemsetD8(first, 0, ++turn));
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+SCENARIO(many_threads)
+{
+    pthread_t workers[WORKERS];
+
+    set_up();
+    pthread_barrier_init(&all_started, NULL, WORKERS);
+    for (int i = 0; i < WORKERS; i++)
+        OK(pthread_create(&workers[i], NULL, take_turns, NULL));
+    for (int i = 0; i < WORKERS; i++)
+        OK(pthread_join(workers[i], NULL));
+}
+
+static void run_long(void (*round)(void))
+{
+    set_up();
+    for (int i = 0; i < LONG_RUN_ROUNDS; i++)
+        round();
+    OK(cuCtxSynchronize());
+}
+
+static void clear_a_byte(void)
+{
+    OK(cuMemsetD8Async(first, 0, 1, stream));
+}
+
+SCENARIO(endless_work)
+{
+    run_long(clear_a_byte);
+}
+
+static void make_and_end_objects(void)
+{
+    CUdeviceptr brief_memory;
+    CUstream brief_stream;
+
+    OK(cuMemAlloc(&brief_memory, 1));
+    OK(cuStreamCreate(&brief_stream, 0));
+    OK(cuStreamDestroy(brief_stream));
+    OK(cuMemFree(brief_memory));
+}
+
+SCENARIO(endless_objects)
+{
+    run_long(make_and_end_objects);
+}
+
+static void *bind_context(void *unused)
+{
+    OK(cuCtxSetCurrent(context));
+    return unused;
+}
+
+SCENARIO(short_lived_threads)
+{
+    set_up();
+    for (int i = 0; i < TURNS_PER_WORKER; i++) {
+        pthread_t worker;
+
+        OK(pthread_create(&worker, NULL, bind_context, NULL));
+        OK(pthread_join(worker, NULL));
+    }
+}

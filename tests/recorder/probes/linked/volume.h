@@ -1,0 +1,11 @@
+/* The sizes of the scenarios in volume.c, for the tests that count their calls. */
+#ifndef TESTS_RECORDER_PROBES_LINKED_VOLUME_H
+#define TESTS_RECORDER_PROBES_LINKED_VOLUME_H
+
+enum {
+    WORKERS = 16,
+    TURNS_PER_WORKER = 250,
+    LONG_RUN_ROUNDS = 40000 /* several times what a ring of 1M holds */
+};
+
+#endif

@@ -1,0 +1,33 @@
+# The programs and libraries that the recorder's tests trace.
+
+PROBE_SOURCE := tests/recorder/probes
+PROBE_BUILD := $(TEST_BUILD)/probes
+PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
+PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
+PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so late_user.so)
+PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(PROBE_BUILD)/kernel.cubin
+
+probe_library_object = $(BUILD)/obj/$(PROBE_SOURCE)/libraries/$(1).o
+
+# Tail calls would hide the frames and the callers that the tests look for.
+$(PROBE_OBJECTS): PART_FLAGS := -fPIC -fno-optimize-sibling-calls -isystem $(CUDA_HOME)/extras/CUPTI/include
+
+$(PROBE_PROGRAMS): $(call objects_in,$(PROBE_SOURCE))
+	mkdir -p $(@D) && $(CC) $(CFLAGS) $(filter %.o,$^) $(filter-out %.o,$^) -ldl -pthread -o $@
+$(PROBE_BUILD)/bare: $(call objects_in,$(PROBE_SOURCE)/bare)
+$(PROBE_BUILD)/shared $(PROBE_BUILD)/static: $(call objects_in,$(PROBE_SOURCE)/linked) $(STANDIN_BUILD)/libcuda.so.1
+$(PROBE_BUILD)/shared: $(STANDIN_BUILD)/libcudart.so.13 $(STANDIN_BUILD)/libcupti.so.13
+$(PROBE_BUILD)/static: $(STANDIN_BUILD)/libcudart_static.a $(STANDIN_BUILD)/libcupti.so.13
+
+$(PROBE_LIBRARIES):
+	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) -Wl,-soname,$(@F),--default-symver $^ -ldl -o $@
+$(PROBE_BUILD)/plugin.so: $(call probe_library_object,plugin) $(STANDIN_BUILD)/libcudart.so.13
+$(PROBE_BUILD)/older_plugin.so: $(call probe_library_object,plugin) $(PROBE_BUILD)/libcudart.so.12
+$(PROBE_BUILD)/libcudart.so.12: $(call probe_library_object,older_runtime)
+$(PROBE_BUILD)/interposer.so: $(call probe_library_object,interposer)
+$(PROBE_BUILD)/late_user.so: $(call probe_library_object,late_user) $(STANDIN_BUILD)/libcudart.so.13
+
+$(PROBE_BUILD)/kernel.cubin: $(PROBE_SOURCE)/kernel.cu
+	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -cubin -arch=sm_90 $< -o $@
+
+-include $(PROBE_OBJECTS:.o=.d)
