@@ -1,0 +1,87 @@
+#include "analyzer/checks/analysis.h"
+
+#include "analyzer/checks/checker.h"
+#include "analyzer/checks/gaps.h"
+
+static void on_call(void *data, const struct step *step)
+{
+    struct checker *checker = data;
+
+    checker->missed_runtime_calls |=
+        !step_has(step, TRACE_CALL_CALLBACKS) && step->context && !step->site.runtime_api;
+    if (g_hash_table_size(checker->contextless_calls))
+        settle_missing_contexts(checker, step);
+    if (g_hash_table_size(checker->unsettled_copies))
+        settle_pageable_copies(checker, step);
+    if (step->call->head.result) {
+        check_failure(checker, step);
+        return;
+    }
+    if (step_op(step) == TRACE_OP_PRIMARY_RESET || step_op(step) == TRACE_OP_CONTEXT_DESTROY)
+        checker->fault = 0;
+    if (check_lifetimes(checker, step) || !call_succeeded(step->call))
+        return;
+    check_direction(checker, step);
+    check_unrecorded_event(checker, step);
+    check_overlap_of_call(checker, step);
+}
+
+static void on_operation(void *data, const struct step *step, struct operation *operation)
+{
+    struct checker *checker = data;
+
+    if (operation_kind(operation) == TRACE_OP_LAUNCH)
+        check_launch_lifetimes(checker, operation);
+    check_devices(checker, step, operation);
+    check_pinning(checker, step, operation);
+    check_overlap_of_operation(checker, operation);
+}
+
+static void on_conflicts(void *checker, const struct conflict *conflicts, size_t count)
+{
+    check_races(checker, conflicts, count);
+}
+
+static bool has_error(const GPtrArray *findings)
+{
+    for (unsigned i = 0; i < findings->len; i++)
+        if (((const struct finding *)findings->pdata[i])->severity == SEVERITY_ERROR)
+            return true;
+    return false;
+}
+
+struct analysis *analyze(struct trace *trace, struct symbols *symbols)
+{
+    struct analysis *analysis = g_new0(struct analysis, 1);
+    struct checker checker = {
+        .symbols = symbols,
+        .device_count = trace_facts(trace)->header.device_count,
+        .unsettled_copies = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .contextless_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+
+    findings_init(&checker.findings);
+    checker.model =
+        model_new(trace, symbols, (struct observer){&checker, on_call, on_operation, on_conflicts});
+    trace_rewind(trace);
+    for (const struct call *call; (call = trace_next(trace));)
+        model_step(checker.model, call);
+    model_finish(checker.model);
+    settle_missing_contexts(&checker, NULL);
+    settle_pageable_copies(&checker, NULL);
+
+    analysis->gaps = list_gaps(&checker);
+    analysis->findings = findings_finish(&checker.findings);
+    analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);
+    model_free(checker.model);
+    g_hash_table_unref(checker.unsettled_copies);
+    g_hash_table_unref(checker.contextless_calls);
+    return analysis;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    g_ptr_array_unref(analysis->findings);
+    g_ptr_array_unref(analysis->gaps);
+    g_free(analysis);
+}

@@ -1,0 +1,84 @@
+/* What the checks share, and each one's way in. */
+#ifndef ANALYZER_CHECKS_CHECKER_H
+#define ANALYZER_CHECKS_CHECKER_H
+
+#include "analyzer/checks/findings.h"
+#include "analyzer/model/model.h"
+
+/* Where an operation stood, for after it is gone. */
+struct operation_mark {
+    const struct timeline *timeline;
+    tick tick;
+    struct stream_label stream;
+};
+
+struct overlap_state {
+    struct operation_mark last;
+    struct {
+        struct site site; /* no thread if there is none */
+        enum rule_id rule;
+        struct stream_label held_back_by;
+    } barrier;
+};
+
+enum {
+    REMEMBERED_RACES = 16
+};
+
+struct recent_race {
+    struct operation_mark earlier;
+    const struct timeline *later;
+    struct extent bytes;
+    struct finding *finding;
+};
+
+struct checker {
+    struct model *model;
+    struct symbols *symbols;
+    struct findings findings;
+    unsigned device_count;
+    bool missed_runtime_calls;
+
+    struct recent_race recent_races[REMEMBERED_RACES];
+    unsigned race_count;
+    GHashTable *unsettled_copies;  /* by thread */
+    GHashTable *contextless_calls; /* by thread */
+    struct overlap_state overlap;
+    struct finding *fault_suspect; /* a launch with a bad pointer, which a fault would confirm */
+    struct operation_mark suspect_launch;
+    int fault; /* what the context returns until it is reset */
+    struct site failed_allocation;
+};
+
+static inline struct operation_mark mark_of(const struct operation *operation)
+{
+    return (struct operation_mark){operation->timeline, operation->tick, operation->stream};
+}
+
+static inline bool is_unfinished(struct operation_mark mark)
+{
+    return mark.timeline && mark.tick > mark.timeline->done;
+}
+
+void check_races(struct checker *checker, const struct conflict *conflicts, size_t count);
+void check_unrecorded_event(struct checker *checker, const struct step *step);
+
+/* These return true if they have explained the call's failure. */
+bool check_lifetimes(struct checker *checker, const struct step *step);
+bool check_direction(struct checker *checker, const struct step *step);
+bool check_missing_context(struct checker *checker, const struct step *step);
+bool check_failed_on_other_device(struct checker *checker, const struct step *step);
+
+void check_failure(struct checker *checker, const struct step *step);
+
+void check_launch_lifetimes(struct checker *checker, struct operation *operation);
+void check_devices(struct checker *checker, const struct step *step, struct operation *operation);
+void check_pinning(struct checker *checker, const struct step *step, const struct operation *operation);
+void check_overlap_of_call(struct checker *checker, const struct step *step);
+void check_overlap_of_operation(struct checker *checker, const struct operation *operation);
+
+/* Verdicts that depend on what a thread does next. With `step` NULL, the trace has ended. */
+void settle_pageable_copies(struct checker *checker, const struct step *step);
+void settle_missing_contexts(struct checker *checker, const struct step *step);
+
+#endif

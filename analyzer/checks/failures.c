@@ -1,0 +1,165 @@
+/* Calls that failed. The most specific explanation wins. */
+#include "analyzer/checks/phrases.h"
+#include "analyzer/checks/reasons.h"
+
+#include <cuda.h>
+#include <driver_types.h>
+#include <string.h>
+
+enum {
+    MOST_SUSPECTS = 3
+};
+
+/* A kernel's fault, which every later call of the context returns. */
+static bool is_fault(int result)
+{
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+static void add_kernels_in_flight(struct finding *finding, const struct context *context)
+{
+    unsigned listed = 0;
+
+    for (unsigned i = 0; context && i < context->all.count; i++) {
+        for (const GList *at = context->all.entries[i].timeline->pending.tail; at && listed < MOST_SUSPECTS;
+             at = at->prev) {
+            const struct operation *operation = at->data;
+
+            if (operation_kind(operation) == TRACE_OP_LAUNCH) {
+                finding_add_site(finding, "queued", &operation->site, NULL, stream_place(&operation->stream));
+                listed++;
+            }
+        }
+    }
+}
+
+static void confirm_suspect(struct checker *checker, const struct step *step)
+{
+    struct finding *suspect = checker->fault_suspect;
+    g_autofree char *why = suspect->why;
+
+    suspect->severity = SEVERITY_ERROR;
+    suspect->why = g_strdup_printf("%.*s; %s then returned %s", (int)strcspn(why, ";"), why,
+                                   call_name(checker, &step->site), step_result_name(checker, step));
+    finding_add_site(suspect, "fault", &step->site, NULL, NULL);
+}
+
+static void report_fault(struct checker *checker, const struct step *step)
+{
+    int result = step->call->head.result;
+
+    if (checker->fault == result)
+        return;
+    checker->fault = result;
+    if (result == CUDA_ERROR_ILLEGAL_ADDRESS && checker->fault_suspect &&
+        is_unfinished(checker->suspect_launch)) {
+        confirm_suspect(checker, step);
+        return;
+    }
+
+    struct finding *finding = findings_add(
+        &checker->findings, (struct occurrence){RULE_DEVICE_FAULT, SEVERITY_ERROR, .site = &step->site});
+    if (!finding)
+        return;
+    finding->message = g_strdup_printf("a kernel faulted with %s", step_result_name(checker, step));
+    finding->why = g_strdup_printf(
+        "%s only returned the error, as every later call will; it comes from work queued before",
+        call_name(checker, &step->site));
+    finding->fix = g_strdup(
+        "check the pointers and indexes of the kernels in flight; compute-sanitizer names the instruction");
+    add_kernels_in_flight(finding, step->context);
+    finding_add_step(finding, "call", step);
+}
+
+static bool is_from_library(struct checker *checker, const struct step *step)
+{
+    const GArray *stack = symbols_stack(checker->symbols, step->site.stack);
+
+    return stack->len && g_array_index(stack, struct frame, 0).is_library;
+}
+
+/* Why a correct program may well get this answer, or NULL. */
+static const char *expectation(struct checker *checker, const struct step *step)
+{
+    int result = step->call->head.result;
+    bool is_about_code =
+        result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    bool is_question = step_op(step) == TRACE_OP_OTHER && strstr(call_name(checker, &step->site), "Get");
+
+    if (result == CUDA_ERROR_DEINITIALIZED || step_has(step, TRACE_CALL_AT_EXIT))
+        return "CUDA shuts down before some destructors run";
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return "allocators try, free something and try again";
+    case CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED:
+    case CUDA_ERROR_PEER_ACCESS_NOT_ENABLED:
+    case CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED:
+        return "what the call asks for is already so";
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_STUB_LIBRARY:
+    case cudaErrorInsufficientDriver:
+    case CUDA_ERROR_PEER_ACCESS_UNSUPPORTED:
+    case CUDA_ERROR_NOT_SUPPORTED:
+    case CUDA_ERROR_NOT_FOUND:
+        return "programs probe for devices and features this way";
+    default:
+        break;
+    }
+    if ((is_question && !is_about_code) ||
+        ((is_question || step_op(step) == TRACE_OP_MODULE_LOAD) && is_from_library(checker, step)))
+        return "programs probe for pointers, code and features this way";
+    return NULL;
+}
+
+static void report_failure(struct checker *checker, const struct step *step, enum rule_id rule,
+                           struct reason reason)
+{
+    struct finding *finding =
+        findings_add(&checker->findings,
+                     (struct occurrence){rule, rule == RULE_FAILED_CALL ? SEVERITY_ERROR : SEVERITY_NOTE,
+                                         .site = &step->site});
+
+    if (!finding) {
+        g_free(reason.why);
+        return;
+    }
+    finding->message = g_strdup_printf("%s failed with %s", call_name(checker, &step->site),
+                                       step_result_name(checker, step));
+    finding->why = reason.why;
+    finding->fix = g_strdup(reason.fix);
+    finding_add_step(finding, "call", step);
+    if (reason.cause)
+        finding_add_site(finding, "cause", reason.cause, NULL, NULL);
+    finding_set_memory(finding, reason.region);
+}
+
+void check_failure(struct checker *checker, const struct step *step)
+{
+    int result = step->call->head.result;
+
+    if (result == CUDA_ERROR_NOT_READY || step_has(step, TRACE_CALL_HANDLED))
+        return;
+    if (is_fault(result)) {
+        report_fault(checker, step);
+        return;
+    }
+    if (step_op(step) == TRACE_OP_ALLOCATE)
+        checker->failed_allocation = step->site;
+
+    const char *expected = expectation(checker, step);
+    if (expected) {
+        report_failure(
+            checker, step, RULE_EXPECTED_FAILURE,
+            (struct reason){g_strdup(expected), .fix = "none, if the program handles this result"});
+        return;
+    }
+    if (check_missing_context(checker, step) || check_lifetimes(checker, step) ||
+        check_direction(checker, step))
+        return;
+
+    struct reason reason = reason_in_arguments(checker, step);
+    if (reason.why || !check_failed_on_other_device(checker, step))
+        report_failure(checker, step, RULE_FAILED_CALL, reason.why ? reason : reason_in_result(step));
+}

@@ -1,0 +1,109 @@
+#include "analyzer/checks/findings.h"
+
+static void clear_site(void *data)
+{
+    struct finding_site *site = data;
+
+    g_free(site->detail);
+    g_free(site->place);
+}
+
+static void clear_finding(struct finding *finding)
+{
+    g_free(finding->message);
+    g_free(finding->why);
+    g_free(finding->fix);
+    g_free(finding->memory);
+    if (finding->sites)
+        g_array_unref(finding->sites);
+}
+
+static void free_finding(void *finding)
+{
+    clear_finding(finding);
+    g_free(finding);
+}
+
+void findings_init(struct findings *findings)
+{
+    *findings = (struct findings){g_ptr_array_new_with_free_func(free_finding), g_hash_table_new(NULL, NULL),
+                                  g_hash_table_new(NULL, NULL)};
+}
+
+GPtrArray *findings_finish(struct findings *findings)
+{
+    g_hash_table_unref(findings->by_sites);
+    g_hash_table_unref(findings->by_cause);
+    return findings->list;
+}
+
+static uint64_t mix(uint64_t a, uint64_t b)
+{
+    uint64_t hash = (a * UINT64_C(0x9e3779b97f4a7c15) + b) * UINT64_C(0xbf58476d1ce4e5b9);
+
+    return hash ^ hash >> 31;
+}
+
+static uint64_t site_hash(const struct site *site)
+{
+    return site ? mix(mix(site->stack, site->kernel), site->api) : 0;
+}
+
+/* A sum, so that the two sites may come in either order. */
+static void *sites_key(struct occurrence occurrence)
+{
+    return (void *)mix(occurrence.rule, site_hash(occurrence.site) + site_hash(occurrence.other));
+}
+
+static void *cause_key(struct occurrence occurrence)
+{
+    return (void *)mix(occurrence.cause_kind, occurrence.cause);
+}
+
+struct finding *findings_find(const struct findings *findings, struct occurrence occurrence)
+{
+    struct finding *finding = g_hash_table_lookup(findings->by_sites, sites_key(occurrence));
+
+    if (!finding && occurrence.cause_kind) {
+        finding = g_hash_table_lookup(findings->by_cause, cause_key(occurrence));
+        if (finding && finding->severity < occurrence.severity)
+            return NULL;
+    }
+    return finding;
+}
+
+struct finding *findings_add(struct findings *findings, struct occurrence occurrence)
+{
+    struct finding *finding = findings_find(findings, occurrence);
+    bool is_repeat = finding && finding->severity >= occurrence.severity;
+
+    if (!finding) {
+        finding = g_new0(struct finding, 1);
+        g_ptr_array_add(findings->list, finding);
+        g_hash_table_insert(findings->by_sites, sites_key(occurrence), finding);
+    }
+    if (occurrence.cause_kind)
+        g_hash_table_insert(findings->by_cause, cause_key(occurrence), finding);
+    finding->count++;
+    if (is_repeat)
+        return NULL;
+
+    clear_finding(finding);
+    *finding = (struct finding){.rule = occurrence.rule,
+                                .severity = occurrence.severity,
+                                .count = finding->count,
+                                .sites = g_array_new(false, false, sizeof(struct finding_site))};
+    g_array_set_clear_func(finding->sites, clear_site);
+    return finding;
+}
+
+void finding_add_site(struct finding *finding, const char *role, const struct site *site, char *detail,
+                      char *place)
+{
+    struct finding_site entry = {role, *site, detail, place};
+
+    if (site->thread)
+        g_array_append_val(finding->sites, entry);
+    else
+        clear_site(&entry);
+}

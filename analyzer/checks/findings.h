@@ -1,0 +1,43 @@
+/* Collects findings so that one root cause is one finding. */
+#ifndef ANALYZER_CHECKS_FINDINGS_H
+#define ANALYZER_CHECKS_FINDINGS_H
+
+#include "analyzer/checks/analysis.h"
+
+struct findings {
+    GPtrArray *list;
+    GHashTable *by_sites, *by_cause;
+};
+
+/* What a finding follows from. Later ones with the same cause fold into the first. */
+enum cause_kind {
+    NO_CAUSE,
+    CAUSE_REGION,
+    CAUSE_ENDING_CALL,
+    CAUSE_THREAD,
+    CAUSE_THREAD_WITHOUT_CONTEXT,
+};
+
+struct occurrence {
+    enum rule_id rule;
+    enum severity severity;
+    const struct site *site, *other; /* `other` may be NULL */
+    enum cause_kind cause_kind;
+    uint64_t cause;
+};
+
+void findings_init(struct findings *findings);
+/* Returns the list, which owns the findings. */
+GPtrArray *findings_finish(struct findings *findings);
+
+/* An empty finding to fill in, or NULL if this only added to the count of an earlier one. */
+struct finding *findings_add(struct findings *findings, struct occurrence occurrence);
+
+/* The finding that a repeat of `occurrence` would count towards, or NULL. */
+struct finding *findings_find(const struct findings *findings, struct occurrence occurrence);
+
+/* Takes `detail` and `place`. A site with no thread is left out. */
+void finding_add_site(struct finding *finding, const char *role, const struct site *site, char *detail,
+                      char *place);
+
+#endif

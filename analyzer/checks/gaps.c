@@ -1,0 +1,75 @@
+#include "analyzer/checks/gaps.h"
+
+#include <inttypes.h>
+
+static void free_gap(void *data)
+{
+    struct gap *gap = data;
+
+    g_free(gap->message);
+    g_free(gap);
+}
+
+static void add(GPtrArray *gaps, const char *topic, uint64_t count, char *message)
+{
+    g_ptr_array_add(gaps, g_memdup2(&(struct gap){topic, count, message}, sizeof(struct gap)));
+}
+
+static void add_if(GPtrArray *gaps, bool applies, const char *topic, const char *message)
+{
+    if (applies)
+        add(gaps, topic, 1, g_strdup(message));
+}
+
+static void add_counted(GPtrArray *gaps, uint64_t count, const char *topic, const char *what)
+{
+    if (count)
+        add(gaps, topic, count, g_strdup_printf("%s: %" PRIu64, what, count));
+}
+
+static void add_unmodelled(GPtrArray *gaps, const struct model *model)
+{
+    GHashTableIter at;
+    void *api, *count;
+
+    g_hash_table_iter_init(&at, model->gaps.unmodelled);
+    while (g_hash_table_iter_next(&at, &api, &count)) {
+        const char *name = trace_api_name(model->trace, GPOINTER_TO_UINT(api));
+        g_autofree char *what =
+            g_strdup_printf("calls of %s, which is not modelled", name ? name : "an entry point");
+
+        add_counted(gaps, GPOINTER_TO_SIZE(count), "unmodelled-calls", what);
+    }
+}
+
+GPtrArray *list_gaps(const struct checker *checker)
+{
+    const struct trace_facts *facts = trace_facts(checker->model->trace);
+    const struct model_gaps *model = &checker->model->gaps;
+    GPtrArray *gaps = g_ptr_array_new_with_free_func(free_gap);
+
+    add_if(gaps, !checker->model->all_contexts->len, "no-context",
+           "anything on a GPU: the process never had a CUDA context");
+    add_counted(gaps, facts->header.lost_calls, "lost-events",
+                "oldest events, dropped at the size limit (CUDATRACE_MAX_SIZE)");
+    add_if(gaps, facts->damaged, "damaged-trace",
+           "everything after the place where the trace is cut or damaged");
+    add_if(gaps, facts->header.flags & TRACE_FILE_STOPPED, "recorder-stopped",
+           "everything after the recorder had to stop");
+    add_unmodelled(gaps, checker->model);
+    add_counted(gaps, model->launches_without_arguments, "kernel-arguments",
+                "launches whose arguments the driver would not describe");
+    add_counted(gaps, model->guessed_launches, "kernel-extents",
+                "launches that might conflict, known only by their pointer arguments");
+    add_counted(gaps, model->forgotten_conflicts, "forgotten-operations",
+                "possible conflicts with work that stayed unsynchronized for too long to remember");
+    add_counted(gaps, model->programmatic_launches, "programmatic-launches",
+                "programmatic dependent launches, taken to wait for the kernel before them");
+    add_counted(gaps, model->array_copies, "arrays", "copies to or from CUDA arrays, on the array's side");
+    add_if(gaps, checker->missed_runtime_calls, "callbacks-off",
+           "the device choice and early failures of a statically linked runtime, while CUPTI was off");
+    add_if(gaps, model->launches, "indirect-accesses",
+           "what kernels reach through pointers in memory, device variables or textures");
+    add_if(gaps, true, "host-accesses", "CPU accesses to pinned and managed memory");
+    return gaps;
+}

@@ -1,0 +1,10 @@
+/* What a report must own up to not having checked. */
+#ifndef ANALYZER_CHECKS_GAPS_H
+#define ANALYZER_CHECKS_GAPS_H
+
+#include "analyzer/checks/checker.h"
+
+/* Of struct gap, which it owns. */
+GPtrArray *list_gaps(const struct checker *checker);
+
+#endif

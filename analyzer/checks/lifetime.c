@@ -1,0 +1,202 @@
+/* Memory, streams, events and contexts that are used after their end. */
+#include "analyzer/checks/phrases.h"
+#include "analyzer/model/footprint.h"
+#include "analyzer/model/pending.h"
+
+struct stale {
+    const char *noun;
+    const struct life *life;
+    const struct region *region; /* if it is memory */
+};
+
+static enum rule_id rule_for(struct stale stale, bool frees_it)
+{
+    if (fate_of(stale.life) == RESET)
+        return RULE_USE_AFTER_RESET;
+    if (!stale.region)
+        return RULE_USE_AFTER_DESTROY;
+    return frees_it ? RULE_DOUBLE_FREE : RULE_USE_AFTER_FREE;
+}
+
+static const char *fix_for(enum rule_id rule)
+{
+    switch (rule) {
+    case RULE_USE_AFTER_RESET:
+        return "make it again after the reset, or reset only once nothing of the context is needed";
+    case RULE_USE_AFTER_DESTROY:
+        return "destroy it after its last use, and clear the handle when you do";
+    case RULE_DOUBLE_FREE:
+        return "free it once, and clear the pointer when you do";
+    default:
+        return "free it after its last use, or allocate again; clear the pointer when you free it";
+    }
+}
+
+/* The caller adds the site of the use, then calls finish_stale. */
+static struct finding *begin_stale(struct checker *checker, const struct site *site, struct stale stale,
+                                   enum severity severity, bool frees_it)
+{
+    const struct site *end = end_of(stale.life);
+    enum rule_id rule = rule_for(stale, frees_it);
+    bool by_region = stale.region && rule != RULE_USE_AFTER_RESET;
+    struct finding *finding =
+        findings_add(&checker->findings, (struct occurrence){rule, severity, site, end,
+                                                             by_region ? CAUSE_REGION : CAUSE_ENDING_CALL,
+                                                             by_region ? stale.region->serial : end->stack});
+
+    if (!finding)
+        return NULL;
+    finding->message =
+        g_strdup_printf("%s is given %s that %s %s", site->kernel ? "a kernel" : call_name(checker, site),
+                        stale.noun, call_name(checker, end),
+                        rule == RULE_USE_AFTER_RESET ? "took down with its context"
+                        : by_region                  ? "has already freed"
+                                                     : "has destroyed");
+    finding->fix = g_strdup(fix_for(rule));
+    finding_set_memory(finding, stale.region);
+    return finding;
+}
+
+static void finish_stale(struct finding *finding, struct stale stale)
+{
+    finding_add_site(finding, stale.region && fate_of(stale.life) != RESET ? "freed" : "ended",
+                     end_of(stale.life), NULL, NULL);
+    if (!stale.region)
+        finding_add_site(finding, "made", &stale.life->made, NULL, NULL);
+}
+
+/* A call that succeeds may have met a new object, made by a call that the recorder cannot see. */
+static bool report_stale(struct checker *checker, const struct step *step, struct stale stale)
+{
+    const struct trace_call *head = &step->call->head;
+    enum severity severity = call_succeeded(step->call) ? SEVERITY_WARNING : SEVERITY_ERROR;
+    struct finding *finding = begin_stale(checker, &step->site, stale,
+                                          step_has(step, TRACE_CALL_AT_EXIT) ? SEVERITY_NOTE : severity,
+                                          step_op(step) == TRACE_OP_FREE);
+
+    if (!finding)
+        return true;
+    if (!head->span)
+        finding->why = g_strdup("the call never returned");
+    else if (head->result)
+        finding->why = g_strdup_printf("the call failed with %s", step_result_name(checker, step));
+    else
+        finding->why =
+            g_strdup("the call succeeded, which CUDA does not promise for a stale handle or pointer");
+    finding_add_site(finding, "use", &step->site, NULL, context_place(step->context));
+    finish_stale(finding, stale);
+    return true;
+}
+
+static bool check_handles(struct checker *checker, const struct step *step)
+{
+    if (step->stream && step->stream->label.number && fate_of(&step->stream->life) != ALIVE)
+        return report_stale(checker, step, (struct stale){"a stream", &step->stream->life, NULL});
+    if (step->event && fate_of(&step->event->life) != ALIVE)
+        return report_stale(checker, step, (struct stale){"an event", &step->event->life, NULL});
+    return false;
+}
+
+static struct stale stale_memory(const struct region *region)
+{
+    return (struct stale){"memory", &region->life, region};
+}
+
+/* Host addresses are reused by malloc and mmap, unseen, so there only a failure counts. */
+static bool check_operands(struct checker *checker, const struct step *step)
+{
+    const struct trace_copy *copy = &step->call->copy;
+
+    for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(step->call); operand++) {
+        const struct region *region = regions_at(&checker->model->regions, copy->address[operand]);
+        bool unknown_to_driver = copy->found[operand] <= TRACE_MEMORY_PAGEABLE;
+
+        if (!region || region_is_alive(region) || region->kind == TRACE_MEMORY_REGISTERED || !copy->width ||
+            !unknown_to_driver)
+            continue;
+        if (!call_succeeded(step->call) || copy->stated[operand] == TRACE_SIDE_DEVICE)
+            return report_stale(checker, step, stale_memory(region));
+    }
+    return false;
+}
+
+static void check_free_in_use(struct checker *checker, const struct step *step, const struct region *region)
+{
+    const struct operation *user = pending_user_of(region);
+
+    if (!user || user->tick <= user->timeline->waited.tick)
+        return;
+
+    struct finding *finding =
+        findings_add(&checker->findings, (struct occurrence){RULE_FREE_WHILE_IN_USE, SEVERITY_NOTE,
+                                                             &step->site, .other = &user->site});
+    if (!finding)
+        return;
+
+    g_autofree char *stream = stream_name(&user->stream);
+    const char *name = call_name(checker, &step->site);
+    finding->message =
+        g_strdup_printf("%s releases memory that a %s may still be using", name, operation_noun(user));
+    finding->why = g_strdup_printf("nothing waited for %s; %s waits today, but CUDA does not promise that",
+                                   stream, name);
+    finding->fix = g_strdup_printf("synchronize %s first", stream);
+    finding_add_step(finding, "free", step);
+    finding_add_site(finding, "use", &user->site, NULL, stream_place(&user->stream));
+    finding_set_memory(finding, region);
+}
+
+static bool check_free(struct checker *checker, const struct step *step)
+{
+    const struct region *region = regions_at(&checker->model->regions, step->call->memory.address);
+
+    if (!region || region->start != step->call->memory.address)
+        return false;
+    if (!region_is_alive(region))
+        return step->call->head.result && report_stale(checker, step, stale_memory(region));
+    if (call_succeeded(step->call))
+        check_free_in_use(checker, step, region);
+    return false;
+}
+
+bool check_lifetimes(struct checker *checker, const struct step *step)
+{
+    enum trace_op op = step_op(step);
+
+    if (check_handles(checker, step) ||
+        ((op == TRACE_OP_COPY || op == TRACE_OP_MEMSET) && check_operands(checker, step)) ||
+        (op == TRACE_OP_FREE && check_free(checker, step)))
+        return true;
+    if (step->call->head.result && step->context && !step->context->is_primary &&
+        step->context->life.fate != ALIVE)
+        return report_stale(checker, step, (struct stale){"a current context", &step->context->life, NULL});
+    return false;
+}
+
+/* A stale value in an unused field is harmless, so the pointer alone is never an error. */
+void check_launch_lifetimes(struct checker *checker, struct operation *operation)
+{
+    for (unsigned i = 0; i < operation->touch_count; i++) {
+        const struct region *region = operation->touches[i].region;
+        const struct placed_access *use =
+            region_is_alive(region) ? NULL : access_to(checker, operation, region);
+
+        if (!use)
+            continue;
+
+        /* Where kernels can reach pageable memory, a host address may be valid again. */
+        bool proven = use->access.certainty != POSSIBLE && !region_is_on_host(region);
+        struct finding *finding = begin_stale(checker, &operation->site, stale_memory(region),
+                                              proven ? SEVERITY_ERROR : SEVERITY_WARNING, false);
+        if (!finding)
+            continue;
+        finding->why =
+            g_strdup(proven ? "the kernel's code uses the pointer; it faults, or hits whatever is there now"
+                            : "a kernel that uses such a pointer faults, or hits whatever is there now; "
+                              "unproven: this one might not use it");
+        finding->evidence = evidence_name(use->access.evidence);
+        finding_add_access(finding, use);
+        finish_stale(finding, stale_memory(region));
+        checker->fault_suspect = finding;
+        checker->suspect_launch = mark_of(operation);
+    }
+}

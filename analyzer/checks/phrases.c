@@ -1,0 +1,139 @@
+#include "analyzer/checks/phrases.h"
+
+#include "analyzer/model/footprint.h"
+#include "analyzer/read/results.h"
+
+char *size_phrase(uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+
+    for (; bytes && bytes % 1024 == 0 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    return g_strdup_printf("%" G_GUINT64_FORMAT " %s", bytes, bytes == 1 && !unit ? "byte" : units[unit]);
+}
+
+char *stream_name(const struct stream_label *stream)
+{
+    if (stream->kind == STREAM_LEGACY)
+        return g_strdup("the legacy default stream");
+    if (stream->kind == STREAM_PER_THREAD)
+        return g_strdup("the per-thread default stream");
+    return g_strdup_printf("stream %u", stream->number);
+}
+
+char *stream_place(const struct stream_label *stream)
+{
+    if (stream->kind == STREAM_LEGACY)
+        return g_strdup("legacy default stream");
+    if (stream->kind == STREAM_PER_THREAD)
+        return g_strdup("its per-thread default stream");
+    return g_strdup_printf("stream %u (%s)", stream->number,
+                           stream->kind == STREAM_BLOCKING ? "blocking" : "non-blocking");
+}
+
+char *context_place(const struct context *context)
+{
+    return context ? g_strdup_printf("context %u on device %d", context->number, context->device)
+                   : g_strdup("no context");
+}
+
+const char *operation_noun(const struct operation *operation)
+{
+    switch (operation_kind(operation)) {
+    case TRACE_OP_LAUNCH:
+        return "kernel";
+    case TRACE_OP_MEMSET:
+        return "memset";
+    default:
+        return "copy";
+    }
+}
+
+const char *evidence_name(enum evidence evidence)
+{
+    static const char *const names[] = {"declared", "inferred", "exact"};
+
+    return names[evidence];
+}
+
+char *parameter_detail(const struct access *access)
+{
+    return access->parameter < 0 ? NULL : g_strdup_printf("argument %d", access->parameter + 1);
+}
+
+const char *call_name(struct checker *checker, const struct site *site)
+{
+    return symbols_call_name(checker->symbols, site);
+}
+
+static bool used_runtime(struct checker *checker, const struct site *site)
+{
+    return g_str_has_prefix(call_name(checker, site), "cuda");
+}
+
+const char *step_result_name(struct checker *checker, const struct step *step)
+{
+    return result_name(step->call->head.result, used_runtime(checker, &step->site));
+}
+
+const char *in_terms_of(struct checker *checker, const struct site *site, const char *runtime,
+                        const char *driver)
+{
+    return used_runtime(checker, site) ? runtime : driver;
+}
+
+void finding_add_step(struct finding *finding, const char *role, const struct step *step)
+{
+    finding_add_site(finding, role, &step->site, NULL,
+                     step->stream ? stream_place(&step->stream->label) : context_place(step->context));
+}
+
+void finding_add_access(struct finding *finding, const struct placed_access *placed)
+{
+    static const char *const roles[] = {[ACCESS_UNKNOWN] = "use",
+                                        [ACCESS_READ] = "read",
+                                        [ACCESS_ATOMIC] = "atomic",
+                                        [ACCESS_WRITE] = "write"};
+
+    finding_add_site(finding, roles[placed->access.mode], &placed->operation->site,
+                     parameter_detail(&placed->access), stream_place(&placed->operation->stream));
+}
+
+void finding_set_memory(struct finding *finding, const struct region *region)
+{
+    static const char *const kinds[TRACE_MEMORY_KIND_COUNT] = {
+        [TRACE_MEMORY_PINNED] = "of pinned host memory",
+        [TRACE_MEMORY_REGISTERED] = "of registered host memory",
+        [TRACE_MEMORY_MANAGED] = "of managed memory",
+        [TRACE_MEMORY_GLOBAL] = "in a device variable",
+        [TRACE_MEMORY_FOREIGN] = "mapped from another process or API",
+    };
+
+    if (!region || region->kind == TRACE_MEMORY_UNKNOWN)
+        return;
+
+    g_autofree char *size = size_phrase(region->end - region->start);
+    if (region->device >= 0)
+        finding->memory = g_strdup_printf("%s on device %d", size, region->device);
+    else
+        finding->memory =
+            g_strdup_printf("%s %s", size, kinds[region->kind] ? kinds[region->kind] : "of device memory");
+    finding->allocation = region->life.made;
+}
+
+const struct placed_access *access_to(struct checker *checker, struct operation *operation,
+                                      const struct region *region)
+{
+    const struct placed_access *best = NULL;
+
+    resolve_accesses(checker->model, operation);
+    for (unsigned i = 0; i < operation->access_count; i++) {
+        const struct placed_access *placed = &operation->accesses[i];
+
+        if (placed->region == region && placed->access.mode != ACCESS_UNKNOWN &&
+            (!best || placed->access.certainty > best->access.certainty))
+            best = placed;
+    }
+    return best;
+}

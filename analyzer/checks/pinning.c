@@ -1,0 +1,127 @@
+/* Asynchronous copies whose host memory is not pinned. */
+#include "analyzer/checks/phrases.h"
+#include "analyzer/model/footprint.h"
+#include "analyzer/model/transfers.h"
+
+/* A warning or a note, depending on whether the thread waits for it straight away. */
+struct unsettled_copy {
+    enum rule_id rule;
+    struct site site, pinned, unpinned;
+    struct operation_mark mark;
+    enum trace_operand operand;
+    uint64_t bytes, pinned_bytes;
+};
+
+static void count_pinned(struct regions *regions, uint64_t start, uint64_t end, struct unsettled_copy *copy)
+{
+    for (const struct region *region; start < end && (region = regions_first_in(regions, start, end));
+         start = region->end) {
+        if (!region_is_on_host(region))
+            continue;
+        if (region_is_alive(region)) {
+            copy->pinned_bytes += MIN(end, region->end) - MAX(start, region->start);
+            copy->pinned = region->life.made;
+        } else if (region->kind == TRACE_MEMORY_REGISTERED) {
+            copy->unpinned = *end_of(&region->life);
+        }
+    }
+}
+
+void check_pinning(struct checker *checker, const struct step *step, const struct operation *operation)
+{
+    const struct call *call = &operation->call;
+    struct extent extent;
+
+    if (step_op(step) != TRACE_OP_COPY || !step_has(step, TRACE_CALL_ASYNC))
+        return;
+
+    enum trace_memory_kind target = operand_kind(checker->model, call, TRACE_TARGET);
+    enum trace_memory_kind source = operand_kind(checker->model, call, TRACE_SOURCE);
+    enum trace_operand operand = is_host(target) ? TRACE_TARGET : TRACE_SOURCE;
+    if (is_host(target) == is_host(source) || !copy_extent(call, operand, &extent))
+        return;
+
+    struct unsettled_copy copy = {.rule = RULE_PAGEABLE_COPY,
+                                  .site = step->site,
+                                  .mark = mark_of(operation),
+                                  .operand = operand,
+                                  .bytes = extent_end(&extent) - extent.start};
+    bool starts_pinned = (is_host(target) ? target : source) == TRACE_MEMORY_PINNED;
+    count_pinned(&checker->model->regions, extent.start, extent_end(&extent), &copy);
+    /* Pinned by a call that no hook sees, if the driver says so and the trace does not. */
+    if (copy.pinned_bytes == copy.bytes || (starts_pinned && !copy.pinned_bytes))
+        return;
+    if (copy.pinned_bytes)
+        copy.rule = RULE_PARTLY_PINNED_COPY;
+    else if (copy.unpinned.thread)
+        copy.rule = RULE_UNREGISTERED_COPY;
+    g_hash_table_insert(checker->unsettled_copies, GUINT_TO_POINTER(step->site.thread),
+                        g_memdup2(&copy, sizeof copy));
+}
+
+static char *memory_phrase(const struct unsettled_copy *copy)
+{
+    g_autofree char *pinned = size_phrase(copy->pinned_bytes);
+
+    if (copy->rule == RULE_PARTLY_PINNED_COPY)
+        return g_strdup_printf("host memory of which only %s is pinned", pinned);
+    return g_strdup(copy->rule == RULE_UNREGISTERED_COPY ? "host memory that is no longer pinned"
+                                                         : "pageable host memory");
+}
+
+static char *fix_for(struct checker *checker, const struct unsettled_copy *copy)
+{
+    const char *pin = in_terms_of(checker, &copy->site, "cudaHostRegister", "cuMemHostRegister");
+
+    if (copy->rule == RULE_PARTLY_PINNED_COPY)
+        return g_strdup_printf("give %s the whole range", pin);
+    if (copy->rule == RULE_UNREGISTERED_COPY)
+        return g_strdup("unregister the memory only after its last copy has completed");
+    return g_strdup_printf("allocate the buffer with %s, or pin it with %s",
+                           in_terms_of(checker, &copy->site, "cudaMallocHost", "cuMemAllocHost"), pin);
+}
+
+static void report(void *thread, void *data, void *context)
+{
+    const struct unsettled_copy *copy = data;
+    struct checker *checker = context;
+    bool awaited = !is_unfinished(copy->mark);
+    struct finding *finding = findings_add(
+        &checker->findings,
+        (struct occurrence){copy->rule, awaited ? SEVERITY_NOTE : SEVERITY_WARNING, .site = &copy->site});
+
+    (void)thread;
+    if (!finding)
+        return;
+
+    g_autofree char *size = size_phrase(copy->bytes);
+    g_autofree char *memory = memory_phrase(copy);
+    finding->message = g_strdup_printf("%s copies %s %s %s", call_name(checker, &copy->site), size,
+                                       copy->operand == TRACE_TARGET ? "to" : "from", memory);
+    finding->why =
+        g_strdup(awaited ? "the thread waits for the copy straight away, so this only costs bandwidth"
+                         : "such a copy may block the thread until the stream's earlier work is done, and "
+                           "CUDA does not say when the host buffer is safe to touch again");
+    finding->fix = fix_for(checker, copy);
+    finding_add_site(finding, "copy", &copy->site, NULL, stream_place(&copy->mark.stream));
+    finding_add_site(finding, "pinned", &copy->pinned, NULL, NULL);
+    finding_add_site(finding, "ended", &copy->unpinned, NULL, NULL);
+}
+
+void settle_pageable_copies(struct checker *checker, const struct step *step)
+{
+    if (!step) {
+        g_hash_table_foreach(checker->unsettled_copies, report, checker);
+        return;
+    }
+
+    enum trace_op op = step_op(step);
+    void *thread = GUINT_TO_POINTER(step->site.thread);
+    struct unsettled_copy *copy = g_hash_table_lookup(checker->unsettled_copies, thread);
+    bool moves_on = op == TRACE_OP_LAUNCH || op == TRACE_OP_COPY || op == TRACE_OP_MEMSET ||
+                    op == TRACE_OP_FREE || op == TRACE_OP_THREAD_EXIT;
+    if (copy && (moves_on || !is_unfinished(copy->mark))) {
+        report(thread, copy, checker);
+        g_hash_table_remove(checker->unsettled_copies, thread);
+    }
+}

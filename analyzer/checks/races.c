@@ -1,0 +1,204 @@
+/* Two GPU operations on the same bytes that nothing orders. */
+#include "analyzer/checks/phrases.h"
+#include "analyzer/checks/race_cause.h"
+
+#include <string.h>
+
+enum {
+    NO_FINDING = -1
+};
+
+static bool covers_region(const struct placed_access *placed)
+{
+    struct extent whole = extent_linear(placed->region->start, placed->region->end - placed->region->start);
+
+    return placed->access.certainty == CERTAIN && extent_covers(&placed->access.extent, &whole);
+}
+
+static bool overlap_is_proven(const struct placed_access *a, const struct placed_access *b)
+{
+    return (a->access.certainty == CERTAIN && b->access.certainty == CERTAIN) ||
+           (a->access.certainty == SOMEWHERE && covers_region(b)) ||
+           (b->access.certainty == SOMEWHERE && covers_region(a));
+}
+
+/* One kernel on one base pointer with other scalars is how a buffer is split among streams. */
+static bool are_slices(struct checker *checker, const struct operation *a, const struct operation *b)
+{
+    if (!a->site.kernel || a->site.kernel != b->site.kernel || a->call.tail_size != b->call.tail_size)
+        return false;
+    for (size_t at = 0; at + sizeof(uint64_t) <= a->call.tail_size; at += sizeof(uint64_t)) {
+        uint64_t first, second;
+
+        memcpy(&first, a->call.tail + at, sizeof first);
+        memcpy(&second, b->call.tail + at, sizeof second);
+        if (first != second && !regions_at(&checker->model->regions, first))
+            return true;
+    }
+    return false;
+}
+
+static bool spans_unmodelled_call(const struct checker *checker, const struct operation *earlier)
+{
+    return checker->model->unmodelled.site.thread && checker->model->unmodelled.tick >= earlier->tick;
+}
+
+static int grade(struct checker *checker, const struct conflict *conflict)
+{
+    const struct operation *earlier = conflict->earlier->operation;
+    bool proven = overlap_is_proven(conflict->earlier, conflict->later);
+
+    if (!proven && are_slices(checker, earlier, conflict->later->operation))
+        return NO_FINDING;
+    if (earlier->tick <= earlier->timeline->waited.tick)
+        return SEVERITY_NOTE;
+    return proven && !spans_unmodelled_call(checker, earlier) ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
+static const char *verb(const struct placed_access *placed)
+{
+    static const char *const sure[] = {"uses", "reads", "updates", "writes"};
+    static const char *const unsure[] = {"may use", "may read", "may update", "may write"};
+
+    return (placed->access.certainty == POSSIBLE ? unsure : sure)[placed->access.mode];
+}
+
+static char *message_for(const struct placed_access *earlier, const struct placed_access *later)
+{
+    if (earlier->operation->site.thread != later->operation->site.thread)
+        return g_strdup_printf("one thread's %s %s a buffer while another's %s %s it",
+                               operation_noun(later->operation), verb(later),
+                               operation_noun(earlier->operation), verb(earlier));
+    return g_strdup_printf("a %s %s a buffer while a %s on another stream %s it",
+                           operation_noun(later->operation), verb(later), operation_noun(earlier->operation),
+                           verb(earlier));
+}
+
+static void add_doubt(struct checker *checker, struct finding *finding, const struct conflict *conflict)
+{
+    g_autofree char *why = finding->why;
+
+    if (overlap_is_proven(conflict->earlier, conflict->later))
+        finding->why =
+            g_strdup_printf("%s. Unproven: %s came between them, and cudatrace does not know what it "
+                            "orders; if it is not meant to order these two, the race is real",
+                            why, call_name(checker, &checker->model->unmodelled.site));
+    else
+        finding->why =
+            g_strdup_printf("%s. Unproven: which bytes the kernel touches is not known, only the pointer "
+                            "that it was given; if it touches those that the other does, the race is real",
+                            why);
+}
+
+static void describe(struct checker *checker, struct finding *finding, const struct conflict *conflict)
+{
+    const struct placed_access *earlier = conflict->earlier, *later = conflict->later;
+
+    finding->message = message_for(earlier, later);
+    finding->evidence = evidence_name(MIN(earlier->access.evidence, later->access.evidence));
+    finding_add_access(finding, later);
+    finding_add_access(finding, earlier);
+    finding_set_memory(finding, later->region);
+    explain_race(checker, finding, earlier->operation, later->operation);
+    if (finding->severity == SEVERITY_WARNING)
+        add_doubt(checker, finding, conflict);
+}
+
+/* The same two streams, the same bytes and still no wait: the fix for the first race cures this one. */
+static struct finding *earlier_symptom(struct checker *checker, const struct conflict *conflict,
+                                       enum severity severity)
+{
+    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
+    struct extent byte = extent_linear(conflict->address, 1);
+    uint64_t shared;
+
+    for (unsigned i = 0; i < MIN(checker->race_count, REMEMBERED_RACES); i++) {
+        const struct recent_race *race = &checker->recent_races[i];
+
+        if (race->earlier.timeline == earlier->timeline && race->later == later->timeline &&
+            earlier->tick <= race->earlier.tick && is_unfinished(race->earlier) &&
+            race->finding->severity >= severity && extents_overlap(&race->bytes, &byte, &shared))
+            return race->finding;
+    }
+    return NULL;
+}
+
+static void report(struct checker *checker, const struct conflict *conflict, enum severity severity)
+{
+    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
+    struct occurrence occurrence = {
+        .rule = earlier->site.thread == later->site.thread ? RULE_STREAM_RACE : RULE_CROSS_THREAD_RACE,
+        .severity = severity,
+        .site = &later->site,
+        .other = &earlier->site,
+    };
+
+    if (!findings_find(&checker->findings, occurrence) && earlier_symptom(checker, conflict, severity))
+        return;
+
+    struct finding *finding = findings_add(&checker->findings, occurrence);
+    if (finding)
+        describe(checker, finding, conflict);
+    checker->recent_races[checker->race_count++ % REMEMBERED_RACES] =
+        (struct recent_race){mark_of(earlier), later->timeline, conflict->later->access.extent,
+                             findings_find(&checker->findings, occurrence)};
+}
+
+struct graded {
+    const struct conflict *conflict;
+    int severity;
+};
+
+static bool is_better(struct graded candidate, struct graded best)
+{
+    if (candidate.severity != best.severity)
+        return candidate.severity > best.severity;
+    return candidate.conflict->earlier->operation->tick > best.conflict->earlier->operation->tick;
+}
+
+/* One wait orders the operation after all of another stream's, so each stream gives one finding. */
+void check_races(struct checker *checker, const struct conflict *conflicts, size_t count)
+{
+    g_autoptr(GArray) best = g_array_new(false, true, sizeof(struct graded));
+
+    for (const struct conflict *conflict = conflicts; conflict < conflicts + count; conflict++) {
+        struct graded candidate = {conflict, grade(checker, conflict)};
+        unsigned at = 0;
+
+        if (candidate.severity == NO_FINDING)
+            continue;
+        while (at < best->len &&
+               g_array_index(best, struct graded, at).conflict->earlier->operation->timeline !=
+                   conflict->earlier->operation->timeline)
+            at++;
+        if (at == best->len)
+            g_array_append_val(best, candidate);
+        else if (is_better(candidate, g_array_index(best, struct graded, at)))
+            g_array_index(best, struct graded, at) = candidate;
+    }
+    for (unsigned i = 0; i < best->len; i++)
+        report(checker, g_array_index(best, struct graded, i).conflict,
+               g_array_index(best, struct graded, i).severity);
+}
+
+void check_unrecorded_event(struct checker *checker, const struct step *step)
+{
+    enum trace_op op = step_op(step);
+
+    if ((op != TRACE_OP_STREAM_WAIT && op != TRACE_OP_EVENT_SYNC && op != TRACE_OP_EVENT_QUERY) ||
+        !step->event || !step->event->history_known || step->event->recorded.site.thread)
+        return;
+
+    struct finding *finding = findings_add(
+        &checker->findings, (struct occurrence){RULE_UNRECORDED_EVENT, SEVERITY_NOTE, .site = &step->site});
+    if (!finding)
+        return;
+    finding->message =
+        g_strdup_printf("%s is given an event that has not been recorded", call_name(checker, &step->site));
+    finding->why =
+        g_strdup("such an event counts as complete, so the call succeeds at once and waits for nothing");
+    finding->fix = g_strdup_printf("call %s after the work to wait for, and before this call",
+                                   in_terms_of(checker, &step->site, "cudaEventRecord", "cuEventRecord"));
+    finding_add_step(finding, "wait", step);
+    finding_add_site(finding, "made", &step->event->life.made, NULL, NULL);
+}

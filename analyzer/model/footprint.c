@@ -1,0 +1,158 @@
+#include "analyzer/model/footprint.h"
+
+#include "analyzer/model/declared.h"
+
+#include <string.h>
+
+bool copy_extent(const struct call *call, enum trace_operand operand, struct extent *extent)
+{
+    const struct trace_copy *copy = &call->copy;
+
+    *extent = (struct extent){copy->address[operand], copy->width, copy->height,
+                              copy->pitch[operand],   copy->depth, copy->slice_pitch[operand]};
+    return copy->stated[operand] != TRACE_SIDE_ARRAY && copy->stated[operand] != TRACE_SIDE_SYMBOL &&
+           extent_normalize(extent);
+}
+
+/* Pageable memory has no region: malloc may hand the same bytes to someone else at any time. */
+static struct region *operand_region(struct model *model, const struct call *call, enum trace_operand operand)
+{
+    enum trace_memory_kind found = call->copy.found[operand];
+    struct extent extent;
+
+    if (!copy_extent(call, operand, &extent) || found == TRACE_MEMORY_PAGEABLE)
+        return NULL;
+
+    struct region *region = regions_at(&model->regions, extent.start);
+    if (region_is_alive(region))
+        return region;
+    return found == TRACE_MEMORY_UNKNOWN ? NULL : model->regions.unknown;
+}
+
+struct pointer_cursor {
+    const struct call *call;
+    const struct trace_kernel *kernel;
+    unsigned parameter;
+    size_t offset;
+    uint64_t value;
+};
+
+static struct pointer_cursor pointers_of(const struct model *model, const struct call *call)
+{
+    const struct kernel *kernel = trace_kernel(model->trace, call->launch.kernel);
+
+    return (struct pointer_cursor){.call = call, .kernel = kernel ? kernel->definition : NULL};
+}
+
+/* Any aligned word of any parameter may be a pointer: structures and lambdas come by value. */
+static bool next_word(struct pointer_cursor *at)
+{
+    for (; at->kernel && at->parameter < at->kernel->parameter_count; at->parameter++) {
+        struct trace_parameter parameter = at->kernel->parameters[at->parameter];
+        size_t end = MIN((size_t)parameter.offset + parameter.size, at->call->launch.argument_bytes);
+
+        at->offset = MAX(at->offset, trace_padded(parameter.offset));
+        if (at->offset + sizeof at->value <= end) {
+            memcpy(&at->value, at->call->tail + at->offset, sizeof at->value);
+            at->offset += sizeof at->value;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_once(GPtrArray *regions, struct region *region)
+{
+    if (region && !g_ptr_array_find(regions, region, NULL))
+        g_ptr_array_add(regions, region);
+}
+
+void list_regions(struct model *model, const struct call *call, GPtrArray *regions)
+{
+    if (call->head.record.op == TRACE_OP_LAUNCH) {
+        for (struct pointer_cursor at = pointers_of(model, call); next_word(&at);)
+            add_once(regions, regions_at(&model->regions, at.value));
+    } else if (call->head.record.op == TRACE_OP_COPY || call->head.record.op == TRACE_OP_MEMSET) {
+        for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(call); operand++)
+            add_once(regions, operand_region(model, call, operand));
+    }
+}
+
+static const uint8_t *signature_of(struct model *model, const struct trace_kernel *kernel)
+{
+    void *key = GUINT_TO_POINTER(kernel->head.id);
+    uint8_t *modes = g_hash_table_lookup(model->signatures, key);
+
+    if (!modes) {
+        modes = declared_modes(symbols_kernel_name(model->symbols, kernel->head.id), kernel->parameter_count);
+        g_hash_table_insert(model->signatures, key, modes);
+    }
+    return modes;
+}
+
+static void list_declared(struct model *model, const struct call *call, GArray *accesses)
+{
+    for (struct pointer_cursor at = pointers_of(model, call); next_word(&at);) {
+        struct access access = {extent_linear(at.value, 1), signature_of(model, at.kernel)[at.parameter],
+                                EVIDENCE_DECLARED, POSSIBLE, (int)at.parameter};
+
+        g_array_append_val(accesses, access);
+    }
+}
+
+static void list_operands(const struct call *call, GArray *accesses)
+{
+    for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(call); operand++) {
+        struct access access = {.mode = operand == TRACE_TARGET ? ACCESS_WRITE : ACCESS_READ,
+                                .evidence = EVIDENCE_EXACT,
+                                .certainty = CERTAIN,
+                                .parameter = -1};
+
+        if (call->copy.found[operand] != TRACE_MEMORY_PAGEABLE && copy_extent(call, operand, &access.extent))
+            g_array_append_val(accesses, access);
+    }
+}
+
+/* Among those of the launch: by now the address may belong to another allocation. */
+static struct region *touched_region(const struct operation *operation, uint64_t address)
+{
+    struct region *smallest = NULL;
+
+    for (unsigned i = 0; i < operation->touch_count; i++) {
+        struct region *region = operation->touches[i].region;
+
+        if (address >= region->start && address < region->end && (!smallest || region->end < smallest->end))
+            smallest = region;
+    }
+    return smallest;
+}
+
+void resolve_accesses(struct model *model, struct operation *operation)
+{
+    GArray *accesses = model->scratch_accesses;
+
+    if (operation->resolved)
+        return;
+    operation->resolved = true;
+    g_array_set_size(accesses, 0);
+    if (operation_kind(operation) == TRACE_OP_LAUNCH) {
+        list_declared(model, &operation->call, accesses);
+        model->gaps.guessed_launches++;
+    } else {
+        list_operands(&operation->call, accesses);
+    }
+
+    operation->accesses = g_new(struct placed_access, accesses->len);
+    for (unsigned i = 0; i < accesses->len; i++) {
+        const struct access *access = &g_array_index(accesses, struct access, i);
+        struct region *region = touched_region(operation, access->extent.start);
+
+        if (region)
+            operation->accesses[operation->access_count++] =
+                (struct placed_access){{.start = access->extent.start, .end = extent_end(&access->extent)},
+                                       *access,
+                                       operation,
+                                       region,
+                                       false};
+    }
+}

@@ -1,0 +1,21 @@
+/* Which memory an operation names, and what it does there. */
+#ifndef ANALYZER_MODEL_FOOTPRINT_H
+#define ANALYZER_MODEL_FOOTPRINT_H
+
+#include "analyzer/model/model.h"
+
+/* False if the operand is no range of linear memory, or is empty. */
+bool copy_extent(const struct call *call, enum trace_operand operand, struct extent *extent);
+
+static inline enum trace_operand last_operand(const struct call *call)
+{
+    return call->head.record.op == TRACE_OP_COPY ? TRACE_SOURCE : TRACE_TARGET;
+}
+
+/* Adds each region that the call has a pointer into to `regions`, once. */
+void list_regions(struct model *model, const struct call *call, GPtrArray *regions);
+
+/* Fills in the operation's accesses. */
+void resolve_accesses(struct model *model, struct operation *operation);
+
+#endif

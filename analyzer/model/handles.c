@@ -1,0 +1,270 @@
+#include "analyzer/model/handles.h"
+
+static void free_stream(void *data)
+{
+    struct stream *stream = data;
+
+    clock_clear(&stream->clock);
+    g_free(stream);
+}
+
+static void free_event(void *data)
+{
+    struct event *event = data;
+
+    clock_clear(&event->clock);
+    g_free(event);
+}
+
+static void free_thread(void *data)
+{
+    struct thread *thread = data;
+
+    g_ptr_array_unref(thread->default_streams);
+    g_free(thread);
+}
+
+static void free_context(void *data)
+{
+    struct context *context = data;
+
+    free_stream(context->legacy);
+    g_hash_table_unref(context->peers);
+    clock_clear(&context->all);
+    clock_clear(&context->blocking);
+    clock_clear(&context->barrier.clock);
+    g_free(context);
+}
+
+void handles_init(struct model *model)
+{
+    model->contexts = g_hash_table_new(NULL, NULL);
+    model->streams = g_hash_table_new_full(NULL, NULL, NULL, free_stream);
+    model->events = g_hash_table_new_full(NULL, NULL, NULL, free_event);
+    model->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    model->all_contexts = g_ptr_array_new_with_free_func(free_context);
+    model->timelines = g_ptr_array_new_with_free_func(g_free);
+    model->idle_timelines = g_ptr_array_new();
+}
+
+void handles_clear(struct model *model)
+{
+    g_hash_table_unref(model->contexts);
+    g_hash_table_unref(model->streams);
+    g_hash_table_unref(model->events);
+    g_hash_table_unref(model->threads);
+    g_ptr_array_unref(model->all_contexts);
+    g_ptr_array_unref(model->timelines);
+    g_ptr_array_unref(model->idle_timelines);
+}
+
+struct timeline *open_timeline(struct model *model)
+{
+    GPtrArray *idle = model->idle_timelines;
+
+    if (idle->len)
+        return g_ptr_array_steal_index_fast(idle, idle->len - 1);
+
+    struct timeline *timeline = g_new0(struct timeline, 1);
+    timeline->index = model->timelines->len;
+    g_ptr_array_add(model->timelines, timeline);
+    return timeline;
+}
+
+void recycle_timeline(struct model *model, struct timeline *timeline)
+{
+    if (!timeline->closed || timeline->done < timeline->last)
+        return;
+    timeline->closed = false;
+    timeline->history = (struct timeline_history){0};
+    g_ptr_array_add(model->idle_timelines, timeline);
+}
+
+void close_timeline(struct model *model, struct timeline *timeline)
+{
+    timeline->closed = true;
+    recycle_timeline(model, timeline);
+}
+
+static struct stream *new_stream(struct model *model, struct life life, enum stream_kind kind)
+{
+    struct stream *stream = g_new0(struct stream, 1);
+    bool is_default = kind == STREAM_LEGACY || kind == STREAM_PER_THREAD;
+
+    stream->life = life;
+    stream->label = (struct stream_label){life.context, is_default ? 0 : ++model->stream_count, kind};
+    stream->timeline = open_timeline(model);
+    return stream;
+}
+
+void end_stream(struct model *model, struct stream *stream, struct site site)
+{
+    if (!stream->timeline)
+        return;
+    stream->life.fate = RELEASED;
+    stream->life.ended = site;
+    stream->timeline->history.destroyed = (struct moment){site, model->now};
+    close_timeline(model, stream->timeline);
+    stream->timeline = NULL;
+    clock_clear(&stream->clock);
+}
+
+struct stream *add_stream(struct model *model, uint64_t handle, struct life life, enum stream_kind kind)
+{
+    struct stream *stream = g_hash_table_lookup(model->streams, (void *)handle);
+
+    if (stream)
+        end_stream(model, stream, (struct site){0});
+    stream = new_stream(model, life, kind);
+    g_hash_table_insert(model->streams, (void *)handle, stream);
+    return stream;
+}
+
+struct event *find_event(const struct model *model, uint64_t handle)
+{
+    return g_hash_table_lookup(model->events, (void *)handle);
+}
+
+struct event *add_event(struct model *model, uint64_t handle, struct life life)
+{
+    struct event *event = g_new0(struct event, 1);
+
+    event->life = life;
+    g_hash_table_insert(model->events, (void *)handle, event);
+    return event;
+}
+
+struct context *find_context(const struct model *model, uint64_t handle)
+{
+    return g_hash_table_lookup(model->contexts, (void *)handle);
+}
+
+struct context *add_context(struct model *model, uint64_t handle, int device)
+{
+    struct context *context = g_new0(struct context, 1);
+
+    g_ptr_array_add(model->all_contexts, context);
+    context->number = model->all_contexts->len;
+    context->device = device;
+    context->is_primary = true;
+    context->peers = g_hash_table_new(NULL, NULL);
+    context->legacy = new_stream(model, (struct life){.context = context}, STREAM_LEGACY);
+    g_hash_table_insert(model->contexts, (void *)handle, context);
+    return context;
+}
+
+void end_thread(struct model *model, struct thread *thread)
+{
+    for (unsigned i = 0; i < thread->default_streams->len; i++)
+        end_stream(model, thread->default_streams->pdata[i], (struct site){0});
+    g_hash_table_remove(model->threads, GUINT_TO_POINTER(thread->id));
+}
+
+static struct thread *thread_for(struct model *model, uint32_t id)
+{
+    struct thread *thread = g_hash_table_lookup(model->threads, GUINT_TO_POINTER(id));
+
+    if (!thread) {
+        thread = g_new(struct thread, 1);
+        *thread = (struct thread){id, g_ptr_array_new_with_free_func(free_stream)};
+        g_hash_table_insert(model->threads, GUINT_TO_POINTER(id), thread);
+    }
+    return thread;
+}
+
+/* A primary context comes back under its old handle as soon as something succeeds in it. */
+static struct context *current_context(struct model *model, const struct call *call)
+{
+    const struct trace_context *current = trace_context(model->trace, call->head.context);
+
+    if (!current)
+        return NULL;
+
+    struct context *context = find_context(model, current->handle);
+    if (context && (context->life.fate == ALIVE || current->device < 0 || !call_succeeded(call)))
+        return context;
+    return current->device < 0 ? NULL : add_context(model, current->handle, current->device);
+}
+
+static struct stream *per_thread_stream(struct model *model, struct thread *thread, struct context *context)
+{
+    for (unsigned i = 0; i < thread->default_streams->len; i++) {
+        struct stream *stream = thread->default_streams->pdata[i];
+
+        if (stream->life.context == context)
+            return stream;
+    }
+
+    struct stream *stream = new_stream(model, (struct life){.context = context}, STREAM_PER_THREAD);
+    g_ptr_array_add(thread->default_streams, stream);
+    return stream;
+}
+
+/* Every payload that has a stream starts with it. */
+static bool uses_stream(const struct call *call)
+{
+    enum trace_op op = call->head.record.op;
+
+    if (op == TRACE_OP_COPY || op == TRACE_OP_MEMSET || op == TRACE_OP_LAUNCH)
+        return true;
+    return call->head.flags & TRACE_CALL_ASYNC && op > TRACE_OP_THREAD_EXIT;
+}
+
+static bool uses_event(const struct call *call)
+{
+    enum trace_op op = call->head.record.op;
+
+    return op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_CONTEXT_RECORD || op == TRACE_OP_CONTEXT_WAIT ||
+           (op >= TRACE_OP_EVENT_DESTROY && op <= TRACE_OP_EVENT_ELAPSED);
+}
+
+static struct stream *stream_of(struct model *model, const struct step *step)
+{
+    uint64_t handle = step->call->handles.stream;
+
+    if (handle > TRACE_STREAM_PER_THREAD)
+        return g_hash_table_lookup(model->streams, (void *)handle);
+    if (!step->context)
+        return NULL;
+    if (handle == TRACE_STREAM_PER_THREAD || (!handle && step_has(step, TRACE_CALL_PER_THREAD)))
+        return per_thread_stream(model, step->thread, step->context);
+    return step->context->legacy;
+}
+
+struct step resolve_step(struct model *model, const struct call *call)
+{
+    struct step step = {
+        .call = call,
+        .site = site_of(call),
+        .thread = thread_for(model, call->head.thread),
+        .context = current_context(model, call),
+    };
+
+    if (uses_stream(call))
+        step.stream = stream_of(model, &step);
+    if (uses_event(call))
+        step.event = find_event(model, call->handles.event);
+    return step;
+}
+
+struct life life_from(const struct step *step)
+{
+    return (struct life){.context = step->context,
+                         .made = step->site,
+                         .maker_chose_device = step_has(step, TRACE_CALL_CHOSE_DEVICE)};
+}
+
+/* Taken for blocking: that adds order, and so can hide a race but never invent one. */
+void adopt_unknown_handles(struct model *model, struct step *step)
+{
+    const struct call *call = step->call;
+    struct life life = {.context = step->context};
+
+    if (uses_stream(call) && !(step->stream && fate_of(&step->stream->life) == ALIVE)) {
+        bool can_adopt = call->handles.stream > TRACE_STREAM_PER_THREAD && step->context;
+
+        step->stream = can_adopt ? add_stream(model, call->handles.stream, life, STREAM_BLOCKING) : NULL;
+    }
+    if (uses_event(call) && !(step->event && fate_of(&step->event->life) == ALIVE))
+        step->event = add_event(model, call->handles.event, life);
+}

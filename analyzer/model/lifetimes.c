@@ -1,0 +1,189 @@
+#include "analyzer/model/lifetimes.h"
+
+#include "analyzer/model/handles.h"
+#include "analyzer/model/pending.h"
+
+#include <cuda.h>
+
+/* Its work is over, one way or the other. What it owned ends with it: see fate_of. */
+static void end_context(struct model *model, struct context *context, struct site site)
+{
+    if (!context || context->life.fate != ALIVE)
+        return;
+    pending_complete(model, &context->all);
+    context->life.fate = RELEASED;
+    context->life.ended = site;
+}
+
+static void end_primary(struct model *model, const struct step *step)
+{
+    for (unsigned i = 0; i < model->all_contexts->len; i++) {
+        struct context *context = model->all_contexts->pdata[i];
+
+        if (context->is_primary && context->device == step->call->handles.device)
+            end_context(model, context, step->site);
+    }
+}
+
+static void free_memory(struct model *model, const struct step *step, struct wait *wait)
+{
+    struct region *region = regions_at(&model->regions, step->call->memory.address);
+
+    if (!step->call->memory.address)
+        return;
+    if (step->context)
+        clock_join(&wait->usual, &step->context->all);
+    if (!region_is_alive(region) || region->start != step->call->memory.address)
+        return;
+    if (region->life.context)
+        clock_join(&wait->usual, &region->life.context->all);
+    regions_end(&model->regions, region, step->site);
+}
+
+static void unload_variables(struct model *model, const struct step *step)
+{
+    GSList *variables = g_hash_table_lookup(model->variables, (void *)step->call->handles.object);
+
+    for (const GSList *at = variables; at; at = at->next)
+        regions_end(&model->regions, at->data, step->site);
+    g_hash_table_remove(model->variables, (void *)step->call->handles.object);
+}
+
+void end_objects(struct model *model, const struct step *step, struct wait *wait)
+{
+    const struct trace_handles *handles = &step->call->handles;
+
+    switch (step_op(step)) {
+    case TRACE_OP_THREAD_EXIT:
+        end_thread(model, step->thread);
+        break;
+    case TRACE_OP_PRIMARY_RELEASE:
+        if (handles->flags)
+            end_primary(model, step);
+        break;
+    case TRACE_OP_PRIMARY_RESET:
+        end_primary(model, step);
+        break;
+    case TRACE_OP_CONTEXT_DESTROY:
+        end_context(model, find_context(model, handles->object), step->site);
+        break;
+    case TRACE_OP_PEER_DISABLE:
+        if (step->context)
+            g_hash_table_remove(step->context->peers, find_context(model, handles->object));
+        break;
+    case TRACE_OP_STREAM_DESTROY:
+        if (step->stream && step->stream->label.number)
+            end_stream(model, step->stream, step->site);
+        break;
+    case TRACE_OP_EVENT_DESTROY:
+        step->event->life.fate = RELEASED;
+        step->event->life.ended = step->site;
+        clock_clear(&step->event->clock);
+        break;
+    case TRACE_OP_MODULE_UNLOAD:
+        unload_variables(model, step);
+        break;
+    case TRACE_OP_FREE:
+        free_memory(model, step, wait);
+        break;
+    default:
+        break;
+    }
+}
+
+static void remember_variable(struct model *model, struct region *region, uint64_t module)
+{
+    GSList *variables = g_hash_table_lookup(model->variables, (void *)module);
+
+    g_hash_table_steal(model->variables, (void *)module);
+    g_hash_table_insert(model->variables, (void *)module, g_slist_prepend(variables, region_ref(region)));
+}
+
+static void allocate(struct model *model, const struct step *step)
+{
+    const struct trace_memory *memory = &step->call->memory;
+    struct region *region = regions_at(&model->regions, memory->address);
+    bool is_lookup = memory->kind == TRACE_MEMORY_GLOBAL || memory->kind == TRACE_MEMORY_FOREIGN;
+
+    if (!memory->address || !memory->size ||
+        (is_lookup && region_is_alive(region) && region->kind == memory->kind &&
+         region->start == memory->address))
+        return;
+    region = regions_add(&model->regions, memory->address, memory->size, memory->kind);
+    region->life = life_from(step);
+    if (memory->kind == TRACE_MEMORY_DEVICE && step->context)
+        region->device = step->context->device;
+    if (memory->kind == TRACE_MEMORY_GLOBAL)
+        remember_variable(model, region, memory->owner);
+}
+
+static void make_context(struct model *model, const struct step *step)
+{
+    const struct trace_handles *handles = &step->call->handles;
+    struct context *context = find_context(model, handles->object);
+    bool is_primary = step_op(step) == TRACE_OP_PRIMARY_RETAIN;
+
+    if (!is_primary || !context || context->life.fate != ALIVE) {
+        context = add_context(model, handles->object, handles->device);
+        context->is_primary = is_primary;
+        context->sync_memops = !is_primary && handles->flags & CU_CTX_SYNC_MEMOPS;
+    }
+    if (!context->life.made.thread)
+        context->life.made = step->site;
+}
+
+bool makes_objects(enum trace_op op)
+{
+    return op == TRACE_OP_PRIMARY_RETAIN || op == TRACE_OP_CONTEXT_CREATE || op == TRACE_OP_CONTEXT_FLAGS ||
+           op == TRACE_OP_PEER_ENABLE || op == TRACE_OP_STREAM_CREATE || op == TRACE_OP_EVENT_CREATE ||
+           op == TRACE_OP_ALLOCATE || op == TRACE_OP_SYNC_MEMOPS;
+}
+
+static void make_in_context(struct model *model, const struct step *step)
+{
+    const struct trace_handles *handles = &step->call->handles;
+    struct event *event;
+
+    switch (step_op(step)) {
+    case TRACE_OP_CONTEXT_FLAGS:
+        step->context->sync_memops = handles->flags & CU_CTX_SYNC_MEMOPS;
+        break;
+    case TRACE_OP_PEER_ENABLE:
+        g_hash_table_add(step->context->peers, find_context(model, handles->object));
+        break;
+    case TRACE_OP_STREAM_CREATE:
+        add_stream(model, handles->stream, life_from(step),
+                   handles->flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING);
+        break;
+    case TRACE_OP_EVENT_CREATE:
+        event = add_event(model, handles->event, life_from(step));
+        event->untimed = handles->flags & CU_EVENT_DISABLE_TIMING;
+        event->history_known =
+            step->call->head.entry > model->horizon && !(handles->flags & CU_EVENT_INTERPROCESS);
+        break;
+    default:
+        break;
+    }
+}
+
+void make_objects(struct model *model, const struct step *step)
+{
+    struct region *region;
+
+    switch (step_op(step)) {
+    case TRACE_OP_PRIMARY_RETAIN:
+    case TRACE_OP_CONTEXT_CREATE:
+        make_context(model, step);
+        break;
+    case TRACE_OP_ALLOCATE:
+        allocate(model, step);
+        break;
+    case TRACE_OP_SYNC_MEMOPS:
+        if ((region = regions_at(&model->regions, step->call->memory.address)))
+            region->sync_memops = step->call->memory.flags;
+        break;
+    default:
+        if (step->context)
+            make_in_context(model, step);
+    }
+}

@@ -1,0 +1,142 @@
+#include "analyzer/model/model.h"
+
+#include "analyzer/model/handles.h"
+#include "analyzer/model/lifetimes.h"
+#include "analyzer/model/pending.h"
+
+#include <cuda.h>
+
+/* A wait covers what was queued before it began, but proves that only from its return on. */
+struct exit {
+    struct call call;
+    struct context *context;
+    struct wait wait;
+};
+
+static void free_regions(void *list)
+{
+    g_slist_free_full(list, (GDestroyNotify)region_unref);
+}
+
+struct model *model_new(const struct trace *trace, struct symbols *symbols, struct observer observer)
+{
+    struct model *model = g_new(struct model, 1);
+
+    *model = (struct model){
+        .trace = trace,
+        .symbols = symbols,
+        .observer = observer,
+        .horizon = trace_facts(trace)->header.horizon,
+        .variables = g_hash_table_new_full(NULL, NULL, NULL, free_regions),
+        .signatures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .scratch_accesses = g_array_new(false, false, sizeof(struct access)),
+        .scratch_conflicts = g_array_new(false, false, sizeof(struct conflict)),
+        .scratch_pointers = g_ptr_array_new(),
+        .gaps.unmodelled = g_hash_table_new(NULL, NULL),
+    };
+    regions_init(&model->regions);
+    handles_init(model);
+    return model;
+}
+
+static void finish_call(struct model *model, struct exit *exit)
+{
+    struct step step = {.call = &exit->call, .site = site_of(&exit->call), .context = exit->context};
+
+    finish_wait(model, &exit->wait, step.site);
+    make_objects(model, &step);
+}
+
+static void finish_calls_before(struct model *model, uint64_t stamp)
+{
+    while (model->exits.head && call_exit(&((struct exit *)model->exits.head->data)->call) < stamp) {
+        g_autofree struct exit *exit = g_queue_pop_head(&model->exits);
+
+        finish_call(model, exit);
+    }
+}
+
+void model_finish(struct model *model)
+{
+    finish_calls_before(model, UINT64_MAX);
+}
+
+void model_free(struct model *model)
+{
+    pending_clear(model);
+    handles_clear(model);
+    g_hash_table_unref(model->variables);
+    regions_clear(&model->regions);
+    g_hash_table_unref(model->signatures);
+    g_hash_table_unref(model->gaps.unmodelled);
+    g_array_unref(model->scratch_accesses);
+    g_array_unref(model->scratch_conflicts);
+    g_ptr_array_unref(model->scratch_pointers);
+    g_free(model);
+}
+
+static int by_exit(const void *left, const void *right, void *unused)
+{
+    uint64_t a = call_exit(&((const struct exit *)left)->call),
+             b = call_exit(&((const struct exit *)right)->call);
+
+    (void)unused;
+    return (a > b) - (a < b);
+}
+
+static void schedule_exit(struct model *model, const struct step *step, struct wait wait)
+{
+    if (!wait.guaranteed.entries && !wait.usual.entries && !makes_objects(step_op(step)))
+        return;
+
+    struct exit exit = {*step->call, step->context, wait};
+    exit.call.tail_size = 0;
+    if (step->call->head.span == 1)
+        finish_call(model, &exit);
+    else
+        g_queue_insert_sorted(&model->exits, g_memdup2(&exit, sizeof exit), by_exit, NULL);
+}
+
+static void note_unmodelled(struct model *model, const struct step *step)
+{
+    void *api = GUINT_TO_POINTER(step->site.api);
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(model->gaps.unmodelled, api));
+
+    g_hash_table_insert(model->gaps.unmodelled, api, GSIZE_TO_POINTER(count + 1));
+    model->unmodelled = (struct moment){step->site, model->now};
+}
+
+static void note_not_ready(struct model *model, const struct step *step)
+{
+    struct moment now = {step->site, model->now};
+
+    if (step->stream && step->stream->timeline)
+        step->stream->timeline->history.not_ready = now;
+    for (unsigned i = 0; step->event && i < step->event->clock.count; i++)
+        step->event->clock.entries[i].timeline->history.not_ready =
+            (struct moment){step->site, step->event->clock.entries[i].tick};
+}
+
+void model_step(struct model *model, const struct call *call)
+{
+    bool is_judged = call->head.entry > model->horizon;
+    struct wait wait = {0};
+
+    finish_calls_before(model, call->head.entry);
+
+    struct step step = resolve_step(model, call);
+    if (is_judged)
+        model->observer.call(model->observer.data, &step);
+    if (call->head.result == CUDA_ERROR_NOT_READY)
+        note_not_ready(model, &step);
+    if (!call_succeeded(call))
+        return;
+
+    if (step_op(&step) == TRACE_OP_UNMODELLED)
+        note_unmodelled(model, &step);
+    adopt_unknown_handles(model, &step);
+    if (is_judged)
+        order_call(model, &step, &wait);
+    end_objects(model, &step, &wait);
+    schedule_exit(model, &step, wait);
+}

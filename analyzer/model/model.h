@@ -1,0 +1,77 @@
+/* The state of a CUDA process as its trace unfolds. Checks watch it through an observer. */
+#ifndef ANALYZER_MODEL_MODEL_H
+#define ANALYZER_MODEL_MODEL_H
+
+#include "analyzer/model/operation.h"
+
+/* A call with its handles looked up, as things stood when it began. Any pointer may be NULL. */
+struct step {
+    const struct call *call;
+    struct site site;
+    struct thread *thread;
+    struct context *context; /* current */
+    struct stream *stream;
+    struct event *event;
+};
+
+struct observer {
+    void *data;
+    /* Before the call has any effect. */
+    void (*call)(void *data, const struct step *step);
+    void (*operation)(void *data, const struct step *step, struct operation *operation);
+    /* Everything that one new operation conflicts with. */
+    void (*conflicts)(void *data, const struct conflict *conflicts, size_t count);
+};
+
+/* What could not be checked. */
+struct model_gaps {
+    uint64_t launches;
+    uint64_t launches_without_arguments;
+    uint64_t guessed_launches; /* a possible conflict depended on an extent that is not known */
+    uint64_t forgotten_conflicts;
+    uint64_t programmatic_launches;
+    uint64_t array_copies;
+    GHashTable *unmodelled; /* api id to count */
+};
+
+struct model {
+    const struct trace *trace;
+    struct symbols *symbols;
+    struct observer observer;
+    uint64_t horizon;
+
+    tick now;
+    struct moment unmodelled; /* the last call that might have ordered work unseen */
+    struct regions regions;
+    GHashTable *contexts, *streams, *events, *threads; /* by handle or id */
+    GPtrArray *all_contexts, *timelines, *idle_timelines;
+    unsigned stream_count;
+    size_t pending_bytes;
+    GQueue exits; /* calls that have begun and will act when they return, soonest first */
+
+    GHashTable *variables;  /* lists of regions, by module handle */
+    GHashTable *signatures; /* by kernel id */
+    GArray *scratch_accesses, *scratch_conflicts;
+    GPtrArray *scratch_pointers;
+    struct model_gaps gaps;
+};
+
+struct model *model_new(const struct trace *trace, struct symbols *symbols, struct observer observer);
+void model_free(struct model *model);
+
+/* Calls come in order of entry. */
+void model_step(struct model *model, const struct call *call);
+/* After the last call, and before model_free. */
+void model_finish(struct model *model);
+
+static inline enum trace_op step_op(const struct step *step)
+{
+    return step->call->head.record.op;
+}
+
+static inline bool step_has(const struct step *step, enum trace_call_flag flag)
+{
+    return step->call->head.flags & flag;
+}
+
+#endif

@@ -1,0 +1,183 @@
+#include "analyzer/model/ordering.h"
+
+#include "analyzer/model/handles.h"
+#include "analyzer/model/pending.h"
+#include "analyzer/model/transfers.h"
+
+static bool is_blocking(const struct stream *stream)
+{
+    return stream->label.kind == STREAM_BLOCKING || stream->label.kind == STREAM_PER_THREAD;
+}
+
+void stream_catch_up(struct stream *stream)
+{
+    struct context *context = stream->life.context;
+
+    if (stream->barrier_version != context->barrier.version) {
+        clock_join(&stream->clock, &context->barrier.clock);
+        stream->barrier_version = context->barrier.version;
+    }
+    if (stream->label.kind == STREAM_LEGACY) {
+        clock_join(&stream->clock, &context->blocking);
+        context->blocking.count = 0;
+        context->legacy_version++;
+    } else if (is_blocking(stream) && stream->legacy_version != context->legacy_version) {
+        clock_join(&stream->clock, &context->legacy->clock);
+        stream->legacy_version = context->legacy_version;
+    }
+}
+
+void stream_publish(struct stream *stream)
+{
+    clock_join(&stream->life.context->all, &stream->clock);
+    if (is_blocking(stream))
+        clock_join(&stream->life.context->blocking, &stream->clock);
+}
+
+void stream_wait_for(struct stream *stream, const struct clock *clock)
+{
+    stream_catch_up(stream);
+    clock_join(&stream->clock, clock);
+    stream_publish(stream);
+}
+
+struct operation *stream_queue(struct model *model, const struct step *step)
+{
+    struct stream *stream = step->stream;
+
+    stream_catch_up(stream);
+
+    struct operation *operation = pending_add(model, step, step->call, stream->timeline, &stream->clock);
+    clock_advance(&stream->life.context->all, stream->timeline, operation->tick);
+    if (is_blocking(stream))
+        clock_advance(&stream->life.context->blocking, stream->timeline, operation->tick);
+    return operation;
+}
+
+void context_wait_for(struct context *context, const struct clock *clock)
+{
+    clock_join(&context->barrier.clock, clock);
+    clock_join(&context->all, clock);
+    context->barrier.version++;
+}
+
+static void record_event(struct model *model, const struct step *step, const struct clock *clock)
+{
+    clock_copy(&step->event->clock, clock);
+    step->event->recorded = (struct moment){step->site, model->now};
+    step->event->recorded_on = step->stream ? step->stream->timeline : NULL;
+}
+
+static void wait_for_event(struct model *model, const struct step *step)
+{
+    struct timeline_history *history = &step->stream->timeline->history;
+    const struct event *event = step->event;
+    struct moment now = {step->site, model->now};
+
+    stream_wait_for(step->stream, &event->clock);
+    if (event->recorded.site.thread) {
+        history->wait = now;
+        history->awaited = event->recorded_on;
+        history->awaited_record = event->recorded;
+    } else if (event->history_known) {
+        history->empty_wait = now;
+    }
+}
+
+static void launch(struct model *model, const struct step *step)
+{
+    const struct trace_launch *launch = &step->call->launch;
+    const struct kernel *kernel = trace_kernel(model->trace, launch->kernel);
+
+    model->gaps.launches++;
+    model->gaps.programmatic_launches += (launch->flags & TRACE_LAUNCH_PROGRAMMATIC) != 0;
+    if (!kernel || kernel->definition->flags & TRACE_KERNEL_NO_LAYOUT ||
+        (kernel->definition->parameter_count && !launch->argument_bytes))
+        model->gaps.launches_without_arguments++;
+    stream_queue(model, step);
+}
+
+static void order_on_stream(struct model *model, const struct step *step, struct wait *wait)
+{
+    struct stream *stream = step->stream;
+
+    switch (step_op(step)) {
+    case TRACE_OP_LAUNCH:
+        launch(model, step);
+        break;
+    case TRACE_OP_COPY:
+    case TRACE_OP_MEMSET:
+        order_transfer(model, step, wait);
+        break;
+    case TRACE_OP_STREAM_WAIT:
+        wait_for_event(model, step);
+        break;
+    case TRACE_OP_EVENT_RECORD:
+        stream_catch_up(stream);
+        record_event(model, step, &stream->clock);
+        stream->timeline->history.recorded = step->event->recorded;
+        break;
+    case TRACE_OP_STREAM_SYNC:
+    case TRACE_OP_STREAM_QUERY:
+        /* The legacy stream covers blocking streams even when empty, but not the other way round. */
+        clock_join(&wait->guaranteed, &stream->clock);
+        if (stream->label.kind == STREAM_LEGACY)
+            clock_join(&wait->guaranteed, &stream->life.context->blocking);
+        break;
+    default:
+        break;
+    }
+}
+
+static void order_on_context(struct model *model, const struct step *step, struct wait *wait)
+{
+    uint64_t named = step->call->handles.object;
+    struct context *context = named ? find_context(model, named) : step->context;
+
+    if (!context)
+        return;
+    if (step_op(step) == TRACE_OP_CONTEXT_SYNC)
+        clock_join(&wait->guaranteed, &context->all);
+    else if (step_op(step) == TRACE_OP_CONTEXT_RECORD)
+        record_event(model, step, &context->all);
+    else
+        context_wait_for(context, &step->event->clock);
+}
+
+void order_call(struct model *model, const struct step *step, struct wait *wait)
+{
+    const struct event *start;
+
+    switch (step_op(step)) {
+    case TRACE_OP_CONTEXT_SYNC:
+    case TRACE_OP_CONTEXT_RECORD:
+    case TRACE_OP_CONTEXT_WAIT:
+        order_on_context(model, step, wait);
+        break;
+    case TRACE_OP_EVENT_SYNC:
+    case TRACE_OP_EVENT_QUERY:
+        clock_join(&wait->guaranteed, &step->event->clock);
+        break;
+    case TRACE_OP_EVENT_ELAPSED:
+        clock_join(&wait->usual, &step->event->clock);
+        if ((start = find_event(model, step->call->handles.object)))
+            clock_join(&wait->usual, &start->clock);
+        break;
+    default:
+        if (step->stream)
+            order_on_stream(model, step, wait);
+    }
+}
+
+void finish_wait(struct model *model, struct wait *wait, struct site site)
+{
+    pending_complete(model, &wait->guaranteed);
+    for (unsigned i = 0; i < wait->usual.count; i++) {
+        const struct clock_entry *entry = &wait->usual.entries[i];
+
+        if (entry->tick > entry->timeline->waited.tick)
+            entry->timeline->waited = (struct moment){site, entry->tick};
+    }
+    clock_clear(&wait->guaranteed);
+    clock_clear(&wait->usual);
+}

@@ -1,0 +1,32 @@
+/* CUDA's rules for streams, events and host waits. */
+#ifndef ANALYZER_MODEL_ORDERING_H
+#define ANALYZER_MODEL_ORDERING_H
+
+#include "analyzer/model/model.h"
+
+/* What a call is known to have waited for when it returns. */
+struct wait {
+    struct clock guaranteed;
+    struct clock usual; /* not promised: a hazard that only this hides is a note */
+};
+
+/* Before anything is queued: takes in what the default-stream rules put ahead of it. */
+void stream_catch_up(struct stream *stream);
+
+/* After the stream's clock has taken in another: lets its context know. */
+void stream_publish(struct stream *stream);
+
+void stream_wait_for(struct stream *stream, const struct clock *clock);
+
+/* Queues the step's call as an operation on its stream. */
+struct operation *stream_queue(struct model *model, const struct step *step);
+
+/* All later work of the context comes after `clock`. */
+void context_wait_for(struct context *context, const struct clock *clock);
+
+/* Applies a successful call's effect on order, and adds to `wait` what its return will prove. */
+void order_call(struct model *model, const struct step *step, struct wait *wait);
+
+void finish_wait(struct model *model, struct wait *wait, struct site site);
+
+#endif
