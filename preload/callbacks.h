@@ -8,7 +8,7 @@ struct callback_handlers {
     /* The row for a runtime entry point, or NULL. */
     struct hook *(*hook_named)(const char *symbol);
     /* `words` has an entry for each of the hook's roles. `result` is NULL at entry. */
-    void (*runtime_call)(struct hook *hook, const uint64_t *words, const int *result);
+    void (*runtime_call)(struct hook *hook, uint64_t *words, const int *result);
 };
 
 enum callback_coverage {

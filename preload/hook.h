@@ -112,7 +112,8 @@ struct hook {
 struct call {
     struct hook *hook;
     struct caller caller;
-    bool looked_up; /* reached through a pointer, not the exported symbol */
+    bool looked_up;  /* reached through a pointer, not the exported symbol */
+    uint64_t *words; /* what the real function will be given */
     uint64_t present;
     uint64_t arguments[ROLE_COUNT];
     struct lane *lane;
@@ -135,6 +136,14 @@ static inline void *pointer_argument(const struct call *call, enum role role)
     return (void *)argument(call, role);
 }
 
+static inline void replace_argument(struct call *call, enum role role, const void *value)
+{
+    call->arguments[role] = (uintptr_t)value;
+    for (size_t i = 0; call->hook->roles[i]; i++)
+        if (call->hook->roles[i] == role)
+            call->words[i] = (uintptr_t)value;
+}
+
 /* The handle or address that a successful call stored through `role`. */
 static inline uint64_t returned(const struct call *call, enum role role)
 {
@@ -155,12 +164,12 @@ static inline void set_argument(struct call *call, enum role role, uint64_t word
 }
 
 /* `words` has one entry for each of the hook's roles. */
-static inline void call_init(struct call *call, struct hook *hook, const uint64_t *words,
-                             struct caller caller)
+static inline void call_init(struct call *call, struct hook *hook, uint64_t *words, struct caller caller)
 {
     call->hook = hook;
     call->caller = caller;
     call->looked_up = false;
+    call->words = words;
     call->present = 0;
     call->record = NULL;
     for (const uint8_t *role = hook->roles; *role; role++, words++)

@@ -36,8 +36,7 @@ void runtime_drop_stale_scope(void)
 }
 
 /* Not inlined, so that it has a frame of its own to start unwinding from. */
-__attribute__((noinline)) static void handle_callback(struct hook *hook, const uint64_t *words,
-                                                      const int *result)
+__attribute__((noinline)) static void handle_callback(struct hook *hook, uint64_t *words, const int *result)
 {
     const uintptr_t *frame = __builtin_frame_address(0);
     struct call call;
@@ -50,7 +49,7 @@ __attribute__((noinline)) static void handle_callback(struct hook *hook, const u
         runtime_leave(&call, *result);
 }
 
-static void on_runtime_call(struct hook *hook, const uint64_t *words, const int *result)
+static void on_runtime_call(struct hook *hook, uint64_t *words, const int *result)
 {
     bool seen_by_symbol_hook = self.runtime.caller.pc;
     int saved_errno = errno;

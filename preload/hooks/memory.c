@@ -20,6 +20,15 @@ static void write_memory(struct call *call)
     };
 }
 
+/* The caller need not ask for a variable's size, but the trace needs it. */
+static void write_lookup(struct call *call)
+{
+    write_memory(call);
+    call->arguments[BYTES] = 0;
+    if (argument(call, OUT) && !argument(call, OUT_SIZE))
+        replace_argument(call, OUT_SIZE, &call->arguments[BYTES]);
+}
+
 static void write_new_memory(struct call *call)
 {
     struct trace_memory *memory = payload_of(call);
@@ -49,7 +58,8 @@ static void write_sync_memops(struct call *call)
 const struct encoder encode_allocate_device = ALLOCATES(TRACE_MEMORY_DEVICE);
 const struct encoder encode_allocate_managed = ALLOCATES(TRACE_MEMORY_MANAGED);
 const struct encoder encode_allocate_pinned = ALLOCATES(TRACE_MEMORY_PINNED);
-const struct encoder encode_find_global = ALLOCATES(TRACE_MEMORY_GLOBAL);
+const struct encoder encode_find_global = {TRACE_OP_ALLOCATE, .variant = TRACE_MEMORY_GLOBAL,
+                                           .enter = write_lookup, .leave = write_new_memory};
 const struct encoder encode_map_foreign = ALLOCATES(TRACE_MEMORY_FOREIGN);
 const struct encoder encode_register_host = {TRACE_OP_ALLOCATE, .variant = TRACE_MEMORY_REGISTERED,
                                              .enter = write_memory};
