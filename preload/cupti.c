@@ -38,6 +38,7 @@ static void *open_in(const char *folder, size_t length, const char *subfolder, i
 /* Beside the program's runtime, on the library path, then in the toolkit. */
 static void *open_version(int major)
 {
+    static const char *const subfolders[] = {"/lib64/", "/extras/CUPTI/lib64/", "/lib/"};
     const char *toolkits[] = {secure_getenv("CUDA_HOME"), "/usr/local/cuda"};
     struct module runtime;
     void *library = NULL;
@@ -46,12 +47,9 @@ static void *open_version(int major)
         library = open_in(runtime.name, basename(runtime.name) - runtime.name, "", major);
     if (!library)
         library = open_in("", 0, "", major);
-    for (size_t i = 0; i < ARRAY_SIZE(toolkits); i++) {
-        if (!library && toolkits[i])
-            library = open_in(toolkits[i], strlen(toolkits[i]), "/lib64/", major);
-        if (!library && toolkits[i])
-            library = open_in(toolkits[i], strlen(toolkits[i]), "/extras/CUPTI/lib64/", major);
-    }
+    for (size_t i = 0; i < ARRAY_SIZE(toolkits); i++)
+        for (size_t j = 0; toolkits[i] && !library && j < ARRAY_SIZE(subfolders); j++)
+            library = open_in(toolkits[i], strlen(toolkits[i]), subfolders[j], major);
     return library;
 }
 

@@ -19,7 +19,7 @@ typedef int entry_point(word, word, word, word, word, word, word, word, word, wo
 struct invocation {
     struct call call;
     void *target;
-    word words[MOST_ARGUMENTS];
+    const word *words;
     int program_errno;
 };
 
@@ -77,9 +77,9 @@ static int call_resolver(struct invocation *invocation)
     return result;
 }
 
-static struct thunk_outcome handle(struct invocation *invocation, enum layer layer)
+static struct thunk_outcome handle(struct invocation *invocation)
 {
-    switch (layer) {
+    switch (invocation->call.hook->layer) {
     case LAYER_DRIVER:
         return (struct thunk_outcome){.result = call_driver(invocation)};
     case LAYER_RUNTIME:
@@ -100,22 +100,23 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct bin
 {
     bool nested_runtime_call = binding.hook->layer == LAYER_RUNTIME && self.runtime.caller.pc;
     struct invocation invocation;
+    word words[MOST_ARGUMENTS] = {0};
 
     if (self.busy || nested_runtime_call)
         return (struct thunk_outcome){.jump_to = binding.target};
 
     invocation.target = binding.target;
     invocation.program_errno = errno;
-    memset(invocation.words, 0, sizeof invocation.words);
-    memcpy(invocation.words, frame->registers, sizeof frame->registers);
+    invocation.words = words;
+    memcpy(words, frame->registers, sizeof frame->registers);
     for (size_t i = REGISTER_ARGUMENTS; binding.hook->roles[i]; i++)
-        invocation.words[i] = frame->stack_arguments[i - REGISTER_ARGUMENTS];
-    call_init(&invocation.call, binding.hook, invocation.words,
+        words[i] = frame->stack_arguments[i - REGISTER_ARGUMENTS];
+    call_init(&invocation.call, binding.hook, words,
               (struct caller){frame->return_address, (uintptr_t)frame->stack_arguments, frame->caller_bp});
     invocation.call.looked_up = looked_up;
 
     self.busy = true;
-    struct thunk_outcome outcome = handle(&invocation, binding.hook->layer);
+    struct thunk_outcome outcome = handle(&invocation);
     self.busy = false;
     errno = invocation.program_errno;
     return outcome;

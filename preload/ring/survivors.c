@@ -107,6 +107,11 @@ static size_t list_successes(const unsigned char *records, size_t size, struct c
     return count;
 }
 
+static bool is_end(struct candidate candidate)
+{
+    return effects[candidate.call->record.op].ends;
+}
+
 /* An end without its beginning stays: that may sit in a chunk that an idle thread still holds. */
 static size_t keep_last_of_each_object(struct candidate *list, size_t count)
 {
@@ -117,8 +122,10 @@ static size_t keep_last_of_each_object(struct candidate *list, size_t count)
         for (last = first; last + 1 < count && list[last + 1].key == list[first].key;)
             last++;
 
-        bool began_here = !effects[list[first].call->record.op].ends;
-        if (!began_here || !effects[list[last].call->record.op].ends)
+        bool lives = !is_end(list[last]);
+        if (is_end(list[first]))
+            list[kept++] = list[lives ? first : last];
+        if (lives)
             list[kept++] = list[last];
     }
     qsort(list, kept, sizeof *list, by_entry);

@@ -93,7 +93,7 @@ TEST(nothing_is_lost_without_a_limit)
     ck_assert_uint_eq(count_calls(&recording, TRACE_OP_MEMSET), LONG_RUN_ROUNDS);
 }
 
-static const char *const long_runs[] = {"endless_work", "endless_objects"};
+static const char *const long_runs[] = {"endless_work", "endless_objects", "freed_while_its_maker_idles"};
 
 static struct recording record_wrapped(const char *scenario)
 {
@@ -104,7 +104,6 @@ TABLE_TEST(wrap_keeps_the_limit_and_all_after_the_horizon, long_runs)
 {
     struct recording recording = record_wrapped(long_runs[row]);
     uint64_t horizon = header_of(&recording)->horizon, latest = horizon;
-    enum trace_op last_op = TRACE_OP_OTHER;
 
     ck_assert_int_le(file_size(&recording), 1 << 20);
     ck_assert_uint_gt(horizon, 0);
@@ -113,9 +112,8 @@ TABLE_TEST(wrap_keeps_the_limit_and_all_after_the_horizon, long_runs)
             continue;
         ck_assert_uint_eq(call->head.entry, latest + 1);
         latest = call_exit(call);
-        last_op = call->head.record.op;
     }
-    ck_assert_uint_eq(last_op, TRACE_OP_CONTEXT_SYNC);
+    ck_assert_uint_eq(count_calls(&recording, TRACE_OP_CONTEXT_SYNC), 1);
     ck_assert_uint_gt(latest - horizon, 10000);
 }
 

@@ -47,7 +47,7 @@ void expect(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void *open_library(const char *name, int scope);
 
 /* The library's function, with the type that its header gives it. */
-#define FIND(library, function) ((__typeof__(&function))find_symbol(library, #function))
+#define FIND(library, function) ((__typeof__(&(function)))find_symbol(library, #function))
 void *find_symbol(void *library, const char *name);
 
 #endif

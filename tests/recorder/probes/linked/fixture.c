@@ -1,5 +1,6 @@
 #include "tests/recorder/probes/linked/fixture.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 CUcontext context;
@@ -49,4 +50,12 @@ void start_comparing(void)
 const char *kernel_image_path(void)
 {
     return getenv("PROBE_KERNEL_IMAGE");
+}
+
+void run_in_thread(void *(*work)(void *), void *argument)
+{
+    pthread_t thread;
+
+    OK(pthread_create(&thread, NULL, work, argument));
+    OK(pthread_join(thread, NULL));
 }

@@ -25,4 +25,7 @@ void start_comparing(void);
 
 const char *kernel_image_path(void);
 
+/* Waits for the thread to end. */
+void run_in_thread(void *(*work)(void *), void *argument);
+
 #endif

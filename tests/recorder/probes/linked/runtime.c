@@ -3,7 +3,6 @@
 
 #include <cuda_runtime_api.h>
 #include <cupti_callbacks.h>
-#include <pthread.h>
 
 static void set_up_runtime(void)
 {
@@ -108,10 +107,6 @@ SCENARIO(workers_and_their_devices)
     void *preparations[] = {cudaSetDevice, cudaGetDevice, NULL};
 
     set_up_runtime();
-    for (size_t i = 0; i < sizeof preparations / sizeof *preparations; i++) {
-        pthread_t worker;
-
-        OK(pthread_create(&worker, NULL, clear_after, preparations[i]));
-        OK(pthread_join(worker, NULL));
-    }
+    for (size_t i = 0; i < sizeof preparations / sizeof *preparations; i++)
+        run_in_thread(clear_after, preparations[i]);
 }

@@ -6,7 +6,6 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
@@ -87,7 +86,7 @@ SCENARIO(runtime_frames)
     realigned_frame();
 }
 
-static void *run_in_thread(void *unused)
+static void *bind_and_call(void *unused)
 {
     OK(cuCtxSetCurrent(context));
     with_realigned_frame();
@@ -96,11 +95,8 @@ static void *run_in_thread(void *unused)
 
 SCENARIO(thread_stack)
 {
-    pthread_t thread;
-
     set_up();
-    OK(pthread_create(&thread, NULL, run_in_thread, NULL));
-    OK(pthread_join(thread, NULL));
+    run_in_thread(bind_and_call, NULL);
 }
 
 SCENARIO(coroutine_stack)

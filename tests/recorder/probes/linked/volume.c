@@ -38,7 +38,6 @@ SCENARIO(many_threads)
 
 static void run_long(void (*round)(void))
 {
-    set_up();
     for (int i = 0; i < LONG_RUN_ROUNDS; i++)
         round();
     OK(cuCtxSynchronize());
@@ -51,6 +50,7 @@ static void clear_a_byte(void)
 
 SCENARIO(endless_work)
 {
+    set_up();
     run_long(clear_a_byte);
 }
 
@@ -67,7 +67,26 @@ static void make_and_end_objects(void)
 
 SCENARIO(endless_objects)
 {
+    set_up();
     run_long(make_and_end_objects);
+}
+
+static void *free_and_reuse(void *memory)
+{
+    OK(cuCtxSetCurrent(context));
+    OK(cuMemFree(*(CUdeviceptr *)memory));
+    run_long(make_and_end_objects);
+    return NULL;
+}
+
+/* The allocation stays in a chunk that never fills, so its end must outlive every wrap. */
+SCENARIO(freed_while_its_maker_idles)
+{
+    CUdeviceptr memory;
+
+    set_up();
+    OK(cuMemAlloc(&memory, 1));
+    run_in_thread(free_and_reuse, &memory);
 }
 
 static void *bind_context(void *unused)
@@ -79,10 +98,6 @@ static void *bind_context(void *unused)
 SCENARIO(short_lived_threads)
 {
     set_up();
-    for (int i = 0; i < TURNS_PER_WORKER; i++) {
-        pthread_t worker;
-
-        OK(pthread_create(&worker, NULL, bind_context, NULL));
-        OK(pthread_join(worker, NULL));
-    }
+    for (int i = 0; i < TURNS_PER_WORKER; i++)
+        run_in_thread(bind_context, NULL);
 }
