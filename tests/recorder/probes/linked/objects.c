@@ -21,6 +21,8 @@ SCENARIO(allocations)
            "cuMemHostRegister_v2 allocate registered pageable 4096");
     TRACED(cuModuleGetGlobal(&table, &size, module, "table"),
            "cuModuleGetGlobal_v2 allocate global table 32 owner=module");
+    TRACED(cuModuleGetGlobal(&table, NULL, module, "table"),
+           "cuModuleGetGlobal_v2 allocate global table 32 owner=module");
     NAME(linear);
     NAME(pitched);
     NAME(unified);
