@@ -51,7 +51,7 @@ $(ANALYZER): $(ANALYZER_OBJECTS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
 
 print-tidy-flags:
-	@echo $(SOURCE_FLAGS) $(subst ",\",$(ANALYZER_FLAGS)) -isystem $(CUDA_HOME)/extras/CUPTI/include
+	@echo $(SOURCE_FLAGS) $(ANALYZER_FLAGS) -isystem $(CUDA_HOME)/extras/CUPTI/include
 
 clean:
 	rm -rf $(BUILD)

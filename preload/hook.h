@@ -82,6 +82,7 @@ enum watch {
 
 enum recording {
     RECORD_ALL,
+    RECORD_NOTHING, /* `enter` only takes note, and is given no call */
     RECORD_FAILURES,
     RECORD_NEWS, /* all but repeats of "not ready" */
 };

@@ -103,7 +103,7 @@ static uint16_t current_context_id(void)
 static uint16_t call_flags(const struct call *call)
 {
     enum callback_coverage callbacks = callbacks_coverage();
-    bool choice_is_visible = self.runtime.caller.pc || callbacks == CALLBACKS_ALL_WATCHED;
+    bool choice_is_visible = self.runtime.caller.pc || callbacks != CALLBACKS_OFF;
     uint16_t flags = 0;
 
     if (call->hook->per_thread)

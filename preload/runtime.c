@@ -16,7 +16,6 @@ void runtime_enter(const struct call *call, bool by_symbol)
         .direction = has(call, DIRECTION) ? (int)argument(call, DIRECTION) : cudaMemcpyDefault,
     };
     self.chose_device |= call->hook == &hooks[HOOK_cudaSetDevice];
-    self.asked_for_device |= call->hook == &hooks[HOOK_cudaGetDevice];
 }
 
 void runtime_leave(struct call *call, int result)

@@ -32,6 +32,7 @@ enum {
 struct thread {
     bool busy; /* in the recorder or the driver: hooks only pass calls on */
     bool chose_device, asked_for_device;
+    bool runtime_is_starting; /* it has just retained a primary context */
     uint32_t id;
     struct workspace *workspace;
     struct runtime_scope runtime;

@@ -17,7 +17,7 @@ static void on_call(void *data, const struct step *step)
         check_failure(checker, step);
         return;
     }
-    if (step_op(step) == TRACE_OP_PRIMARY_RESET || step_op(step) == TRACE_OP_CONTEXT_DESTROY)
+    if (step_op(step) == TRACE_OP_PRIMARY_RETAIN || step_op(step) == TRACE_OP_CONTEXT_CREATE)
         checker->fault = 0;
     if (check_lifetimes(checker, step) || !call_succeeded(step->call))
         return;

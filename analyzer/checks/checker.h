@@ -46,7 +46,7 @@ struct checker {
     struct overlap_state overlap;
     struct finding *fault_suspect; /* a launch with a bad pointer, which a fault would confirm */
     struct operation_mark suspect_launch;
-    int fault; /* what the context returns until it is reset */
+    int fault; /* what every call returns until there is a new context */
     struct site failed_allocation;
 };
 

@@ -139,7 +139,11 @@ void check_failure(struct checker *checker, const struct step *step)
 {
     int result = step->call->head.result;
 
-    if (result == CUDA_ERROR_NOT_READY || step_has(step, TRACE_CALL_HANDLED))
+    /* Every runtime does this on its way out. */
+    bool is_teardown = result == CUDA_ERROR_DEINITIALIZED &&
+                       (step_op(step) == TRACE_OP_MODULE_UNLOAD || step_op(step) == TRACE_OP_PRIMARY_RELEASE);
+
+    if (result == CUDA_ERROR_NOT_READY || is_teardown || step_has(step, TRACE_CALL_HANDLED))
         return;
     if (is_fault(result)) {
         report_fault(checker, step);

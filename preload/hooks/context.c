@@ -26,6 +26,20 @@ static void note_choice(struct call *call)
         self.chose_device = true;
 }
 
+static void finish_retain(struct call *call)
+{
+    write_new_object(call);
+    self.runtime_is_starting = made_by_runtime(call);
+}
+
+/* Behind cudaGetDevice, and far cheaper to watch. The runtime also asks once for itself. */
+static void note_question(struct call *call)
+{
+    (void)call;
+    self.asked_for_device |= !self.runtime_is_starting;
+    self.runtime_is_starting = false;
+}
+
 static void finish_create(struct call *call)
 {
     write_new_object(call);
@@ -45,9 +59,10 @@ static void finish_release(struct call *call)
 }
 
 const struct encoder encode_init = {TRACE_OP_INIT, .enter = describe_libraries, .leave = count_devices};
+const struct encoder encode_get_device = {TRACE_OP_OTHER, RECORD_NOTHING, .enter = note_question};
 const struct encoder encode_set_device = {TRACE_OP_SET_DEVICE, .enter = write_handles};
 const struct encoder encode_primary_retain = {TRACE_OP_PRIMARY_RETAIN, .enter = write_handles,
-                                              .leave = write_new_object};
+                                              .leave = finish_retain};
 const struct encoder encode_primary_release = {TRACE_OP_PRIMARY_RELEASE, .enter = write_handles,
                                                .leave = finish_release};
 const struct encoder encode_primary_reset = {TRACE_OP_PRIMARY_RESET, .enter = write_handles_and_forget,

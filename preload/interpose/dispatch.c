@@ -104,6 +104,10 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct bin
 
     if (self.busy || nested_runtime_call)
         return (struct thunk_outcome){.jump_to = binding.target};
+    if (binding.hook->encoder->recording == RECORD_NOTHING) {
+        binding.hook->encoder->enter(NULL);
+        return (struct thunk_outcome){.jump_to = binding.target};
+    }
 
     invocation.target = binding.target;
     invocation.program_errno = errno;

@@ -152,6 +152,9 @@ static struct trace_chunk *take_unused(size_t growth_allowed)
     struct trace_chunk *chunk = (struct trace_chunk *)ring.unused;
     ring.unused += TRACE_CHUNK_SIZE;
     ring.unused_count--;
+#ifdef MADV_POPULATE_WRITE
+    madvise(chunk, TRACE_CHUNK_SIZE, MADV_POPULATE_WRITE); /* one call instead of a fault for each page */
+#endif
     chunk->magic = TRACE_CHUNK_MAGIC;
     if (ring.newest)
         ring.newest->next_opened = load_relaxed(&stamps.last);

@@ -35,7 +35,7 @@ $(STANDIN_BUILD)/shared/%.o: $(STANDIN_SOURCE)/%.c
 
 $(STANDIN_BUILD)/static/%.o: $(STANDIN_SOURCE)/%.c
 	@mkdir -p $(@D)
-	$(STANDIN_COMPILE) -DSTANDIN_STATIC
+	$(STANDIN_COMPILE) -DSTANDIN_STATIC -g0
 
 $(STANDIN_BUILD)/callback_names.o: $(STANDIN_BUILD)/callback_names.c
 	$(STANDIN_COMPILE) -I$(STANDIN_SOURCE)/cupti
