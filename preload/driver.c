@@ -27,6 +27,8 @@ static const struct driver *load(void)
             FIND(cuCtxGetDevice),
             FIND(cuDevicePrimaryCtxGetState),
             FIND(cuPointerGetAttributes),
+            FIND(cuKernelGetFunction),
+            FIND(cuFuncGetModule),
             FIND(cuFuncGetName),
             FIND(cuKernelGetName),
             FIND(cuFuncGetParamInfo),

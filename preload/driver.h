@@ -15,6 +15,8 @@ struct driver {
     CUresult (*cuCtxGetDevice)(CUdevice *);
     CUresult (*cuDevicePrimaryCtxGetState)(CUdevice, unsigned *, int *);
     CUresult (*cuPointerGetAttributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
+    CUresult (*cuKernelGetFunction)(CUfunction *, void *);
+    CUresult (*cuFuncGetModule)(CUmodule *, void *);
     CUresult (*cuFuncGetName)(const char **, void *);
     CUresult (*cuKernelGetName)(const char **, void *);
     CUresult (*cuFuncGetParamInfo)(void *, size_t, size_t *, size_t *);

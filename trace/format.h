@@ -70,6 +70,9 @@ enum trace_record_type {
     TRACE_LIBRARY,
     TRACE_SYMBOL,
     TRACE_END,
+    TRACE_CODE,
+    TRACE_FOOTPRINT,
+    TRACE_SCRIPT_FRAME,
 };
 
 /* Starts every record. Readers skip unknown types and read a missing tail as zeros. */

@@ -1,0 +1,25 @@
+/* What one launch does to memory, as read from the kernel's machine code. */
+#ifndef ANALYZER_BASE_FOOTPRINT_H
+#define ANALYZER_BASE_FOOTPRINT_H
+
+#include "analyzer/base/access.h"
+
+enum footprint_flag {
+    /* Every access to global memory was traced to an argument, with its direction. */
+    FOOTPRINT_ATTRIBUTED = 1 << 0,
+    /* The CERTAIN accesses are all that the launch touches. */
+    FOOTPRINT_EXHAUSTIVE = 1 << 1,
+    /* It loops until memory changes, so it may be waiting for another kernel or for the host. */
+    FOOTPRINT_POLLS = 1 << 2,
+    /* It has a system-wide fence, or a volatile or releasing store, that another party may poll for. */
+    FOOTPRINT_SIGNALS = 1 << 3,
+};
+
+/* One block, freed with g_free. An argument that no access names is not used. Extents are normalized. */
+struct footprint {
+    unsigned flags;
+    unsigned count;
+    struct access accesses[];
+};
+
+#endif

@@ -1,0 +1,25 @@
+/* Footprints for a trace's launches: those that `pack` stored, else from the machine code. */
+#ifndef ANALYZER_KERNEL_READER_H
+#define ANALYZER_KERNEL_READER_H
+
+#include "analyzer/base/footprint.h"
+#include "analyzer/read/trace.h"
+
+struct kernel_reader;
+
+struct kernel_reader *kernel_reader_new(const struct trace *trace);
+void kernel_reader_free(struct kernel_reader *reader);
+
+/*
+ * Valid until the next call. NULL if the code is not in the trace, or has not been disassembled:
+ * starting the disassembler is slow, so that waits for kernel_reader_load_wanted.
+ */
+const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, const struct call *launch);
+
+/* Disassembles, in one batch, all the code asked for in vain. True if that gave anything new. */
+bool kernel_reader_load_wanted(struct kernel_reader *reader);
+
+/* Why code that was asked for is not available, and how to get it; NULL if all was. */
+const char *kernel_reader_problem(const struct kernel_reader *reader);
+
+#endif
