@@ -1,14 +1,27 @@
-/* Callbacks from a tools interface: the only view of a runtime that is linked statically. */
+/* Callbacks from a tools interface: the only view of device code, and of a static runtime. */
 #ifndef PRELOAD_CALLBACKS_H
 #define PRELOAD_CALLBACKS_H
 
 #include "preload/hook.h"
+
+/* A cubin in one context. The bytes are promised only during the callback. */
+struct module_image {
+    const void *context;
+    uint32_t id;
+    const unsigned char *bytes;
+    size_t size;
+};
 
 struct callback_handlers {
     /* The row for a runtime entry point, or NULL. */
     struct hook *(*hook_named)(const char *symbol);
     /* `words` has an entry for each of the hook's roles. `result` is NULL at entry. */
     void (*runtime_call)(struct hook *hook, uint64_t *words, const int *result);
+    /* These two also come while the thread is busy. */
+    void (*module_loaded)(const struct module_image *image);
+    void (*module_unloading)(const struct module_image *image);
+    /* Just before callbacks end for good. */
+    void (*stopping)(void);
 };
 
 enum callback_coverage {

@@ -7,6 +7,7 @@
 
 #include <cupti_callbacks.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,17 +85,39 @@ static void unpack(const struct hook *hook, const unsigned char *members, uint64
     }
 }
 
-static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+static void on_runtime_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
-    const CUpti_CallbackData *call = data;
     uint64_t words[MOST_ARGUMENTS];
 
-    (void)unused;
-    if (domain != CUPTI_CB_DOMAIN_RUNTIME_API || id >= MOST_RUNTIME_IDS || !cupti.watched[id])
+    if (id >= MOST_RUNTIME_IDS || !cupti.watched[id])
         return;
     unpack(cupti.watched[id], call->functionParams, words);
     cupti.handlers->runtime_call(cupti.watched[id], words,
                                  call->callbackSite == CUPTI_API_EXIT ? call->functionReturnValue : NULL);
+}
+
+static void on_module(void (*handler)(const struct module_image *), const CUpti_ResourceData *resource)
+{
+    const CUpti_ModuleResourceData *module = resource->resourceDescriptor;
+    int saved_errno = errno;
+
+    if (module)
+        handler(&(struct module_image){.context = resource->context,
+                                       .id = module->moduleId,
+                                       .bytes = (const unsigned char *)module->pCubin,
+                                       .size = module->cubinSize});
+    errno = saved_errno;
+}
+
+static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    (void)unused;
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+        on_runtime_call(id, data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
+        on_module(cupti.handlers->module_loaded, data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+        on_module(cupti.handlers->module_unloading, data);
 }
 
 /* Ids are found by name, such as "cudaMemcpy_ptds_v7000", so any version of CUPTI will do. */
@@ -130,6 +153,9 @@ static bool subscribe(void *library)
     if (!subscribe_to || !get_name || !cupti.unsubscribe || !cupti.enable ||
         subscribe_to(&cupti.subscriber, on_callback, NULL) != CUPTI_SUCCESS)
         return false;
+    cupti.enable(true, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                 CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
+    cupti.enable(true, cupti.subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     watch_runtime_calls(get_name);
     return true;
 }
@@ -147,6 +173,7 @@ static void apply_limit(void)
         return;
     store_relaxed(&cupti.coverage, cupti.limit);
     if (cupti.limit == CALLBACKS_OFF) {
+        cupti.handlers->stopping();
         cupti.unsubscribe(cupti.subscriber);
         return;
     }

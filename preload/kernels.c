@@ -1,5 +1,6 @@
 #include "preload/kernels.h"
 
+#include "preload/code/images.h"
 #include "preload/driver.h"
 #include "preload/record.h"
 #include "preload/ring/definitions.h"
@@ -87,8 +88,24 @@ static bool list_parameters(parameter_query *query, void *handle, struct trace_k
     return false;
 }
 
-static const struct kernel *describe(void *handle)
+/* For a CUkernel this loads the module, as the launch is about to. False if that failed. */
+static bool find_module(void *handle, bool is_function, CUmodule *module)
 {
+    CUfunction function = handle;
+
+    images_begin_load();
+
+    bool loaded = is_function || driver_answers(cuKernelGetFunction, &function, handle);
+    if (!loaded || !driver_answers(cuFuncGetModule, module, function))
+        *module = NULL;
+    images_end_load(*module);
+    return loaded;
+}
+
+/* `settled` is false if asking again may tell more: the thread may have no context yet. */
+static const struct kernel *describe(void *handle, bool *settled)
+{
+    CUmodule module;
     const char *name = NULL;
     bool is_function = driver_answers(cuFuncGetName, &name, handle);
 
@@ -102,6 +119,11 @@ static const struct kernel *describe(void *handle)
         if (!(is_function && list_parameters(driver()->cuFuncGetParamInfo, handle, record)) &&
             !list_parameters(driver()->cuKernelGetParamInfo, handle, record))
             *record = (struct trace_kernel){.flags = TRACE_KERNEL_NO_LAYOUT};
+        *settled = !(record->flags & TRACE_KERNEL_NO_LAYOUT) || !driver()->cuFuncGetParamInfo;
+        if (find_module(handle, is_function, &module))
+            record->code_hash = images_save_kernel(module, name ? name : "");
+        else
+            *settled = false;
 
         size_t size = sizeof *record + record->parameter_count * sizeof *record->parameters;
         kernel = remember(record, define(TRACE_KERNEL, record, size, bounded_name, strlen(bounded_name) + 1));
@@ -123,9 +145,9 @@ const struct kernel *kernel_for(void *handle)
     if (likely(slot->key))
         return (const struct kernel *)slot->value;
 
-    /* A failure is not cached: it may only mean that the thread has no context yet. */
-    const struct kernel *kernel = describe(handle);
-    if (kernel->has_layout || !driver()->cuFuncGetParamInfo)
+    bool settled = !driver()->cuFuncGetParamInfo;
+    const struct kernel *kernel = describe(handle, &settled);
+    if (settled)
         cache_add(cache, (uintptr_t)handle, (uintptr_t)kernel);
     return kernel;
 }

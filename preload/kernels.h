@@ -1,4 +1,4 @@
-/* The name and parameter layout behind a CUfunction or CUkernel. */
+/* The name, parameter layout and machine code behind a CUfunction or CUkernel. */
 #ifndef PRELOAD_KERNELS_H
 #define PRELOAD_KERNELS_H
 

@@ -1,5 +1,6 @@
 #include "preload/runtime.h"
 
+#include "preload/code/images.h"
 #include "preload/hooks/table.h"
 #include "preload/record.h"
 #include "preload/thread.h"
@@ -64,7 +65,10 @@ static void on_runtime_call(struct hook *hook, uint64_t *words, const int *resul
 void runtime_start_callbacks(void)
 {
     static const struct callback_handlers handlers = {.hook_named = hook_named,
-                                                      .runtime_call = on_runtime_call};
+                                                      .runtime_call = on_runtime_call,
+                                                      .module_loaded = images_add,
+                                                      .module_unloading = images_remove,
+                                                      .stopping = images_lose_sight};
 
     callbacks_start(&handlers);
 }
