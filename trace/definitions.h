@@ -41,6 +41,17 @@ struct trace_stack {
 
 #define TRACE_FRAME_MODULE_SHIFT 48
 
+/* Frames of this module come before the native ones, and their address is a trace_script_frame's id. */
+#define TRACE_SCRIPT_MODULE UINT16_MAX
+
+/* A line of Python. Function, then file. `pack` turns it into a trace_symbol. */
+struct trace_script_frame {
+    struct trace_definition head;
+    uint32_t line;
+    uint32_t reserved;
+    char strings[];
+};
+
 static inline uint64_t trace_frame(uint16_t module, uint64_t address)
 {
     return (uint64_t)module << TRACE_FRAME_MODULE_SHIFT | address;

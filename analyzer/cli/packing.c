@@ -45,8 +45,10 @@ static char *scrubbed(const char *path, bool needs_marker)
     bool in_toolkit = strstr(path, "/cuda/") || strstr(path, "/cuda-");
     const char *marker = in_toolkit ? ORIGIN_TOOLKIT_MARKER : ORIGIN_SYSTEM_MARKER;
 
-    return *path == '/' ? g_strconcat(needs_marker ? marker : "", path_file_name(path), NULL)
-                        : g_strdup(path);
+    /* torch.fx names its code "<eval_with_key>.1 from /path/model.py:2 in forward". */
+    bool has_folder = *path == '/' || strstr(path, " /");
+
+    return has_folder ? g_strconcat(needs_marker ? marker : "", path_file_name(path), NULL) : g_strdup(path);
 }
 
 static void add_scrubbed_binary(struct packing *packing, const void *definition, size_t path_offset)
@@ -116,7 +118,7 @@ static int write_packed(struct trace *trace, int fd, bool scrub)
     struct packing packing = {trace, packer_new(fd), scrub, 0};
 
     for (int type = 0; type <= UINT8_MAX; type++)
-        if (type != TRACE_SYMBOL)
+        if (type != TRACE_SYMBOL && type != TRACE_SCRIPT_FRAME)
             copy_definitions(&packing, type);
     add_symbols(&packing);
     packer_add_calls(packing.packer, trace);

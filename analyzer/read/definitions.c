@@ -6,9 +6,13 @@ static const struct {
     size_t fixed_size;
     unsigned strings;
 } layouts[UINT8_MAX + 1] = {
-    [TRACE_API] = {sizeof(struct trace_api), 1},         [TRACE_CONTEXT] = {sizeof(struct trace_context), 0},
-    [TRACE_MODULE] = {sizeof(struct trace_module), 1},   [TRACE_KERNEL] = {sizeof(struct trace_kernel), 1},
-    [TRACE_LIBRARY] = {sizeof(struct trace_library), 1}, [TRACE_SYMBOL] = {sizeof(struct trace_symbol), 2},
+    [TRACE_API] = {sizeof(struct trace_api), 1},
+    [TRACE_CONTEXT] = {sizeof(struct trace_context), 0},
+    [TRACE_MODULE] = {sizeof(struct trace_module), 1},
+    [TRACE_KERNEL] = {sizeof(struct trace_kernel), 1},
+    [TRACE_LIBRARY] = {sizeof(struct trace_library), 1},
+    [TRACE_SYMBOL] = {sizeof(struct trace_symbol), 2},
+    [TRACE_SCRIPT_FRAME] = {sizeof(struct trace_script_frame), 2},
 };
 
 void definitions_init(struct definitions *definitions)

@@ -90,7 +90,9 @@ static struct reported_site *copy_site(struct report *report, struct symbols *sy
     };
     for (size_t i = 0; i < stack->len; i++) {
         struct frame frame = g_array_index(stack, struct frame, i);
-        g_autofree char *function = frame.function ? name_without_signature(frame.function) : NULL;
+        g_autofree char *function = frame.function && !frame.is_script
+                                        ? name_without_signature(frame.function)
+                                        : g_strdup(frame.function);
 
         frame.function = keep(report, function);
         frame.file = keep(report, frame.file);

@@ -1,6 +1,7 @@
 #include "analyzer/symbols/origin.h"
 
 #include "analyzer/symbols/demangle.h"
+#include "trace/script.h"
 
 #include <string.h>
 
@@ -68,10 +69,15 @@ static bool is_marked_or_packaged(const char *path)
     return has_any_prefix(path, markers) || contains_any(path, package_folders);
 }
 
+bool module_is_nvidias(const char *path)
+{
+    return file_name_has_any_prefix(path, nvidia_modules);
+}
+
 bool module_is_library(const char *path)
 {
     return is_marked_or_packaged(path) || file_name_has_any_prefix(path, system_modules) ||
-           file_name_has_any_prefix(path, nvidia_modules) || strcmp(path_file_name(path), "python") == 0 ||
+           module_is_nvidias(path) || strcmp(path_file_name(path), "python") == 0 ||
            strstr(path, "/lib-dynload/");
 }
 
@@ -83,6 +89,8 @@ bool source_is_library(const char *path)
 
 bool frame_is_library(const struct frame *frame)
 {
+    if (frame->is_script)
+        return frame->file && (has_any_prefix(frame->file, markers) || script_is_library(frame->file));
     if (frame->module && module_is_library(frame->module))
         return true;
     if (frame->file)

@@ -10,6 +10,7 @@
 
 const char *path_file_name(const char *path);
 
+bool module_is_nvidias(const char *path);
 bool module_is_library(const char *path);
 bool source_is_library(const char *path);
 bool frame_is_library(const struct frame *frame);

@@ -9,6 +9,7 @@
 
 struct stack {
     GArray *frames;
+    size_t script_count;
     const char *runtime_call; /* as its dropped frames name it, or NULL */
 };
 
@@ -34,17 +35,24 @@ static char *intern(struct symbols *symbols, char *text)
     return interned;
 }
 
+static bool is_script_frame(uint64_t frame)
+{
+    return trace_frame_module(frame) == TRACE_SCRIPT_MODULE;
+}
+
 static GArray *add_frame(struct symbols *symbols, uint64_t trace_frame, const char *function,
                          const char *file, uint32_t line)
 {
     const struct trace_module *module = trace_module(symbols->trace, trace_frame_module(trace_frame));
     GArray *levels = g_hash_table_lookup(symbols->frames, GSIZE_TO_POINTER(trace_frame));
+    bool is_script = is_script_frame(trace_frame);
     struct frame frame = {
-        .function = intern(symbols, function ? demangle(function) : NULL),
+        .function = intern(symbols, function && !is_script ? demangle(function) : g_strdup(function)),
         .file = intern(symbols, g_strdup(file)),
         .module = intern(symbols, module ? g_strdup(module->path) : NULL),
         .line = line,
-        .offset = trace_frame_address(trace_frame),
+        .offset = is_script ? 0 : trace_frame_address(trace_frame),
+        .is_script = is_script,
     };
 
     frame.is_library = frame_is_library(&frame);
@@ -67,6 +75,18 @@ static void add_packed_frame(struct symbols *symbols, const struct trace_symbol 
     size_t file_start = MIN(strlen(function) + 1, size);
     g_autofree char *file = g_strndup(symbol->strings + file_start, size - file_start);
     add_frame(symbols, symbol->frame, function, file, symbol->line);
+}
+
+static void add_script_frames(struct symbols *symbols)
+{
+    const GPtrArray *definitions = trace_definitions(symbols->trace, TRACE_SCRIPT_FRAME);
+
+    for (size_t i = 0; i < definitions->len; i++) {
+        const struct trace_script_frame *frame = definitions->pdata[i];
+
+        add_frame(symbols, trace_frame(TRACE_SCRIPT_MODULE, frame->head.id), frame->strings,
+                  frame->strings + strlen(frame->strings) + 1, frame->line);
+    }
 }
 
 static void free_stack(void *value)
@@ -96,6 +116,7 @@ struct symbols *symbols_new(const struct trace *trace)
     };
     for (size_t i = 0; packed && i < packed->len; i++)
         add_packed_frame(symbols, packed->pdata[i]);
+    add_script_frames(symbols);
     return symbols;
 }
 
@@ -175,13 +196,14 @@ static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
     struct stack *stack = g_new(struct stack, 1);
     GArray *frames = g_array_new(FALSE, FALSE, sizeof(struct frame));
     g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) scripts = g_array_new(FALSE, FALSE, sizeof(struct frame));
     size_t count = 0;
     const uint64_t *recorded = trace_stack(symbols->trace, id, &count);
 
     for (size_t i = 0; recorded && i < count; i++) {
         const GArray *levels = symbols_of_frame(symbols, recorded[i]);
 
-        g_array_append_vals(frames, levels->data, levels->len);
+        g_array_append_vals(is_script_frame(recorded[i]) ? scripts : frames, levels->data, levels->len);
         while (origins->len < frames->len)
             g_array_append_val(origins, recorded[i]);
     }
@@ -194,6 +216,8 @@ static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
     for (size_t i = 0; i < frames->len; i++)
         add_hint(symbols, &g_array_index(frames, struct frame, i),
                  g_array_index(origins, uint64_t, leading + i));
+    g_array_prepend_vals(frames, scripts->data, scripts->len);
+    stack->script_count = scripts->len;
     return stack;
 }
 
@@ -211,6 +235,22 @@ static const struct stack *stack_of(struct symbols *symbols, uint32_t id)
 const GArray *symbols_stack(struct symbols *symbols, uint32_t stack)
 {
     return stack_of(symbols, stack)->frames;
+}
+
+const struct frame *symbols_native_caller(struct symbols *symbols, uint32_t stack)
+{
+    const struct stack *resolved = stack_of(symbols, stack);
+
+    if (resolved->script_count == resolved->frames->len)
+        return NULL;
+    return &g_array_index(resolved->frames, struct frame, resolved->script_count);
+}
+
+bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack)
+{
+    const struct frame *caller = symbols_native_caller(symbols, stack);
+
+    return caller && module_is_nvidias(caller->module);
 }
 
 static const char *name_as_written(struct symbols *symbols, const char *entry_point)

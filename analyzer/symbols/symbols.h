@@ -21,6 +21,7 @@ struct frame {
     uint32_t line;
     uint64_t offset; /* of the return address, in the module's file */
     bool is_library; /* CUDA, the C or C++ runtime, or a framework: not the user's own code */
+    bool is_script;  /* Python: it has no module and no offset */
 };
 
 static inline struct site site_of(const struct call *call)
@@ -41,8 +42,14 @@ void symbols_free(struct symbols *symbols);
 /* The struct frame entries for one trace frame, innermost inlined function first; at least one. */
 const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame);
 
-/* A stack's struct frame entries, from the code that called CUDA outwards. */
+/* A stack's struct frame entries: Python's, then the native ones, each from the innermost outwards. */
 const GArray *symbols_stack(struct symbols *symbols, uint32_t stack);
+
+/* The native code that called CUDA, past the runtime's own frames; NULL if the stack does not show it. */
+const struct frame *symbols_native_caller(struct symbols *symbols, uint32_t stack);
+
+/* Whether that code is in one of NVIDIA's own libraries, such as cuBLAS, cuDNN or NCCL. */
+bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack);
 
 /* The call as the program wrote it: "cudaLaunchKernel" for <<<>>>, "cuMemAlloc" for cuMemAlloc_v2. */
 const char *symbols_call_name(struct symbols *symbols, const struct site *site);

@@ -8,7 +8,7 @@
 
 /* Definitions are never recycled, so their number is bounded. Calls hold some ids in 16 bits. */
 enum {
-    MOST_SHORT_IDS = UINT16_MAX,
+    MOST_SHORT_IDS = TRACE_SCRIPT_MODULE - 1,
     MOST_IDS = 1 << 20
 };
 

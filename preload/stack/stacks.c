@@ -2,6 +2,7 @@
 
 #include "preload/loader.h"
 #include "preload/ring/definitions.h"
+#include "preload/stack/python.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -62,29 +63,44 @@ static uint64_t frame_of(struct cache *frames, uintptr_t address)
     return cache_add(frames, address, trace_frame(slot->value, address - module.bias))->value;
 }
 
-static uint32_t define_stack(struct cache *frames, const uintptr_t *addresses, size_t count)
+static uint32_t define_stack(struct stack_caches *caches, const uintptr_t *addresses, size_t count)
 {
     struct trace_stack record = {0};
-    uint64_t list[MOST_FRAMES];
+    uint64_t list[MOST_PYTHON_FRAMES + MOST_FRAMES];
     size_t kept = 0;
 
-    cache_expect_epoch(frames, loader_epoch());
+    cache_expect_epoch(&caches->frames, loader_epoch());
+    if (caches->python.layout)
+        kept = python_stack_define(&caches->python, &caches->frames, list);
     for (size_t i = 0; i < count; i++)
         if (!is_recorder_code((const void *)addresses[i]))
-            list[kept++] = frame_of(frames, addresses[i]);
+            list[kept++] = frame_of(&caches->frames, addresses[i]);
     return define(TRACE_STACK, &record, sizeof record, list, kept * sizeof *list);
+}
+
+static inline uint64_t stack_key(const struct interpreter *python, uint64_t native_hash)
+{
+    return (python->layout ? hash_word(native_hash, python_stack_hash(python)) : native_hash) | 1;
 }
 
 uint32_t stack_id(struct stack_caches *caches, struct caller from)
 {
     uintptr_t addresses[MOST_FRAMES];
     size_t count = unwind(&caches->rules, from, addresses, ARRAY_SIZE(addresses));
-    uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses) | 1;
+    uint64_t native_hash = hash_bytes(0, addresses, count * sizeof *addresses);
+    uint32_t epoch = loader_epoch();
 
-    cache_expect_epoch(&caches->ids, loader_epoch());
+    if (unlikely(caches->ids.epoch != epoch))
+        caches->python = (struct interpreter){0};
+    cache_expect_epoch(&caches->ids, epoch);
 
-    const struct cache_slot *slot = cache_find(&caches->ids, hash);
-    if (unlikely(!slot->key))
-        slot = cache_add(&caches->ids, hash, define_stack(&caches->frames, addresses, count));
-    return slot->value;
+    uint64_t key = stack_key(&caches->python, native_hash);
+    const struct cache_slot *slot = cache_find(&caches->ids, key);
+    if (likely(slot->key))
+        return slot->value;
+
+    /* An interpreter that has just been loaded shows as a new stack, so only those look for one. */
+    if (interpreter_find(&caches->python))
+        key = stack_key(&caches->python, native_hash);
+    return cache_add(&caches->ids, key, define_stack(caches, addresses, count))->value;
 }

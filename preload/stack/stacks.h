@@ -2,12 +2,14 @@
 #ifndef PRELOAD_STACK_STACKS_H
 #define PRELOAD_STACK_STACKS_H
 
+#include "preload/stack/interpreter.h"
 #include "preload/stack/unwind.h"
 
 struct stack_caches {
     struct cache rules;  /* by return address */
-    struct cache frames; /* trace frames, by return address */
+    struct cache frames; /* trace frames, by return address or Python position */
     struct cache ids;    /* by the hash of a whole stack */
+    struct interpreter python;
 };
 
 uint32_t stack_id(struct stack_caches *caches, struct caller from);

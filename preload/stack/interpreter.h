@@ -1,0 +1,54 @@
+/* Finds the process's CPython, if it is one whose memory the recorder can read. */
+#ifndef PRELOAD_STACK_INTERPRETER_H
+#define PRELOAD_STACK_INTERPRETER_H
+
+#include "preload/base.h"
+#include "preload/stack/python_layout.h"
+
+#include <string.h>
+
+struct interpreter {
+    bool was_seen;
+    const struct python_layout *layout; /* NULL unless it is supported */
+    const void *code_type, *string_type, *bytes_type;
+    /* Neither needs the GIL. */
+    const void *(*own_thread)(void);
+    int (*is_finalizing)(void);
+};
+
+/* Does nothing once one was seen. True if this call found a supported one. */
+bool interpreter_find(struct interpreter *python);
+
+static inline uint64_t word_at(const void *object, ptrdiff_t offset)
+{
+    uint64_t word;
+
+    memcpy(&word, (const char *)object + offset, sizeof word);
+    return word;
+}
+
+static inline int32_t int_at(const void *object, ptrdiff_t offset)
+{
+    int32_t value;
+
+    memcpy(&value, (const char *)object + offset, sizeof value);
+    return value;
+}
+
+/* NULL for what cannot be the address of a structure. */
+static inline const void *pointer_at(const void *object, ptrdiff_t offset)
+{
+    uint64_t word = word_at(object, offset);
+
+    return word % sizeof word || word < 4096 || word >> 56 ? NULL : (const void *)word;
+}
+
+/* NULL unless the field points to an object of exactly this type. */
+static inline const void *object_at(const void *holder, ptrdiff_t offset, const void *type)
+{
+    const void *object = pointer_at(holder, offset);
+
+    return object && word_at(object, PYTHON_OBJECT_TYPE) == (uintptr_t)type ? object : NULL;
+}
+
+#endif
