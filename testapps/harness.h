@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
+#include <unistd.h>
 
 constexpr int COUNT = 256;
 constexpr size_t BYTES = COUNT * sizeof(int);
@@ -36,6 +37,13 @@ inline bool all_equal(const int *host, int value)
 {
     std::printf("skipped: %s\n", reason);
     std::exit(77);
+}
+
+// Bounds the waits that have no timeout of their own.
+inline void die_if_stuck()
+{
+    const unsigned most_seconds = 45;
+    alarm(most_seconds);
 }
 
 struct Variant {

@@ -79,10 +79,11 @@ def check_verdict(variant: Variant, machine: Machine, traces: Sequence[Path]) ->
         problems = mismatches(variant, machine, report["findings"])
         # A clean verdict on a trace with holes in it would prove nothing.
         problems += [
-            f"{trace['path']} has {trace['events']} events and lost {trace['lost']}"
-            for trace in report["traces"]
-            if trace["lost"] or not trace["events"]
+            f"{each['path']} lost {each['lost']} events" for each in report["traces"] if each["lost"]
         ]
+        # One is enough: a forked worker may leave a trace without ever calling CUDA.
+        if not any(trace["events"] for trace in report["traces"]):
+            problems.append("no trace holds any event")
     except (json.JSONDecodeError, KeyError) as error:
         raise StepFailedError(f"the report is not the documented JSON: {error!r}") from error
     if problems:

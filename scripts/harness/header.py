@@ -2,7 +2,10 @@
 
 Lines of that comment that begin with none of these words are prose:
 
-    flags FLAG...            for nvcc: the whole program's, or after `variant` that variant's alone
+    flags FLAG...            for nvcc
+    imports MODULE...        what a Python program needs; it is skipped where one is missing
+    environment NAME=VALUE...
+    tags TAG...              these four are the whole program's, or after `variant` that variant's alone
     variant NAME [TAG...]    the program's argument; the lines below it, up to the next, describe it
     expect[WHERE] FINDING    must be reported
     allow[WHERE] FINDING     may be reported
@@ -11,7 +14,8 @@ Lines of that comment that begin with none of these words are prose:
 
 Any other error or warning fails the variant; other notes do not.
 
-    TAG      correct (prints result=correct on a GPU), two-gpus, gpu-only, stand-in-only
+    TAG      correct (prints result=correct on a GPU), same-output (prints the same on a GPU without the
+             recorder), two-gpus, stand-in-only, gpu-only (as every Python program is)
     [WHERE]  optional: [one-gpu], [two-gpus], [gpu] or [stand-in]
     FINDING  SEVERITY KIND/RULE DETAIL...; `warning+` is a warning or worse
     DETAIL   @mark      a site's stack holds the line that ends in the comment `@mark`
@@ -19,6 +23,7 @@ Any other error or warning fails the variant; other notes do not.
              threads=N  it names at least N threads; likewise contexts=N and devices=N
 """
 
+import copy
 import itertools
 import re
 import shlex
@@ -28,9 +33,9 @@ from pathlib import Path
 from harness.project import ROOT, StepFailedError
 
 SEVERITIES = ("note", "warning", "error")
-TAGS = {"correct", "two-gpus", "gpu-only", "stand-in-only"}
+TAGS = {"correct", "same-output", "two-gpus", "gpu-only", "stand-in-only"}
 DIRECTIVE = re.compile(
-    r"(?://|#)\s+(flags|variant|expect|allow|or|forbid)(?:\[([^]]*)\])? (.+)",
+    r"(?://|#)\s+(flags|imports|environment|tags|variant|expect|allow|or|forbid)(?:\[([^]]*)\])? (.+)",
 )
 PLACES = {"one-gpu", "two-gpus", "gpu", "stand-in"}
 MARK = re.compile(r"(?://|#) @(\w+)$")
@@ -76,13 +81,19 @@ class Variant:
     source: Path
     name: str
     tags: set[str]
-    flags: list[str]
+    flags: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict)
     expectations: list[Expectation] = field(default_factory=list)
     forbidden: list[str] = field(default_factory=list)
 
     @property
     def full_name(self) -> str:
         return f"{self.source.stem}.{self.name}"
+
+    @property
+    def is_python(self) -> bool:
+        return self.source.suffix == ".py"
 
     @property
     def has_two_gpu_verdict(self) -> bool:
@@ -106,12 +117,24 @@ def parse_pattern(text: str, marks: dict[str, int]) -> Pattern:
     return pattern
 
 
+def add_tags(variant: Variant, tags: list[str]) -> None:
+    if not TAGS.issuperset(tags):
+        raise ValueError(f"the tags are {', '.join(sorted(TAGS))}")
+    variant.tags.update(tags)
+
+
 def describe_variant(variant: Variant, directive: re.Match[str], marks: dict[str, int]) -> None:
     keyword, place, text = directive.groups()
     if place is not None and place not in PLACES:
         raise ValueError(f"no such place: {place}")
     if keyword == "flags":
         variant.flags += text.split()
+    elif keyword == "imports":
+        variant.imports += text.split()
+    elif keyword == "environment":
+        variant.environment.update(setting.split("=", 1) for setting in text.split())
+    elif keyword == "tags":
+        add_tags(variant, text.split())
     elif keyword == "forbid":
         variant.forbidden.append(text)
     elif keyword == "or":
@@ -123,8 +146,10 @@ def describe_variant(variant: Variant, directive: re.Match[str], marks: dict[str
 def read_variants(source: Path) -> list[Variant]:
     lines = source.read_text().splitlines()
     marks = {mark[1]: number for number, line in enumerate(lines, 1) if (mark := MARK.search(line))}
-    comment = "#" if source.suffix == ".py" else "//"
-    program_flags: list[str] = []
+    whole_program = Variant(source, "", set())
+    comment = "#" if whole_program.is_python else "//"
+    if whole_program.is_python:
+        whole_program.tags.add("gpu-only")
     variants: list[Variant] = []
     for number, line in enumerate(itertools.takewhile(lambda line: line.startswith(comment), lines), 1):
         directive = DIRECTIVE.fullmatch(line)
@@ -132,14 +157,11 @@ def read_variants(source: Path) -> list[Variant]:
             continue
         try:
             if directive[1] == "variant":
-                name, *tags = directive[3].split()
-                if not TAGS.issuperset(tags):
-                    raise ValueError(f"the tags are {', '.join(sorted(TAGS))}")
-                variants.append(Variant(source, name, set(tags), list(program_flags)))
-            elif directive[1] == "flags" and not variants:
-                program_flags += directive[3].split()
+                variants.append(copy.deepcopy(whole_program))
+                variants[-1].name, *tags = directive[3].split()
+                add_tags(variants[-1], tags)
             else:
-                describe_variant(variants[-1], directive, marks)
+                describe_variant(variants[-1] if variants else whole_program, directive, marks)
         except (ValueError, IndexError) as error:
             raise StepFailedError(f"{source}:{number}: bad {directive[1]} line: {error}") from error
     if not variants:
@@ -148,5 +170,6 @@ def read_variants(source: Path) -> list[Variant]:
 
 
 def all_variants() -> list[Variant]:
-    sources = sorted(path for path in (ROOT / "testapps").iterdir() if path.suffix in (".cu", ".py"))
+    # Python first: those take longest, and can run while the others compile.
+    sources = [path for pattern in ("*.py", "*.cu") for path in sorted((ROOT / "testapps").glob(pattern))]
     return [variant for source in sources for variant in read_variants(source)]

@@ -1,5 +1,6 @@
 """Where the project's parts are, and how to run a program with them."""
 
+import importlib.util
 import os
 import subprocess
 import sys
@@ -29,6 +30,12 @@ def require_built(*paths: Path) -> None:
     for path in paths:
         if not path.exists():
             raise StepFailedError(f"{path.relative_to(ROOT)} is missing: run make")
+
+
+def require_modules(*modules: str) -> None:
+    for module in modules:
+        if not importlib.util.find_spec(module):
+            raise UnavailableError(f"Python has no module {module}")
 
 
 def recorder_environment(traces: Path) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from harness.compare import check_verdict
 from harness.gpus import require_gpus
 from harness.header import Machine, Variant
 from harness.project import RECORDER, STAND_IN, StepFailedError, UnavailableError, require_built
-from harness.testapps import Programs, record
+from harness.testapps import Programs, output_without_recorder, record
 
 Checks = dict[str, Callable[[], None]]
 
@@ -50,12 +50,18 @@ def on_gpu(variants: Sequence[Variant], builders: Executor, scratch: Path) -> Ch
     def check(variant: Variant, machine: Machine) -> None:
         if machine.devices > len(gpus):
             raise UnavailableError("needs two GPUs")
-        environment = {"CUDA_VISIBLE_DEVICES": ",".join(gpus[: machine.devices])}
-        traces, output = record(programs.command(variant), environment, scratch / run_name(variant, machine))
+        command = programs.command(variant)
+        environment = {**variant.environment, "CUDA_VISIBLE_DEVICES": ",".join(gpus[: machine.devices])}
+        with ThreadPoolExecutor(1) as beside:
+            compared = "same-output" in variant.tags
+            native = beside.submit(output_without_recorder, command, environment) if compared else None
+            traces, finished = record(command, environment, scratch / run_name(variant, machine))
         # Packed before anything is judged: a wrong verdict can then be studied without the GPU.
         packed = recorded.replace(variant, machine, traces)
-        if "correct" in variant.tags and "result=correct" not in output:
-            raise StepFailedError(f"did not print result=correct\n{output.rstrip()}")
+        if "correct" in variant.tags and "result=correct" not in finished.stdout:
+            raise StepFailedError(f"did not print result=correct\n{finished.stdout}{finished.stderr[-2000:]}")
+        if native and native.result() != finished.stdout:
+            raise StepFailedError(f"printed\n{finished.stdout}but without the recorder\n{native.result()}")
         check_verdict(variant, machine, packed)
 
     return checks_for(variants, check, stand_in=False)
@@ -80,6 +86,7 @@ def on_stand_in(variants: Sequence[Variant], builders: Executor, scratch: Path) 
 
     def check(variant: Variant, machine: Machine) -> None:
         environment = {"LD_LIBRARY_PATH": libraries, "STANDIN_DEVICES": str(machine.devices)}
+        environment.update(variant.environment)
         traces, _ = record(programs.command(variant), environment, scratch / run_name(variant, machine))
         check_verdict(variant, machine, traces)
 

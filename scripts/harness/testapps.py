@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, Future
@@ -16,10 +17,12 @@ from harness.project import (
     StepFailedError,
     UnavailableError,
     recorder_environment,
+    require_modules,
     run,
 )
 
-RUN_TIMEOUT_SECONDS = 60
+# Long enough for torch.compile with a cold cache on a busy machine.
+RUN_TIMEOUT_SECONDS = 150
 
 
 class Programs:
@@ -37,7 +40,7 @@ class Programs:
         builds: dict[Path, Future[Path]] = {}
         self._build_of: dict[str, Future[Path]] = {}
         for variant in variants:
-            if variant.source.suffix == ".py":
+            if variant.is_python:
                 continue
             flags = complete_flags(variant.flags)
             output = folder / f"{variant.source.stem}-{hashlib.sha256(str(flags).encode()).hexdigest()[:6]}"
@@ -47,15 +50,23 @@ class Programs:
 
     def command(self, variant: Variant) -> list[str | Path]:
         """Waits until the variant can run."""
-        if variant.source.suffix == ".py":
+        if variant.is_python:
+            require_modules(*variant.imports)
             return [sys.executable, variant.source.relative_to(ROOT), variant.name]
         self._kernel_image.result()
         return [self._build_of[variant.full_name].result().relative_to(ROOT), variant.name]
 
 
+def output_without_recorder(command: Sequence[str | Path], environment: Mapping[str, str]) -> str:
+    try:
+        return run(command, environment=environment, timeout_seconds=RUN_TIMEOUT_SECONDS).stdout
+    except StepFailedError as problem:
+        raise StepFailedError(f"without the recorder: {problem}") from problem
+
+
 def record(
     command: Sequence[str | Path], environment: Mapping[str, str], folder: Path
-) -> tuple[list[Path], str]:
+) -> tuple[list[Path], subprocess.CompletedProcess[str]]:
     """Returns the run's traces and output, both of which it leaves in a fresh folder."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -71,4 +82,4 @@ def record(
     traces = sorted(folder.glob("*.ctrace"))
     if not traces:
         raise StepFailedError(f"the recorder left no trace\n{finished.stderr.rstrip()}")
-    return traces, finished.stdout + finished.stderr
+    return traces, finished
