@@ -6,8 +6,11 @@
 // variant pageable_then_synchronize correct
 //   expect note unpinned-async/pageable-copy @upload
 // variant partly_registered
-//   expect warning+ unpinned-async/partly-pinned-copy @upload
+//   expect[gpu] error api-misuse/failed-call @upload
+//   expect[stand-in] warning+ unpinned-async/partly-pinned-copy @upload
 //   or error api-misuse/failed-call @upload
+// variant starts_before_registered
+//   expect warning unpinned-async/partly-pinned-copy @upload
 // variant unregistered
 //   expect warning unpinned-async/unregistered-copy @upload
 // variant device_pointer_as_host
@@ -37,10 +40,11 @@ static int *pageable_batch()
     return batch;
 }
 
-static int *registered_batch(size_t registered_bytes)
+// A copy that starts in the registered range and runs past it fails; one that starts before it succeeds.
+static int *registered_batch(size_t registered_bytes, size_t skipped_bytes = 0)
 {
     int *batch = pageable_batch();
-    CHECK(cudaHostRegister(batch, registered_bytes, cudaHostRegisterDefault));
+    CHECK(cudaHostRegister(batch + skipped_bytes / sizeof(int), registered_bytes, cudaHostRegisterDefault));
     return batch;
 }
 
@@ -113,6 +117,7 @@ int main(int argc, char **argv)
         {"pageable", [] { return process(pageable_batch()); }},
         {"pageable_then_synchronize", [] { return process(pageable_batch(), true); }},
         {"partly_registered", [] { return process(registered_batch(batch_bytes / 2)); }},
+        {"starts_before_registered", [] { return process(registered_batch(page_bytes, page_bytes)); }},
         {"unregistered", [] { return process(unregistered_batch()); }},
         {"device_pointer_as_host", device_pointer_as_host},
         {"poll_unrecorded_event", [] { return poll_for_download(false); }},

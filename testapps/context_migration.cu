@@ -1,5 +1,5 @@
 // A pointer, a stream and an event made in one context, used by a worker that has another context or none.
-// Whether a call that names its stream needs a current context is up to the driver.
+// On the real driver, a memset that names its stream needs no current context.
 //
 // flags -lcuda
 // variant pointer_in_other_context
@@ -10,8 +10,8 @@
 //   expect error wrong-device/context-mismatch @record contexts=2
 // variant pointer_without_context
 //   expect error cross-thread/no-context @use_pointer
-// variant stream_without_context
-//   allow error cross-thread/no-context @use_stream
+// variant stream_without_context correct
+//   allow[stand-in] error cross-thread/no-context @use_stream
 // variant event_without_context
 //   expect error cross-thread/no-context @record
 // variant pushed_and_popped correct

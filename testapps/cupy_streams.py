@@ -8,6 +8,7 @@ import math
 
 import cupy
 import numpy as np
+
 from support import STALL_CYCLES, print_checksum, run_variant
 
 SAMPLES = 4096

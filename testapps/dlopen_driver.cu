@@ -3,13 +3,13 @@
 //
 // flags -x c++ -cudart none -ldl
 // variant dlsym_race
-//   expect warning+ unsynchronized-kernel/stream-race @launch @download "fill"
+//   expect error unsynchronized-kernel/stream-race @launch @download "fill"
 // variant dlsym_ordered correct
 // variant proc_address_race
-//   expect warning+ unsynchronized-kernel/stream-race @launch @download "fill"
+//   expect error unsynchronized-kernel/stream-race @launch @download "fill"
 // variant proc_address_ordered correct
 // variant proc_address_per_thread_race
-//   expect warning+ unsynchronized-kernel/stream-race @launch @download "fill"
+//   expect error unsynchronized-kernel/stream-race @launch @download "fill"
 #include "testapps/harness.h"
 #include "testapps/kernel_image.h"
 

@@ -2,13 +2,13 @@
 //
 // flags -x c++ -cudart none -lcuda
 // variant module_race
-//   expect warning+ unsynchronized-kernel/stream-race @plain @download "fill"
-//   expect warning+ unsynchronized-kernel/stream-race @extra @download "fill"
-//   expect warning+ unsynchronized-kernel/stream-race @extended @download "fill"
-//   expect warning+ unsynchronized-kernel/stream-race @cooperative @download "fill"
+//   expect error unsynchronized-kernel/stream-race @plain @download "fill"
+//   expect error unsynchronized-kernel/stream-race @extra @download "fill"
+//   expect error unsynchronized-kernel/stream-race @extended @download "fill"
+//   expect error unsynchronized-kernel/stream-race @cooperative @download "fill"
 // variant module_ordered correct
 // variant library_race
-//   expect warning+ unsynchronized-kernel/stream-race @plain @download "fill"
+//   expect error unsynchronized-kernel/stream-race @plain @download "fill"
 // variant library_ordered correct
 #include "testapps/harness.h"
 #include "testapps/kernel_image.h"

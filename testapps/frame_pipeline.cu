@@ -5,8 +5,8 @@
 // variant blocking correct
 //   expect note lifetime/free-while-in-use @free_output
 // variant non_blocking
-//   expect warning+ unsynchronized-kernel/stream-race @upload @launch
-//   expect warning+ unsynchronized-kernel/stream-race @launch @download "increment"
+//   expect error unsynchronized-kernel/stream-race @upload @launch
+//   expect error unsynchronized-kernel/stream-race @launch @download "increment"
 // variant non_blocking_with_waits correct
 //   forbid lifetime
 // variant second_frame_uses_freed_pointer

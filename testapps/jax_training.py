@@ -5,6 +5,7 @@
 # variant jitted correct same-output
 import jax
 import numpy as np
+
 from support import print_checksum, run_variant
 
 STEPS = 6

@@ -2,11 +2,11 @@
 // The mutex orders the calls, not the work.
 //
 // variant non_blocking
-//   expect warning+ cross-thread/stream-race @produce @download threads=2 "fill"
+//   expect error cross-thread/stream-race @produce @download threads=2 "fill"
 // variant per_thread
-//   expect warning+ cross-thread/stream-race @produce @download threads=2 "fill"
+//   expect error cross-thread/stream-race @produce @download threads=2 "fill"
 // variant non_blocking_then_plain_copy
-//   expect warning+ cross-thread/stream-race @produce @plain_download threads=2 "fill"
+//   expect error cross-thread/stream-race @produce @plain_download threads=2 "fill"
 // variant legacy correct
 // variant per_thread_then_plain_copy correct
 // variant synchronized correct

@@ -4,7 +4,7 @@
 //
 // variant static_race
 //   flags -cudart static
-//   expect warning+ unsynchronized-kernel/stream-race @launch @download "fill"
+//   expect error unsynchronized-kernel/stream-race @launch @download "fill"
 // variant static_ordered correct
 //   flags -cudart static
 // variant static_direction
@@ -12,7 +12,7 @@
 //   expect warning api-misuse/copy-direction @direction
 // variant shared_race
 //   flags -cudart shared
-//   expect warning+ unsynchronized-kernel/stream-race @launch @download "fill"
+//   expect error unsynchronized-kernel/stream-race @launch @download "fill"
 // variant shared_ordered correct
 //   flags -cudart shared
 // variant shared_direction
@@ -20,7 +20,7 @@
 //   expect warning api-misuse/copy-direction @direction
 // variant per_thread_race
 //   flags --default-stream per-thread
-//   expect warning+ unsynchronized-kernel/stream-race @launch @download "fill"
+//   expect error unsynchronized-kernel/stream-race @launch @download "fill"
 // variant per_thread_ordered correct
 //   flags --default-stream per-thread
 #include "testapps/runtime_helpers.cuh"

@@ -21,6 +21,7 @@ from collections.abc import Callable
 import torch
 import torch.distributed
 import torch.utils.data
+
 from support import STALL_CYCLES, print_checksum, run_variant
 
 STEPS = 6

@@ -8,6 +8,7 @@
 import torch
 import triton
 import triton.language as tl
+
 from support import STALL_CYCLES, print_checksum, run_variant
 
 COUNT = 4000
@@ -16,7 +17,7 @@ BLOCK = 256
 
 # Triton reads annotations as kernel types, so the run-time arguments have none.
 @triton.jit
-def increment_kernel(left, right, count, leftwards: tl.constexpr, block: tl.constexpr) -> None:  # noqa: ANN001
+def increment_kernel(left, right, count, leftwards: tl.constexpr, block: tl.constexpr) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN001
     index = tl.program_id(0) * block + tl.arange(0, block)
     inside = index < count
     if leftwards:

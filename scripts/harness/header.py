@@ -132,7 +132,9 @@ def describe_variant(variant: Variant, directive: re.Match[str], marks: dict[str
     elif keyword == "imports":
         variant.imports += text.split()
     elif keyword == "environment":
-        variant.environment.update(setting.split("=", 1) for setting in text.split())
+        for setting in text.split():
+            name, value = setting.split("=", 1)
+            variant.environment[name] = value
     elif keyword == "tags":
         add_tags(variant, text.split())
     elif keyword == "forbid":
