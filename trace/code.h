@@ -17,4 +17,25 @@ struct trace_code {
     unsigned char bytes[];
 };
 
+/* The numbers are those of analyzer/base/access.h. */
+struct trace_access {
+    uint64_t start, width;
+    uint64_t rows, pitch;
+    uint64_t slices, slice_pitch;
+    int32_t parameter;
+    uint8_t mode;
+    uint8_t evidence;
+    uint8_t certainty;
+    uint8_t reserved;
+};
+
+/* Added by `pack` in place of the code: what every launch with this key touches. */
+struct trace_footprint {
+    struct trace_definition head;
+    uint64_t key; /* a hash of the code, the launch's shape and its arguments */
+    uint32_t flags;
+    uint32_t count;
+    struct trace_access accesses[];
+};
+
 #endif

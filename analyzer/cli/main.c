@@ -3,7 +3,7 @@
 #include <string.h>
 
 static const struct command *const commands[] = {&run_command, &analyze_command, &dump_command,
-                                                 &pack_command};
+                                                 &kernels_command, &pack_command};
 
 static void print_overview(FILE *out)
 {

@@ -94,11 +94,10 @@ static void add_frame_symbols(struct packing *packing, struct symbols *symbols, 
 }
 
 /* Symbols that the input already has come back from symbols_of_frame, and are scrubbed like new ones. */
-static void add_symbols(struct packing *packing)
+static void add_symbols(struct packing *packing, struct symbols *symbols)
 {
     const GPtrArray *stacks = trace_definitions(packing->trace, TRACE_STACK);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct symbols *symbols = symbols_new(packing->trace);
 
     for (guint i = 0; i < stacks->len; i++) {
         const struct trace_definition *stack = stacks->pdata[i];
@@ -109,18 +108,33 @@ static void add_symbols(struct packing *packing)
             if (g_hash_table_add(seen, (void *)&frames[depth]))
                 add_frame_symbols(packing, symbols, frames[depth]);
     }
-    symbols_free(symbols);
+}
+
+/* A packed trace holds code only because it was needed, so packing again keeps it. */
+static void add_footprints_or_code(struct packing *packing, const struct kernel_reader *kernels)
+{
+    bool complete = kernel_reader_pack(kernels, packing->packer);
+    bool was_packed = trace_facts(packing->trace)->header.flags & TRACE_FILE_PACKED;
+    const char *problem = kernel_reader_problem(kernels);
+
+    if (!packing->scrub && (!complete || was_packed))
+        copy_definitions(packing, TRACE_CODE);
+    else if (!complete)
+        say("the scrubbed trace lacks what some kernels touch: %s",
+            problem ? problem : "it is too much to store");
 }
 
 /* Gives 0 or an errno. */
-static int write_packed(struct trace *trace, int fd, bool scrub)
+static int write_packed(const struct subject *subject, int fd, bool scrub)
 {
+    struct trace *trace = subject->trace;
     struct packing packing = {trace, packer_new(fd), scrub, 0};
 
     for (int type = 0; type <= UINT8_MAX; type++)
-        if (type != TRACE_SYMBOL && type != TRACE_SCRIPT_FRAME)
+        if (type != TRACE_CODE && type != TRACE_SYMBOL && type != TRACE_SCRIPT_FRAME)
             copy_definitions(&packing, type);
-    add_symbols(&packing);
+    add_footprints_or_code(&packing, subject->kernels);
+    add_symbols(&packing, subject->symbols);
     packer_add_calls(packing.packer, trace);
 
     struct trace_header header = trace_facts(trace)->header;
@@ -131,7 +145,7 @@ static int write_packed(struct trace *trace, int fd, bool scrub)
     return packer_finish(packing.packer, &header);
 }
 
-static int replace_with_packed(struct trace *trace, const char *path, bool scrub)
+static int replace_with_packed(const struct subject *subject, const char *path, bool scrub)
 {
     g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
     int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
@@ -139,7 +153,7 @@ static int replace_with_packed(struct trace *trace, const char *path, bool scrub
     if (fd < 0)
         return errno;
 
-    int error = write_packed(trace, fd, scrub);
+    int error = write_packed(subject, fd, scrub);
     if (close(fd) != 0 && !error)
         error = errno;
     if (!error && rename(temporary, path) != 0)
@@ -149,7 +163,7 @@ static int replace_with_packed(struct trace *trace, const char *path, bool scrub
     return error;
 }
 
-bool pack_trace(struct trace *trace, const char *path, bool scrub)
+bool pack_trace(const struct subject *subject, const char *path, bool scrub)
 {
     /* Renaming would replace a device or a FIFO, not write to it. */
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -160,7 +174,7 @@ bool pack_trace(struct trace *trace, const char *path, bool scrub)
     /* A file size limit then fails the write, and the temporary file is removed. */
     signal(SIGXFSZ, SIG_IGN);
 
-    int error = replace_with_packed(trace, path, scrub);
+    int error = replace_with_packed(subject, path, scrub);
     if (error)
         say("cannot write %s: %s", path, g_strerror(error));
     return !error;

@@ -1,5 +1,4 @@
 #include "analyzer/cli/child.h"
-#include "analyzer/cli/packing.h"
 #include "analyzer/cli/search.h"
 #include "analyzer/cli/verdict.h"
 #include "trace/size.h"
@@ -143,32 +142,26 @@ static bool may_still_be_written(const struct trace_facts *facts)
     return strstr(maps, name);
 }
 
-/* Failure is no verdict: the raw trace stays, and the analysis names one that is unusable. */
-static void pack_in_place(const char *path)
+static bool should_pack(const struct trace_facts *facts)
 {
-    struct trace *trace = trace_open(path, NULL);
-
-    if (!trace)
-        return;
-    if (may_still_be_written(trace_facts(trace)))
-        say("process %u may still be running; its trace is judged as it stands, and not packed",
-            trace_facts(trace)->header.pid);
-    else
-        pack_trace(trace, path, false);
-    trace_close(trace);
+    if (!may_still_be_written(facts))
+        return true;
+    say("process %u may still be running; its trace is judged as it stands, and not packed",
+        facts->header.pid);
+    return false;
 }
 
 static int judge_run(const struct run_options *options, const char *folder, FILE *out)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    struct verdict_options verdict_options = options->verdict;
     bool trouble = !find_traces(folder, paths);
 
-    for (guint i = 0; i < paths->len; i++)
-        pack_in_place(paths->pdata[i]);
+    verdict_options.should_pack = should_pack;
     if (paths->len)
         say("%u %s in %s", paths->len, paths->len == 1 ? "trace" : "traces", folder);
 
-    struct verdict verdict = judge_traces(&options->verdict, paths, trouble, out);
+    struct verdict verdict = judge_traces(&verdict_options, paths, trouble, out);
     if (verdict.may_have_used_cuda || options->allow_no_cuda)
         return verdict.status;
     say("no process was seen to use CUDA, so nothing was checked; --allow-no-cuda accepts that");

@@ -1,5 +1,6 @@
 #include "analyzer/cli/verdict.h"
 
+#include "analyzer/cli/packing.h"
 #include "analyzer/report/report.h"
 
 #include <errno.h>
@@ -104,16 +105,19 @@ FILE *verdict_open_output(const struct verdict_options *options, FILE *standard)
     return out;
 }
 
-/* Gives whether the process used CUDA. */
-static bool add_trace(struct report *report, struct trace *trace)
+/* Gives whether the process used CUDA. A failure to pack is no verdict: the raw trace stays. */
+static bool add_trace(struct report *report, const struct subject *subject,
+                      const struct verdict_options *options)
 {
-    struct symbols *symbols = symbols_new(trace);
-    struct analysis *analysis = analyze(trace, symbols);
+    /* Asked first: a process that ends during the analysis has written calls that were not read. */
+    bool pack = options->should_pack && options->should_pack(trace_facts(subject->trace));
+    struct analysis *analysis = subject_analyze(subject);
     bool used_cuda = analysis->used_cuda;
 
-    report_add(report, trace, symbols, analysis);
+    report_add(report, subject->trace, subject->symbols, analysis);
     analysis_free(analysis);
-    symbols_free(symbols);
+    if (pack)
+        pack_trace(subject, trace_facts(subject->trace)->path, false);
     return used_cuda;
 }
 
@@ -141,12 +145,12 @@ struct verdict judge_traces(const struct verdict_options *options, const GPtrArr
     guint judged = 0;
 
     for (guint i = 0; i < paths->len; i++) {
-        struct trace *trace = open_trace_or_say(paths->pdata[i]);
+        struct subject subject;
 
-        if (!trace)
+        if (!subject_open(&subject, paths->pdata[i]))
             continue;
-        used_cuda |= add_trace(report, trace);
-        trace_close(trace);
+        used_cuda |= add_trace(report, &subject, options);
+        subject_close(&subject);
         judged++;
     }
     trouble |= judged < paths->len;

@@ -36,6 +36,8 @@ struct verdict_options {
     bool fail_on_given;
     bool fails[RULE_COUNT][SEVERITY_COUNT];
     int error_exitcode;
+    /* Chooses traces to pack in place after their analysis; NULL for none. */
+    bool (*should_pack)(const struct trace_facts *facts);
 };
 
 struct verdict_options verdict_defaults(void);

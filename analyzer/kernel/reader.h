@@ -3,7 +3,7 @@
 #define ANALYZER_KERNEL_READER_H
 
 #include "analyzer/base/footprint.h"
-#include "analyzer/read/trace.h"
+#include "analyzer/read/packer.h"
 
 struct kernel_reader;
 
@@ -19,7 +19,13 @@ const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, co
 /* Disassembles, in one batch, all the code asked for in vain. True if that gave anything new. */
 bool kernel_reader_load_wanted(struct kernel_reader *reader);
 
+/* The same for all the code in the trace. */
+void kernel_reader_load_all(struct kernel_reader *reader);
+
 /* Why code that was asked for is not available, and how to get it; NULL if all was. */
 const char *kernel_reader_problem(const struct kernel_reader *reader);
+
+/* Adds the footprints asked for that the trace lacks. False if some are missing and the code is needed. */
+bool kernel_reader_pack(const struct kernel_reader *reader, struct packer *packer);
 
 #endif

@@ -1,5 +1,7 @@
 #include "analyzer/read/definitions.h"
 
+#include "analyzer/read/code.h"
+
 #include <string.h>
 
 static const struct {
@@ -13,6 +15,8 @@ static const struct {
     [TRACE_LIBRARY] = {sizeof(struct trace_library), 1},
     [TRACE_SYMBOL] = {sizeof(struct trace_symbol), 2},
     [TRACE_SCRIPT_FRAME] = {sizeof(struct trace_script_frame), 2},
+    [TRACE_CODE] = {sizeof(struct trace_code), 0},
+    [TRACE_FOOTPRINT] = {sizeof(struct trace_footprint), 0},
 };
 
 void definitions_init(struct definitions *definitions)
@@ -78,6 +82,10 @@ static bool is_sound(const struct trace_record *record)
         return ((const struct trace_module *)record)->build_id_size <= TRACE_BUILD_ID_MAX;
     case TRACE_KERNEL:
         return parameters_fit((const void *)record);
+    case TRACE_CODE:
+        return code_is_sound((const void *)record);
+    case TRACE_FOOTPRINT:
+        return footprint_is_sound((const void *)record);
     default:
         return true;
     }

@@ -1,0 +1,196 @@
+#include "analyzer/kernel/reader.h"
+
+#include "analyzer/kernel/code.h"
+#include "analyzer/kernel/nvdisasm.h"
+#include "analyzer/kernel/program.h"
+#include "analyzer/kernel/stored.h"
+
+/* Until the instruction analysis is linked in. */
+#pragma weak program_parse
+#pragma weak program_free
+#pragma weak program_footprint
+
+enum {
+    MOST_CACHED_BYTES = 128 << 20,
+    CACHE_ENTRY_OVERHEAD = 64
+};
+
+/* The ones that the user can do most about come first. */
+enum problem {
+    DISASSEMBLY_FAILED,
+    CUPTI_WAS_OFF,
+    LEFT_OUT_BY_PACK,
+    NO_LAYOUT,
+    NOT_SAVED,
+    NO_PROBLEM
+};
+
+static const char *const problem_texts[NO_PROBLEM + 1] = {
+    [CUPTI_WAS_OFF] = "their code was not recorded, because CUPTI was off, not found or taken by a profiler",
+    [LEFT_OUT_BY_PACK] =
+        "their code was left out when the trace was packed; use the raw trace, or pack it with --all-kernels",
+    [NO_LAYOUT] = "the driver did not list their parameters, which takes one for CUDA 12.4 or later",
+    [NOT_SAVED] = "the recorder did not save their code: it could not tell which module held it, or code had "
+                  "filled a quarter of CUDATRACE_MAX_SIZE",
+};
+
+struct kernel_reader {
+    const struct trace *trace;
+    GHashTable *codes;
+    GHashTable *stored; /* key to const struct trace_footprint */
+    GHashTable *cache;  /* key to struct footprint */
+    size_t cached_bytes;
+    bool cache_overflowed;
+    GPtrArray *wanted; /* struct code, not tried yet */
+    char *nvdisasm;
+    GError *disassembly_error;
+    enum problem problem;
+};
+
+struct kernel_reader *kernel_reader_new(const struct trace *trace)
+{
+    const GPtrArray *stored = trace_definitions(trace, TRACE_FOOTPRINT);
+    struct kernel_reader *reader = g_new(struct kernel_reader, 1);
+
+    *reader = (struct kernel_reader){
+        .trace = trace,
+        .codes = code_index(trace),
+        .stored = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .cache = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+        .wanted = g_ptr_array_new(),
+        .problem = NO_PROBLEM,
+    };
+    for (guint i = 0; i < stored->len; i++) {
+        struct trace_footprint *footprint = stored->pdata[i];
+
+        g_hash_table_insert(reader->stored, &footprint->key, footprint);
+    }
+    return reader;
+}
+
+void kernel_reader_free(struct kernel_reader *reader)
+{
+    g_hash_table_unref(reader->codes);
+    g_hash_table_unref(reader->stored);
+    g_hash_table_unref(reader->cache);
+    g_ptr_array_unref(reader->wanted);
+    g_free(reader->nvdisasm);
+    g_clear_error(&reader->disassembly_error);
+    g_free(reader);
+}
+
+static void *unavailable(struct kernel_reader *reader, enum problem problem)
+{
+    reader->problem = MIN(reader->problem, problem);
+    return NULL;
+}
+
+static void want(struct kernel_reader *reader, struct code *code)
+{
+    code->wanted = true;
+    if (!reader->nvdisasm && !reader->disassembly_error)
+        reader->nvdisasm = nvdisasm_find(&reader->disassembly_error);
+    if (reader->nvdisasm)
+        g_ptr_array_add(reader->wanted, code);
+    else
+        unavailable(reader, DISASSEMBLY_FAILED);
+}
+
+static struct footprint *work_out(struct kernel_reader *reader, const struct trace_kernel *kernel,
+                                  const struct call *launch)
+{
+    struct code *code = g_hash_table_lookup(reader->codes, &kernel->code_hash);
+
+    if (!code)
+        return unavailable(reader, trace_facts(reader->trace)->header.flags & TRACE_FILE_PACKED
+                                       ? LEFT_OUT_BY_PACK
+                                       : NOT_SAVED);
+    if (!code->wanted)
+        want(reader, code);
+    return code->program ? program_footprint(code->program, kernel, &launch->launch, launch->tail) : NULL;
+}
+
+static void cache_footprint(struct kernel_reader *reader, uint64_t key, struct footprint *footprint)
+{
+    if (reader->cached_bytes > MOST_CACHED_BYTES) {
+        g_hash_table_remove_all(reader->cache);
+        reader->cached_bytes = 0;
+        reader->cache_overflowed = true;
+    }
+    reader->cached_bytes += CACHE_ENTRY_OVERHEAD + footprint->count * sizeof *footprint->accesses;
+    g_hash_table_insert(reader->cache, g_memdup2(&key, sizeof key), footprint);
+}
+
+const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, const struct call *launch)
+{
+    const struct kernel *named = trace_kernel(reader->trace, launch->launch.kernel);
+    const struct trace_kernel *kernel = named ? named->definition : NULL;
+
+    if (!kernel || kernel->flags & TRACE_KERNEL_NO_LAYOUT)
+        return unavailable(reader, NO_LAYOUT);
+    if (!kernel->code_hash)
+        return unavailable(reader, launch->head.flags & TRACE_CALL_CALLBACKS ? NOT_SAVED : CUPTI_WAS_OFF);
+
+    uint64_t key = footprint_key(kernel, launch);
+    struct footprint *footprint = g_hash_table_lookup(reader->cache, &key);
+    if (footprint)
+        return footprint;
+
+    const struct trace_footprint *stored = g_hash_table_lookup(reader->stored, &key);
+    footprint = stored ? footprint_decode(stored, kernel) : work_out(reader, kernel, launch);
+    if (footprint)
+        cache_footprint(reader, key, footprint);
+    return footprint;
+}
+
+bool kernel_reader_load_wanted(struct kernel_reader *reader)
+{
+    bool anything_new = false;
+
+    code_disassemble(reader->nvdisasm, reader->wanted, &reader->disassembly_error);
+    if (reader->disassembly_error)
+        unavailable(reader, DISASSEMBLY_FAILED);
+    for (guint i = 0; i < reader->wanted->len; i++)
+        anything_new |= ((const struct code *)reader->wanted->pdata[i])->program != NULL;
+    g_ptr_array_set_size(reader->wanted, 0);
+    return anything_new;
+}
+
+const char *kernel_reader_problem(const struct kernel_reader *reader)
+{
+    return reader->problem == DISASSEMBLY_FAILED ? reader->disassembly_error->message
+                                                 : problem_texts[reader->problem];
+}
+
+void kernel_reader_load_all(struct kernel_reader *reader)
+{
+    GHashTableIter codes;
+    void *code;
+
+    for (g_hash_table_iter_init(&codes, reader->codes); g_hash_table_iter_next(&codes, NULL, &code);)
+        if (!((const struct code *)code)->wanted)
+            want(reader, code);
+    kernel_reader_load_wanted(reader);
+}
+
+bool kernel_reader_pack(const struct kernel_reader *reader, struct packer *packer)
+{
+    bool complete = !reader->cache_overflowed && !reader->disassembly_error && !reader->wanted->len;
+    uint32_t last_id = trace_definitions(reader->trace, TRACE_FOOTPRINT)->len;
+    GHashTableIter cache;
+    void *key, *footprint;
+
+    for (g_hash_table_iter_init(&cache, reader->cache); g_hash_table_iter_next(&cache, &key, &footprint);) {
+        if (g_hash_table_contains(reader->stored, key))
+            continue;
+
+        g_autofree struct trace_footprint *stored = footprint_encode(footprint, *(const uint64_t *)key);
+        if (stored) {
+            stored->head.id = ++last_id;
+            packer_add_definition(packer, &stored->head);
+        } else {
+            complete = false;
+        }
+    }
+    return complete;
+}
