@@ -17,6 +17,22 @@ struct driver {
     CUresult (*cuPointerGetAttributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
     CUresult (*cuKernelGetFunction)(CUfunction *, void *);
     CUresult (*cuFuncGetModule)(CUmodule *, void *);
+    CUresult (*cuMemGetAddressRange_v2)(CUdeviceptr *, size_t *, CUdeviceptr);
+    CUresult (*cuStreamGetCaptureInfo_v2)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
+                                          const CUgraphNode **, size_t *);
+    CUresult (*cuStreamGetCaptureInfo_v3)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
+                                          const CUgraphNode **, const CUgraphEdgeData **, size_t *);
+    CUresult (*cuGraphGetNodes)(CUgraph, CUgraphNode *, size_t *);
+    CUresult (*cuGraphGetEdges_v2)(CUgraph, CUgraphNode *, CUgraphNode *, CUgraphEdgeData *, size_t *);
+    CUresult (*cuGraphNodeGetType)(CUgraphNode, CUgraphNodeType *);
+    CUresult (*cuGraphKernelNodeGetParams_v2)(CUgraphNode, void *);
+    CUresult (*cuGraphMemcpyNodeGetParams)(CUgraphNode, CUDA_MEMCPY3D *);
+    CUresult (*cuGraphMemsetNodeGetParams)(CUgraphNode, void *);
+    CUresult (*cuGraphChildGraphNodeGetGraph)(CUgraphNode, CUgraph *);
+    CUresult (*cuGraphEventRecordNodeGetEvent)(CUgraphNode, CUevent *);
+    CUresult (*cuGraphEventWaitNodeGetEvent)(CUgraphNode, CUevent *);
+    CUresult (*cuGraphMemAllocNodeGetParams)(CUgraphNode, void *);
+    CUresult (*cuGraphMemFreeNodeGetParams)(CUgraphNode, CUdeviceptr *);
     CUresult (*cuFuncGetName)(const char **, void *);
     CUresult (*cuKernelGetName)(const char **, void *);
     CUresult (*cuFuncGetParamInfo)(void *, size_t, size_t *, size_t *);

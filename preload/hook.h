@@ -36,6 +36,14 @@ enum role {
     HEIGHT,
     DESCRIPTION, /* points to a structure that holds the real arguments */
     FUNCTION,
+    USER_DATA,
+    GRAPH,
+    NODE,
+    VALUE_64,
+    COUNT,
+    TARGETS,
+    SOURCES,
+    SIZES,
     PARAMETERS,
     EXTRA,
     GRID_XY, /* a dim3 by value arrives as two words */
@@ -55,6 +63,8 @@ enum role {
     BLOCK_Y,
     BLOCK_Z,
     SHARED_BYTES,
+    VALUE_32,
+    COUNT_32,
 
     ROLE_COUNT
 };
@@ -92,9 +102,10 @@ struct call;
 struct encoder {
     enum trace_op op;
     enum recording recording;
-    unsigned variant;             /* for the two functions to interpret */
-    void (*enter)(struct call *); /* writes the payload */
-    void (*leave)(struct call *); /* after success: adds what the call returned */
+    unsigned variant;              /* for the two functions to interpret */
+    void (*enter)(struct call *);  /* writes the payload */
+    void (*leave)(struct call *);  /* after success: adds what the call returned */
+    void (*follow)(struct call *); /* after success and the record: writes further records */
 };
 
 struct hook {
@@ -112,8 +123,10 @@ struct hook {
 
 struct call {
     struct hook *hook;
+    const struct encoder *encoder; /* the hook's, except in further records */
     struct caller caller;
     bool looked_up;  /* reached through a pointer, not the exported symbol */
+    bool is_draft;   /* the record is built aside, to go inside another */
     uint64_t *words; /* what the real function will be given */
     uint64_t present;
     uint64_t arguments[ROLE_COUNT];
@@ -137,6 +150,13 @@ static inline void *pointer_argument(const struct call *call, enum role role)
     return (void *)argument(call, role);
 }
 
+static inline void set_argument(struct call *call, enum role role, uint64_t value)
+{
+    call->arguments[role] = role >= FIRST_32_BIT_ROLE ? (uint32_t)value : value;
+    call->present |= UINT64_C(1) << role;
+}
+
+/* Changes what the real function is given. */
 static inline void replace_argument(struct call *call, enum role role, const void *value)
 {
     call->arguments[role] = (uintptr_t)value;
@@ -158,16 +178,23 @@ static inline void *payload_of(const struct call *call)
     return call->record + 1;
 }
 
-static inline void set_argument(struct call *call, enum role role, uint64_t word)
+/* A further record for the same call, with no arguments but its stream. */
+static inline struct call sequel_of(const struct call *call, const struct encoder *encoder)
 {
-    call->arguments[role] = role >= FIRST_32_BIT_ROLE ? (uint32_t)word : word;
-    call->present |= UINT64_C(1) << role;
+    struct call sequel = *call;
+
+    sequel.encoder = encoder;
+    sequel.present &= UINT64_C(1) << STREAM;
+    sequel.record = NULL;
+    return sequel;
 }
 
 /* `words` has one entry for each of the hook's roles. */
 static inline void call_init(struct call *call, struct hook *hook, uint64_t *words, struct caller caller)
 {
     call->hook = hook;
+    call->encoder = hook->encoder;
+    call->is_draft = false;
     call->caller = caller;
     call->looked_up = false;
     call->words = words;

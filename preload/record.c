@@ -1,6 +1,7 @@
 #include "preload/record.h"
 
 #include "preload/callbacks.h"
+#include "preload/capture.h"
 #include "preload/driver.h"
 #include "preload/libraries.h"
 #include "preload/ring/definitions.h"
@@ -32,8 +33,8 @@ static void open_trace(void)
 static void record_thread_exit(void)
 {
     static const struct encoder encoder = {.op = TRACE_OP_THREAD_EXIT};
-    static struct hook hook = {.name = "pthread_exit", .encoder = &encoder};
-    struct call call = {.hook = &hook};
+    static struct hook hook = {.name = "pthread_exit"};
+    struct call call = {.hook = &hook, .encoder = &encoder};
 
     self.busy = true;
     self.runtime = (struct runtime_scope){0};
@@ -41,7 +42,7 @@ static void record_thread_exit(void)
     self.busy = false;
 }
 
-static bool ready_to_record(void)
+bool record_is_on(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -125,11 +126,11 @@ static uint16_t call_flags(const struct call *call)
 
 void *record_payload(struct call *call, size_t payload_size)
 {
-    enum trace_op op = call->hook->encoder->op;
+    enum trace_op op = call->encoder->op;
     size_t size = trace_padded(sizeof *call->record + payload_size);
 
     call->lane = op_changes_state(op) ? &self.workspace->state : &self.workspace->calls;
-    call->record = lane_reserve(call->lane, size);
+    call->record = call->is_draft ? NULL : lane_reserve(call->lane, size);
     if (unlikely(!call->record)) {
         call->lane = NULL;
         call->record = (struct trace_call *)self.workspace->discarded;
@@ -139,21 +140,27 @@ void *record_payload(struct call *call, size_t payload_size)
     return payload_of(call);
 }
 
+static void write_payload(struct call *call)
+{
+    if (call->encoder->enter)
+        call->encoder->enter(call);
+    else
+        record_payload(call, 0);
+}
+
 /* Inside a hooked runtime call the walk starts at the program's call, past the runtime's frames. */
 static void encode(struct call *call)
 {
     struct caller from = self.runtime.caller.pc ? self.runtime.caller : call->caller;
 
     self.runtime.failure = NULL;
-    if (call->hook->encoder->enter)
-        call->hook->encoder->enter(call);
-    else
-        record_payload(call, 0);
+    write_payload(call);
 
     struct trace_call *record = call->record;
     record->api = call->hook->layer == LAYER_RUNTIME ? 0 : api_id(call->hook);
     record->runtime_api = self.runtime.hook ? api_id(self.runtime.hook) : 0;
-    record->context = current_context_id();
+    /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
+    record->context = from.pc ? current_context_id() : 0;
     record->flags = call_flags(call);
     record->thread = self.id;
     record->stack = from.pc ? stack_id(&self.workspace->stacks, from) : 0;
@@ -169,17 +176,17 @@ static void commit(const struct call *call)
 
 void record_entry(struct call *call)
 {
-    if (!ready_to_record())
+    if (!record_is_on())
         return;
     encode(call);
     /* A query never blocks, so it can wait to be committed until its answer is known. */
-    if (call->hook->encoder->recording != RECORD_NEWS)
+    if (call->encoder->recording != RECORD_NEWS)
         commit(call);
 }
 
 static bool is_repeated_poll(const struct call *call, int result)
 {
-    if (call->hook->encoder->recording != RECORD_NEWS || result != CUDA_ERROR_NOT_READY) {
+    if (call->encoder->recording != RECORD_NEWS || result != CUDA_ERROR_NOT_READY) {
         self.poll_count = 0;
         return false;
     }
@@ -206,14 +213,39 @@ static bool runtime_will_retry(const struct call *call, int result)
     return lacks_context && !self.runtime.hook && made_by_runtime(call);
 }
 
+static void write_captured_node(struct call *call)
+{
+    struct trace_handles *handles = record_payload(call, sizeof *handles);
+
+    handles->object = argument(call, NODE);
+    handles->flags = argument(call, FLAGS);
+}
+
+/* Lets a report on the node name the line that was captured. */
+static void record_captured_node(const struct call *call, void *node)
+{
+    static const struct encoder encoder = {TRACE_OP_NODE_MADE, .enter = write_captured_node};
+    struct call sequel = sequel_of(call, &encoder);
+
+    sequel.present = 0;
+    set_argument(&sequel, NODE, (uintptr_t)node);
+    if (call->encoder->op == TRACE_OP_LAUNCH)
+        set_argument(&sequel, FLAGS, ((const struct trace_launch *)payload_of(call))->kernel);
+    record_whole(&sequel, 0);
+}
+
 void record_result(struct call *call, int result)
 {
     struct trace_call *record = call->record;
 
     if (!record || !ring_is_open())
         return;
-    if (!result && call->hook->encoder->leave)
-        call->hook->encoder->leave(call);
+    if (!result && call->encoder->leave)
+        call->encoder->leave(call);
+
+    struct capture capture = result ? (struct capture){0} : capture_of(call);
+    if (capture.is_active)
+        record->flags |= TRACE_CALL_CAPTURED;
     self.runtime.driver_failed = result;
     if (is_repeated_poll(call, result))
         return;
@@ -225,8 +257,17 @@ void record_result(struct call *call, int result)
     record->result = result;
     record->duration = saturated((wall_clock_ns() - record->time) / TRACE_DURATION_UNIT_NS);
     store_release(&record->span, saturated(ring_stamp() - record->entry));
-    if (call->hook->encoder->recording == RECORD_NEWS)
+    if (call->encoder->recording == RECORD_NEWS)
         commit(call);
+    if (unlikely(capture.node))
+        record_captured_node(call, capture.node);
+}
+
+const struct trace_call *record_draft(struct call *call)
+{
+    call->is_draft = true;
+    write_payload(call);
+    return call->record;
 }
 
 void record_whole(struct call *call, int result)

@@ -4,13 +4,19 @@
 
 #include "preload/hook.h"
 
-/* Before the real call. Opens the trace if this is the first. */
+/* Opens the trace, and gives the thread its lanes, if that has not been done. */
+bool record_is_on(void);
+
+/* Before the real call. */
 void record_entry(struct call *call);
 
 void record_result(struct call *call, int result);
 
 /* For a call that has already returned. */
 void record_whole(struct call *call, int result);
+
+/* Encodes the call without recording it. Valid until the thread's next draft. */
+const struct trace_call *record_draft(struct call *call);
 
 /* For encoders: makes room for the record and returns its zeroed payload. Never fails. */
 void *record_payload(struct call *call, size_t size);

@@ -52,6 +52,33 @@ enum trace_op {
     /* struct trace_launch */
     TRACE_OP_LAUNCH,
 
+    /* struct trace_handles */
+    TRACE_OP_GREEN_CREATE,
+    TRACE_OP_GREEN_CONTEXT, /* object: the context handle for the green context in `event` */
+    TRACE_OP_STREAM_PASS,   /* takes its turn in a stream and touches no data: a prefetch, say */
+    TRACE_OP_SIGNAL,        /* tells another process or API that the stream has come this far */
+    TRACE_OP_AWAIT,         /* holds the stream until another process or API lets it go */
+    TRACE_OP_HOST_FUNCTION, /* object: a number that its start repeats; 0 in a capture */
+    TRACE_OP_HOST_FUNCTION_START,
+    TRACE_OP_CAPTURE_BEGIN, /* flags: the mode */
+    TRACE_OP_CAPTURE_END,
+    TRACE_OP_NODE_MADE,    /* object: a graph node; flags: its kernel's id, if it was captured */
+    TRACE_OP_GRAPH_DEFINE, /* object: an executable graph, whose nodes and edges follow */
+    TRACE_OP_GRAPH_ENABLE, /* event: the node; flags: whether it runs */
+    TRACE_OP_GRAPH_CHANGE, /* in a way that the trace does not describe */
+    TRACE_OP_GRAPH_LAUNCH,
+    TRACE_OP_GRAPH_DESTROY,
+
+    /* struct trace_memory */
+    TRACE_OP_MAP,
+    TRACE_OP_UNMAP,
+    TRACE_OP_WAIT_VALUE, /* flags: the comparison */
+    TRACE_OP_WRITE_VALUE,
+
+    /* struct trace_graph_part */
+    TRACE_OP_GRAPH_NODE,  /* a trace_call with its payload follows: what the node does */
+    TRACE_OP_GRAPH_EDGES, /* pairs of nodes follow, earlier then later */
+
     TRACE_OP_COUNT
 };
 
@@ -64,6 +91,7 @@ enum trace_call_flag {
     TRACE_CALL_CALLBACKS = 1 << 5,      /* callbacks were on */
     TRACE_CALL_AT_EXIT = 1 << 6,        /* the process was running its destructors */
     TRACE_CALL_NO_RESULT = 1 << 7,      /* only the entry was seen */
+    TRACE_CALL_CAPTURED = 1 << 8,       /* went into a graph instead of running */
 };
 
 #define TRACE_DURATION_UNIT_NS 100
@@ -101,8 +129,10 @@ enum trace_memory_kind {
     TRACE_MEMORY_PINNED,
     TRACE_MEMORY_REGISTERED,
     TRACE_MEMORY_MANAGED,
-    TRACE_MEMORY_GLOBAL,  /* a module's variable */
-    TRACE_MEMORY_FOREIGN, /* mapped from another process or API */
+    TRACE_MEMORY_GLOBAL,   /* a module's variable */
+    TRACE_MEMORY_FOREIGN,  /* mapped from another process or API */
+    TRACE_MEMORY_POOL,     /* stream-ordered */
+    TRACE_MEMORY_RESERVED, /* a range of addresses for mappings */
     TRACE_MEMORY_KIND_COUNT
 };
 
@@ -110,7 +140,7 @@ struct trace_memory {
     uint64_t stream;
     uint64_t address;
     uint64_t size;
-    uint64_t owner; /* the module of a variable */
+    uint64_t owner; /* the module of a variable, or the value to write or wait for */
     uint32_t kind;  /* in a free: the kind that this call is meant for */
     uint32_t flags;
 };
@@ -165,5 +195,12 @@ struct trace_launch {
 };
 
 #define TRACE_ARGUMENTS_MAX 32768
+
+/* A node that the graph has already is being given new parameters. */
+struct trace_graph_part {
+    uint64_t reserved;
+    uint64_t node; /* for edges: a number that tells this record from the graph's others */
+    uint64_t graph;
+};
 
 #endif

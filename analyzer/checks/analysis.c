@@ -19,7 +19,9 @@ static void on_call(void *data, const struct step *step)
     }
     if (step_op(step) == TRACE_OP_PRIMARY_RETAIN || step_op(step) == TRACE_OP_CONTEXT_CREATE)
         checker->fault = 0;
-    if (check_lifetimes(checker, step) || !call_succeeded(step->call))
+    if (step_op(step) == TRACE_OP_CAPTURE_BEGIN)
+        checker->broke_capture = false;
+    if (step_has(step, TRACE_CALL_CAPTURED) || check_lifetimes(checker, step) || !call_succeeded(step->call))
         return;
     check_direction(checker, step);
     check_unrecorded_event(checker, step);
@@ -32,6 +34,9 @@ static void on_operation(void *data, const struct step *step, struct operation *
 
     if (operation_kind(operation) == TRACE_OP_LAUNCH)
         check_launch_lifetimes(checker, operation);
+    /* A node runs in a context of its own, and nobody waits for it alone. */
+    if (operation->replay.tick || is_allocator_operation(operation))
+        return;
     check_devices(checker, step, operation);
     check_pinning(checker, step, operation);
     check_overlap_of_operation(checker, operation);
@@ -50,7 +55,8 @@ static bool has_error(const GPtrArray *findings)
     return false;
 }
 
-struct analysis *analyze(struct trace *trace, struct symbols *symbols)
+static struct analysis *analyze_once(struct trace *trace, struct symbols *symbols,
+                                     struct kernel_reader *kernels)
 {
     struct analysis *analysis = g_new0(struct analysis, 1);
     struct checker checker = {
@@ -62,7 +68,7 @@ struct analysis *analyze(struct trace *trace, struct symbols *symbols)
 
     findings_init(&checker.findings);
     checker.model =
-        model_new(trace, symbols, (struct observer){&checker, on_call, on_operation, on_conflicts});
+        model_new(trace, symbols, kernels, (struct observer){&checker, on_call, on_operation, on_conflicts});
     trace_rewind(trace);
     for (const struct call *call; (call = trace_next(trace));)
         model_step(checker.model, call);
@@ -77,6 +83,19 @@ struct analysis *analyze(struct trace *trace, struct symbols *symbols)
     g_hash_table_unref(checker.unsettled_copies);
     g_hash_table_unref(checker.contextless_calls);
     return analysis;
+}
+
+struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels)
+{
+    for (;;) {
+        struct analysis *analysis = analyze_once(trace, symbols, kernels);
+
+        if (!kernel_reader_load_wanted(kernels)) {
+            add_kernel_problem(analysis->gaps, kernel_reader_problem(kernels));
+            return analysis;
+        }
+        analysis_free(analysis);
+    }
 }
 
 void analysis_free(struct analysis *analysis)

@@ -3,6 +3,7 @@
 #define ANALYZER_CHECKS_ANALYSIS_H
 
 #include "analyzer/checks/rules.h"
+#include "analyzer/kernel/reader.h"
 #include "analyzer/symbols/symbols.h"
 
 struct finding_site {
@@ -38,8 +39,8 @@ struct analysis {
     bool used_cuda;      /* some call got as far as a context, or was an error */
 };
 
-/* Reads the trace from its start to its end. */
-struct analysis *analyze(struct trace *trace, struct symbols *symbols);
+/* Reads the trace from its start to its end, and again if that calls for kernels to be disassembled. */
+struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels);
 void analysis_free(struct analysis *analysis);
 
 #endif

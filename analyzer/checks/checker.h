@@ -41,12 +41,14 @@ struct checker {
 
     struct recent_race recent_races[REMEMBERED_RACES];
     unsigned race_count;
+    uint64_t handed_over_conflicts;
     GHashTable *unsettled_copies;  /* by thread */
     GHashTable *contextless_calls; /* by thread */
     struct overlap_state overlap;
     struct finding *fault_suspect; /* a launch with a bad pointer, which a fault would confirm */
     struct operation_mark suspect_launch;
-    int fault; /* what every call returns until there is a new context */
+    int fault;          /* what every call returns until there is a new context */
+    bool broke_capture; /* since the last one began */
     struct site failed_allocation;
 };
 
@@ -65,6 +67,7 @@ void check_unrecorded_event(struct checker *checker, const struct step *step);
 
 /* These return true if they have explained the call's failure. */
 bool check_lifetimes(struct checker *checker, const struct step *step);
+bool check_capture_failure(struct checker *checker, const struct step *step);
 bool check_direction(struct checker *checker, const struct step *step);
 bool check_missing_context(struct checker *checker, const struct step *step);
 bool check_failed_on_other_device(struct checker *checker, const struct step *step);

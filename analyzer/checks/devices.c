@@ -57,7 +57,8 @@ static struct finding *report_mismatch(struct checker *checker, const struct ste
 
 static bool is_foreign(const struct life *life, const struct context *context)
 {
-    return context && life->context && life->context != context && fate_of(life) == ALIVE;
+    return context && life->context && root_of(life->context) != root_of((struct context *)context) &&
+           fate_of(life) == ALIVE;
 }
 
 static const struct context *context_of_work(const struct step *step)

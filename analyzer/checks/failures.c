@@ -159,8 +159,8 @@ void check_failure(struct checker *checker, const struct step *step)
             (struct reason){g_strdup(expected), .fix = "none, if the program handles this result"});
         return;
     }
-    if (check_missing_context(checker, step) || check_lifetimes(checker, step) ||
-        check_direction(checker, step))
+    if (check_capture_failure(checker, step) || check_missing_context(checker, step) ||
+        check_lifetimes(checker, step) || check_direction(checker, step))
         return;
 
     struct reason reason = reason_in_arguments(checker, step);

@@ -59,8 +59,16 @@ GPtrArray *list_gaps(const struct checker *checker)
     add_unmodelled(gaps, checker->model);
     add_counted(gaps, model->launches_without_arguments, "kernel-arguments",
                 "launches whose arguments the driver would not describe");
-    add_counted(gaps, model->guessed_launches, "kernel-extents",
+    add_counted(gaps, model->unread_launches, "unread-kernels",
                 "launches that might conflict, known only by their pointer arguments");
+    add_counted(gaps, model->guessed_launches, "kernel-extents",
+                "launches that might conflict, whose extents were worked out only in part");
+    add_counted(gaps, checker->handed_over_conflicts, "hidden-order",
+                "conflicts that a flag in memory, a host node or another process may order");
+    add_counted(gaps, model->unknown_graph_launches, "unknown-graphs",
+                "launches of graphs whose nodes are not known");
+    add_counted(gaps, model->unknown_nodes, "unknown-nodes",
+                "runs of conditional graph nodes and what is in them");
     add_counted(gaps, model->forgotten_conflicts, "forgotten-operations",
                 "possible conflicts with work that stayed unsynchronized for too long to remember");
     add_counted(gaps, model->programmatic_launches, "programmatic-launches",
@@ -72,4 +80,14 @@ GPtrArray *list_gaps(const struct checker *checker)
            "what kernels reach through pointers in memory, device variables or textures");
     add_if(gaps, true, "host-accesses", "CPU accesses to pinned and managed memory");
     return gaps;
+}
+
+void add_kernel_problem(GPtrArray *gaps, const char *problem)
+{
+    if (problem)
+        g_ptr_array_insert(
+            gaps, 0,
+            g_memdup2(&(struct gap){"machine-code", 1,
+                                    g_strdup_printf("what kernels' machine code does: %s", problem)},
+                      sizeof(struct gap)));
 }

@@ -7,4 +7,7 @@
 /* Of struct gap, which it owns. */
 GPtrArray *list_gaps(const struct checker *checker);
 
+/* `problem` says why kernels could not be read, or is NULL. */
+void add_kernel_problem(GPtrArray *gaps, const char *problem);
+
 #endif

@@ -108,7 +108,7 @@ static bool check_operands(struct checker *checker, const struct step *step)
     const struct trace_copy *copy = &step->call->copy;
 
     for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(step->call); operand++) {
-        const struct region *region = regions_at(&checker->model->regions, copy->address[operand]);
+        const struct region *region = memory_at(checker->model, copy->address[operand]);
         bool unknown_to_driver = copy->found[operand] <= TRACE_MEMORY_PAGEABLE;
 
         if (!region || region_is_alive(region) || region->kind == TRACE_MEMORY_REGISTERED || !copy->width ||
@@ -122,14 +122,22 @@ static bool check_operands(struct checker *checker, const struct step *step)
 
 static void check_free_in_use(struct checker *checker, const struct step *step, const struct region *region)
 {
-    const struct operation *user = pending_user_of(region);
+    struct operation *user = pending_user_of(region);
+    enum severity severity = SEVERITY_NOTE;
 
-    if (!user || user->tick <= user->timeline->waited.tick)
+    if (!user || user->tick <= user->timeline->waited.tick || is_allocator_operation(user))
         return;
+    if (region->kind == TRACE_MEMORY_POOL) {
+        const struct placed_access *use = access_to(checker, user, region);
+
+        if (!use || user->tick <= user->timeline->signalled)
+            return;
+        severity = use->access.certainty == POSSIBLE ? SEVERITY_WARNING : SEVERITY_ERROR;
+    }
 
     struct finding *finding =
-        findings_add(&checker->findings, (struct occurrence){RULE_FREE_WHILE_IN_USE, SEVERITY_NOTE,
-                                                             &step->site, .other = &user->site});
+        findings_add(&checker->findings, (struct occurrence){RULE_FREE_WHILE_IN_USE, severity, &step->site,
+                                                             .other = &user->site});
     if (!finding)
         return;
 
@@ -137,8 +145,9 @@ static void check_free_in_use(struct checker *checker, const struct step *step, 
     const char *name = call_name(checker, &step->site);
     finding->message =
         g_strdup_printf("%s releases memory that a %s may still be using", name, operation_noun(user));
-    finding->why = g_strdup_printf("nothing waited for %s; %s waits today, but CUDA does not promise that",
-                                   stream, name);
+    finding->why = g_strdup_printf("nothing waited for %s; %s %s", stream, name,
+                                   severity ? "never waits for memory from a pool"
+                                            : "waits today, but CUDA does not promise that");
     finding->fix = g_strdup_printf("synchronize %s first", stream);
     finding_add_step(finding, "free", step);
     finding_add_site(finding, "use", &user->site, NULL, stream_place(&user->stream));
@@ -152,8 +161,9 @@ static bool check_free(struct checker *checker, const struct step *step)
     if (!region || region->start != step->call->memory.address)
         return false;
     if (!region_is_alive(region))
-        return step->call->head.result && report_stale(checker, step, stale_memory(region));
-    if (call_succeeded(step->call))
+        return (step->call->head.result || region->kind == TRACE_MEMORY_POOL) &&
+               report_stale(checker, step, stale_memory(region));
+    if (call_succeeded(step->call) && !step->stream)
         check_free_in_use(checker, step, region);
     return false;
 }

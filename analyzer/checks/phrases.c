@@ -3,6 +3,11 @@
 #include "analyzer/model/footprint.h"
 #include "analyzer/read/results.h"
 
+/* Larger arguments hold tables and spare fields, which callers fill only in part. */
+enum {
+    LARGEST_PLAIN_STRUCTURE = 64
+};
+
 char *size_phrase(uint64_t bytes)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
@@ -45,6 +50,10 @@ const char *operation_noun(const struct operation *operation)
         return "kernel";
     case TRACE_OP_MEMSET:
         return "memset";
+    case TRACE_OP_ALLOCATE:
+        return "allocation";
+    case TRACE_OP_FREE:
+        return "free";
     default:
         return "copy";
     }
@@ -96,8 +105,13 @@ void finding_add_access(struct finding *finding, const struct placed_access *pla
                                         [ACCESS_ATOMIC] = "atomic",
                                         [ACCESS_WRITE] = "write"};
 
-    finding_add_site(finding, roles[placed->access.mode], &placed->operation->site,
-                     parameter_detail(&placed->access), stream_place(&placed->operation->stream));
+    const struct operation *operation = placed->operation;
+    const char *allocator_role = operation_kind(operation) == TRACE_OP_FREE ? "free" : "alloc";
+    g_autofree char *stream = stream_place(&operation->stream);
+
+    finding_add_site(finding, is_allocator_operation(operation) ? allocator_role : roles[placed->access.mode],
+                     &operation->site, parameter_detail(&placed->access),
+                     g_strconcat(operation->replay.tick ? "in a graph on " : "", stream, NULL));
 }
 
 void finding_set_memory(struct finding *finding, const struct region *region)
@@ -107,6 +121,8 @@ void finding_set_memory(struct finding *finding, const struct region *region)
         [TRACE_MEMORY_REGISTERED] = "of registered host memory",
         [TRACE_MEMORY_MANAGED] = "of managed memory",
         [TRACE_MEMORY_GLOBAL] = "in a device variable",
+        [TRACE_MEMORY_POOL] = "from a pool",
+        [TRACE_MEMORY_RESERVED] = "of reserved addresses",
         [TRACE_MEMORY_FOREIGN] = "mapped from another process or API",
     };
 
@@ -122,6 +138,17 @@ void finding_set_memory(struct finding *finding, const struct region *region)
     finding->allocation = region->life.made;
 }
 
+bool may_be_leftover(const struct checker *checker, const struct placed_access *placed)
+{
+    const struct kernel *kernel = trace_kernel(checker->model->trace, placed->operation->site.kernel);
+    unsigned parameter = placed->access.parameter;
+
+    if (placed->access.certainty != POSSIBLE || placed->access.evidence != EVIDENCE_INFERRED)
+        return false;
+    return !kernel || parameter >= kernel->definition->parameter_count ||
+           kernel->definition->parameters[parameter].size > LARGEST_PLAIN_STRUCTURE;
+}
+
 const struct placed_access *access_to(struct checker *checker, struct operation *operation,
                                       const struct region *region)
 {
@@ -132,7 +159,7 @@ const struct placed_access *access_to(struct checker *checker, struct operation 
         const struct placed_access *placed = &operation->accesses[i];
 
         if (placed->region == region && placed->access.mode != ACCESS_UNKNOWN &&
-            (!best || placed->access.certainty > best->access.certainty))
+            !may_be_leftover(checker, placed) && (!best || placed->access.certainty > best->access.certainty))
             best = placed;
     }
     return best;

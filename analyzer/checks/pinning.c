@@ -119,7 +119,7 @@ void settle_pageable_copies(struct checker *checker, const struct step *step)
     void *thread = GUINT_TO_POINTER(step->site.thread);
     struct unsettled_copy *copy = g_hash_table_lookup(checker->unsettled_copies, thread);
     bool moves_on = op == TRACE_OP_LAUNCH || op == TRACE_OP_COPY || op == TRACE_OP_MEMSET ||
-                    op == TRACE_OP_FREE || op == TRACE_OP_THREAD_EXIT;
+                    op == TRACE_OP_FREE || op == TRACE_OP_GRAPH_LAUNCH || op == TRACE_OP_THREAD_EXIT;
     if (copy && (moves_on || !is_unfinished(copy->mark))) {
         report(thread, copy, checker);
         g_hash_table_remove(checker->unsettled_copies, thread);

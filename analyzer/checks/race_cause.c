@@ -60,7 +60,8 @@ static char *missing_wait(const struct race *race)
     GString *why = g_string_new(NULL);
 
     g_string_printf(why, "nothing waited for %s between the two calls", race->first);
-    if (operation_kind(earlier) != TRACE_OP_LAUNCH && !(earlier->call.head.flags & TRACE_CALL_ASYNC))
+    if (operation_kind(earlier) != TRACE_OP_LAUNCH && !earlier->replay.tick &&
+        !(earlier->call.head.flags & TRACE_CALL_ASYNC))
         g_string_append_printf(why, "; this %s can return before the device memory is written",
                                call_name(race->checker, &earlier->site));
     if (earlier->stream.context != later->stream.context)
@@ -80,6 +81,10 @@ static char *fix_for(const struct race *race)
 {
     const struct site *site = &race->later->site;
 
+    if (operation_kind(race->later) == TRACE_OP_FREE)
+        return g_strdup_printf(
+            "free it on %s, or make %s wait for an event recorded there after the last use", race->first,
+            race->second);
     if (race->earlier->site.thread != site->thread)
         return g_strdup_printf(
             "%s(%s) in thread %u before it hands the buffer over, or record an event there and "
@@ -102,6 +107,13 @@ void explain_race(struct checker *checker, struct finding *finding, const struct
     g_autofree char *second = stream_name(&later->stream);
     struct race race = {checker, finding, earlier, later, first, second};
 
+    if (in_one_replay(earlier, later)) {
+        finding->why =
+            g_strdup("no path of edges joins the two nodes, and inside a graph only edges order work");
+        finding->fix = g_strdup("add a dependency between the nodes; in a capture, record an event after one "
+                                "and wait for it before the other");
+        return;
+    }
     finding->why = mistaken_wait(&race);
     if (!finding->why)
         finding->why = missing_wait(&race);

@@ -1,4 +1,5 @@
 /* Two GPU operations on the same bytes that nothing orders. */
+#include "analyzer/checks/handover.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/checks/race_cause.h"
 
@@ -38,6 +39,25 @@ static bool are_slices(struct checker *checker, const struct operation *a, const
     return false;
 }
 
+/* Whether a neighbour on another stream is such a launch, on the same pointer. */
+static bool is_slice(struct checker *checker, const struct placed_access *placed)
+{
+    g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+
+    if (placed->access.certainty == CERTAIN)
+        return false;
+    intervals_find(placed->region->accesses, placed->interval.start, placed->interval.end, neighbours);
+    for (unsigned i = 0; i < neighbours->len; i++) {
+        const struct placed_access *other = neighbours->pdata[i];
+
+        if (other->operation->timeline != placed->operation->timeline &&
+            other->access.parameter == placed->access.parameter &&
+            are_slices(checker, placed->operation, other->operation))
+            return true;
+    }
+    return false;
+}
+
 static bool spans_unmodelled_call(const struct checker *checker, const struct operation *earlier)
 {
     return checker->model->unmodelled.site.thread && checker->model->unmodelled.tick >= earlier->tick;
@@ -48,8 +68,16 @@ static int grade(struct checker *checker, const struct conflict *conflict)
     const struct operation *earlier = conflict->earlier->operation;
     bool proven = overlap_is_proven(conflict->earlier, conflict->later);
 
-    if (!proven && are_slices(checker, earlier, conflict->later->operation))
+    if (!modes_conflict(conflict->earlier->access.mode, conflict->later->access.mode))
         return NO_FINDING;
+    if (!proven &&
+        (may_be_leftover(checker, conflict->earlier) || may_be_leftover(checker, conflict->later) ||
+         is_slice(checker, conflict->earlier) || is_slice(checker, conflict->later)))
+        return NO_FINDING;
+    if (may_be_handed_over(checker, conflict)) {
+        checker->handed_over_conflicts++;
+        return NO_FINDING;
+    }
     if (earlier->tick <= earlier->timeline->waited.tick)
         return SEVERITY_NOTE;
     return proven && !spans_unmodelled_call(checker, earlier) ? SEVERITY_ERROR : SEVERITY_WARNING;
@@ -65,6 +93,17 @@ static const char *verb(const struct placed_access *placed)
 
 static char *message_for(const struct placed_access *earlier, const struct placed_access *later)
 {
+    if (operation_kind(later->operation) == TRACE_OP_FREE &&
+        operation_kind(earlier->operation) != TRACE_OP_ALLOCATE)
+        return g_strdup_printf("memory is freed on one stream while a %s on another %s it",
+                               operation_noun(earlier->operation), verb(earlier));
+    if (operation_kind(earlier->operation) == TRACE_OP_ALLOCATE)
+        return g_strdup_printf("a %s is not ordered after the allocation of its memory on another stream",
+                               operation_noun(later->operation));
+    if (in_one_replay(earlier->operation, later->operation))
+        return g_strdup_printf("a %s in a graph %s a buffer while a %s on another branch %s it",
+                               operation_noun(later->operation), verb(later),
+                               operation_noun(earlier->operation), verb(earlier));
     if (earlier->operation->site.thread != later->operation->site.thread)
         return g_strdup_printf("one thread's %s %s a buffer while another's %s %s it",
                                operation_noun(later->operation), verb(later),
@@ -98,6 +137,9 @@ static void describe(struct checker *checker, struct finding *finding, const str
     finding->evidence = evidence_name(MIN(earlier->access.evidence, later->access.evidence));
     finding_add_access(finding, later);
     finding_add_access(finding, earlier);
+    finding_add_site(finding, "replay", &later->operation->replay.site, NULL, NULL);
+    if (!in_one_replay(earlier->operation, later->operation))
+        finding_add_site(finding, "replay", &earlier->operation->replay.site, NULL, NULL);
     finding_set_memory(finding, later->region);
     explain_race(checker, finding, earlier->operation, later->operation);
     if (finding->severity == SEVERITY_WARNING)
@@ -123,11 +165,20 @@ static struct finding *earlier_symptom(struct checker *checker, const struct con
     return NULL;
 }
 
+static enum rule_id rule_for(const struct operation *earlier, const struct operation *later)
+{
+    if (operation_kind(earlier) == TRACE_OP_ALLOCATE)
+        return RULE_USE_BEFORE_ALLOCATION;
+    if (operation_kind(later) == TRACE_OP_FREE)
+        return RULE_FREE_WHILE_IN_USE;
+    return earlier->site.thread == later->site.thread ? RULE_STREAM_RACE : RULE_CROSS_THREAD_RACE;
+}
+
 static void report(struct checker *checker, const struct conflict *conflict, enum severity severity)
 {
     const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
     struct occurrence occurrence = {
-        .rule = earlier->site.thread == later->site.thread ? RULE_STREAM_RACE : RULE_CROSS_THREAD_RACE,
+        .rule = rule_for(earlier, later),
         .severity = severity,
         .site = &later->site,
         .other = &earlier->site,
@@ -161,6 +212,8 @@ void check_races(struct checker *checker, const struct conflict *conflicts, size
 {
     g_autoptr(GArray) best = g_array_new(false, true, sizeof(struct graded));
 
+    for (size_t i = 0; i < count; i++)
+        note_handover(&conflicts[i]);
     for (const struct conflict *conflict = conflicts; conflict < conflicts + count; conflict++) {
         struct graded candidate = {conflict, grade(checker, conflict)};
         unsigned at = 0;

@@ -93,6 +93,7 @@ static struct reason free_reason(struct checker *checker, const struct trace_mem
     static const char *const releases[TRACE_MEMORY_KIND_COUNT] = {
         [TRACE_MEMORY_DEVICE] = "release it with cudaFree (cuMemFree)",
         [TRACE_MEMORY_MANAGED] = "release it with cudaFree (cuMemFree)",
+        [TRACE_MEMORY_POOL] = "release it with cudaFree (cuMemFree)",
         [TRACE_MEMORY_PINNED] = "release it with cudaFreeHost (cuMemFreeHost)",
         [TRACE_MEMORY_REGISTERED] = "release it with cudaHostUnregister (cuMemHostUnregister)",
         [TRACE_MEMORY_GLOBAL] = "do not free a device variable",

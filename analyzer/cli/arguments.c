@@ -11,7 +11,7 @@ enum {
 
 /* For struct trace_handles: what `object` is, and the fields that mean something even when 0. */
 static const struct {
-    const char *object;
+    const char *object, *other; /* the latter if `event` holds no event */
     bool stream, event, device;
 } handle_fields[TRACE_OP_COUNT] = {
     [TRACE_OP_SET_DEVICE] = {.device = true},
@@ -23,13 +23,24 @@ static const struct {
     [TRACE_OP_EVENT_CREATE... TRACE_OP_EVENT_QUERY] = {.event = true},
     [TRACE_OP_EVENT_ELAPSED] = {"start", .event = true},
     [TRACE_OP_MODULE_LOAD... TRACE_OP_MODULE_UNLOAD] = {"module"},
+    [TRACE_OP_GREEN_CREATE] = {"green", .device = true},
+    [TRACE_OP_GREEN_CONTEXT] = {"context", .other = "green"},
+    [TRACE_OP_HOST_FUNCTION... TRACE_OP_HOST_FUNCTION_START] = {"number"},
+    [TRACE_OP_NODE_MADE] = {"node"},
+    [TRACE_OP_GRAPH_DEFINE... TRACE_OP_GRAPH_DESTROY] = {"graph", .other = "node"},
 };
 
 static const char *const memory_kind_names[TRACE_MEMORY_KIND_COUNT] = {
-    [TRACE_MEMORY_UNKNOWN] = "unknown",       [TRACE_MEMORY_PAGEABLE] = "pageable",
-    [TRACE_MEMORY_DEVICE] = "device",         [TRACE_MEMORY_PINNED] = "pinned",
-    [TRACE_MEMORY_REGISTERED] = "registered", [TRACE_MEMORY_MANAGED] = "managed",
-    [TRACE_MEMORY_GLOBAL] = "global",         [TRACE_MEMORY_FOREIGN] = "foreign",
+    [TRACE_MEMORY_UNKNOWN] = "unknown",
+    [TRACE_MEMORY_PAGEABLE] = "pageable",
+    [TRACE_MEMORY_DEVICE] = "device",
+    [TRACE_MEMORY_PINNED] = "pinned",
+    [TRACE_MEMORY_REGISTERED] = "registered",
+    [TRACE_MEMORY_MANAGED] = "managed",
+    [TRACE_MEMORY_GLOBAL] = "global",
+    [TRACE_MEMORY_FOREIGN] = "foreign",
+    [TRACE_MEMORY_POOL] = "pool",
+    [TRACE_MEMORY_RESERVED] = "reserved",
 };
 
 static const char *const side_names[] = {
@@ -75,7 +86,8 @@ static void add_handles(GString *line, const struct call *call)
         add(line, "device=%d", handles->device);
     add_unless_zero(line, handle_fields[op].object ? handle_fields[op].object : "object", handles->object);
     if (handle_fields[op].event || handles->event)
-        add(line, "event=%#" PRIx64, handles->event);
+        add(line, "%s=%#" PRIx64, handle_fields[op].other ? handle_fields[op].other : "event",
+            handles->event);
     if (op != TRACE_OP_STREAM_CREATE || handles->stream)
         add_stream(line, call, handles->stream, handle_fields[op].stream);
     add_unless_zero(line, "flags", handles->flags);
@@ -90,7 +102,7 @@ static void add_memory(GString *line, const struct call *call)
         add(line, "size=%" PRIu64, memory->size);
     if (memory->kind)
         add(line, "kind=%s", memory_kind_names[memory->kind]);
-    add_unless_zero(line, "module", memory->owner);
+    add_unless_zero(line, call->head.record.op >= TRACE_OP_WAIT_VALUE ? "value" : "module", memory->owner);
     add_stream(line, call, memory->stream, false);
     add_unless_zero(line, "flags", memory->flags);
 }
@@ -174,6 +186,21 @@ static void add_launch(GString *line, const struct trace *trace, struct symbols 
         add_kernel_arguments(line, kernel->definition, call);
 }
 
+static void add_graph_part(GString *line, const struct trace *trace, struct symbols *symbols,
+                           const struct call *call)
+{
+    struct call action;
+
+    add(line, "graph=%#" PRIx64, call->part.graph);
+    if (call->head.record.op == TRACE_OP_GRAPH_EDGES) {
+        add(line, "edges=%zu", call->tail_size / (2 * sizeof(uint64_t)));
+        return;
+    }
+    add(line, "node=%#" PRIx64, call->part.node);
+    if (call_decode_action(call, &action) && op_payload(action.head.record.op) != PAYLOAD_GRAPH_PART)
+        append_arguments(line, trace, symbols, &action);
+}
+
 void append_arguments(GString *line, const struct trace *trace, struct symbols *symbols,
                       const struct call *call)
 {
@@ -190,8 +217,13 @@ void append_arguments(GString *line, const struct trace *trace, struct symbols *
     case PAYLOAD_LAUNCH:
         add_launch(line, trace, symbols, call);
         break;
+    case PAYLOAD_GRAPH_PART:
+        add_graph_part(line, trace, symbols, call);
+        break;
     case PAYLOAD_NONE:
         if (call->head.record.op == TRACE_OP_UNMODELLED)
             add(line, "...");
     }
+    if (call->head.flags & TRACE_CALL_CAPTURED)
+        add(line, "captured");
 }

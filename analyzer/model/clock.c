@@ -74,3 +74,11 @@ tick clock_knows(const struct clock *clock, const struct timeline *timeline)
 
     return MAX(timeline->done, listed ? clock->entries[at].tick : 0);
 }
+
+bool clock_is_complete(const struct clock *clock)
+{
+    for (unsigned i = 0; i < clock->count; i++)
+        if (clock->entries[i].tick > clock->entries[i].timeline->done)
+            return false;
+    return true;
+}

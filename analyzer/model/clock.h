@@ -29,6 +29,8 @@ struct timeline {
     tick done;            /* the host has seen everything up to here complete */
     struct moment waited; /* the same by behaviour that CUDA does not promise */
     tick forgotten;       /* unfinished operations up to here were dropped for lack of room */
+    tick signalled;       /* another party may know, unseen, that everything up to here is complete */
+    bool is_gate;         /* holds no operations: stands for a wait on another party */
     bool closed;
     GQueue pending; /* struct operation, oldest first */
     struct timeline_history history;
@@ -49,6 +51,8 @@ void clock_clear(struct clock *clock);
 void clock_advance(struct clock *clock, struct timeline *timeline, tick tick);
 void clock_join(struct clock *clock, const struct clock *other);
 void clock_copy(struct clock *clock, const struct clock *other);
+
+bool clock_is_complete(const struct clock *clock);
 
 /* The newest tick of `timeline` that is sure to complete before work at `clock` starts. */
 tick clock_knows(const struct clock *clock, const struct timeline *timeline);

@@ -14,6 +14,19 @@ bool copy_extent(const struct call *call, enum trace_operand operand, struct ext
            extent_normalize(extent);
 }
 
+struct region *memory_at(struct model *model, uint64_t address)
+{
+    struct region *region = regions_at(&model->regions, address);
+
+    if (region && region->kind == TRACE_MEMORY_RESERVED && model->mappings.ended.length) {
+        struct region *mapping = regions_at(&model->mappings, address);
+
+        if (mapping && !region_is_alive(mapping))
+            return mapping;
+    }
+    return region;
+}
+
 /* Pageable memory has no region: malloc may hand the same bytes to someone else at any time. */
 static struct region *operand_region(struct model *model, const struct call *call, enum trace_operand operand)
 {
@@ -71,10 +84,12 @@ void list_regions(struct model *model, const struct call *call, GPtrArray *regio
 {
     if (call->head.record.op == TRACE_OP_LAUNCH) {
         for (struct pointer_cursor at = pointers_of(model, call); next_word(&at);)
-            add_once(regions, regions_at(&model->regions, at.value));
+            add_once(regions, memory_at(model, at.value));
     } else if (call->head.record.op == TRACE_OP_COPY || call->head.record.op == TRACE_OP_MEMSET) {
         for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(call); operand++)
             add_once(regions, operand_region(model, call, operand));
+    } else {
+        add_once(regions, regions_at(&model->regions, call->memory.address));
     }
 }
 
@@ -121,10 +136,37 @@ static struct region *touched_region(const struct operation *operation, uint64_t
     for (unsigned i = 0; i < operation->touch_count; i++) {
         struct region *region = operation->touches[i].region;
 
-        if (address >= region->start && address < region->end && (!smallest || region->end < smallest->end))
+        if (address >= region->start && address < region->end &&
+            (!smallest || region->end - region->start < smallest->end - smallest->start))
             smallest = region;
     }
     return smallest;
+}
+
+static void list_kernel_accesses(struct model *model, struct operation *operation, GArray *accesses)
+{
+    const struct footprint *footprint = kernel_reader_footprint(model->kernels, &operation->call);
+
+    if (!footprint) {
+        model->gaps.unread_launches++;
+        list_declared(model, &operation->call, accesses);
+        return;
+    }
+    model->gaps.guessed_launches += !(footprint->flags & FOOTPRINT_EXHAUSTIVE);
+    operation->footprint_flags = footprint->flags;
+    g_array_append_vals(accesses, footprint->accesses, footprint->count);
+}
+
+/* Allocating and freeing count as writes of the whole: every use must lie between them. */
+static void list_whole_region(const struct operation *operation, GArray *accesses)
+{
+    for (unsigned i = 0; i < operation->touch_count; i++) {
+        const struct region *region = operation->touches[i].region;
+        struct access access = {extent_linear(region->start, region->end - region->start), ACCESS_WRITE,
+                                EVIDENCE_EXACT, CERTAIN, -1};
+
+        g_array_append_val(accesses, access);
+    }
 }
 
 void resolve_accesses(struct model *model, struct operation *operation)
@@ -135,12 +177,12 @@ void resolve_accesses(struct model *model, struct operation *operation)
         return;
     operation->resolved = true;
     g_array_set_size(accesses, 0);
-    if (operation_kind(operation) == TRACE_OP_LAUNCH) {
-        list_declared(model, &operation->call, accesses);
-        model->gaps.guessed_launches++;
-    } else {
+    if (operation_kind(operation) == TRACE_OP_LAUNCH)
+        list_kernel_accesses(model, operation, accesses);
+    else if (is_allocator_operation(operation))
+        list_whole_region(operation, accesses);
+    else
         list_operands(&operation->call, accesses);
-    }
 
     operation->accesses = g_new(struct placed_access, accesses->len);
     for (unsigned i = 0; i < accesses->len; i++) {

@@ -12,6 +12,9 @@ static inline enum trace_operand last_operand(const struct call *call)
     return call->head.record.op == TRACE_OP_COPY ? TRACE_SOURCE : TRACE_TARGET;
 }
 
+/* As regions_at, but inside a reserved range it gives the mapping if that has been unmapped. */
+struct region *memory_at(struct model *model, uint64_t address);
+
 /* Adds each region that the call has a pointer into to `regions`, once. */
 void list_regions(struct model *model, const struct call *call, GPtrArray *regions);
 

@@ -75,7 +75,8 @@ void recycle_timeline(struct model *model, struct timeline *timeline)
 {
     if (!timeline->closed || timeline->done < timeline->last)
         return;
-    timeline->closed = false;
+    model->open_gates -= timeline->is_gate;
+    timeline->closed = timeline->is_gate = false;
     timeline->history = (struct timeline_history){0};
     g_ptr_array_add(model->idle_timelines, timeline);
 }
@@ -153,6 +154,18 @@ struct context *add_context(struct model *model, uint64_t handle, int device)
     return context;
 }
 
+/* One that is so far known only as the parent of a green context is kept under handle 0. */
+struct context *add_primary_context(struct model *model, uint64_t handle, int device)
+{
+    struct context *context = find_context(model, 0);
+
+    if (!context || context->device != device || context->life.fate != ALIVE)
+        return add_context(model, handle, device);
+    g_hash_table_remove(model->contexts, NULL);
+    g_hash_table_insert(model->contexts, (void *)handle, context);
+    return context;
+}
+
 void end_thread(struct model *model, struct thread *thread)
 {
     for (unsigned i = 0; i < thread->default_streams->len; i++)
@@ -183,7 +196,7 @@ static struct context *current_context(struct model *model, const struct call *c
     struct context *context = find_context(model, current->handle);
     if (context && (context->life.fate == ALIVE || current->device < 0 || !call_succeeded(call)))
         return context;
-    return current->device < 0 ? NULL : add_context(model, current->handle, current->device);
+    return current->device < 0 ? NULL : add_primary_context(model, current->handle, current->device);
 }
 
 static struct stream *per_thread_stream(struct model *model, struct thread *thread, struct context *context)
@@ -249,7 +262,7 @@ struct step resolve_step(struct model *model, const struct call *call)
 
 struct life life_from(const struct step *step)
 {
-    return (struct life){.context = step->context,
+    return (struct life){.context = root_of(step->context),
                          .made = step->site,
                          .maker_chose_device = step_has(step, TRACE_CALL_CHOSE_DEVICE)};
 }

@@ -18,6 +18,7 @@ struct context *find_context(const struct model *model, uint64_t handle);
 struct event *find_event(const struct model *model, uint64_t handle);
 
 struct context *add_context(struct model *model, uint64_t handle, int device);
+struct context *add_primary_context(struct model *model, uint64_t handle, int device);
 struct stream *add_stream(struct model *model, uint64_t handle, struct life life, enum stream_kind kind);
 struct event *add_event(struct model *model, uint64_t handle, struct life life);
 

@@ -25,19 +25,43 @@ static void end_primary(struct model *model, const struct step *step)
     }
 }
 
-static void free_memory(struct model *model, const struct step *step, struct wait *wait)
+struct region *end_region(struct model *model, const struct step *step)
 {
     struct region *region = regions_at(&model->regions, step->call->memory.address);
 
-    if (!step->call->memory.address)
-        return;
-    if (step->context)
-        clock_join(&wait->usual, &step->context->all);
     if (!region_is_alive(region) || region->start != step->call->memory.address)
-        return;
-    if (region->life.context)
-        clock_join(&wait->usual, &region->life.context->all);
+        return NULL;
     regions_end(&model->regions, region, step->site);
+    return region;
+}
+
+static void usually_waits_for(struct context *context, struct wait *wait)
+{
+    if (context)
+        clock_join(&wait->usual, &root_of(context)->all);
+}
+
+static void free_memory(struct model *model, const struct step *step, struct wait *wait)
+{
+    const struct region *region = end_region(model, step);
+    bool never_waits = region && (region->kind == TRACE_MEMORY_POOL || region->kind == TRACE_MEMORY_RESERVED);
+
+    if (!step->call->memory.address || step->stream || never_waits)
+        return;
+    usually_waits_for(step->context, wait);
+    usually_waits_for(region ? region->life.context : NULL, wait);
+}
+
+static void unmap(struct model *model, const struct step *step, struct wait *wait)
+{
+    uint64_t at = step->call->memory.address, end = at + step->call->memory.size;
+
+    for (struct region *mapping; at < end && (mapping = regions_first_in(&model->mappings, at, end));) {
+        at = mapping->end;
+        if (region_is_alive(mapping))
+            regions_end(&model->mappings, mapping, step->site);
+    }
+    usually_waits_for(step->context, wait);
 }
 
 static void unload_variables(struct model *model, const struct step *step)
@@ -83,6 +107,9 @@ void end_objects(struct model *model, const struct step *step, struct wait *wait
     case TRACE_OP_MODULE_UNLOAD:
         unload_variables(model, step);
         break;
+    case TRACE_OP_UNMAP:
+        unmap(model, step, wait);
+        break;
     case TRACE_OP_FREE:
         free_memory(model, step, wait);
         break;
@@ -99,7 +126,7 @@ static void remember_variable(struct model *model, struct region *region, uint64
     g_hash_table_insert(model->variables, (void *)module, g_slist_prepend(variables, region_ref(region)));
 }
 
-static void allocate(struct model *model, const struct step *step)
+void allocate(struct model *model, const struct step *step)
 {
     const struct trace_memory *memory = &step->call->memory;
     struct region *region = regions_at(&model->regions, memory->address);
@@ -113,6 +140,9 @@ static void allocate(struct model *model, const struct step *step)
     region->life = life_from(step);
     if (memory->kind == TRACE_MEMORY_DEVICE && step->context)
         region->device = step->context->device;
+    /* These outlive a reset. */
+    if (memory->kind == TRACE_MEMORY_POOL || memory->kind == TRACE_MEMORY_RESERVED)
+        region->life.context = NULL;
     if (memory->kind == TRACE_MEMORY_GLOBAL)
         remember_variable(model, region, memory->owner);
 }
@@ -124,7 +154,7 @@ static void make_context(struct model *model, const struct step *step)
     bool is_primary = step_op(step) == TRACE_OP_PRIMARY_RETAIN;
 
     if (!is_primary || !context || context->life.fate != ALIVE) {
-        context = add_context(model, handles->object, handles->device);
+        context = (is_primary ? add_primary_context : add_context)(model, handles->object, handles->device);
         context->is_primary = is_primary;
         context->sync_memops = !is_primary && handles->flags & CU_CTX_SYNC_MEMOPS;
     }
@@ -132,11 +162,49 @@ static void make_context(struct model *model, const struct step *step)
         context->life.made = step->site;
 }
 
+static void make_green_context(struct model *model, const struct step *step)
+{
+    struct context *green = add_context(model, step->call->handles.object, step->call->handles.device);
+
+    green->is_primary = false;
+    green->life.made = step->site;
+    for (unsigned i = 0; i < model->all_contexts->len; i++) {
+        struct context *context = model->all_contexts->pdata[i];
+
+        if (context->is_primary && context->device == green->device && context->life.fate == ALIVE)
+            green->parent = context;
+    }
+    /* It retains the primary context, whose handle the trace may only show later. */
+    if (!green->parent)
+        green->parent = add_context(model, 0, green->device);
+}
+
+static void make_stream(struct model *model, const struct step *step)
+{
+    const struct trace_handles *handles = &step->call->handles;
+    struct life life = life_from(step);
+
+    life.context = handles->object ? find_context(model, handles->object) : step->context;
+    if (life.context)
+        add_stream(model, handles->stream, life,
+                   handles->flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING);
+}
+
+static void map(struct model *model, const struct step *step)
+{
+    const struct trace_memory *memory = &step->call->memory;
+
+    if (memory->size)
+        regions_add(&model->mappings, memory->address, memory->size, TRACE_MEMORY_DEVICE)->life.made =
+            step->site;
+}
+
 bool makes_objects(enum trace_op op)
 {
     return op == TRACE_OP_PRIMARY_RETAIN || op == TRACE_OP_CONTEXT_CREATE || op == TRACE_OP_CONTEXT_FLAGS ||
            op == TRACE_OP_PEER_ENABLE || op == TRACE_OP_STREAM_CREATE || op == TRACE_OP_EVENT_CREATE ||
-           op == TRACE_OP_ALLOCATE || op == TRACE_OP_SYNC_MEMOPS;
+           op == TRACE_OP_ALLOCATE || op == TRACE_OP_SYNC_MEMOPS || op == TRACE_OP_MAP ||
+           op == TRACE_OP_GREEN_CREATE || op == TRACE_OP_GREEN_CONTEXT || op == TRACE_OP_GRAPH_DEFINE;
 }
 
 static void make_in_context(struct model *model, const struct step *step)
@@ -151,15 +219,11 @@ static void make_in_context(struct model *model, const struct step *step)
     case TRACE_OP_PEER_ENABLE:
         g_hash_table_add(step->context->peers, find_context(model, handles->object));
         break;
-    case TRACE_OP_STREAM_CREATE:
-        add_stream(model, handles->stream, life_from(step),
-                   handles->flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING);
-        break;
     case TRACE_OP_EVENT_CREATE:
         event = add_event(model, handles->event, life_from(step));
         event->untimed = handles->flags & CU_EVENT_DISABLE_TIMING;
-        event->history_known =
-            step->call->head.entry > model->horizon && !(handles->flags & CU_EVENT_INTERPROCESS);
+        event->interprocess = handles->flags & CU_EVENT_INTERPROCESS;
+        event->history_known = step->call->head.entry > model->horizon && !event->interprocess;
         break;
     default:
         break;
@@ -177,6 +241,21 @@ void make_objects(struct model *model, const struct step *step)
         break;
     case TRACE_OP_ALLOCATE:
         allocate(model, step);
+        if (step->stream && step->stream->timeline && step->call->head.entry > model->horizon)
+            stream_queue(model, step);
+        break;
+    case TRACE_OP_MAP:
+        map(model, step);
+        break;
+    case TRACE_OP_STREAM_CREATE:
+        make_stream(model, step);
+        break;
+    case TRACE_OP_GREEN_CREATE:
+        make_green_context(model, step);
+        break;
+    case TRACE_OP_GREEN_CONTEXT:
+        g_hash_table_insert(model->contexts, (void *)step->call->handles.object,
+                            find_context(model, step->call->handles.event));
         break;
     case TRACE_OP_SYNC_MEMOPS:
         if ((region = regions_at(&model->regions, step->call->memory.address)))

@@ -9,6 +9,10 @@
 
 void end_objects(struct model *model, const struct step *step, struct wait *wait);
 
+/* The two halves that a graph's memory nodes need. The first returns the region that it ended. */
+struct region *end_region(struct model *model, const struct step *step);
+void allocate(struct model *model, const struct step *step);
+
 bool makes_objects(enum trace_op op);
 void make_objects(struct model *model, const struct step *step);
 

@@ -1,15 +1,17 @@
 #include "analyzer/model/model.h"
 
+#include "analyzer/model/graphs.h"
 #include "analyzer/model/handles.h"
 #include "analyzer/model/lifetimes.h"
 #include "analyzer/model/pending.h"
+#include "analyzer/model/replay.h"
+#include "analyzer/model/signals.h"
 
 #include <cuda.h>
 
 /* A wait covers what was queued before it began, but proves that only from its return on. */
 struct exit {
     struct call call;
-    struct context *context;
     struct wait wait;
 };
 
@@ -18,14 +20,18 @@ static void free_regions(void *list)
     g_slist_free_full(list, (GDestroyNotify)region_unref);
 }
 
-struct model *model_new(const struct trace *trace, struct symbols *symbols, struct observer observer)
+struct model *model_new(const struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
+                        struct observer observer)
 {
     struct model *model = g_new(struct model, 1);
 
     *model = (struct model){
         .trace = trace,
         .symbols = symbols,
+        .kernels = kernels,
         .observer = observer,
+        .captures = g_array_new(false, false, sizeof(struct capture)),
+        .graphs = graphs_new(),
         .horizon = trace_facts(trace)->header.horizon,
         .variables = g_hash_table_new_full(NULL, NULL, NULL, free_regions),
         .signatures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -35,16 +41,23 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
         .gaps.unmodelled = g_hash_table_new(NULL, NULL),
     };
     regions_init(&model->regions);
+    regions_init(&model->mappings);
     handles_init(model);
+    signals_init(model);
     return model;
 }
 
 static void finish_call(struct model *model, struct exit *exit)
 {
-    struct step step = {.call = &exit->call, .site = site_of(&exit->call), .context = exit->context};
+    finish_wait(model, &exit->wait, site_of(&exit->call));
+    if (!makes_objects(exit->call.head.record.op))
+        return;
 
-    finish_wait(model, &exit->wait, step.site);
-    make_objects(model, &step);
+    struct step step = resolve_step(model, &exit->call);
+    if (step_op(&step) == TRACE_OP_GRAPH_DEFINE)
+        define_graph(model, &step);
+    else
+        make_objects(model, &step);
 }
 
 static void finish_calls_before(struct model *model, uint64_t stamp)
@@ -64,7 +77,11 @@ void model_finish(struct model *model)
 void model_free(struct model *model)
 {
     pending_clear(model);
+    graphs_free(model->graphs);
+    signals_clear(model);
     handles_clear(model);
+    g_array_unref(model->captures);
+    regions_clear(&model->mappings);
     g_hash_table_unref(model->variables);
     regions_clear(&model->regions);
     g_hash_table_unref(model->signatures);
@@ -89,7 +106,7 @@ static void schedule_exit(struct model *model, const struct step *step, struct w
     if (!wait.guaranteed.entries && !wait.usual.entries && !makes_objects(step_op(step)))
         return;
 
-    struct exit exit = {*step->call, step->context, wait};
+    struct exit exit = {*step->call, wait};
     exit.call.tail_size = 0;
     if (step->call->head.span == 1)
         finish_call(model, &exit);
@@ -117,6 +134,18 @@ static void note_not_ready(struct model *model, const struct step *step)
             (struct moment){step->site, step->event->clock.entries[i].tick};
 }
 
+/* A capture ends even if the call fails. */
+static void track_capture(struct model *model, const struct step *step)
+{
+    struct capture capture = {step->site, step->stream};
+
+    if (step_op(step) == TRACE_OP_CAPTURE_BEGIN && call_succeeded(step->call))
+        g_array_append_val(model->captures, capture);
+    for (unsigned i = model->captures->len; step_op(step) == TRACE_OP_CAPTURE_END && i--;)
+        if (g_array_index(model->captures, struct capture, i).stream == step->stream)
+            g_array_remove_index(model->captures, i);
+}
+
 void model_step(struct model *model, const struct call *call)
 {
     bool is_judged = call->head.entry > model->horizon;
@@ -129,13 +158,22 @@ void model_step(struct model *model, const struct call *call)
         model->observer.call(model->observer.data, &step);
     if (call->head.result == CUDA_ERROR_NOT_READY)
         note_not_ready(model, &step);
+    track_capture(model, &step);
     if (!call_succeeded(call))
         return;
+    if (step_has(&step, TRACE_CALL_CAPTURED)) {
+        if (step.event && step_op(&step) == TRACE_OP_EVENT_RECORD)
+            step.event->history_known = false;
+        return;
+    }
 
     if (step_op(&step) == TRACE_OP_UNMODELLED)
         note_unmodelled(model, &step);
     adopt_unknown_handles(model, &step);
-    if (is_judged)
+    edit_graphs(model, &step);
+    if (is_judged && step_op(&step) == TRACE_OP_GRAPH_LAUNCH)
+        replay_graph(model, &step);
+    else if (is_judged && !order_signal(model, &step))
         order_call(model, &step, &wait);
     end_objects(model, &step, &wait);
     schedule_exit(model, &step, wait);

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_MODEL_MODEL_H
 #define ANALYZER_MODEL_MODEL_H
 
+#include "analyzer/kernel/reader.h"
 #include "analyzer/model/operation.h"
 
 /* A call with its handles looked up, as things stood when it began. Any pointer may be NULL. */
@@ -12,6 +13,13 @@ struct step {
     struct context *context; /* current */
     struct stream *stream;
     struct event *event;
+    struct moment replay; /* for a graph node: the launch of its graph */
+};
+
+/* A stream capture that has begun and not ended. */
+struct capture {
+    struct site site;
+    const struct stream *stream;
 };
 
 struct observer {
@@ -27,36 +35,46 @@ struct observer {
 struct model_gaps {
     uint64_t launches;
     uint64_t launches_without_arguments;
+    uint64_t unread_launches;  /* a possible conflict depended on code that is not available */
     uint64_t guessed_launches; /* a possible conflict depended on an extent that is not known */
     uint64_t forgotten_conflicts;
     uint64_t programmatic_launches;
     uint64_t array_copies;
+    uint64_t unknown_graph_launches, unknown_nodes;
     GHashTable *unmodelled; /* api id to count */
 };
 
 struct model {
     const struct trace *trace;
     struct symbols *symbols;
+    struct kernel_reader *kernels;
     struct observer observer;
     uint64_t horizon;
 
     tick now;
     struct moment unmodelled; /* the last call that might have ordered work unseen */
     struct regions regions;
+    struct regions mappings;                           /* inside reserved ranges */
     GHashTable *contexts, *streams, *events, *threads; /* by handle or id */
     GPtrArray *all_contexts, *timelines, *idle_timelines;
     unsigned stream_count;
     size_t pending_bytes;
     GQueue exits; /* calls that have begun and will act when they return, soonest first */
 
-    GHashTable *variables;  /* lists of regions, by module handle */
+    GHashTable *variables; /* lists of regions, by module handle */
+    GArray *captures;      /* struct capture */
+    struct graphs *graphs;
+    GHashTable *host_functions; /* what each waits for, by its number */
+    GHashTable *values;         /* the stream writes to each address */
+    unsigned open_gates;
     GHashTable *signatures; /* by kernel id */
     GArray *scratch_accesses, *scratch_conflicts;
     GPtrArray *scratch_pointers;
     struct model_gaps gaps;
 };
 
-struct model *model_new(const struct trace *trace, struct symbols *symbols, struct observer observer);
+struct model *model_new(const struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
+                        struct observer observer);
 void model_free(struct model *model);
 
 /* Calls come in order of entry. */

@@ -29,7 +29,8 @@ struct context {
     unsigned number;
     int device;
     bool is_primary, sync_memops;
-    GHashTable *peers; /* contexts whose memory its kernels may use */
+    struct context *parent; /* of a green context: the primary one, which owns its memory and events */
+    GHashTable *peers;      /* contexts whose memory its kernels may use */
     struct stream *legacy;
     struct clock all;      /* of all its streams */
     struct clock blocking; /* of those that the legacy stream waits for */
@@ -61,7 +62,7 @@ struct stream {
 
 struct event {
     struct life life;
-    bool untimed;
+    bool untimed, interprocess;
     bool history_known; /* every record of it is in the trace */
     struct moment recorded;
     const struct timeline *recorded_on;
@@ -72,6 +73,11 @@ struct thread {
     uint32_t id;
     GPtrArray *default_streams; /* one for each context that it has used one in */
 };
+
+static inline struct context *root_of(struct context *context)
+{
+    return context && context->parent ? context->parent : context;
+}
 
 static inline enum fate fate_of(const struct life *life)
 {

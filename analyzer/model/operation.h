@@ -1,4 +1,5 @@
-/* A kernel, copy or memset, from when it is queued until the host has seen it complete. */
+/* A kernel, copy, memset or stream-ordered allocation or free, from when it is queued until the host has seen
+ * it complete. */
 #ifndef ANALYZER_MODEL_OPERATION_H
 #define ANALYZER_MODEL_OPERATION_H
 
@@ -26,11 +27,14 @@ struct operation {
     struct timeline *timeline;
     struct stream_label stream;
     struct site site;
-    struct call call; /* its tail belongs to the operation */
-    size_t size;      /* of memory held */
+    struct call call;     /* its tail belongs to the operation */
+    struct moment replay; /* the launch of its graph, if it is a node */
+    bool gated;           /* queued behind a wait whose end the trace does not show */
+    size_t size;          /* of memory held */
 
     /* Worked out only once a possible conflict depends on them. */
     bool resolved;
+    unsigned footprint_flags;
     unsigned access_count;
     struct placed_access *accesses;
 
@@ -41,6 +45,16 @@ struct operation {
 static inline enum trace_op operation_kind(const struct operation *operation)
 {
     return operation->call.head.record.op;
+}
+
+static inline bool is_allocator_operation(const struct operation *operation)
+{
+    return operation_kind(operation) == TRACE_OP_ALLOCATE || operation_kind(operation) == TRACE_OP_FREE;
+}
+
+static inline bool in_one_replay(const struct operation *a, const struct operation *b)
+{
+    return a->replay.tick && a->replay.tick == b->replay.tick;
 }
 
 /* Two accesses to the same bytes, at least one of them a change, that no guarantee orders. */

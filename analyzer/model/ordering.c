@@ -13,9 +13,11 @@ void stream_catch_up(struct stream *stream)
 {
     struct context *context = stream->life.context;
 
-    if (stream->barrier_version != context->barrier.version) {
-        clock_join(&stream->clock, &context->barrier.clock);
-        stream->barrier_version = context->barrier.version;
+    uint64_t version = context->barrier.version + (context->parent ? context->parent->barrier.version : 0);
+    if (stream->barrier_version != version) {
+        for (const struct context *outer = context; outer; outer = outer->parent)
+            clock_join(&stream->clock, &outer->barrier.clock);
+        stream->barrier_version = version;
     }
     if (stream->label.kind == STREAM_LEGACY) {
         clock_join(&stream->clock, &context->blocking);
@@ -29,7 +31,8 @@ void stream_catch_up(struct stream *stream)
 
 void stream_publish(struct stream *stream)
 {
-    clock_join(&stream->life.context->all, &stream->clock);
+    for (struct context *context = stream->life.context; context; context = context->parent)
+        clock_join(&context->all, &stream->clock);
     if (is_blocking(stream))
         clock_join(&stream->life.context->blocking, &stream->clock);
 }
@@ -47,11 +50,18 @@ struct operation *stream_queue(struct model *model, const struct step *step)
 
     stream_catch_up(stream);
 
-    struct operation *operation = pending_add(model, step, step->call, stream->timeline, &stream->clock);
-    clock_advance(&stream->life.context->all, stream->timeline, operation->tick);
+    struct operation *operation = pending_add(model, step, stream->timeline, &stream->clock);
+    for (struct context *context = stream->life.context; context; context = context->parent)
+        clock_advance(&context->all, stream->timeline, operation->tick);
     if (is_blocking(stream))
         clock_advance(&stream->life.context->blocking, stream->timeline, operation->tick);
     return operation;
+}
+
+void signal_completion(const struct clock *clock)
+{
+    for (const struct clock_entry *entry = clock->entries; entry < clock->entries + clock->count; entry++)
+        entry->timeline->signalled = MAX(entry->timeline->signalled, entry->tick);
 }
 
 void context_wait_for(struct context *context, const struct clock *clock)
@@ -61,11 +71,13 @@ void context_wait_for(struct context *context, const struct clock *clock)
     context->barrier.version++;
 }
 
-static void record_event(struct model *model, const struct step *step, const struct clock *clock)
+void record_event(struct model *model, const struct step *step, const struct clock *clock)
 {
     clock_copy(&step->event->clock, clock);
     step->event->recorded = (struct moment){step->site, model->now};
     step->event->recorded_on = step->stream ? step->stream->timeline : NULL;
+    if (step->event->interprocess)
+        signal_completion(clock);
 }
 
 static void wait_for_event(struct model *model, const struct step *step)
@@ -84,9 +96,8 @@ static void wait_for_event(struct model *model, const struct step *step)
     }
 }
 
-static void launch(struct model *model, const struct step *step)
+void count_launch(struct model *model, const struct trace_launch *launch)
 {
-    const struct trace_launch *launch = &step->call->launch;
     const struct kernel *kernel = trace_kernel(model->trace, launch->kernel);
 
     model->gaps.launches++;
@@ -94,7 +105,6 @@ static void launch(struct model *model, const struct step *step)
     if (!kernel || kernel->definition->flags & TRACE_KERNEL_NO_LAYOUT ||
         (kernel->definition->parameter_count && !launch->argument_bytes))
         model->gaps.launches_without_arguments++;
-    stream_queue(model, step);
 }
 
 static void order_on_stream(struct model *model, const struct step *step, struct wait *wait)
@@ -103,7 +113,11 @@ static void order_on_stream(struct model *model, const struct step *step, struct
 
     switch (step_op(step)) {
     case TRACE_OP_LAUNCH:
-        launch(model, step);
+        count_launch(model, &step->call->launch);
+        stream_queue(model, step);
+        break;
+    case TRACE_OP_FREE:
+        stream_queue(model, step);
         break;
     case TRACE_OP_COPY:
     case TRACE_OP_MEMSET:
@@ -123,6 +137,10 @@ static void order_on_stream(struct model *model, const struct step *step, struct
         clock_join(&wait->guaranteed, &stream->clock);
         if (stream->label.kind == STREAM_LEGACY)
             clock_join(&wait->guaranteed, &stream->life.context->blocking);
+        break;
+    case TRACE_OP_STREAM_PASS:
+        stream_catch_up(stream);
+        stream_publish(stream);
         break;
     default:
         break;

@@ -21,6 +21,15 @@ void stream_wait_for(struct stream *stream, const struct clock *clock);
 /* Queues the step's call as an operation on its stream. */
 struct operation *stream_queue(struct model *model, const struct step *step);
 
+/* Another party has been told that the work at `clock` is complete, and may pass that on unseen. */
+void signal_completion(const struct clock *clock);
+
+/* Makes `clock` what the step's event stands for. */
+void record_event(struct model *model, const struct step *step, const struct clock *clock);
+
+/* Notes what cannot be checked about it. */
+void count_launch(struct model *model, const struct trace_launch *launch);
+
 /* All later work of the context comes after `clock`. */
 void context_wait_for(struct context *context, const struct clock *clock);
 

@@ -110,7 +110,7 @@ static void note_conflict(struct model *model, const struct placed_access *earli
 {
     struct conflict conflict = {earlier, later, 0};
 
-    if (modes_conflict(earlier->access.mode, later->access.mode) &&
+    if (MAX(earlier->access.mode, later->access.mode) > ACCESS_READ &&
         extents_overlap(&earlier->access.extent, &later->access.extent, &conflict.address))
         g_array_append_val(model->scratch_conflicts, conflict);
 }
@@ -208,7 +208,7 @@ static struct operation *new_operation(struct model *model, const struct call *c
     size_t tail_at = sizeof(struct operation) + regions->len * sizeof(struct touch);
     struct operation *operation = g_malloc(tail_at + call->tail_size);
     *operation = (struct operation){.link.data = operation,
-                                    .site = site_of(call),
+
                                     .call = *call,
                                     .size = tail_at + call->tail_size,
                                     .touch_count = regions->len};
@@ -221,15 +221,26 @@ static struct operation *new_operation(struct model *model, const struct call *c
     return operation;
 }
 
-struct operation *pending_add(struct model *model, const struct step *step, const struct call *call,
-                              struct timeline *timeline, struct clock *clock)
+static bool holds_gate(const struct clock *clock)
+{
+    for (const struct clock_entry *entry = clock->entries; entry < clock->entries + clock->count; entry++)
+        if (entry->timeline->is_gate && entry->tick > entry->timeline->done)
+            return true;
+    return false;
+}
+
+struct operation *pending_add(struct model *model, const struct step *step, struct timeline *timeline,
+                              struct clock *clock)
 {
     GArray *conflicts = model->scratch_conflicts;
 
     if (model->pending_bytes > MOST_PENDING_BYTES)
         forget_oldest(model);
 
-    struct operation *operation = new_operation(model, call);
+    struct operation *operation = new_operation(model, step->call);
+    operation->site = step->site;
+    operation->replay = step->replay;
+    operation->gated = model->open_gates && holds_gate(clock);
     operation->tick = timeline->last = ++model->now;
     operation->timeline = timeline;
     operation->stream = step->stream->label;

@@ -7,9 +7,9 @@
 
 #include "analyzer/model/model.h"
 
-/* Gives `call` the next tick on `timeline`, to start after `clock`, and advances the clock. */
-struct operation *pending_add(struct model *model, const struct step *step, const struct call *call,
-                              struct timeline *timeline, struct clock *clock);
+/* Gives the step's call the next tick on `timeline`, to start after `clock`, and advances the clock. */
+struct operation *pending_add(struct model *model, const struct step *step, struct timeline *timeline,
+                              struct clock *clock);
 
 /* The host has seen everything at `clock` complete. */
 void pending_complete(struct model *model, const struct clock *clock);

@@ -10,6 +10,9 @@ static const uint8_t payloads[TRACE_OP_COUNT] = {
     [TRACE_OP_ALLOCATE... TRACE_OP_SYNC_MEMOPS] = PAYLOAD_MEMORY,
     [TRACE_OP_COPY... TRACE_OP_MEMSET] = PAYLOAD_COPY,
     [TRACE_OP_LAUNCH] = PAYLOAD_LAUNCH,
+    [TRACE_OP_GREEN_CREATE... TRACE_OP_GRAPH_DESTROY] = PAYLOAD_HANDLES,
+    [TRACE_OP_MAP... TRACE_OP_WRITE_VALUE] = PAYLOAD_MEMORY,
+    [TRACE_OP_GRAPH_NODE... TRACE_OP_GRAPH_EDGES] = PAYLOAD_GRAPH_PART,
 };
 
 static const size_t payload_sizes[] = {
@@ -17,6 +20,7 @@ static const size_t payload_sizes[] = {
     [PAYLOAD_MEMORY] = sizeof(struct trace_memory),
     [PAYLOAD_COPY] = sizeof(struct trace_copy),
     [PAYLOAD_LAUNCH] = sizeof(struct trace_launch),
+    [PAYLOAD_GRAPH_PART] = sizeof(struct trace_graph_part),
 };
 
 enum payload op_payload(enum trace_op op)
@@ -24,17 +28,35 @@ enum payload op_payload(enum trace_op op)
     return op < TRACE_OP_COUNT ? payloads[op] : PAYLOAD_NONE;
 }
 
-bool call_is_sound(const struct trace_record *record)
+static bool fits_its_record(const struct trace_record *record)
 {
     const struct trace_call *head = (const void *)record;
     const struct trace_launch *launch = (const void *)(head + 1);
     size_t size = trace_record_size(record), launch_end = sizeof *head + sizeof *launch;
 
-    if (size < sizeof *head || !head->entry || head->entry > STAMP_MAX)
+    if (size < sizeof *head)
         return false;
     if (op_payload(record->op) != PAYLOAD_LAUNCH || size < launch_end)
         return true;
     return launch->argument_bytes <= MIN(size - launch_end, TRACE_ARGUMENTS_MAX);
+}
+
+bool call_is_sound(const struct trace_record *record)
+{
+    const struct trace_call *head = (const void *)record;
+
+    return fits_its_record(record) && head->entry && head->entry <= STAMP_MAX;
+}
+
+bool call_decode_action(const struct call *node, struct call *action)
+{
+    const struct trace_record *record = (const void *)node->tail;
+
+    if (node->tail_size < sizeof action->head || trace_record_size(record) > node->tail_size ||
+        !fits_its_record(record))
+        return false;
+    call_decode(record, action);
+    return true;
 }
 
 /* A newer recorder may know more kinds and sides. */

@@ -10,6 +10,7 @@ enum payload {
     PAYLOAD_MEMORY,
     PAYLOAD_COPY,
     PAYLOAD_LAUNCH,
+    PAYLOAD_GRAPH_PART,
 };
 
 /* Which member of struct call an operation fills. */
@@ -17,6 +18,9 @@ enum payload op_payload(enum trace_op op);
 
 /* `record` is a whole TRACE_CALL record. */
 bool call_is_sound(const struct trace_record *record);
+
+/* What a graph node does. False if the record inside `node` is damaged. */
+bool call_decode_action(const struct call *node, struct call *action);
 
 /* `record` is sound. */
 void call_decode(const struct trace_record *record, struct call *call);

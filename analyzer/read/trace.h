@@ -18,6 +18,7 @@ struct call {
         struct trace_memory memory;
         struct trace_copy copy;
         struct trace_launch launch;
+        struct trace_graph_part part;
     };
     /* What follows the payload, such as a launch's arguments. Valid until the next call is read. */
     const unsigned char *tail;

@@ -79,3 +79,7 @@ const struct encoder encode_context_record = {TRACE_OP_CONTEXT_RECORD, .enter = 
 const struct encoder encode_context_wait = {TRACE_OP_CONTEXT_WAIT, .enter = write_handles};
 const struct encoder encode_peer_enable = {TRACE_OP_PEER_ENABLE, .enter = write_handles};
 const struct encoder encode_peer_disable = {TRACE_OP_PEER_DISABLE, .enter = write_handles};
+const struct encoder encode_green_create = {TRACE_OP_GREEN_CREATE, .enter = write_handles,
+                                            .leave = write_new_object};
+const struct encoder encode_green_context = {TRACE_OP_GREEN_CONTEXT, .enter = write_handles,
+                                             .leave = write_new_object};

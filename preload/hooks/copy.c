@@ -38,12 +38,12 @@ static enum trace_side side_by_direction(int direction, enum trace_operand opera
 /* The driver is asked too, since memory can also come from calls that no hook sees. */
 static void write_copy(struct call *call, struct trace_copy *copy)
 {
-    enum trace_operand last = call->hook->encoder->op == TRACE_OP_MEMSET ? TRACE_TARGET : TRACE_SOURCE;
+    enum trace_operand last = call->encoder->op == TRACE_OP_MEMSET ? TRACE_TARGET : TRACE_SOURCE;
     bool linear = copy->height == 1 && copy->depth == 1 && !has(call, HEIGHT);
     size_t size = linear ? offsetof(struct trace_copy, height) : sizeof *copy;
 
     copy->stream = argument(call, STREAM);
-    copy->flags = call->hook->encoder->variant;
+    copy->flags = call->encoder->variant;
     for (enum trace_operand i = TRACE_TARGET; i <= last; i++) {
         if (copy->stated[i] == TRACE_SIDE_UNSTATED && self.runtime.hook)
             copy->stated[i] = side_by_direction(self.runtime.direction, i);

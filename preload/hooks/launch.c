@@ -54,7 +54,7 @@ static struct trace_launch shape_from_arguments(const struct call *call)
     uint64_t block = argument(call, BLOCK_XY) | argument(call, BLOCK_X) | argument(call, BLOCK_Y) << 32;
 
     return (struct trace_launch){
-        .flags = call->hook->encoder->variant,
+        .flags = call->encoder->variant,
         .grid = {(uint32_t)grid, grid >> 32, argument(call, GRID_Z)},
         .block = {(uint32_t)block, block >> 32, argument(call, BLOCK_Z)},
         .shared_bytes = argument(call, SHARED_BYTES),

@@ -1,13 +1,9 @@
 #include "preload/hooks/table.h"
 
+#include "preload/hooks/encoders.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-/* A typo in a row's encoder is a link error. */
-#define HOOK(symbol, layer, since, watch, per_thread, family, ...)                                           \
-    extern const struct encoder encode_##family;
-#include "preload/hooks/calls.def"
-#undef HOOK
 
 const struct encoder encode_other = {.op = TRACE_OP_OTHER, .recording = RECORD_FAILURES};
 const struct encoder encode_unmodelled = {.op = TRACE_OP_UNMODELLED};

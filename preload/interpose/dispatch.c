@@ -38,7 +38,7 @@ static int pass_on(struct invocation *invocation)
 static int call_driver(struct invocation *invocation)
 {
     struct call *call = &invocation->call;
-    bool only_failures = call->hook->encoder->recording == RECORD_FAILURES;
+    bool only_failures = call->encoder->recording == RECORD_FAILURES;
 
     runtime_start_callbacks();
     runtime_drop_stale_scope();
@@ -50,6 +50,8 @@ static int call_driver(struct invocation *invocation)
         record_result(call, result);
     else if (result)
         record_whole(call, result);
+    if (!result && call->encoder->follow && record_is_on())
+        call->encoder->follow(call);
     return result;
 }
 

@@ -12,7 +12,8 @@ enum key_field {
     BY_OBJECT,
     BY_DEVICE,
     BY_ADDRESS,
-    BY_CONTEXT_AND_OBJECT
+    BY_CONTEXT_AND_OBJECT,
+    BY_GRAPH_AND_NODE, /* also ends when its graph is destroyed or defined again */
 };
 
 /*
@@ -39,11 +40,24 @@ static const struct {
     [TRACE_OP_ALLOCATE] = {BY_ADDRESS},
     [TRACE_OP_FREE] = {BY_ADDRESS, TRACE_OP_ALLOCATE},
     [TRACE_OP_SYNC_MEMOPS] = {BY_ADDRESS},
+    [TRACE_OP_GREEN_CREATE] = {BY_OBJECT},
+    [TRACE_OP_GREEN_CONTEXT] = {BY_OBJECT},
+    [TRACE_OP_GRAPH_DEFINE] = {BY_OBJECT},
+    [TRACE_OP_GRAPH_DESTROY] = {BY_OBJECT, TRACE_OP_GRAPH_DEFINE},
+    [TRACE_OP_GRAPH_NODE] = {BY_GRAPH_AND_NODE},
+    [TRACE_OP_GRAPH_EDGES] = {BY_GRAPH_AND_NODE},
+    [TRACE_OP_GRAPH_ENABLE] = {BY_GRAPH_AND_NODE},
+    [TRACE_OP_GRAPH_CHANGE] = {BY_GRAPH_AND_NODE},
 };
+
+_Static_assert(offsetof(struct trace_graph_part, graph) == offsetof(struct trace_handles, object) &&
+                   offsetof(struct trace_graph_part, node) == offsetof(struct trace_handles, event),
+               "both payloads name a graph and a node alike");
 
 struct candidate {
     uint64_t key;
     const struct trace_call *call;
+    bool is_obsolete;
 };
 
 bool op_changes_state(enum trace_op op)
@@ -67,16 +81,23 @@ static uint64_t object_of(const struct trace_call *call)
         return memory->address;
     case BY_CONTEXT_AND_OBJECT:
         return hash_word(hash_word(0, call->context), handles->object);
+    case BY_GRAPH_AND_NODE:
+        return hash_word(hash_word(0, handles->event), handles->object);
     default:
         return handles->object;
     }
+}
+
+static uint64_t object_key(enum trace_op op, uint64_t object)
+{
+    return hash_word(hash_word(0, op), object);
 }
 
 static uint64_t key_of(const struct trace_call *call)
 {
     enum trace_op ends = effects[call->record.op].ends;
 
-    return hash_word(hash_word(0, ends ? ends : call->record.op), object_of(call));
+    return object_key(ends ? ends : call->record.op, object_of(call));
 }
 
 static int by_entry(const void *left, const void *right)
@@ -101,7 +122,7 @@ static size_t list_successes(const unsigned char *records, size_t size, struct c
         const struct trace_call *call = (const void *)(records + at);
 
         if (call->span && !call->result)
-            list[count++] = (struct candidate){key_of(call), call};
+            list[count++] = (struct candidate){key_of(call), call, false};
         at += trace_record_size(&call->record);
     }
     return count;
@@ -112,17 +133,48 @@ static bool is_end(struct candidate candidate)
     return effects[candidate.call->record.op].ends;
 }
 
+/* The entry of the last call with this key in a sorted list, or 0. */
+static uint64_t last_entry(const struct candidate *list, size_t count, uint64_t key)
+{
+    size_t low = 0, high = count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (list[middle].key <= key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && list[low - 1].key == key ? list[low - 1].call->entry : 0;
+}
+
+static void mark_parts_of_old_graphs(struct candidate *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct trace_call *call = list[i].call;
+
+        if (effects[call->record.op].key == BY_GRAPH_AND_NODE) {
+            uint64_t graph = ((const struct trace_graph_part *)(call + 1))->graph;
+
+            list[i].is_obsolete =
+                call->entry < last_entry(list, count, object_key(TRACE_OP_GRAPH_DEFINE, graph));
+        }
+    }
+}
+
 /* An end without its beginning stays: that may sit in a chunk that an idle thread still holds. */
 static size_t keep_last_of_each_object(struct candidate *list, size_t count)
 {
     size_t kept = 0;
 
     qsort(list, count, sizeof *list, by_key_then_entry);
+    mark_parts_of_old_graphs(list, count);
     for (size_t first = 0, last; first < count; first = last + 1) {
         for (last = first; last + 1 < count && list[last + 1].key == list[first].key;)
             last++;
 
-        bool lives = !is_end(list[last]);
+        bool lives = !is_end(list[last]) && !list[last].is_obsolete;
         if (is_end(list[first]))
             list[kept++] = list[lives ? first : last];
         if (lives)

@@ -1,0 +1,13 @@
+/* Order that the trace cannot show: flags in memory, other processes and other APIs. */
+#ifndef ANALYZER_CHECKS_HANDOVER_H
+#define ANALYZER_CHECKS_HANDOVER_H
+
+#include "analyzer/checks/checker.h"
+
+/* Takes note if the conflict is itself a flag that one side polls. */
+void note_handover(const struct conflict *conflict);
+
+/* Whether something may order the two operations unseen, so that their conflict proves nothing. */
+bool may_be_handed_over(struct checker *checker, const struct conflict *conflict);
+
+#endif

@@ -1,0 +1,164 @@
+#include "analyzer/model/signals.h"
+
+#include "analyzer/model/handles.h"
+#include "analyzer/model/ordering.h"
+#include "analyzer/model/pending.h"
+
+#include <cuda.h>
+
+enum {
+    REMEMBERED_WRITES = 16,
+    COMPARISON_MASK = 0x3
+};
+
+/* The last values that streams were told to write to one address. */
+struct written_values {
+    unsigned count;
+    struct {
+        uint64_t value;
+        struct clock clock;
+    } writes[REMEMBERED_WRITES];
+};
+
+static void free_clock(void *clock)
+{
+    clock_clear(clock);
+    g_free(clock);
+}
+
+static void free_values(void *data)
+{
+    struct written_values *values = data;
+
+    for (unsigned i = 0; i < REMEMBERED_WRITES; i++)
+        clock_clear(&values->writes[i].clock);
+    g_free(values);
+}
+
+void signals_init(struct model *model)
+{
+    model->host_functions = g_hash_table_new_full(NULL, NULL, NULL, free_clock);
+    model->values = g_hash_table_new_full(NULL, NULL, NULL, free_values);
+}
+
+void signals_clear(struct model *model)
+{
+    g_hash_table_unref(model->host_functions);
+    g_hash_table_unref(model->values);
+}
+
+/* A timeline of its own, so that it spreads and completes like any other work. */
+void add_gate(struct model *model, struct clock *clock)
+{
+    struct timeline *gate = open_timeline(model);
+
+    gate->is_gate = true;
+    gate->last = ++model->now;
+    model->open_gates++;
+    clock_advance(clock, gate, gate->last);
+    close_timeline(model, gate);
+}
+
+static void queue_host_function(struct model *model, const struct step *step)
+{
+    if (!step->call->handles.object) {
+        signal_completion(&step->stream->clock);
+        return;
+    }
+
+    struct clock *earlier = g_new0(struct clock, 1);
+    clock_copy(earlier, &step->stream->clock);
+    g_hash_table_insert(model->host_functions, (void *)step->call->handles.object, earlier);
+}
+
+static void start_host_function(struct model *model, uint64_t number)
+{
+    const struct clock *earlier = g_hash_table_lookup(model->host_functions, (void *)number);
+
+    if (earlier)
+        pending_complete(model, earlier);
+    g_hash_table_remove(model->host_functions, (void *)number);
+}
+
+static void write_value(struct model *model, const struct step *step)
+{
+    const struct trace_memory *memory = &step->call->memory;
+    const struct region *region = regions_at(&model->regions, memory->address);
+    struct written_values *values = g_hash_table_lookup(model->values, (void *)memory->address);
+
+    if (!values) {
+        values = g_new0(struct written_values, 1);
+        g_hash_table_insert(model->values, (void *)memory->address, values);
+    }
+
+    unsigned slot = values->count++ % REMEMBERED_WRITES;
+    values->writes[slot].value = memory->owner;
+    clock_copy(&values->writes[slot].clock, &step->stream->clock);
+    if (!region || region->kind != TRACE_MEMORY_DEVICE)
+        signal_completion(&step->stream->clock);
+}
+
+static bool satisfies(uint64_t value, const struct trace_memory *wait)
+{
+    uint64_t mask = wait->size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX;
+
+    switch (wait->flags & COMPARISON_MASK) {
+    case CU_STREAM_WAIT_VALUE_EQ:
+        return value == wait->owner;
+    case CU_STREAM_WAIT_VALUE_AND:
+        return value & wait->owner;
+    case CU_STREAM_WAIT_VALUE_NOR:
+        return ~(value | wait->owner) & mask;
+    default:
+        return ((value - wait->owner) & mask) <= mask / 2;
+    }
+}
+
+/*
+ * Only an unfinished write counts as the one awaited: a finished one may have been overwritten
+ * since, and the wait be for a write to come. Several candidates all count, which adds order.
+ */
+static void wait_for_value(struct model *model, const struct step *step)
+{
+    const struct written_values *values =
+        g_hash_table_lookup(model->values, (void *)step->call->memory.address);
+    bool has_writer = false;
+
+    for (unsigned i = 0; values && i < MIN(values->count, REMEMBERED_WRITES); i++) {
+        const struct clock *clock = &values->writes[i].clock;
+
+        if (satisfies(values->writes[i].value, &step->call->memory) && !clock_is_complete(clock)) {
+            clock_join(&step->stream->clock, clock);
+            has_writer = true;
+        }
+    }
+    if (!has_writer)
+        add_gate(model, &step->stream->clock);
+}
+
+bool order_signal(struct model *model, const struct step *step)
+{
+    enum trace_op op = step_op(step);
+
+    if (op == TRACE_OP_HOST_FUNCTION_START) {
+        start_host_function(model, step->call->handles.object);
+        return true;
+    }
+    if (!step->stream || (op != TRACE_OP_HOST_FUNCTION && op != TRACE_OP_WRITE_VALUE &&
+                          op != TRACE_OP_WAIT_VALUE && op != TRACE_OP_SIGNAL && op != TRACE_OP_AWAIT))
+        return false;
+
+    stream_catch_up(step->stream);
+    if (op == TRACE_OP_HOST_FUNCTION)
+        queue_host_function(model, step);
+    else if (op == TRACE_OP_WRITE_VALUE)
+        write_value(model, step);
+    else if (op == TRACE_OP_WAIT_VALUE)
+        wait_for_value(model, step);
+    else if (op == TRACE_OP_SIGNAL)
+        signal_completion(&step->stream->clock);
+    else
+        add_gate(model, &step->stream->clock);
+    stream_publish(step->stream);
+    return true;
+}

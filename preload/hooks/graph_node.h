@@ -1,0 +1,16 @@
+/* Records what one node of an executable graph does, as a call inside the node's record. */
+#ifndef PRELOAD_HOOKS_GRAPH_NODE_H
+#define PRELOAD_HOOKS_GRAPH_NODE_H
+
+#include "preload/hook.h"
+
+#include <cuda.h>
+
+/* `call` is the one that defines or changes `graph`. */
+void record_node(const struct call *call, uint64_t graph, uint64_t node, const CUgraphNodeParams *parameters);
+
+/* A GRAPH_NODE or GRAPH_EDGES record with `size` bytes of `content`. */
+void record_graph_part(const struct call *call, enum trace_op op, struct trace_graph_part part,
+                       const void *content, size_t size);
+
+#endif
