@@ -25,6 +25,7 @@ struct reported_finding {
 
 struct reported_gap {
     const char *topic, *message;
+    const char *subject; /* the message without its count */
     uint64_t count;
     size_t trace_count;
 };

@@ -10,6 +10,10 @@ enum {
     LINE_WIDTH = 110
 };
 
+/* What starts a finding's lines: a role or a heading, or as much space. */
+#define LABEL  "  %-6s "
+#define INDENT "         "
+
 void write_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The label starts the first line, and the others are indented as far. */

@@ -170,16 +170,26 @@ static void add_finding(struct report *report, struct symbols *symbols, const st
 
 static void add_gap(struct report *report, const struct gap *from)
 {
-    struct reported_gap added = {keep(report, from->topic), keep(report, from->message), from->count, 1};
+    g_autofree char *ending = g_strdup_printf(": %" PRIu64, from->count);
+    bool states_count = g_str_has_suffix(from->message, ending);
+    g_autofree char *subject =
+        g_strndup(from->message, strlen(from->message) - (states_count ? strlen(ending) : 0));
+    struct reported_gap added = {keep(report, from->topic), keep(report, from->message),
+                                 keep(report, subject), from->count, 1};
 
     for (size_t i = 0; i < report->gaps->len; i++) {
         struct reported_gap *gap = report->gaps->pdata[i];
 
-        if (gap->topic == added.topic && gap->message == added.message) {
-            gap->count += added.count;
-            gap->trace_count++;
-            return;
+        if (gap->topic != added.topic || gap->subject != added.subject)
+            continue;
+        gap->count += added.count;
+        gap->trace_count++;
+        if (states_count) {
+            g_autofree char *message = g_strdup_printf("%s: %" PRIu64, subject, gap->count);
+
+            gap->message = keep(report, message);
         }
+        return;
     }
     g_ptr_array_add(report->gaps, g_memdup2(&added, sizeof added));
 }

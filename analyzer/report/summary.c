@@ -5,6 +5,7 @@
 #include "analyzer/symbols/origin.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     MOST_CLEAN_TRACES = 8
@@ -54,13 +55,18 @@ static void write_traces(const GPtrArray *traces, FILE *out)
         write_line(out, "  and %zu more, all complete", clean - MOST_CLEAN_TRACES);
 }
 
-static void append_runtime(GString *line, const struct reported_runtime *runtime)
+/* The program goes unnamed, so that the lines of different programs merge. */
+static void append_runtime(GString *line, const struct reported_trace *trace,
+                           const struct reported_runtime *runtime)
 {
     g_autofree char *version = cuda_version_text(runtime->version);
+    const char *module = path_file_name(runtime->path);
 
+    if (strcmp(module, path_file_name(trace->program)) == 0)
+        module = "the program";
     g_string_append_printf(line, "; runtime %s%s, %s %s", version, runtime->is_exact ? "" : " or later",
                            runtime->is_static ? "linked into" : "from",
-                           runtime->is_static ? path_file_name(runtime->path) : runtime->path);
+                           runtime->is_static ? module : runtime->path);
 }
 
 static char *describe_versions(const struct reported_trace *trace)
@@ -79,11 +85,11 @@ static char *describe_versions(const struct reported_trace *trace)
             embedded = runtime;
             embedded_count++;
         } else {
-            append_runtime(line, runtime);
+            append_runtime(line, trace, runtime);
         }
     }
     if (embedded_count == 1)
-        append_runtime(line, embedded);
+        append_runtime(line, trace, embedded);
     else if (embedded_count)
         g_string_append_printf(line, "; %zu libraries carry their own runtimes", embedded_count);
     else if (!trace->runtimes->len)

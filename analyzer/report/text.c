@@ -1,122 +1,20 @@
 /* The findings, for people. */
 #include "analyzer/report/contents.h"
 #include "analyzer/report/lines.h"
+#include "analyzer/report/stack_text.h"
 #include "analyzer/report/summary.h"
 #include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/origin.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 100,
-    DEEPEST_TEMPLATE = 3,
-    MOST_FRAMES = 5,
-    WIDEST_ALIGNED_ACTION = 56,
+    WIDEST_ALIGNED_ACTION = 56
 };
-
-#define LABEL  "  %-6s "
-#define INDENT "         "
-
-/* Template arguments go first, from the inside out; then the signature; then the end. */
-static char *shortened(const char *name)
-{
-    if (strlen(name) <= LONGEST_NAME)
-        return g_strdup(name);
-
-    g_autofree char *without_signature = name_without_signature(name);
-    const char *forms[] = {name, without_signature};
-    for (size_t form = 0; form < G_N_ELEMENTS(forms); form++)
-        for (int depth = DEEPEST_TEMPLATE; depth >= 0; depth--) {
-            char *elided = name_with_templates_elided(forms[form], depth);
-
-            if (strlen(elided) <= LONGEST_NAME)
-                return elided;
-            g_free(elided);
-        }
-
-    g_autofree char *shortest = name_with_templates_elided(without_signature, 0);
-    return g_strdup_printf("%.*s...", LONGEST_NAME, shortest);
-}
-
-static char *describe_frame(const struct frame *frame)
-{
-    g_autofree char *function = shortened(frame->function ? frame->function : "??");
-
-    if (frame->file && frame->line)
-        return g_strdup_printf("%s  %s:%" PRIu32, function, path_file_name(frame->file), frame->line);
-    return g_strdup_printf("%s  %s+0x%" PRIx64, function,
-                           frame->module ? path_file_name(frame->module) : "??", frame->offset);
-}
-
-static const struct frame *frame_at(const GArray *stack, size_t index)
-{
-    return &g_array_index(stack, struct frame, index);
-}
-
-/* The stack's length if there is none. */
-static size_t next_own_frame(const GArray *stack, size_t from)
-{
-    while (from < stack->len && frame_at(stack, from)->is_library)
-        from++;
-    return from;
-}
-
-/* A stack that lies wholly in libraries, as a Python program's does, is told by its named frames. */
-static size_t next_named_frame(const GArray *stack, size_t from)
-{
-    while (from < stack->len && !frame_at(stack, from)->function)
-        from++;
-    return from;
-}
-
-static size_t next_frame(const GArray *stack, size_t from)
-{
-    if (next_own_frame(stack, 0) < stack->len)
-        return next_own_frame(stack, from);
-    return next_named_frame(stack, 0) < stack->len ? next_named_frame(stack, from) : from;
-}
-
-/* Names the run by its outermost frame, which is the one that the next frame shown called. */
-static void write_folded(const GArray *stack, size_t start, size_t end, const char *verb, FILE *out)
-{
-    const struct frame *outermost = frame_at(stack, end - 1);
-    g_autofree char *function =
-        outermost->function ? name_with_templates_elided(outermost->function, 0) : NULL;
-    g_autofree char *name =
-        shortened(function ? function : path_file_name(outermost->module ? outermost->module : "??"));
-
-    write_line(out, INDENT "(%s %s: %zu library frame%s)", verb, name, end - start, plural(end - start));
-}
-
-static void write_stack(const GArray *stack, FILE *out)
-{
-    size_t index = next_frame(stack, 0);
-
-    for (size_t shown = 1; index < stack->len; shown++) {
-        g_autofree char *frame = describe_frame(frame_at(stack, index));
-        size_t next = next_frame(stack, index + 1);
-
-        write_line(out, INDENT "%s", frame);
-        /* The user's own line comes first, even where a library lies between it and CUDA. */
-        if (shown == 1 && index > 0)
-            write_folded(stack, 0, index, "which calls", out);
-        if (next == stack->len)
-            break;
-        if (shown == MOST_FRAMES) {
-            write_line(out, INDENT "(%zu more frame%s)", stack->len - index - 1,
-                       plural(stack->len - index - 1));
-            break;
-        }
-        if (next > index + 1)
-            write_folded(stack, index + 1, next, "through", out);
-        index = next;
-    }
-}
 
 static char *describe_action(const struct reported_site *site)
 {
-    g_autofree char *name = shortened(site->kernel ? site->kernel : site->call);
+    g_autofree char *name = name_shortened(site->kernel ? site->kernel : site->call);
 
     return g_strconcat(site->kernel ? "kernel " : "", name, site->detail ? ", " : NULL, site->detail, NULL);
 }
@@ -158,8 +56,7 @@ static void write_memory(const struct reported_finding *finding, FILE *out)
     if (allocation)
         g_string_append_printf(line, "%sfrom %s", line->len ? ", " : "", allocation->call);
     if (allocation && allocation->stack->len) {
-        g_autofree char *frame =
-            describe_frame(frame_at(allocation->stack, next_frame(allocation->stack, 0)));
+        g_autofree char *frame = describe_leading_frame(allocation->stack);
 
         g_string_append_printf(line, " in %s", frame);
     }

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LONGEST_NAME = 100,
+    DEEPEST_TEMPLATE = 3,
+};
+
 /* <cxxabi.h> is C++ only. */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
@@ -101,4 +106,49 @@ char *name_with_templates_elided(const char *demangled, int kept_depth)
             g_string_append(name, "...");
     }
     return g_string_free(name, FALSE);
+}
+
+/* Template arguments go first, from the inside out; then the signature; then the end. */
+char *name_shortened(const char *name)
+{
+    if (strlen(name) <= LONGEST_NAME)
+        return g_strdup(name);
+
+    g_autofree char *without_signature = name_without_signature(name);
+    const char *forms[] = {name, without_signature};
+    for (size_t form = 0; form < G_N_ELEMENTS(forms); form++)
+        for (int depth = DEEPEST_TEMPLATE; depth >= 0; depth--) {
+            char *elided = name_with_templates_elided(forms[form], depth);
+
+            if (strlen(elided) <= LONGEST_NAME)
+                return elided;
+            g_free(elided);
+        }
+
+    g_autofree char *shortest = name_with_templates_elided(without_signature, 0);
+    return g_strdup_printf("%.*s...", LONGEST_NAME, shortest);
+}
+
+/* Where the first `part` outside template arguments starts, or NULL. */
+static const char *find_outside_templates(const char *name, const char *part)
+{
+    int depth = 0;
+
+    for (const char *at = name; *at; depth += template_step(name, at), at++)
+        if (depth == 0 && g_str_has_prefix(at, part))
+            return at;
+    return NULL;
+}
+
+char *name_with_lambda_in_words(const char *name)
+{
+    const char *lambda = g_str_has_suffix(name, ".<lambda>") ? strstr(name, ".<locals>.")
+                                                             : find_outside_templates(name, "::{lambda(");
+
+    if (!lambda)
+        return g_strdup(name);
+
+    g_autofree char *enclosing = g_strndup(name, lambda - name);
+    g_autofree char *function = name_without_signature(enclosing);
+    return g_strconcat("lambda in ", function, NULL);
 }

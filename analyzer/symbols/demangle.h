@@ -14,4 +14,10 @@ char *name_unqualified(const char *demangled);
 /* Template arguments nested deeper than `kept_depth` become "...". */
 char *name_with_templates_elided(const char *demangled, int kept_depth);
 
+/* Short enough for a line of a report. */
+char *name_shortened(const char *name);
+
+/* "lambda in main" for "main::{lambda()#1}::operator()", and for Python's "main.<locals>.<lambda>". */
+char *name_with_lambda_in_words(const char *name);
+
 #endif

@@ -9,8 +9,8 @@
 
 struct stack {
     GArray *frames;
-    size_t script_count;
-    const char *runtime_call; /* as its dropped frames name it, or NULL */
+    const struct frame *native_caller; /* among them, or NULL */
+    const char *runtime_call;          /* as its dropped frames name it, or NULL */
 };
 
 struct symbols {
@@ -210,14 +210,18 @@ static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
 
     size_t leading = plumbing_count_leading(frames);
     stack->runtime_call = intern(symbols, plumbing_runtime_call(frames, leading));
-    if (leading)
-        g_array_remove_range(frames, 0, leading);
-    stack->frames = g_array_set_size(frames, frames->len - plumbing_count_trailing(frames));
-    for (size_t i = 0; i < frames->len; i++)
+    stack->frames = frames;
+
+    /* Where plumbing is all there is, as on the driver's own threads, it is better than nothing. */
+    size_t end = frames->len - plumbing_count_trailing(frames);
+    bool has_caller = leading < end;
+    if (has_caller)
+        g_array_remove_range(g_array_set_size(frames, end), 0, leading);
+    for (size_t i = 0; has_caller && i < frames->len; i++)
         add_hint(symbols, &g_array_index(frames, struct frame, i),
                  g_array_index(origins, uint64_t, leading + i));
     g_array_prepend_vals(frames, scripts->data, scripts->len);
-    stack->script_count = scripts->len;
+    stack->native_caller = has_caller ? &g_array_index(frames, struct frame, scripts->len) : NULL;
     return stack;
 }
 
@@ -239,11 +243,7 @@ const GArray *symbols_stack(struct symbols *symbols, uint32_t stack)
 
 const struct frame *symbols_native_caller(struct symbols *symbols, uint32_t stack)
 {
-    const struct stack *resolved = stack_of(symbols, stack);
-
-    if (resolved->script_count == resolved->frames->len)
-        return NULL;
-    return &g_array_index(resolved->frames, struct frame, resolved->script_count);
+    return stack_of(symbols, stack)->native_caller;
 }
 
 bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack)

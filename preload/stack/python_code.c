@@ -5,6 +5,7 @@ enum {
     STRING_IS_COMPACT = 1 << 5,
     STRING_IS_ASCII = 1 << 6,
     LONGEST_UTF8 = 4,
+    SAMPLED_START = 48,
     /* A byte of a file name that is not valid text is kept as this plus the byte. */
     ESCAPED_BYTE_BASE = 0xdc00,
 };
@@ -56,6 +57,15 @@ static inline uint64_t hash_ending(struct content content)
     return hash_word(hash_word((uintptr_t)content.end, word_at(content.end, -8)), word_at(content.end, -16));
 }
 
+static inline uint64_t hash_both_ends(struct content content)
+{
+    uint64_t hash = hash_ending(content);
+
+    for (ptrdiff_t at = 0; at < SAMPLED_START && at + 16 < content.end - content.start; at += 8)
+        hash = hash * 31 + word_at(content.start, at);
+    return hash;
+}
+
 uint64_t code_fingerprint(const struct interpreter *python, const void *code)
 {
     const struct python_layout *layout = python->layout;
@@ -65,7 +75,7 @@ uint64_t code_fingerprint(const struct interpreter *python, const void *code)
         return serial_number;
     return hash_ending(string_at(python, code, layout->code_file)) +
            3 * hash_ending(string_at(python, code, layout->code_name)) +
-           hash_ending(line_table(python, code)) + (uint32_t)int_at(code, layout->code_first_line);
+           hash_both_ends(line_table(python, code)) + (uint32_t)int_at(code, layout->code_first_line);
 }
 
 /* 3.10 has pairs: how many bytes of instructions, and the step to their line. */

@@ -1,0 +1,152 @@
+#include "analyzer/report/stack_text.h"
+
+#include "analyzer/report/lines.h"
+#include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/origin.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_FRAMES = 5
+};
+
+struct span {
+    const struct frame *start, *end;
+};
+
+static size_t length_of(struct span span)
+{
+    return span.end - span.start;
+}
+
+/* Both give the span's end if there is none. */
+static const struct frame *first_own_frame(struct span span)
+{
+    while (span.start < span.end && span.start->is_library)
+        span.start++;
+    return span.start;
+}
+
+static const struct frame *first_native_frame(struct span span)
+{
+    while (span.start < span.end && span.start->is_script)
+        span.start++;
+    return span.start;
+}
+
+static struct span whole(const GArray *stack)
+{
+    const struct frame *start = &g_array_index(stack, struct frame, 0);
+
+    return (struct span){start, start + stack->len};
+}
+
+static const struct frame *leading_frame(struct span stack)
+{
+    const struct frame *own = first_own_frame(stack);
+
+    if (own < stack.end)
+        return own;
+    for (const struct frame *frame = stack.start; frame < stack.end; frame++)
+        if (frame->function)
+            return frame;
+    return stack.start;
+}
+
+static const char *module_name(const struct frame *frame)
+{
+    return frame->module ? path_file_name(frame->module) : "??";
+}
+
+static char *function_name(const struct frame *frame)
+{
+    g_autofree char *name = name_with_lambda_in_words(frame->function ? frame->function : "??");
+
+    return frame->is_script ? g_steal_pointer(&name) : name_shortened(name);
+}
+
+static char *describe_frame(const struct frame *frame)
+{
+    g_autofree char *function = function_name(frame);
+
+    if (frame->file && (frame->line || frame->is_script))
+        return g_strdup_printf("%s  %s:%" PRIu32, function, path_file_name(frame->file), frame->line);
+    return g_strdup_printf("%s  %s+0x%" PRIx64, function, module_name(frame), frame->offset);
+}
+
+static void write_frame(const struct frame *frame, FILE *out)
+{
+    g_autofree char *description = describe_frame(frame);
+
+    write_line(out, INDENT "%s", description);
+}
+
+static char *brief_name(const struct frame *frame)
+{
+    if (!frame->function)
+        return g_strdup(module_name(frame));
+
+    g_autofree char *name = function_name(frame);
+    return frame->is_script ? g_steal_pointer(&name) : name_with_templates_elided(name, 0);
+}
+
+/* Names the run by its outermost frame, which is the one that the next frame shown called. */
+static void write_folded(struct span run, const char *verb, FILE *out)
+{
+    if (!length_of(run))
+        return;
+
+    g_autofree char *name = brief_name(run.end - 1);
+    write_line(out, INDENT "(%s %s: %zu library frame%s)", verb, name, length_of(run),
+               plural(length_of(run)));
+}
+
+static void write_own_frames(struct span span, FILE *out)
+{
+    const struct frame *frame = first_own_frame(span);
+
+    for (size_t shown = 1; frame < span.end; shown++) {
+        struct span rest = {frame + 1, span.end};
+        const struct frame *next = first_own_frame(rest);
+
+        write_frame(frame, out);
+        /* The user's own line comes first, even where a library lies between it and CUDA. */
+        if (shown == 1)
+            write_folded((struct span){span.start, frame}, "which calls", out);
+        if (next == span.end)
+            break;
+        if (shown == MOST_FRAMES) {
+            write_line(out, INDENT "(%zu more frame%s)", length_of(rest), plural(length_of(rest)));
+            break;
+        }
+        write_folded((struct span){rest.start, next}, "through", out);
+        frame = next;
+    }
+}
+
+void write_stack(const GArray *stack, FILE *out)
+{
+    if (!stack->len)
+        return;
+
+    struct span all = whole(stack);
+    struct span script = {all.start, first_native_frame(all)}, native = {script.end, all.end};
+    size_t others = length_of(all) - 1;
+
+    if (first_own_frame(all) == all.end) {
+        write_frame(leading_frame(all), out);
+        if (others)
+            write_line(out, INDENT "(and %zu more library frame%s)", others, plural(others));
+        return;
+    }
+    write_own_frames(script, out);
+    write_own_frames(native, out);
+    if (length_of(native) && first_own_frame(native) == native.end)
+        write_line(out, INDENT "(native code in %s: %zu library frame%s)", module_name(native.start),
+                   length_of(native), plural(length_of(native)));
+}
+
+char *describe_leading_frame(const GArray *stack)
+{
+    return stack->len ? describe_frame(leading_frame(whole(stack))) : NULL;
+}
