@@ -58,4 +58,5 @@ clean:
 
 -include tests/standin/rules.mk
 -include tests/rules.mk
+-include tests/analyzer/rules.mk
 -include $(RECORDER_OBJECTS:.o=.d) $(ANALYZER_OBJECTS:.o=.d)

@@ -1,0 +1,204 @@
+#include "tests/analyzer/builder.h"
+
+#include "analyzer/read/packer.h"
+#include "tests/analyzer/cuda_calls.h"
+#include "tests/support/files.h"
+#include "tests/support/test.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static struct program {
+    struct trace_header header;
+    GPtrArray *calls, *names;
+    uint64_t stamp;
+    enum test_thread thread;
+    enum test_context context;
+} program;
+
+void new_program(void)
+{
+    program = (struct program){
+        .header = {.magic = TRACE_MAGIC,
+                   .version = TRACE_VERSION,
+                   .flags = TRACE_FILE_EXITED,
+                   .pid = MAIN_THREAD,
+                   .device_count = 2,
+                   .host = "test",
+                   .program = "synthetic"},
+        .calls = g_ptr_array_new(),
+        .names = g_ptr_array_new(),
+        .thread = MAIN_THREAD,
+    };
+    retain_primary(FIRST_GPU);
+    retain_primary(SECOND_GPU);
+    in_context(FIRST_GPU);
+    for (uint64_t stream = STREAM_A; stream <= BLOCKING_B; stream++)
+        create_stream(stream, stream < BLOCKING_A ? CU_STREAM_NON_BLOCKING : 0);
+    create_event(EVENT, 0);
+    create_event(OTHER_EVENT, 0);
+    allocate_at(BUFFER);
+    allocate_at(OTHER_BUFFER);
+    allocate_at(PINNED);
+    allocate_at(OTHER_PINNED);
+    allocate_at(MANAGED);
+}
+
+struct trace_header *program_header(void)
+{
+    return &program.header;
+}
+
+void on_thread(enum test_thread thread)
+{
+    program.thread = thread;
+}
+
+void in_context(enum test_context context)
+{
+    program.context = context;
+}
+
+void wrap_here(void)
+{
+    program.header.horizon = program.stamp;
+    program.header.lost_calls = program.calls->len;
+}
+
+static uint16_t api_named(const char *name)
+{
+    guint index;
+
+    if (g_ptr_array_find_with_equal_func(program.names, name, g_str_equal, &index))
+        return index + 1;
+    g_ptr_array_add(program.names, g_strdup(name));
+    return program.names->len;
+}
+
+struct call *add_call(const char *name, enum trace_op op, unsigned flags)
+{
+    struct call *call = g_new0(struct call, 1);
+
+    g_ptr_array_add(program.calls, call);
+    call->head = (struct trace_call){.record = {.type = TRACE_CALL, .op = op},
+                                     .api = api_named(name),
+                                     .context = program.context,
+                                     .flags = flags | TRACE_CALL_CALLBACKS,
+                                     .thread = program.thread,
+                                     .stack = program.calls->len,
+                                     .entry = ++program.stamp};
+    returns_here(call);
+    return call;
+}
+
+struct call *fails(struct call *call, int result)
+{
+    call->head.result = result;
+    return call;
+}
+
+struct call *flagged(struct call *call, enum trace_call_flag flag)
+{
+    call->head.flags |= flag;
+    return call;
+}
+
+struct call *from_line_of(struct call *call, const struct call *other)
+{
+    call->head.stack = other->head.stack;
+    return call;
+}
+
+void returns_here(struct call *call)
+{
+    call->head.span = ++program.stamp - call->head.entry;
+}
+
+/* `fixed` starts with a struct trace_record, whose size is filled in. */
+static void add_record(struct packer *packer, const void *fixed, size_t fixed_size, const void *tail,
+                       size_t tail_size)
+{
+    size_t size = trace_padded(fixed_size + tail_size);
+    struct trace_definition *record = g_malloc0(size);
+
+    memcpy(record, fixed, fixed_size);
+    if (tail_size)
+        memcpy((char *)record + fixed_size, tail, tail_size);
+    record->record.words = size / 8;
+    packer_add_definition(packer, record);
+    g_free(record);
+}
+
+static struct trace_definition head(enum trace_record_type type, uint32_t id)
+{
+    return (struct trace_definition){{.type = type}, id};
+}
+
+static void add_kernel(struct packer *packer, enum test_kernel id, const char *name)
+{
+    struct trace_kernel kernel = {head(TRACE_KERNEL, id), .parameter_count = 2};
+    struct {
+        struct trace_parameter parameters[2];
+        char name[32];
+    } tail = {.parameters = {{0, 8}, {8, 8}}};
+
+    g_strlcpy(tail.name, name, sizeof tail.name);
+    add_record(packer, &kernel, sizeof kernel, &tail, sizeof tail);
+}
+
+static void add_definitions(struct packer *packer)
+{
+    struct trace_module module = {.head = head(TRACE_MODULE, 1)};
+
+    add_record(packer, &module, sizeof module, program.header.program, strlen(program.header.program) + 1);
+    for (uint32_t id = 1; id <= program.names->len; id++) {
+        struct trace_api api = {head(TRACE_API, id)};
+        const char *name = program.names->pdata[id - 1];
+
+        add_record(packer, &api, sizeof api, name, strlen(name) + 1);
+    }
+    for (uint32_t id = FIRST_GPU; id <= OWN_CONTEXT; id++) {
+        struct trace_context context = {head(TRACE_CONTEXT, id), id, .device = id == SECOND_GPU};
+
+        add_record(packer, &context, sizeof context, NULL, 0);
+    }
+    for (uint32_t id = 1; id <= program.calls->len; id++) {
+        struct trace_stack stack = {head(TRACE_STACK, id)};
+        uint64_t frame = trace_frame(module.head.id, id);
+
+        add_record(packer, &stack, sizeof stack, &frame, sizeof frame);
+    }
+    add_kernel(packer, WRITER, "_Z6writerPfl");
+    add_kernel(packer, READER, "_Z6readerPKfl");
+    add_kernel(packer, OPAQUE, "opaque");
+}
+
+/* A packed trace stores each stamp as the distance from the one before. */
+static void add_calls(struct packer *packer)
+{
+    uint64_t previous = 0;
+
+    for (guint i = 0; i < program.calls->len; i++) {
+        const struct call *call = program.calls->pdata[i];
+        struct call stored = *call;
+        size_t payload = call->head.record.op == TRACE_OP_LAUNCH ? sizeof call->launch : sizeof call->copy;
+
+        stored.head.entry -= previous;
+        previous = call->head.entry;
+        add_record(packer, &stored, offsetof(struct call, copy) + payload, call->tail, call->tail_size);
+    }
+}
+
+char *write_program(void)
+{
+    g_autofree char *folder = scratch_folder();
+    char *path = g_build_filename(folder, "synthetic.ctrace", NULL);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    struct packer *packer = packer_new(fd);
+
+    add_definitions(packer);
+    add_calls(packer);
+    ck_assert_int_eq(packer_finish(packer, &program.header), 0);
+    close(fd);
+    return path;
+}
