@@ -13,7 +13,7 @@ include tests/recorder/probes/rules.mk
 .PHONY: check check-recorder check-analyzer
 check: check-recorder $(if $(ANALYZER_TEST_OBJECTS),check-analyzer)
 
-check-recorder: $(TEST_BUILD)/recorder $(RECORDER) $(PROBES) standin
+check-recorder: $(TEST_BUILD)/recorder all $(PROBES) standin
 	$<
 
 check-analyzer: $(TEST_BUILD)/analyzer all standin

@@ -20,7 +20,7 @@ void subject_close(struct subject *subject)
 
 struct analysis *subject_analyze(const struct subject *subject)
 {
-    return analyze(subject->trace, subject->symbols);
+    return analyze(subject->trace, subject->symbols, subject->kernels);
 }
 
 void subject_read_all_kernels(const struct subject *subject,

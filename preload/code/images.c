@@ -73,10 +73,12 @@ static void copy_if_small(struct image *image)
 void images_add(const struct module_image *loaded)
 {
     size_t count;
+
+    /* Held while indexing, so that a launch on another thread does not settle for a namesake. */
+    pthread_mutex_lock(&images.lock);
+
     struct machine_code *codes = cubin_list_code(loaded->bytes, loaded->size, &count);
     struct image *image = codes ? malloc(sizeof *image) : NULL;
-
-    pthread_mutex_lock(&images.lock);
     discard(loaded); /* the id comes back after a reset */
     if (image) {
         *image = (struct image){.next = images.first,

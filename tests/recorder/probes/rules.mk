@@ -5,7 +5,7 @@ PROBE_BUILD := $(TEST_BUILD)/probes
 PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
 PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
 PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so late_user.so)
-PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(PROBE_BUILD)/kernel.cubin
+PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(addprefix $(PROBE_BUILD)/,kernel.cubin namesake1.cubin namesake2.cubin)
 
 probe_library_object = $(BUILD)/obj/$(PROBE_SOURCE)/libraries/$(1).o
 
@@ -29,5 +29,8 @@ $(PROBE_BUILD)/late_user.so: $(call probe_library_object,late_user) $(STANDIN_BU
 
 $(PROBE_BUILD)/kernel.cubin: $(PROBE_SOURCE)/kernel.cu
 	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -cubin -arch=sm_90 $< -o $@
+
+$(PROBE_BUILD)/namesake%.cubin: $(PROBE_SOURCE)/namesake.cu
+	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -cubin -arch=sm_90 -DVARIANT=$* $< -o $@
 
 -include $(PROBE_OBJECTS:.o=.d)

@@ -24,6 +24,16 @@ CUresult resolve_module(struct program **module, CUmodule handle)
     return resolve_program(module, &modules, handle);
 }
 
+// Under the driver's lock, so that no other thread uses the module first. It names no CUmodule.
+static void announce(const struct program *module, CUpti_CallbackId event)
+{
+    CUpti_ModuleResourceData image = {.moduleId = module - modules_slots + 1,
+                                      .cubinSize = module->cubin.size,
+                                      .pCubin = module->cubin.bytes};
+    CUpti_ResourceData resource = {.context = module->slot.owner, .resourceDescriptor = &image};
+    tools_notify(&driver_tools, CUPTI_CB_DOMAIN_RESOURCE, event, &resource);
+}
+
 CUresult instantiate_library(struct program **module, struct program *library)
 {
     for (*module = NULL; (*module = pool_next_owned(&modules, current_context(), *module));)
@@ -34,19 +44,8 @@ CUresult instantiate_library(struct program **module, struct program *library)
         return CUDA_ERROR_OUT_OF_MEMORY;
     (*module)->cubin = library->cubin;
     (*module)->library = library;
+    announce(*module, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     return CUDA_SUCCESS;
-}
-
-static void announce(const struct cubin *cubin)
-{
-    static uint32_t last_module_id;
-    CUpti_ModuleResourceData module = {
-        .moduleId = ++last_module_id, .cubinSize = cubin->size, .pCubin = cubin->bytes};
-    CUpti_ResourceData resource = {.context = current_context(), .resourceDescriptor = &module};
-    // The subscriber may call the driver.
-    pthread_mutex_unlock(&driver_lock);
-    tools_notify(&driver_tools, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &resource);
-    pthread_mutex_lock(&driver_lock);
 }
 
 static CUresult load(struct pool *pool, void **handle, const void *image)
@@ -61,7 +60,8 @@ static CUresult load(struct pool *pool, void **handle, const void *image)
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     program->cubin = cubin;
-    announce(&cubin);
+    if (pool == &modules)
+        announce(program, CUPTI_CBID_RESOURCE_MODULE_LOADED);
     *handle = program;
     return CUDA_SUCCESS;
 }
@@ -83,6 +83,8 @@ static CUresult load_file(struct pool *pool, void **handle, const char *path)
 
 static void unload(struct pool *pool, struct program *program)
 {
+    if (pool == &modules)
+        announce(program, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING);
     release_bindings(program);
     if (!program->library)
         cubin_free(&program->cubin);

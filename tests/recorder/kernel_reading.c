@@ -1,0 +1,149 @@
+/* From a recording to footprints, through the commands. */
+#include "tests/recorder/recording.h"
+#include "tests/support/files.h"
+#include "tests/support/test.h"
+#include "trace/code.h"
+
+#include <glib/gstdio.h>
+
+#define NO_NVDISASM "CUDATRACE_NVDISASM=/nonexistent"
+#define ALL_READ    "2 launches: 100.0% attributed"
+
+static char *nvdisasm_path(void)
+{
+    g_autofree char *path = NULL;
+
+    ck_assert(g_spawn_command_line_sync("scripts/find-nvdisasm", &path, NULL, NULL, NULL));
+    ck_assert_msg(*g_strchomp(path), "no nvdisasm: run scripts/setup");
+    return g_steal_pointer(&path);
+}
+
+static const char *with_nvdisasm(void)
+{
+    return g_strconcat("CUDATRACE_NVDISASM=", nvdisasm_path(), NULL);
+}
+
+/* A script that may go on to the real program, as "$real". */
+static const char *with_nvdisasm_script(const char *body)
+{
+    g_autofree char *path = g_build_filename(scratch_folder(), "nvdisasm", NULL);
+    g_autofree char *script = g_strdup_printf("#!/bin/sh\nreal='%s'\n%s\n", nvdisasm_path(), body);
+
+    ck_assert(g_file_set_contents(path, script, -1, NULL) && g_chmod(path, 0700) == 0);
+    return g_strconcat("CUDATRACE_NVDISASM=", path, NULL);
+}
+
+static const char *record_race(const char *variable)
+{
+    return trace_facts(record((struct probe){"shared", "racing_kernels", variable}).trace)->path;
+}
+
+static char *kernels(const char *trace, const char *variable)
+{
+    struct outcome outcome =
+        run_program(STRINGS(built_path("bin/cudatrace"), "kernels", trace), STRINGS(variable), NULL);
+
+    ck_assert_msg(outcome.status == 0, "%s", outcome.errors);
+    return outcome.output;
+}
+
+static char *report(const char *trace, const char *variable)
+{
+    return run_program(STRINGS(built_path("bin/cudatrace"), "analyze", trace), STRINGS(variable), NULL)
+        .output;
+}
+
+/* In place. `option` may be NULL. */
+static char *pack(const char *trace, const char *variable, const char *option)
+{
+    struct outcome outcome = run_program(
+        STRINGS(built_path("bin/cudatrace"), "pack", trace, "-o", trace, option), STRINGS(variable), NULL);
+
+    ck_assert_msg(outcome.status == 0, "%s", outcome.errors);
+    return outcome.errors;
+}
+
+static unsigned count_definitions(const char *path, enum trace_record_type type)
+{
+    struct trace *trace = trace_open(path, NULL);
+
+    ck_assert(trace && !trace_facts(trace)->damaged);
+
+    unsigned count = trace_definitions(trace, type)->len;
+    trace_close(trace);
+    return count;
+}
+
+TEST(kernels_lists_what_happens_to_each_pointer)
+{
+    const char *listing = kernels(record_race(NULL), with_nvdisasm());
+
+    assert_contains(
+        listing, "argument 1: written\n  argument 2: read\n  argument 3: atomic\n  argument 4: unused\n\n");
+    assert_contains(listing, ALL_READ);
+}
+
+TEST(without_cupti_that_is_the_cause)
+{
+    assert_contains(kernels(record_race("CUDATRACE_CUPTI=0"), with_nvdisasm()), "CUPTI was off");
+}
+
+TEST(without_nvdisasm_that_is_the_cause)
+{
+    assert_contains(kernels(record_race(NULL), NO_NVDISASM), "no nvdisasm at CUDATRACE_NVDISASM");
+}
+
+TEST(a_failing_nvdisasm_is_quoted)
+{
+    assert_contains(kernels(record_race(NULL), with_nvdisasm_script("echo no such target >&2; exit 1")),
+                    "no such target");
+}
+
+TEST(kernels_share_one_run_of_nvdisasm)
+{
+    assert_contains(
+        kernels(record_race(NULL), with_nvdisasm_script("mkdir \"$0.ran\" && exec \"$real\" \"$@\"")),
+        ALL_READ);
+}
+
+TEST(a_failed_batch_is_split)
+{
+    const char *fails_once = with_nvdisasm_script("mkdir \"$0.ran\" || exec \"$real\" \"$@\"; exit 1");
+
+    assert_contains(kernels(record_race(NULL), fails_once), ALL_READ);
+}
+
+TEST(a_packed_trace_needs_no_nvdisasm_however_often_it_is_packed)
+{
+    const char *trace = record_race(NULL);
+    const char *expected = report(trace, with_nvdisasm());
+
+    pack(trace, with_nvdisasm(), NULL);
+    for (int packings = 1; packings <= 2; packings++) {
+        ck_assert_uint_eq(count_definitions(trace, TRACE_CODE), 0);
+        ck_assert_uint_eq(count_definitions(trace, TRACE_FOOTPRINT), 2);
+        ck_assert_str_eq(report(trace, NO_NVDISASM), expected);
+        pack(trace, NO_NVDISASM, NULL);
+    }
+}
+
+TEST(pack_can_store_every_launch)
+{
+    const char *trace = record_race(NULL);
+    const char *expected = kernels(trace, with_nvdisasm());
+
+    pack(trace, with_nvdisasm(), "--all-kernels");
+    ck_assert_str_eq(kernels(trace, NO_NVDISASM), expected);
+}
+
+TEST(pack_keeps_code_that_it_cannot_read_unless_it_scrubs)
+{
+    const char *trace = record_race(NULL);
+
+    pack(trace, NO_NVDISASM, NULL);
+    assert_contains(kernels(trace, with_nvdisasm()), ALL_READ);
+
+    const char *complaint = pack(trace, NO_NVDISASM, "--scrub");
+    assert_contains(complaint, "lacks what some kernels touch");
+    ck_assert_uint_eq(count_definitions(trace, TRACE_CODE), 0);
+}

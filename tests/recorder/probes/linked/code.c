@@ -1,0 +1,141 @@
+/* Kernels of one name in several modules. */
+#include "tests/recorder/probes/linked/fixture.h"
+
+#include <cupti_callbacks.h>
+#include <limits.h>
+#include <string.h>
+
+static const char *variant_path(int variant)
+{
+    static char path[PATH_MAX];
+    const char *neighbour = kernel_image_path();
+
+    snprintf(path, sizeof path, "%.*s/namesake%d.cubin", (int)(strrchr(neighbour, '/') - neighbour),
+             neighbour, variant);
+    return path;
+}
+
+static CUmodule load_module(int variant)
+{
+    CUmodule loaded;
+
+    OK(cuModuleLoad(&loaded, variant_path(variant)));
+    return loaded;
+}
+
+static CUkernel load_kernel(int variant)
+{
+    CUlibrary library;
+    CUkernel kernel;
+
+    OK(cuLibraryLoadFromFile(&library, variant_path(variant), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "assign"));
+    return kernel;
+}
+
+static CUfunction function_in(CUmodule loaded)
+{
+    CUfunction function;
+
+    OK(cuModuleGetFunction(&function, loaded, "assign"));
+    return function;
+}
+
+/* Loads its module, out of the recorder's sight. */
+static CUfunction function_of(CUkernel kernel)
+{
+    CUfunction function;
+
+    OK(cuKernelGetFunction(&function, kernel));
+    return function;
+}
+
+static void launch_in(CUstream queue, void *function)
+{
+    int count = 100;
+    void *parameters[] = {&first, &second, &managed, &pinned, &count};
+
+    OK(cuLaunchKernel(function, 4, 1, 1, 32, 1, 1, 0, queue, parameters, NULL));
+}
+
+static void launch(void *function)
+{
+    launch_in(stream, function);
+}
+
+static void ignore_callback(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *details)
+{
+    (void)data, (void)domain, (void)id, (void)details;
+}
+
+static void start_profiler(void)
+{
+    CUpti_SubscriberHandle subscriber;
+
+    OK(cuptiSubscribe(&subscriber, ignore_callback, NULL));
+}
+
+SCENARIO(namesakes_in_modules)
+{
+    set_up();
+
+    CUmodule modules[] = {load_module(1), load_module(2), load_module(1)};
+    for (int i = 0; i < 3; i++)
+        launch(function_in(modules[i]));
+}
+
+SCENARIO(namesakes_in_libraries)
+{
+    set_up();
+
+    CUkernel one = load_kernel(1), two = load_kernel(2);
+    launch(one);
+    launch(two);
+}
+
+SCENARIO(namesakes_loaded_unseen)
+{
+    set_up();
+
+    CUfunction early = function_of(load_kernel(1));
+    launch(early);
+    launch(function_of(load_kernel(2)));
+    OK(cuModuleUnload(module)); /* empties the recorder's caches */
+    launch(early);
+}
+
+SCENARIO(namesake_replaces_module)
+{
+    set_up();
+
+    CUmodule old = load_module(1);
+    launch(function_in(old));
+    OK(cuModuleUnload(old));
+    launch(function_of(load_kernel(2)));
+}
+
+SCENARIO(namesakes_under_profiler)
+{
+    set_up();
+
+    CUmodule early = load_module(1);
+    start_profiler();
+    launch(function_in(early));
+    launch(function_in(load_module(2)));
+    OK(cuModuleUnload(early));
+    REQUIRE(load_module(2) == early);
+    launch(function_in(early));
+}
+
+SCENARIO(racing_kernels)
+{
+    CUstream other;
+
+    set_up();
+    OK(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+
+    CUfunction one = function_in(load_module(1)), two = function_in(load_module(2));
+    launch(one);
+    launch_in(other, two);
+    OK(cuCtxSynchronize());
+}
