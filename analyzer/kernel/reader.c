@@ -27,11 +27,9 @@ enum problem {
 
 static const char *const problem_texts[NO_PROBLEM + 1] = {
     [CUPTI_WAS_OFF] = "their code was not recorded, because CUPTI was off, not found or taken by a profiler",
-    [LEFT_OUT_BY_PACK] =
-        "their code was left out when the trace was packed; use the raw trace, or pack it with --all-kernels",
+    [LEFT_OUT_BY_PACK] = "packing left their code out; use the raw trace, or pack it with --all-kernels",
     [NO_LAYOUT] = "the driver did not list their parameters, which takes one for CUDA 12.4 or later",
-    [NOT_SAVED] = "the recorder did not save their code: it could not tell which module held it, or code had "
-                  "filled a quarter of CUDATRACE_MAX_SIZE",
+    [NOT_SAVED] = "their code was not saved: modules shared the name, or CUDATRACE_MAX_SIZE was too small",
 };
 
 struct kernel_reader {

@@ -14,7 +14,7 @@ static const struct trace_access bad_accesses[] = {
 TABLE_TEST(a_bad_access_spoils_its_footprint, bad_accesses)
 {
     size_t size = sizeof(struct trace_footprint) + sizeof(struct trace_access);
-    g_autofree struct trace_footprint *footprint = g_malloc(size);
+    struct trace_footprint *footprint = g_alloca(size);
 
     *footprint = (struct trace_footprint){.head.record.words = size / 8, .count = 1};
     footprint->accesses[0] = (struct trace_access){.width = 1, .rows = 1, .slices = 1};
