@@ -1,0 +1,141 @@
+/* Divides a launch into boxes until each has one path and affine addresses, or the budget is spent. */
+#include "analyzer/kernel/program.h"
+
+#include "analyzer/kernel/sass/walk.h"
+
+enum {
+    STEP_BUDGET = 500000,
+    LEAST_PATIENCE = 10000,
+    STEPS_PER_LATTICE = 10, /* what merging one costs later */
+    WALKS_FOR_LARGE_BOXES = 128,
+};
+
+struct program {
+    GArray *instructions;
+    struct graph *graph;
+    struct layout layout;
+    unsigned architecture, parameter_base;
+};
+
+struct part {
+    struct box box;
+    bool was_finished; /* as part of a larger box */
+};
+
+struct program *program_parse(const char *text, size_t length, unsigned architecture, unsigned parameter_base)
+{
+    GArray *instructions = instructions_parse(text, length);
+
+    if (!instructions->len) {
+        g_array_unref(instructions);
+        return NULL;
+    }
+
+    struct program *program = g_new(struct program, 1);
+    *program = (struct program){instructions, graph_build(instructions), layout_of(instructions),
+                                architecture, parameter_base};
+    return program;
+}
+
+void program_free(struct program *program)
+{
+    if (!program)
+        return;
+    graph_free(program->graph);
+    g_array_unref(program->instructions);
+    g_free(program);
+}
+
+/* Large boxes give the most bytes; after them the first and last threads show where a buffer's use ends. */
+static GList *choose_part(const GQueue *parts, unsigned walks)
+{
+    GList *largest = NULL;
+    double most = 0;
+
+    for (GList *link = parts->head; link && walks < WALKS_FOR_LARGE_BOXES; link = link->next) {
+        const struct part *part = link->data;
+
+        if (!part->was_finished && box_volume(&part->box) > most) {
+            most = box_volume(&part->box);
+            largest = link;
+        }
+    }
+    return largest ? largest : walks % 2 ? parts->tail : parts->head;
+}
+
+static void split_part(GQueue *parts, GList *link, const struct walk *walk)
+{
+    const struct part *whole = link->data;
+    struct box boxes[2];
+    unsigned count = box_split(&whole->box, walk->wanted_split.split, boxes);
+
+    for (unsigned i = 0; i < count; i++) {
+        struct part part = {boxes[i], whole->was_finished || walk->finished};
+
+        g_queue_insert_before(parts, link, g_memdup2(&part, sizeof part));
+    }
+}
+
+static void explore(struct walker *walker, struct ledger *ledger, const struct box *launch)
+{
+    struct part everything = {.box = *launch};
+    GQueue parts = G_QUEUE_INIT;
+    uint64_t steps = 0;
+
+    g_queue_push_tail(&parts, g_memdup2(&everything, sizeof everything));
+    for (unsigned walks = 0; parts.length && steps + ledger->lattice_count * STEPS_PER_LATTICE < STEP_BUDGET;
+         walks++) {
+        GList *link = choose_part(&parts, walks);
+        struct walk walk = {.stops_at_boundary = true,
+                            .patience = MAX((STEP_BUDGET - steps) / 3, LEAST_PATIENCE)};
+
+        walker_walk(walker, &((struct part *)link->data)->box, &walk);
+        steps += walk.steps;
+
+        bool is_final = walk.finished && (!ledger->run.coverage || !walk.wanted_split.knowledge);
+        ledger_end_walk(ledger, is_final);
+        if (!is_final)
+            split_part(&parts, link, &walk);
+        g_free(link->data);
+        g_queue_delete_link(&parts, link);
+    }
+
+    /* One coarse walk gives the direction of whatever the remaining threads do. */
+    if (parts.length) {
+        walker_walk(walker, launch, &(struct walk){.patience = LEAST_PATIENCE});
+        ledger_end_walk(ledger, true);
+    }
+    g_queue_clear_full(&parts, g_free);
+}
+
+static bool has_threads(const struct trace_launch *launch)
+{
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (!launch->block[axis] || !launch->grid[axis])
+            return false;
+    return true;
+}
+
+struct footprint *program_footprint(struct program *program, const struct trace_kernel *kernel,
+                                    const struct trace_launch *launch, const unsigned char *arguments)
+{
+    struct arguments constants = {.launch = launch,
+                                  .bytes = arguments,
+                                  .architecture = program->architecture,
+                                  .base = program->parameter_base};
+    struct box box = box_of_launch(launch->block, launch->grid);
+    struct ledger ledger;
+
+    arguments_init(&constants, kernel);
+    ledger_init(&ledger, &constants, program->graph->count);
+
+    struct walker *walker = walker_new(program->graph, &program->layout, &constants, &ledger);
+    if (has_threads(launch))
+        explore(walker, &ledger, &box);
+    walker_free(walker);
+
+    struct footprint *footprint = ledger_footprint(&ledger);
+    ledger_clear(&ledger);
+    arguments_clear(&constants);
+    return footprint;
+}

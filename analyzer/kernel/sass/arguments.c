@@ -1,0 +1,132 @@
+#include "analyzer/kernel/sass/arguments.h"
+
+#include <glib.h>
+#include <string.h>
+
+#define LOWEST_POINTER (UINT64_C(1) << 32)
+#define POINTER_LIMIT  (UINT64_C(1) << 57)
+
+enum {
+    ADDRESS_BANK = 4,
+    ABSENT = 0xffff,
+};
+
+/* Where the driver puts things in bank 0. The last three are 64-bit generic addresses. */
+struct bank_layout {
+    unsigned first_architecture;
+    unsigned block, grid, stack_pointer;
+    unsigned shared_window, stack_window, arguments_window;
+};
+
+static const struct bank_layout bank_layouts[] = {
+    {100, 0x360, 0x370, 0x37c, ABSENT, 0x2f8, 0x348},
+    {90, 0x0, 0xc, 0x28, 0x18, 0x20, 0x198},
+    {0, 0x0, 0xc, 0x28, 0x18, 0x20, ABSENT},
+};
+
+void arguments_init(struct arguments *arguments, const struct trace_kernel *kernel)
+{
+    bool has_layout = kernel && !(kernel->flags & TRACE_KERNEL_NO_LAYOUT);
+
+    arguments->word_count = MIN(arguments->launch->argument_bytes, TRACE_ARGUMENTS_MAX) / 8;
+    arguments->words = g_new0(struct argument_word, arguments->word_count + 1);
+    for (unsigned i = 1; i <= arguments->word_count; i++) {
+        memcpy(&arguments->words[i].value, arguments->bytes + 8 * (i - 1), 8);
+        arguments->words[i].parameter = -1;
+    }
+    for (unsigned index = 0; has_layout && index < kernel->parameter_count; index++) {
+        const struct trace_parameter *parameter = &kernel->parameters[index];
+        unsigned end = MIN((parameter->offset + parameter->size) / 8U, arguments->word_count);
+
+        for (unsigned i = (parameter->offset + 7) / 8; i < end; i++)
+            arguments->words[i + 1].parameter = (int)index;
+    }
+    for (unsigned i = 1; i <= arguments->word_count; i++) {
+        struct argument_word *word = &arguments->words[i];
+
+        word->may_be_pointer = (word->parameter >= 0 || !has_layout) && word->value >= LOWEST_POINTER &&
+                               word->value < POINTER_LIMIT;
+    }
+}
+
+void arguments_clear(struct arguments *arguments)
+{
+    g_free(arguments->words);
+}
+
+bool argument_resembles_pointer(const struct argument_word *word)
+{
+    /* Two small integers side by side make a low address whose lower half is small too. */
+    return word->may_be_pointer && (word->value >> 44 || (uint32_t)word->value >> 20);
+}
+
+static struct value unknown_from(enum origin_flag flag)
+{
+    struct value value = value_unknown();
+
+    value.origin.flags = flag;
+    return value;
+}
+
+static struct value driver_word(const struct arguments *arguments, uint32_t offset)
+{
+    const struct bank_layout *layout = bank_layouts;
+
+    while (arguments->architecture < layout->first_architecture)
+        layout++;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (offset == layout->block + 4 * axis)
+            return value_constant(arguments->launch->block[axis]);
+        if (offset == layout->grid + 4 * axis)
+            return value_constant(arguments->launch->grid[axis]);
+    }
+    if (offset == layout->stack_pointer)
+        return value_constant(STACK_TOP);
+    /* With a lower half of 0, that of an address in one of these windows is its offset. */
+    if (offset == layout->stack_window || offset == layout->arguments_window)
+        return value_constant(0);
+    if (offset == layout->stack_window + 4)
+        return unknown_from(ORIGIN_STACK);
+    if (offset == layout->arguments_window + 4)
+        return unknown_from(ORIGIN_ARGUMENTS);
+    return unknown_from(offset == layout->shared_window + 4 ? ORIGIN_SHARED : 0);
+}
+
+static struct value argument_bytes(struct arguments *arguments, uint32_t offset, unsigned size)
+{
+    struct value value = value_constant(0);
+
+    if ((uint64_t)offset + size > arguments->launch->argument_bytes)
+        return value_unknown();
+    memcpy(&value.base, arguments->bytes + offset, size);
+    if (offset % 8 == 4 && size == 4 && offset / 8 < arguments->word_count) {
+        struct argument_word *word = &arguments->words[offset / 8 + 1];
+
+        word->was_loaded = true;
+        if (word->may_be_pointer)
+            value.origin.words[0] = offset / 8 + 1;
+        else if (!word->value)
+            value.origin.flags = ORIGIN_NULL;
+    }
+    return value;
+}
+
+struct value arguments_load(struct arguments *arguments, unsigned bank, struct value offset, unsigned size)
+{
+    struct value value = {.doubt = offset.doubt};
+
+    if (bank)
+        return unknown_from(bank == ADDRESS_BANK ? ORIGIN_MODULE : ORIGIN_MEMORY);
+    if (!value_is_known(&offset)) {
+        value.origin.flags = offset.base % 8 == 4 && size == 4 ? ORIGIN_ANY_ARGUMENT : 0;
+        return value;
+    }
+    if (offset.base >= arguments->base)
+        value = argument_bytes(arguments, offset.base - arguments->base, size);
+    else
+        value = driver_word(arguments, offset.base);
+    if (size < 4)
+        value.base &= (UINT32_C(1) << 8 * size) - 1;
+    value.doubt.taints = offset.doubt.taints;
+    return value;
+}

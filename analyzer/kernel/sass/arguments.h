@@ -1,0 +1,36 @@
+/* Constant memory as one launch sees it: its dimensions and its arguments. */
+#ifndef ANALYZER_KERNEL_SASS_ARGUMENTS_H
+#define ANALYZER_KERNEL_SASS_ARGUMENTS_H
+
+#include "analyzer/kernel/sass/value.h"
+#include "trace/calls.h"
+#include "trace/definitions.h"
+
+/* Stands in for the stack pointer at entry, which only the driver knows. */
+#define STACK_TOP 0xfff000U
+
+struct argument_word {
+    uint64_t value;
+    int parameter; /* -1 if the layout is unknown */
+    bool may_be_pointer;
+    bool was_loaded;
+};
+
+struct arguments {
+    const struct trace_launch *launch;
+    const unsigned char *bytes;
+    unsigned architecture, base;
+    unsigned word_count;
+    struct argument_word *words; /* from 1, as in struct origin */
+};
+
+void arguments_init(struct arguments *arguments, const struct trace_kernel *kernel);
+void arguments_clear(struct arguments *arguments);
+
+/* Up to four bytes of a constant bank. `offset` has no steps. */
+struct value arguments_load(struct arguments *arguments, unsigned bank, struct value offset, unsigned size);
+
+/* Stricter than `may_be_pointer`, for a word that was not seen in an address. */
+bool argument_resembles_pointer(const struct argument_word *word);
+
+#endif

@@ -1,0 +1,257 @@
+/* Logic, bit fields, warp operations, and the floating point of integer division. */
+#include "analyzer/kernel/sass/machine.h"
+
+#include <math.h>
+
+union float_bits {
+    float number;
+    uint32_t bits;
+};
+
+static uint32_t apply_table(unsigned table, const uint32_t inputs[3])
+{
+    uint32_t result = 0;
+
+    for (unsigned row = 0; row < 8; row++)
+        if (table >> row & 1)
+            result |= (row & 4 ? inputs[0] : ~inputs[0]) & (row & 2 ? inputs[1] : ~inputs[1]) &
+                      (row & 1 ? inputs[2] : ~inputs[2]);
+    return result;
+}
+
+/* What input `index` adds to the result, beyond its share in the first thread. */
+static struct value logic_change(const struct box *box, unsigned table, const struct value inputs[3],
+                                 unsigned index, uint32_t varying)
+{
+    uint32_t samples[3] = {inputs[0].base, inputs[1].base, inputs[2].base};
+
+    samples[index] = 0;
+    uint32_t if_clear = apply_table(table, samples);
+    samples[index] = UINT32_MAX;
+    uint32_t if_set = apply_table(table, samples);
+
+    struct value change =
+        value_add(value_mask(box, &inputs[index], if_set & ~if_clear & varying),
+                  value_scale(value_mask(box, &inputs[index], if_clear & ~if_set & varying), UINT32_MAX));
+    change.base = 0;
+    return change;
+}
+
+/* Affine as long as no bit varies in two inputs. */
+static void logic(struct machine *machine, struct results *results)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+    const struct box *box = &machine->box;
+    struct value inputs[3] = {machine_source(machine, 0), machine_source(machine, 1),
+                              machine_source(machine, 2)};
+    unsigned table = instruction->sources[3].number;
+    struct value word =
+        value_constant(apply_table(table, (uint32_t[]){inputs[0].base, inputs[1].base, inputs[2].base}));
+    uint32_t all_varying = 0;
+    bool inputs_known = true;
+
+    for (unsigned i = 0; i < 3; i++) {
+        uint32_t varying = value_varying_bits(box, &inputs[i]);
+
+        word =
+            value_with_doubt(word, (varying & all_varying ? value_pinned(box, inputs[i]) : inputs[i]).doubt);
+        if (varying && value_is_known(&word))
+            word = value_add(word, logic_change(box, table, inputs, i, varying));
+        all_varying |= varying;
+        inputs_known &= value_is_known(&inputs[i]);
+        origin_add(&word.origin, &inputs[i].origin);
+    }
+    if (inputs_known && !(all_varying >> 31))
+        word.role = ROLE_KNOWN_SIGN;
+    results_add(results, word);
+    if (instruction->flag_count && instruction->source_count > 4) {
+        struct sum sum;
+
+        sum_set(box, &sum, &word, false);
+        results_add_flag(results,
+                         predicate_or(predicate_not(sum_is_below(box, &sum, 1)), machine_source(machine, 4)));
+    }
+}
+
+static struct value bit_field(const struct box *box, const struct value *value, unsigned first,
+                              unsigned count)
+{
+    struct value field = value_mask(box, value, (uint32_t)(((UINT64_C(1) << count) - 1) << first));
+
+    return first ? value_shift_right(box, &field, first, false) : field;
+}
+
+static void permute(struct machine *machine, struct results *results)
+{
+    struct value halves[2] = {machine_source(machine, 0), machine_source(machine, 2)};
+    struct value selector = value_pinned(&machine->box, machine_source(machine, 1));
+    struct value word = value_with_doubt(value_constant(0), selector.doubt);
+
+    for (unsigned byte = 0, run; byte < 4; byte += run) {
+        unsigned choice = selector.base >> 4 * byte & 15, first = choice % 4 * 8;
+        const struct value *half = &halves[choice / 4 % 2];
+        bool spreads_sign = choice >= 8;
+
+        run = 1;
+        while (!spreads_sign && byte + run < 4 && (choice + run) % 4 &&
+               (selector.base >> 4 * (byte + run) & 15) == choice + run)
+            run++;
+
+        struct value field = spreads_sign ? value_scale(bit_field(&machine->box, half, first + 7, 1), 0xff)
+                                          : bit_field(&machine->box, half, first, 8 * run);
+        word = value_add(word, value_scale(field, UINT32_C(1) << 8 * byte));
+    }
+    results_add(results, word);
+}
+
+static void extend(struct machine *machine, struct results *results)
+{
+    struct value value = machine_source(machine, 0), width = machine_source(machine, 1);
+
+    if (!value_is_constant(&width) || width.base < 1 || width.base > 31)
+        return;
+
+    uint32_t bias = machine_has(machine, TRAIT_UNSIGNED) ? 0 : UINT32_C(1) << (width.base - 1);
+    value.base += bias;
+    value = bit_field(&machine->box, &value, 0, width.base);
+    value.base -= bias;
+    results_add(results, value);
+}
+
+static void pack_predicates(struct machine *machine, struct results *results)
+{
+    const struct operand *sources = machine_instruction(machine)->sources;
+    struct value rest = machine_source(machine, 1), mask = machine_source(machine, 2);
+
+    if (!value_is_constant(&mask) || mask.base > 0x7f)
+        return;
+
+    struct value word = value_mask(&machine->box, &rest, ~mask.base);
+    for (unsigned bit = 0; bit < 7; bit++)
+        if (mask.base >> bit & 1)
+            word = value_add(word, value_scale(machine_register(machine, sources[0].file, bit), 1U << bit));
+    results_add(results, word);
+}
+
+static void unpack_predicates(struct machine *machine)
+{
+    const struct operand *sources = machine_instruction(machine)->sources;
+    struct value word = machine_source(machine, 1);
+    bool has_mask = sources[2].kind == OPERAND_INTEGER;
+
+    for (unsigned bit = 0; bit < 7; bit++)
+        if (!has_mask || sources[2].number >> bit & 1)
+            machine_set_register(machine, sources[0].file, bit,
+                                 value_pinned(&machine->box, bit_field(&machine->box, &word, bit, 1)));
+}
+
+static void count_bits(struct machine *machine, struct results *results)
+{
+    enum operation operation = machine_instruction(machine)->operation;
+    struct value value = value_pinned(&machine->box, machine_source(machine, 0)),
+                 word = {.doubt = value.doubt};
+
+    if (operation == OP_POPULATION) {
+        word.base = __builtin_popcount(value.base);
+    } else if (operation == OP_REVERSE) {
+        for (unsigned bit = 0; bit < 32; bit++)
+            word.base |= (value.base >> bit & 1) << (31 - bit);
+    } else {
+        uint32_t bits = !machine_has(machine, TRAIT_UNSIGNED) && value.base >> 31 ? ~value.base : value.base;
+        bool from_top = machine_has(machine, TRAIT_SHIFT_AMOUNT);
+
+        word.base = !bits ? -1 : from_top ? __builtin_clz(bits) : 31 - __builtin_clz(bits);
+        word.role = value.role == ROLE_ACTIVE_LANES && !from_top ? ROLE_LEADING_LANE : ROLE_NONE;
+    }
+    results_add(results, word);
+}
+
+/* Rounds up. */
+static void to_float(struct machine *machine, struct results *results)
+{
+    const struct operand *source = &machine_instruction(machine)->sources[0];
+    struct value low = value_pinned(&machine->box, machine_source(machine, 0)), high = value_constant(0);
+
+    if (machine_has(machine, TRAIT_64))
+        high = value_pinned(&machine->box, machine_operand(machine, source, 1));
+
+    integer exact =
+        machine_has(machine, TRAIT_UNSIGNED) ? high.base * WORD_RANGE + low.base : (int32_t)low.base;
+    union float_bits rounded = {(float)exact};
+    if ((integer)rounded.number < exact)
+        rounded.number = nextafterf(rounded.number, INFINITY);
+    results_add(
+        results,
+        value_with_doubt((struct value){rounded.bits, .doubt = low.doubt, .role = ROLE_DIVISOR}, high.doubt));
+}
+
+/* The hardware's last bit may differ, which the steps of a division correct. */
+static void reciprocal(struct machine *machine, struct results *results)
+{
+    struct value value = machine_source(machine, 0);
+    union float_bits number = {.bits = value.base};
+
+    if (value.role != ROLE_DIVISOR)
+        return;
+    number.number = value.base ? 1 / number.number : INFINITY;
+    results_add(results, (struct value){number.bits, .doubt = value.doubt});
+}
+
+static void to_integer(struct machine *machine, struct results *results)
+{
+    struct value value = value_pinned(&machine->box, machine_source(machine, 0));
+    float number = (union float_bits){.bits = value.base}.number;
+
+    if (!(number >= 0 && number < (machine_has(machine, TRAIT_64) ? 0x1p64F : 0x1p32F)))
+        return;
+    results_add(results, (struct value){(uint64_t)number, .doubt = value.doubt});
+    results_add(results, (struct value){(uint64_t)number >> 32, .doubt = value.doubt});
+}
+
+static void from_other_lanes(struct machine *machine, struct results *results)
+{
+    struct value value = machine_source(machine, 0), word = value_unknown();
+
+    word.origin = value.origin;
+    word.doubt.taints = value.doubt.taints;
+    if (machine_instruction(machine)->operation == OP_VOTE && value_equals(&value, 1))
+        word.role = ROLE_ACTIVE_LANES;
+    results_add(results, word);
+}
+
+void execute_bitwise(struct machine *machine, struct results *results)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+
+    switch (instruction->operation) {
+    case OP_LOGIC:
+        return logic(machine, results);
+    case OP_PERMUTE:
+        return permute(machine, results);
+    case OP_EXTEND:
+        return extend(machine, results);
+    case OP_PREDICATE_LOGIC:
+        return results_add_flag(results,
+                                predicate_logic(instruction->sources[3].number, machine_source(machine, 0),
+                                                machine_source(machine, 1), machine_source(machine, 2)));
+    case OP_PACK_PREDICATES:
+        return pack_predicates(machine, results);
+    case OP_UNPACK_PREDICATES:
+        return unpack_predicates(machine);
+    case OP_LEADING_ONE:
+    case OP_POPULATION:
+    case OP_REVERSE:
+        return count_bits(machine, results);
+    case OP_TO_FLOAT:
+        return to_float(machine, results);
+    case OP_RECIPROCAL:
+        return reciprocal(machine, results);
+    case OP_TO_INTEGER:
+        return to_integer(machine, results);
+    case OP_SHUFFLE:
+    case OP_VOTE:
+        return from_other_lanes(machine, results);
+    default:
+        return;
+    }
+}

@@ -1,0 +1,40 @@
+/* The control flow of a kernel, with a copy of each function for each place that calls it. */
+#ifndef ANALYZER_KERNEL_SASS_GRAPH_H
+#define ANALYZER_KERNEL_SASS_GRAPH_H
+
+#include "analyzer/kernel/sass/instruction.h"
+
+/* The node of a place that cannot be followed. The entry comes next. */
+enum {
+    NODE_NOWHERE,
+    NODE_ENTRY,
+};
+
+struct node {
+    const struct instruction *instruction;
+    unsigned first_edge, edge_count; /* the first edge goes to the next instruction, the rest are jumps */
+    unsigned predecessors;
+    unsigned rank;          /* a node comes before its successors, and a loop before its exits */
+    unsigned depth;         /* of loops around it */
+    unsigned loop_end;      /* for the head of a loop, the highest rank in it */
+    uint32_t return_offset; /* for a return, what its register must hold */
+};
+
+struct graph {
+    struct node *nodes;
+    unsigned *edges; /* NODE_NOWHERE also stands for an edge that is never taken */
+    unsigned count;
+};
+
+struct graph *graph_build(const GArray *instructions);
+void graph_free(struct graph *graph);
+
+/* Sets `predecessors`, `rank`, `depth` and `loop_end`. */
+void graph_order(struct graph *graph);
+
+static inline unsigned graph_successor(const struct graph *graph, const struct node *node, unsigned edge)
+{
+    return graph->edges[node->first_edge + edge];
+}
+
+#endif

@@ -1,0 +1,218 @@
+#include "analyzer/kernel/sass/machine.h"
+
+enum {
+    PREDICATES = 7,
+    CALL_REGISTERS = 16,
+    MOST_STACK_WORDS = 512,
+    STACK_POINTER = 1,
+};
+
+static void make_room(struct layout *layout, const struct operand *operand, unsigned words)
+{
+    if (operand->kind == OPERAND_REGISTER && operand->index != ZERO_REGISTER)
+        layout->count[operand->file] =
+            CLAMP(operand->index + words, layout->count[operand->file], MOST_REGISTERS);
+}
+
+static unsigned frame_words(const struct instruction *instruction)
+{
+    const struct operand *result = &instruction->results[0], *size = &instruction->sources[1];
+
+    if (instruction->operation != OP_ADD || result->file != FILE_GENERAL || result->index != STACK_POINTER ||
+        size->kind != OPERAND_INTEGER || (int32_t)size->number >= 0)
+        return 0;
+    return -(uint32_t)size->number / 4;
+}
+
+struct layout layout_of(const GArray *instructions)
+{
+    struct layout layout = {.count = {PREDICATES, PREDICATES, 0, CALL_REGISTERS}};
+
+    for (unsigned i = 0; i < instructions->len; i++) {
+        const struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
+
+        for (unsigned result = 0; result < instruction->result_count; result++)
+            make_room(&layout, &instruction->results[result], instruction->result_words);
+        layout.stack_words = MIN(layout.stack_words + frame_words(instruction), MOST_STACK_WORDS);
+    }
+    for (unsigned file = 0; file < FILE_COUNT; file++) {
+        layout.first[file] = layout.size;
+        layout.size += layout.count[file];
+    }
+    layout.first_stack_word = layout.size;
+    layout.size += layout.stack_words;
+    return layout;
+}
+
+/* The last write to a slot, if it had the current instruction's guard and that has not changed since. */
+static const struct guarded_write *write_under_same_predicate(const struct machine *machine, unsigned slot)
+{
+    const struct operand *guard = &machine_instruction(machine)->guard;
+    const struct guarded_write *write = &machine->guarded_writes[slot];
+
+    if (guard->index == ZERO_REGISTER || write->time != machine->write_times[slot] ||
+        write->time <= machine->state_time || write->guard.file != guard->file ||
+        write->guard.index != guard->index)
+        return NULL;
+    return machine->write_times[machine->layout->first[guard->file] + guard->index] < write->time ? write
+                                                                                                  : NULL;
+}
+
+struct value machine_register(const struct machine *machine, enum register_file file, unsigned index)
+{
+    if (index >= ZERO_REGISTER)
+        return value_constant(file < FILE_UNIFORM);
+    if (index >= machine->layout->count[file])
+        return value_unknown();
+
+    unsigned slot = machine->layout->first[file] + index;
+    const struct guarded_write *write = write_under_same_predicate(machine, slot);
+    if (write && write->guard.inverted == machine_instruction(machine)->guard.inverted)
+        return write->value;
+    return machine->state[slot];
+}
+
+void machine_set_register(struct machine *machine, enum register_file file, unsigned index,
+                          struct value value)
+{
+    if (index >= machine->layout->count[file])
+        return;
+
+    unsigned slot = machine->layout->first[file] + index;
+    const struct operand *guard = &machine_instruction(machine)->guard;
+
+    if (value_is_known(&machine->guard)) {
+        value.doubt.taints |= machine->guard.doubt.taints;
+        machine->state[slot] = value;
+    } else {
+        const struct guarded_write *write = write_under_same_predicate(machine, slot);
+        bool completes = write && write->guard.inverted != guard->inverted;
+
+        machine->state[slot] =
+            value_select(machine->guard, value, completes ? write->value : machine->state[slot]);
+        machine->guarded_writes[slot] = (struct guarded_write){value, *guard, machine->time};
+    }
+    machine->write_times[slot] = machine->time;
+}
+
+static struct value axis_value(const struct box *box, unsigned axis)
+{
+    struct value value = {.base = box->first[axis],
+                          .doubt.taints = axis < SPECIAL_BLOCK_X ? TAINT_THREAD : 0};
+
+    for (unsigned i = 0; i < box->count; i++)
+        if (box->variables[i].axis == axis)
+            value.steps[i] = box->variables[i].stride;
+    return value;
+}
+
+static struct value special_value(const struct machine *machine, enum special special)
+{
+    struct value value = value_constant(0);
+
+    if (special < SPECIAL_LANE)
+        return axis_value(&machine->box, special);
+    if (special == SPECIAL_LANE) {
+        for (unsigned axis = SPECIAL_BLOCK_X; axis-- > 0;)
+            value = value_add(value_scale(value, machine->arguments->launch->block[axis]),
+                              axis_value(&machine->box, axis));
+        value = value_mask(&machine->box, &value, 31);
+        value.role = ROLE_OWN_LANE;
+    } else if (special != SPECIAL_ZERO) {
+        value = value_unknown();
+        value.origin.flags = special == SPECIAL_SHARED_WINDOW ? ORIGIN_SHARED : 0;
+    }
+    return value;
+}
+
+struct value machine_offset(const struct machine *machine, const struct operand *operand)
+{
+    struct value offset = operand->altered ? value_unknown() : value_constant(operand->number);
+
+    if (operand->index != ZERO_REGISTER)
+        offset = value_add(offset, machine_register(machine, FILE_GENERAL, operand->index));
+    if (operand->uniform != ZERO_REGISTER)
+        offset = value_add(offset, machine_register(machine, FILE_UNIFORM, operand->uniform));
+    return offset;
+}
+
+static struct value plain_operand(struct machine *machine, const struct operand *operand, unsigned word)
+{
+    switch (operand->kind) {
+    case OPERAND_REGISTER:
+    case OPERAND_PREDICATE:
+        return machine_register(machine, operand->file, operand->index + word);
+    case OPERAND_INTEGER:
+        return value_constant(operand->number >> (word ? 32 : 0));
+    case OPERAND_CONSTANT: {
+        struct value offset = machine_offset(machine, operand);
+
+        offset.base += 4 * word;
+        return arguments_load(machine->arguments, operand->bank, value_pinned(&machine->box, offset), 4);
+    }
+    case OPERAND_SPECIAL:
+        return word && operand->number != SPECIAL_ZERO ? value_unknown()
+                                                       : special_value(machine, operand->number);
+    default:
+        return value_unknown();
+    }
+}
+
+struct value machine_operand(struct machine *machine, const struct operand *operand, unsigned word)
+{
+    if (operand->altered)
+        return value_unknown();
+    if (!operand->inverted)
+        return plain_operand(machine, operand, word);
+
+    struct value value = plain_operand(machine, operand, word);
+    return operand->kind == OPERAND_PREDICATE ? predicate_not(value) : value_invert(value);
+}
+
+void machine_want_split(struct machine *machine, struct doubt doubt)
+{
+    if (doubt.knowledge == TOO_VARIED && !machine->wanted_split.knowledge)
+        machine->wanted_split = doubt;
+}
+
+/* An unknown result that still shows whether it came from polling. */
+static struct value opaque_result(const struct machine *machine)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+    struct value result = value_unknown();
+
+    for (unsigned i = 0; i < instruction->source_count && machine->ledger->has_polled; i++) {
+        const struct operand *source = &instruction->sources[i];
+
+        if (source->kind == OPERAND_REGISTER || source->kind == OPERAND_PREDICATE)
+            result.doubt.taints |= machine_register(machine, source->file, source->index).doubt.taints;
+    }
+    return result;
+}
+
+void machine_execute(struct machine *machine)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+    struct results results;
+
+    results.word_count = results.flag_count = 0;
+    machine->time++;
+    if (instruction->operation == OP_NOTHING)
+        return;
+    if (instruction->operation >= OP_LOAD_CONSTANT)
+        execute_memory(machine, &results);
+    else if (instruction->operation != OP_OPAQUE)
+        execute_arithmetic(machine, &results);
+
+    struct value rest = opaque_result(machine);
+    for (unsigned i = 0, word = 0; i < instruction->result_count; i++) {
+        const struct operand *result = &instruction->results[i];
+
+        for (unsigned part = 0; part < instruction->result_words; part++, word++)
+            machine_set_register(machine, result->file, result->index + part,
+                                 word < results.word_count ? results.words[word] : rest);
+    }
+    for (unsigned i = 0; i < instruction->flag_count; i++)
+        machine_set_register(machine, instruction->flags[i].file, instruction->flags[i].index,
+                             i < results.flag_count ? results.flags[i] : rest);
+}

@@ -1,0 +1,105 @@
+/* Executes single instructions for all threads of a box at once. */
+#ifndef ANALYZER_KERNEL_SASS_MACHINE_H
+#define ANALYZER_KERNEL_SASS_MACHINE_H
+
+#include "analyzer/kernel/sass/arguments.h"
+#include "analyzer/kernel/sass/graph.h"
+#include "analyzer/kernel/sass/ledger.h"
+
+enum {
+    MOST_RESULT_WORDS = 8
+};
+
+/* A state is an array of values: each register file, then the words of the stack. */
+struct layout {
+    unsigned first[FILE_COUNT], count[FILE_COUNT];
+    unsigned first_stack_word, stack_words;
+    unsigned size;
+};
+
+/* What a register holds if the guard of the instruction that last wrote it was true. */
+struct guarded_write {
+    struct value value;
+    struct operand guard;
+    uint64_t time;
+};
+
+struct machine {
+    const struct graph *graph;
+    const struct layout *layout;
+    struct arguments *arguments;
+    struct ledger *ledger;
+    struct box box;
+
+    struct value *state;
+    const struct node *node;
+    struct value guard;
+    bool certain; /* every thread of the box gets here */
+
+    struct guarded_write *guarded_writes;
+    uint64_t *write_times;     /* for each register */
+    uint64_t time, state_time; /* now, and when `state` was last replaced */
+
+    struct doubt wanted_split; /* TOO_VARIED once a smaller box would show more */
+    bool trapped;
+    uint64_t steps;
+};
+
+/* Whatever an instruction does not set here is unknown. */
+struct results {
+    struct value words[MOST_RESULT_WORDS];
+    struct value flags[2];
+    unsigned word_count, flag_count;
+};
+
+struct layout layout_of(const GArray *instructions);
+
+/* Applies an instruction other than a jump, under machine->guard. */
+void machine_execute(struct machine *machine);
+
+struct value machine_register(const struct machine *machine, enum register_file file, unsigned index);
+void machine_set_register(struct machine *machine, enum register_file file, unsigned index,
+                          struct value value);
+
+/* Word `word` of an operand, with its inversion but without its minus sign. */
+struct value machine_operand(struct machine *machine, const struct operand *operand, unsigned word);
+
+/* The registers and number in brackets, as a 32-bit address. */
+struct value machine_offset(const struct machine *machine, const struct operand *operand);
+
+void machine_want_split(struct machine *machine, struct doubt doubt);
+
+void execute_arithmetic(struct machine *machine, struct results *results);
+void execute_bitwise(struct machine *machine, struct results *results);
+void execute_memory(struct machine *machine, struct results *results);
+
+void stack_load(struct machine *machine, struct value address, struct results *results);
+void stack_store(struct machine *machine, struct value address, const struct operand *data);
+void stack_forget(struct machine *machine);
+
+static inline const struct instruction *machine_instruction(const struct machine *machine)
+{
+    return machine->node->instruction;
+}
+
+static inline bool machine_has(const struct machine *machine, unsigned traits)
+{
+    return machine_instruction(machine)->traits & traits;
+}
+
+static inline struct value machine_source(struct machine *machine, unsigned index)
+{
+    return machine_operand(machine, &machine_instruction(machine)->sources[index], 0);
+}
+
+static inline void results_add(struct results *results, struct value word)
+{
+    results->words[results->word_count++] = word;
+}
+
+static inline void results_add_flag(struct results *results, struct value flag)
+{
+    results->flags[results->flag_count++] = flag;
+}
+
+#endif

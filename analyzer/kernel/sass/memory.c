@@ -1,0 +1,288 @@
+/* Instructions that reach memory, and calls to code that is not at hand. */
+#include "analyzer/kernel/sass/machine.h"
+
+enum {
+    BULK_UNIT = 16,
+    FIRST_CALL_REGISTER = 4,
+    CALL_REGISTERS_END = 16,
+    TOUCH_STEPS = 2,
+};
+
+/* Source `index` must be the operand in brackets. */
+static struct touch touch_at(struct machine *machine, unsigned index, enum access_mode mode)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+    const struct operand *operand = &instruction->sources[index];
+    struct touch touch = {.box = &machine->box,
+                          .site = machine->node - machine->graph->nodes,
+                          .mode = mode,
+                          .width = instruction->bytes};
+    struct value general[2], uniform[2];
+    struct sum offset;
+
+    for (unsigned word = 0; word < 2; word++) {
+        general[word] = word && operand->narrow
+                            ? value_constant(0)
+                            : machine_register(machine, FILE_GENERAL, operand->index + word);
+        uniform[word] = machine_register(machine, FILE_UNIFORM, operand->uniform + word);
+    }
+    if (operand->kind != OPERAND_ADDRESS || operand->altered)
+        general[0] = value_unknown();
+    sum_set_pair(touch.box, &touch.address, general, false);
+    sum_set_pair(touch.box, &offset, uniform, false);
+    sum_add(touch.box, &touch.address, &offset, 1);
+    touch.address.base = (uint64_t)(touch.address.base + operand->number);
+    touch.origin = value_add(general[1], uniform[1]).origin;
+    touch.window_offset = value_add(value_add(general[0], uniform[0]), value_constant(operand->number));
+    return touch;
+}
+
+static void record(struct machine *machine, struct touch *touch, struct value condition)
+{
+    if (value_equals(&condition, 0))
+        return;
+
+    /* The compiler lets one lane do a whole warp's atomics on one address. */
+    bool for_whole_warp = condition.role == ROLE_ELECTED && !(touch->address.doubt.taints & TAINT_THREAD);
+    touch->happens = machine->certain && (value_is_known(&condition) || for_whole_warp);
+    machine_want_split(machine, condition.doubt);
+    machine_want_split(machine, touch->address.doubt);
+    machine->steps += TOUCH_STEPS;
+    ledger_touch(machine->ledger, touch);
+}
+
+/* Loads may have a last predicate that turns them off. */
+static struct value load_condition(struct machine *machine)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+    unsigned last = MAX(instruction->source_count, 1) - 1;
+
+    return instruction->sources[last].kind == OPERAND_PREDICATE
+               ? predicate_and(machine->guard, machine_source(machine, last))
+               : machine->guard;
+}
+
+static void add_loaded_words(const struct machine *machine, struct results *results, unsigned taints)
+{
+    for (unsigned i = 0; i < (machine_instruction(machine)->bytes + 3) / 4; i++)
+        results_add(results, (struct value){.doubt = {.knowledge = UNKNOWN, .taints = taints},
+                                            .origin.flags = i % 2 ? ORIGIN_MEMORY : 0});
+}
+
+static unsigned polling_taint(const struct machine *machine)
+{
+    machine->ledger->has_polled |= machine->node->depth > 0;
+    return machine->node->depth ? TAINT_POLLED : 0;
+}
+
+static void note_stored_pointers(struct machine *machine, const struct operand *data)
+{
+    for (unsigned word = 1; word < MIN(machine_instruction(machine)->bytes / 4, 4); word += 2)
+        ledger_escape(machine->ledger, machine_operand(machine, data, word).origin);
+}
+
+static void load_constant(struct machine *machine, unsigned bank, struct value offset,
+                          struct results *results)
+{
+    unsigned bytes = machine_instruction(machine)->bytes;
+
+    offset = value_pinned(&machine->box, offset);
+    for (unsigned done = 0; done < bytes; done += 4, offset.base += 4) {
+        struct value word = arguments_load(machine->arguments, bank, offset, MIN(bytes, 4));
+
+        if (bytes < 4 && machine_has(machine, TRAIT_SIGN_EXTENDED))
+            word.base = bytes == 1 ? (int8_t)word.base : (int16_t)word.base;
+        results_add(results, word);
+    }
+}
+
+static bool only_from(const struct touch *touch, enum origin_flag flag)
+{
+    return !touch->origin.words[0] && (touch->origin.flags & ~ORIGIN_NULL) == flag;
+}
+
+static void load(struct machine *machine, struct results *results)
+{
+    bool is_strong = machine_has(machine, TRAIT_STRONG);
+    struct touch touch = touch_at(machine, 0, is_strong ? ACCESS_ATOMIC : ACCESS_READ);
+
+    if (only_from(&touch, ORIGIN_STACK))
+        return stack_load(machine, touch.window_offset, results);
+    if (only_from(&touch, ORIGIN_ARGUMENTS))
+        return load_constant(
+            machine, 0, value_add(touch.window_offset, value_constant(machine->arguments->base)), results);
+
+    /* As a certain atomic, a strong load would be a proven race with a plain read. */
+    touch.only_reads_atomically = is_strong;
+    record(machine, &touch, load_condition(machine));
+    add_loaded_words(machine, results,
+                     is_strong && !only_from(&touch, ORIGIN_SHARED) ? polling_taint(machine) : 0);
+}
+
+/* A generic address that is not known to point elsewhere may point into the stack. */
+static void allow_for_stack(struct machine *machine, const struct touch *touch)
+{
+    if (machine_has(machine, TRAIT_GENERIC) && (touch->origin.flags & (ORIGIN_STACK | ORIGIN_MEMORY) ||
+                                                !(touch->origin.words[0] || touch->origin.flags)))
+        stack_forget(machine);
+}
+
+static void store(struct machine *machine)
+{
+    const struct operand *data = &machine_instruction(machine)->sources[1];
+    bool is_strong = machine_has(machine, TRAIT_STRONG);
+    struct touch touch = touch_at(machine, 0, is_strong ? ACCESS_ATOMIC : ACCESS_WRITE);
+
+    if (only_from(&touch, ORIGIN_STACK))
+        return stack_store(machine, touch.window_offset, data);
+    allow_for_stack(machine, &touch);
+    note_stored_pointers(machine, data);
+    record(machine, &touch, machine->guard);
+    if (is_strong && !only_from(&touch, ORIGIN_SHARED))
+        machine->ledger->run.flags |= FOOTPRINT_SIGNALS;
+}
+
+static void atomic(struct machine *machine, struct results *results)
+{
+    struct touch touch = touch_at(machine, 0, ACCESS_ATOMIC);
+    struct value expected = machine_source(machine, 1);
+
+    /* A lock expects a fixed value; an update expects what it last read. */
+    touch.updates = machine_has(machine, TRAIT_COMPARE_AND_SWAP) && expected.doubt.knowledge == UNKNOWN;
+    allow_for_stack(machine, &touch);
+    record(machine, &touch, machine->guard);
+    if (only_from(&touch, ORIGIN_SHARED))
+        return;
+    add_loaded_words(machine, results, polling_taint(machine) | (touch.updates ? TAINT_UPDATED : 0));
+    if (machine->ledger->has_fenced || machine_has(machine, TRAIT_EXCHANGE))
+        machine->ledger->run.flags |= FOOTPRINT_SIGNALS;
+}
+
+static void async_load(struct machine *machine)
+{
+    struct touch touch = touch_at(machine, 1, ACCESS_READ);
+    struct value condition = load_condition(machine);
+
+    /* With zero fill, the low bits of the address say how many bytes to leave out. */
+    if (machine_has(machine, TRAIT_ZERO_FILL)) {
+        struct value left_out =
+            value_pinned(touch.box, value_mask(touch.box, &touch.window_offset, touch.width - 1));
+
+        doubt_add(&touch.address.doubt, left_out.doubt);
+        touch.address.base -= left_out.base;
+        touch.width -= left_out.base;
+    }
+    record(machine, &touch, condition);
+}
+
+static enum access_mode copy_mode(const struct machine *machine)
+{
+    return machine_has(machine, TRAIT_REDUCES)  ? ACCESS_ATOMIC
+           : machine_has(machine, TRAIT_STORES) ? ACCESS_WRITE
+                                                : ACCESS_READ;
+}
+
+static void bulk_copy(struct machine *machine)
+{
+    struct touch touch = touch_at(machine, machine_has(machine, TRAIT_STORES) ? 0 : 1, copy_mode(machine));
+    struct value units = value_pinned(touch.box, machine_source(machine, 2));
+
+    doubt_add(&touch.address.doubt, units.doubt);
+    touch.width = (units.base & 0xffff) * BULK_UNIT;
+    if (touch.width || !value_is_known(&units))
+        record(machine, &touch, machine->guard);
+}
+
+/* A tensor map starts with the tensor's address. The coordinates are not followed. */
+static void tensor_copy(struct machine *machine)
+{
+    struct touch touch = touch_at(machine, 1, copy_mode(machine));
+    struct value offset = value_pinned(touch.box, touch.window_offset);
+
+    offset.base += machine->arguments->base + 4;
+    machine_want_split(machine, offset.doubt);
+    touch.origin = only_from(&touch, ORIGIN_ARGUMENTS)
+                       ? arguments_load(machine->arguments, 0, offset, 4).origin
+                       : (struct origin){.flags = ORIGIN_MEMORY};
+    touch.address.base = machine->arguments->words[touch.origin.words[0]].value;
+    touch.address.doubt = value_unknown().doubt;
+    /* A tile may lie outside the tensor, and then nothing is touched. */
+    record(machine, &touch, predicate_and(value_unknown(), machine->guard));
+}
+
+static bool holds_module_address(const struct machine *machine, unsigned index)
+{
+    return machine_register(machine, FILE_GENERAL, index + 1).origin.flags == ORIGIN_MODULE;
+}
+
+/* Calls carry no names, but assert and printf show in their arguments: strings of the module. */
+static void external_call(struct machine *machine)
+{
+    const struct operand *callee = &machine_instruction(machine)->sources[0];
+    struct value character_size = machine_register(machine, FILE_GENERAL, 12);
+    bool prints = callee->kind == OPERAND_REGISTER && holds_module_address(machine, callee->index) &&
+                  holds_module_address(machine, 4);
+
+    if (prints && holds_module_address(machine, 6) && holds_module_address(machine, 10) &&
+        value_equals(&character_size, 1)) {
+        machine->trapped = value_is_known(&machine->guard);
+        return;
+    }
+    for (unsigned index = FIRST_CALL_REGISTER; index < CALL_REGISTERS_END; index++) {
+        if (!prints && index % 2)
+            ledger_escape(machine->ledger, machine_register(machine, FILE_GENERAL, index).origin);
+        machine_set_register(machine, FILE_GENERAL, index, value_unknown());
+    }
+    if (!prints) {
+        stack_forget(machine);
+        machine->ledger->run.coverage |= COVERAGE_UNTRACED;
+    }
+}
+
+void execute_memory(struct machine *machine, struct results *results)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+    const struct operand *sources = instruction->sources;
+
+    switch (instruction->operation) {
+    case OP_LOAD_CONSTANT:
+        if (sources[0].kind == OPERAND_CONSTANT)
+            load_constant(machine, sources[0].bank, machine_offset(machine, &sources[0]), results);
+        return;
+    case OP_LOAD_LOCAL:
+        return stack_load(machine, machine_offset(machine, &sources[0]), results);
+    case OP_STORE_LOCAL:
+        return stack_store(machine, machine_offset(machine, &sources[0]), &sources[1]);
+    case OP_LOAD_SHARED:
+        return add_loaded_words(machine, results, 0);
+    case OP_STORE_SHARED:
+        return note_stored_pointers(machine, &sources[1]);
+    case OP_LOAD:
+        return load(machine, results);
+    case OP_STORE:
+        return store(machine);
+    case OP_ATOMIC:
+        return atomic(machine, results);
+    case OP_ASYNC_LOAD:
+        return async_load(machine);
+    case OP_BULK_COPY:
+        return bulk_copy(machine);
+    case OP_TENSOR_COPY:
+        return tensor_copy(machine);
+    case OP_FENCE:
+        machine->ledger->has_fenced |= !machine_has(machine, TRAIT_BLOCK_SCOPE);
+        machine->ledger->run.flags |= machine_has(machine, TRAIT_SYSTEM) ? FOOTPRINT_SIGNALS : 0;
+        return;
+    case OP_BARRIER:
+        /* A block that votes on a polled value in a loop waits for it together. */
+        if (machine->node->depth &&
+            machine_source(machine, MAX(instruction->source_count, 1) - 1).doubt.taints & TAINT_POLLED)
+            machine->ledger->run.flags |= FOOTPRINT_POLLS;
+        return;
+    case OP_EXTERNAL_CALL:
+        return external_call(machine);
+    default:
+        machine->ledger->run.coverage |= COVERAGE_UNTRACED;
+        return;
+    }
+}

@@ -1,0 +1,114 @@
+/* The order in which to follow paths so that they meet again early. It affects precision only. */
+#include "analyzer/kernel/sass/graph.h"
+
+enum {
+    MOST_LOOP_VISITS = 1 << 24
+};
+
+struct search {
+    struct graph *graph;
+    unsigned *first_source, *sources; /* the edges, reversed */
+    unsigned *marks, *stack;
+    unsigned mark, visits;
+};
+
+static void reverse_edges(struct search *search)
+{
+    struct graph *graph = search->graph;
+    unsigned total = 0;
+
+    for (unsigned id = NODE_ENTRY; id < graph->count; id++)
+        for (unsigned edge = 0; edge < graph->nodes[id].edge_count; edge++)
+            graph->nodes[graph_successor(graph, &graph->nodes[id], edge)].predecessors++;
+    for (unsigned id = 0; id < graph->count; id++)
+        search->first_source[id] = total += graph->nodes[id].predecessors;
+    search->sources = g_new(unsigned, total);
+    for (unsigned id = NODE_ENTRY; id < graph->count; id++)
+        for (unsigned edge = 0; edge < graph->nodes[id].edge_count; edge++)
+            search->sources[--search->first_source[graph_successor(graph, &graph->nodes[id], edge)]] = id;
+    graph->nodes[NODE_ENTRY].predecessors++;
+}
+
+/* The successor to rank last: the one in the fewest loops, or else the later in the code. */
+static unsigned next_unvisited(const struct search *search, const struct node *node)
+{
+    const struct graph *graph = search->graph;
+    unsigned best = NODE_NOWHERE;
+
+    for (unsigned edge = 0; edge < node->edge_count; edge++) {
+        unsigned id = graph_successor(graph, node, edge);
+
+        if (id && search->marks[id] != search->mark &&
+            (!best || graph->nodes[id].depth <= graph->nodes[best].depth))
+            best = id;
+    }
+    return best;
+}
+
+static void rank_in_reverse_postorder(struct search *search)
+{
+    unsigned height = 0, rank = search->graph->count;
+
+    search->stack[height++] = NODE_ENTRY;
+    search->marks[NODE_ENTRY] = ++search->mark;
+    while (height) {
+        struct node *node = &search->graph->nodes[search->stack[height - 1]];
+        unsigned next = next_unvisited(search, node);
+
+        if (next) {
+            search->marks[next] = search->mark;
+            search->stack[height++] = next;
+        } else {
+            node->rank = --rank;
+            height--;
+        }
+    }
+}
+
+/* Walks back from the edges that return to `head`, and adds `deepen` to the depth of what it meets. */
+static void visit_loop(struct search *search, unsigned head, unsigned deepen)
+{
+    struct node *nodes = search->graph->nodes;
+    unsigned height = 0;
+
+    nodes[head].loop_end = 0;
+    search->marks[head] = ++search->mark;
+    search->stack[height++] = head;
+    while (height && search->visits < MOST_LOOP_VISITS) {
+        unsigned id = search->stack[--height];
+
+        for (unsigned i = 0; i < nodes[id].predecessors - (id == NODE_ENTRY); i++, search->visits++) {
+            unsigned source = search->sources[search->first_source[id] + i];
+
+            if (nodes[source].rank < nodes[head].rank)
+                continue;
+            nodes[head].loop_end = MAX(nodes[head].loop_end, nodes[source].rank);
+            if (search->marks[source] != search->mark) {
+                search->marks[source] = search->mark;
+                search->stack[height++] = source;
+            }
+        }
+        if (nodes[head].loop_end)
+            nodes[id].depth += deepen;
+    }
+}
+
+void graph_order(struct graph *graph)
+{
+    struct search search = {.graph = graph,
+                            .first_source = g_new0(unsigned, graph->count),
+                            .marks = g_new0(unsigned, graph->count),
+                            .stack = g_new(unsigned, graph->count)};
+
+    reverse_edges(&search);
+    /* The first pass finds the loops, and the second keeps each one together. */
+    for (unsigned pass = 0; pass < 2; pass++) {
+        rank_in_reverse_postorder(&search);
+        for (unsigned id = NODE_ENTRY; id < graph->count; id++)
+            visit_loop(&search, id, pass == 0);
+    }
+    g_free(search.first_source);
+    g_free(search.sources);
+    g_free(search.marks);
+    g_free(search.stack);
+}
