@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-/* Until the instruction analysis is linked in. */
-#pragma weak program_parse
-#pragma weak program_free
-#pragma weak program_footprint
-
 enum {
     INSTRUCTION_SIZE = 16,
     LARGEST_BATCH = 4 << 20 /* its listing is some four times as long */
@@ -98,7 +93,7 @@ static bool disassemble_together(const char *nvdisasm, struct code *const *codes
         end_address += code->size;
 
         const char *end = past_instruction(text, end_address - INSTRUCTION_SIZE);
-        if (end && !code->program && program_parse)
+        if (end && !code->program)
             code->program = program_parse(text, end - text, code->architecture, code->parameter_base);
         text = code->program ? end : NULL;
     }

@@ -5,11 +5,6 @@
 #include "analyzer/kernel/program.h"
 #include "analyzer/kernel/stored.h"
 
-/* Until the instruction analysis is linked in. */
-#pragma weak program_parse
-#pragma weak program_free
-#pragma weak program_footprint
-
 enum {
     MOST_CACHED_BYTES = 128 << 20,
     CACHE_ENTRY_OVERHEAD = 64
