@@ -1,4 +1,4 @@
-/* The few driver queries that the recorder makes itself. None waits or changes CUDA's state. */
+/* The few driver queries that the recorder makes itself. None waits or changes a result. */
 #ifndef PRELOAD_DRIVER_H
 #define PRELOAD_DRIVER_H
 

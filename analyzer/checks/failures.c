@@ -75,18 +75,19 @@ static void report_fault(struct checker *checker, const struct step *step)
 
 static bool is_from_library(struct checker *checker, const struct step *step)
 {
-    const GArray *stack = symbols_stack(checker->symbols, step->site.stack);
+    const struct frame *caller = symbols_native_caller(checker->symbols, step->site.stack);
 
-    return stack->len && g_array_index(stack, struct frame, 0).is_library;
+    return caller && caller->is_library;
 }
 
 /* Why a correct program may well get this answer, or NULL. */
 static const char *expectation(struct checker *checker, const struct step *step)
 {
     int result = step->call->head.result;
-    bool is_about_code =
-        result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-    bool is_question = step_op(step) == TRACE_OP_OTHER && strstr(call_name(checker, &step->site), "Get");
+    const char *name = call_name(checker, &step->site);
+    bool is_question = step_op(step) == TRACE_OP_OTHER && strstr(name, "Get");
+    /* The way to ask what kind of memory a pointer has, and to count devices until there is none. */
+    bool is_probe = is_question && (strstr(name, "Pointer") || strcmp(name, "cuDeviceGet") == 0);
 
     if (result == CUDA_ERROR_DEINITIALIZED || step_has(step, TRACE_CALL_AT_EXIT))
         return "CUDA shuts down before some destructors run";
@@ -107,7 +108,7 @@ static const char *expectation(struct checker *checker, const struct step *step)
     default:
         break;
     }
-    if ((is_question && !is_about_code) ||
+    if (is_probe ||
         ((is_question || step_op(step) == TRACE_OP_MODULE_LOAD) && is_from_library(checker, step)))
         return "programs probe for pointers, code and features this way";
     return NULL;

@@ -143,7 +143,7 @@ bool may_be_leftover(const struct checker *checker, const struct placed_access *
     const struct kernel *kernel = trace_kernel(checker->model->trace, placed->operation->site.kernel);
     unsigned parameter = placed->access.parameter;
 
-    if (placed->access.certainty != POSSIBLE || placed->access.evidence != EVIDENCE_INFERRED)
+    if (placed->access.certainty != POSSIBLE)
         return false;
     return !kernel || parameter >= kernel->definition->parameter_count ||
            kernel->definition->parameters[parameter].size > LARGEST_PLAIN_STRUCTURE;

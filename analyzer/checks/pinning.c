@@ -3,6 +3,10 @@
 #include "analyzer/model/footprint.h"
 #include "analyzer/model/transfers.h"
 
+enum {
+    LARGEST_STAGED_COPY = 1 << 20
+};
+
 /* A warning or a note, depending on whether the thread waits for it straight away. */
 struct unsettled_copy {
     enum rule_id rule;
@@ -81,14 +85,33 @@ static char *fix_for(struct checker *checker, const struct unsettled_copy *copy)
                            in_terms_of(checker, &copy->site, "cudaMallocHost", "cuMemAllocHost"), pin);
 }
 
+/* The buffer is the library's own, so the user can do nothing, and it is too small to stall anything. */
+static bool is_library_housekeeping(struct checker *checker, const struct unsettled_copy *copy)
+{
+    const GArray *stack = symbols_stack(checker->symbols, copy->site.stack);
+
+    return copy->rule == RULE_PAGEABLE_COPY && copy->bytes <= LARGEST_STAGED_COPY &&
+           ((stack->len && g_array_index(stack, struct frame, 0).is_library) ||
+            symbols_called_by_nvidia(checker->symbols, copy->site.stack));
+}
+
+static const char *harmless_because(struct checker *checker, const struct unsettled_copy *copy)
+{
+    if (!is_unfinished(copy->mark))
+        return "the thread waits for the copy straight away, so this only costs bandwidth";
+    if (is_library_housekeeping(checker, copy))
+        return "a library makes this copy for itself, and the driver stages one so small at once";
+    return NULL;
+}
+
 static void report(void *thread, void *data, void *context)
 {
     const struct unsettled_copy *copy = data;
     struct checker *checker = context;
-    bool awaited = !is_unfinished(copy->mark);
+    const char *harmless = harmless_because(checker, copy);
     struct finding *finding = findings_add(
         &checker->findings,
-        (struct occurrence){copy->rule, awaited ? SEVERITY_NOTE : SEVERITY_WARNING, .site = &copy->site});
+        (struct occurrence){copy->rule, harmless ? SEVERITY_NOTE : SEVERITY_WARNING, .site = &copy->site});
 
     (void)thread;
     if (!finding)
@@ -99,9 +122,9 @@ static void report(void *thread, void *data, void *context)
     finding->message = g_strdup_printf("%s copies %s %s %s", call_name(checker, &copy->site), size,
                                        copy->operand == TRACE_TARGET ? "to" : "from", memory);
     finding->why =
-        g_strdup(awaited ? "the thread waits for the copy straight away, so this only costs bandwidth"
-                         : "such a copy may block the thread until the stream's earlier work is done, and "
-                           "CUDA does not say when the host buffer is safe to touch again");
+        g_strdup(harmless ? harmless
+                          : "such a copy may block the thread until the stream's earlier work is done, and "
+                            "CUDA does not say when the host buffer is safe to touch again");
     finding->fix = fix_for(checker, copy);
     finding_add_site(finding, "copy", &copy->site, NULL, stream_place(&copy->mark.stream));
     finding_add_site(finding, "pinned", &copy->pinned, NULL, NULL);

@@ -13,7 +13,8 @@ static bool covers_region(const struct placed_access *placed)
 {
     struct extent whole = extent_linear(placed->region->start, placed->region->end - placed->region->start);
 
-    return placed->access.certainty == CERTAIN && extent_covers(&placed->access.extent, &whole);
+    return placed->region->kind != TRACE_MEMORY_UNKNOWN && placed->access.certainty == CERTAIN &&
+           extent_covers(&placed->access.extent, &whole);
 }
 
 static bool overlap_is_proven(const struct placed_access *a, const struct placed_access *b)
@@ -60,7 +61,10 @@ static bool is_slice(struct checker *checker, const struct placed_access *placed
 
 static bool spans_unmodelled_call(const struct checker *checker, const struct operation *earlier)
 {
-    return checker->model->unmodelled.site.thread && checker->model->unmodelled.tick >= earlier->tick;
+    const struct model *model = checker->model;
+
+    return model->unmodelled.site.thread &&
+           (model->unmodelled.tick >= earlier->tick || model->unmodelled_may_be_pending);
 }
 
 static int grade(struct checker *checker, const struct conflict *conflict)
@@ -119,7 +123,7 @@ static void add_doubt(struct checker *checker, struct finding *finding, const st
 
     if (overlap_is_proven(conflict->earlier, conflict->later))
         finding->why =
-            g_strdup_printf("%s. Unproven: %s came between them, and cudatrace does not know what it "
+            g_strdup_printf("%s. Unproven: %s was called before, and cudatrace does not know what it "
                             "orders; if it is not meant to order these two, the race is real",
                             why, call_name(checker, &checker->model->unmodelled.site));
     else

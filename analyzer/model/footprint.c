@@ -16,8 +16,10 @@ bool copy_extent(const struct call *call, enum trace_operand operand, struct ext
 
 struct region *memory_at(struct model *model, uint64_t address)
 {
-    struct region *region = regions_at(&model->regions, address);
+    struct region *region = regions_at(&model->regions, address), *unknown = model->regions.unknown;
 
+    if (!region && address >= unknown->start && address < unknown->end)
+        return unknown;
     if (region && region->kind == TRACE_MEMORY_RESERVED && model->mappings.ended.length) {
         struct region *mapping = regions_at(&model->mappings, address);
 
@@ -39,7 +41,12 @@ static struct region *operand_region(struct model *model, const struct call *cal
     struct region *region = regions_at(&model->regions, extent.start);
     if (region_is_alive(region))
         return region;
-    return found == TRACE_MEMORY_UNKNOWN ? NULL : model->regions.unknown;
+    if (found == TRACE_MEMORY_UNKNOWN)
+        return NULL;
+    region = model->regions.unknown;
+    region->start = MIN(region->start, extent.start);
+    region->end = MAX(region->end, extent_end(&extent));
+    return region;
 }
 
 struct pointer_cursor {

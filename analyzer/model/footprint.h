@@ -12,7 +12,7 @@ static inline enum trace_operand last_operand(const struct call *call)
     return call->head.record.op == TRACE_OP_COPY ? TRACE_SOURCE : TRACE_TARGET;
 }
 
-/* As regions_at, but inside a reserved range it gives the mapping if that has been unmapped. */
+/* As regions_at, but it knows unmapped parts of a reserved range, and memory of unknown origin. */
 struct region *memory_at(struct model *model, uint64_t address);
 
 /* Adds each region that the call has a pointer into to `regions`, once. */

@@ -121,6 +121,7 @@ static void note_unmodelled(struct model *model, const struct step *step)
 
     g_hash_table_insert(model->gaps.unmodelled, api, GSIZE_TO_POINTER(count + 1));
     model->unmodelled = (struct moment){step->site, model->now};
+    model->unmodelled_may_be_pending = true;
 }
 
 static void note_not_ready(struct model *model, const struct step *step)
@@ -159,6 +160,8 @@ void model_step(struct model *model, const struct call *call)
     if (call->head.result == CUDA_ERROR_NOT_READY)
         note_not_ready(model, &step);
     track_capture(model, &step);
+    if (step_op(&step) == TRACE_OP_UNMODELLED && !call->head.result)
+        note_unmodelled(model, &step);
     if (!call_succeeded(call))
         return;
     if (step_has(&step, TRACE_CALL_CAPTURED)) {
@@ -167,8 +170,7 @@ void model_step(struct model *model, const struct call *call)
         return;
     }
 
-    if (step_op(&step) == TRACE_OP_UNMODELLED)
-        note_unmodelled(model, &step);
+    model->unmodelled_may_be_pending &= step_op(&step) != TRACE_OP_CONTEXT_SYNC;
     adopt_unknown_handles(model, &step);
     edit_graphs(model, &step);
     if (is_judged && step_op(&step) == TRACE_OP_GRAPH_LAUNCH)

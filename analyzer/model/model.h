@@ -52,7 +52,8 @@ struct model {
     uint64_t horizon;
 
     tick now;
-    struct moment unmodelled; /* the last call that might have ordered work unseen */
+    struct moment unmodelled;       /* the last call that might have ordered work unseen */
+    bool unmodelled_may_be_pending; /* it may be a wait that still holds work back */
     struct regions regions;
     struct regions mappings;                           /* inside reserved ranges */
     GHashTable *contexts, *streams, *events, *threads; /* by handle or id */

@@ -96,9 +96,13 @@ struct operation *pending_user_of(const struct region *region)
     return newest;
 }
 
-/* Whatever would conflict with `older` from now on also conflicts with `newer`, as surely. */
-static bool supersedes(const struct access *newer, const struct access *older)
+/* Whatever would conflict with `replaced` from now on also conflicts with `placed`, as surely. */
+static bool supersedes(const struct placed_access *placed, const struct placed_access *replaced)
 {
+    const struct access *newer = &placed->access, *older = &replaced->access;
+
+    if (newer->certainty != CERTAIN && placed->operation->site.kernel != replaced->operation->site.kernel)
+        return false;
     return (newer->mode == older->mode || newer->mode == ACCESS_WRITE) &&
            newer->certainty >= older->certainty &&
            (older->certainty != SOMEWHERE || newer->certainty == SOMEWHERE) &&
@@ -128,11 +132,11 @@ static void place(struct model *model, struct placed_access *placed, const struc
         const struct operation *rival = other->operation;
 
         if (rival->timeline == operation->timeline && rival->tick >= operation->tick) {
-            if (supersedes(&other->access, &placed->access))
+            if (supersedes(other, placed))
                 return;
         } else if (rival->timeline == operation->timeline ||
                    (clock && rival->tick <= clock_knows(clock, rival->timeline))) {
-            if (supersedes(&placed->access, &other->access))
+            if (supersedes(placed, other))
                 unplace(other);
         } else if (clock) {
             note_conflict(model, other, placed);

@@ -46,7 +46,7 @@ void regions_init(struct regions *regions)
         .by_start = g_tree_new_full(compare_addresses, NULL, NULL, (GDestroyNotify)region_unref),
         .lowest = UINT64_MAX,
     };
-    regions->unknown = new_region(regions, 0, UINT64_MAX, TRACE_MEMORY_UNKNOWN);
+    regions->unknown = new_region(regions, UINT64_MAX, 0, TRACE_MEMORY_UNKNOWN);
 }
 
 void regions_clear(struct regions *regions)

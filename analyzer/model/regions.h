@@ -23,7 +23,7 @@ struct regions {
     GQueue ended;
     uint64_t lowest, highest, last_serial;
     struct region *recent;
-    struct region *unknown; /* stands for device memory that no recorded call made */
+    struct region *unknown; /* spans what copies show to be CUDA memory, though no recorded call made it */
 };
 
 void regions_init(struct regions *regions);

@@ -1,11 +1,14 @@
 #include "analyzer/model/transfers.h"
 
 #include "analyzer/model/footprint.h"
+#include "analyzer/model/handles.h"
+#include "analyzer/model/pending.h"
 
 enum promise {
     NOTHING,
     USUALLY_DONE,
     EARLIER_WORK_DONE, /* the source is staged, but the target may not be written yet */
+    DONE_ALONE,        /* done, but the stream's earlier work only usually */
     DONE,
 };
 
@@ -34,7 +37,7 @@ static enum promise memset_promise(enum trace_memory_kind target, bool async)
 static enum promise copy_promise(enum trace_memory_kind target, enum trace_memory_kind source, bool async)
 {
     if (is_host(target) && is_host(source))
-        return DONE;
+        return async ? DONE_ALONE : DONE;
     if (async)
         return target == TRACE_MEMORY_PAGEABLE ? USUALLY_DONE : NOTHING;
     if (target == TRACE_MEMORY_MANAGED || source == TRACE_MEMORY_MANAGED)
@@ -90,6 +93,19 @@ static void queue_serialized(struct model *model, const struct step *step)
             context_wait_for(contexts[i], &step->stream->clock);
 }
 
+/* On a timeline of its own, so that it can complete without the stream's earlier work. */
+static void copy_at_once(struct model *model, const struct step *step, struct wait *wait)
+{
+    struct timeline *timeline = open_timeline(model);
+
+    stream_catch_up(step->stream);
+    clock_join(&wait->usual, &step->stream->clock);
+    clock_advance(&wait->guaranteed, timeline,
+                  pending_add(model, step, timeline, &step->stream->clock)->tick);
+    stream_publish(step->stream);
+    close_timeline(model, timeline);
+}
+
 void order_transfer(struct model *model, const struct step *step, struct wait *wait)
 {
     const struct trace_copy *copy = &step->call->copy;
@@ -104,6 +120,10 @@ void order_transfer(struct model *model, const struct step *step, struct wait *w
     if (promise == EARLIER_WORK_DONE) {
         stream_catch_up(stream);
         clock_join(&wait->guaranteed, &stream->clock);
+    }
+    if (promise == DONE_ALONE) {
+        copy_at_once(model, step, wait);
+        return;
     }
     if (copy->flags & TRACE_COPY_PEER && !step_has(step, TRACE_CALL_ASYNC))
         queue_serialized(model, step);

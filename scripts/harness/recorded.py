@@ -25,7 +25,7 @@ def replace(variant: Variant, machine: Machine, raw_traces: Sequence[Path]) -> l
     for index, raw in enumerate(raw_traces):
         output = raw.parent / "packed" / f"{variant.full_name}{f'.{index}' if index else ''}.ctrace"
         output.parent.mkdir(exist_ok=True)
-        run([CUDATRACE, "pack", "--scrub", raw, "-o", output])
+        run([CUDATRACE, "pack", "--scrub", "--all-kernels", raw, "-o", output])
         packed.append(output)
     for old in find(variant, machine):
         old.unlink()

@@ -36,7 +36,7 @@ TEST(different_pointers_count_as_not_checked)
     new_program();
     launch(WRITER, BUFFER, 0, STREAM_A);
     launch(READER, BUFFER + 256, 0, STREAM_B);
-    ck_assert_int_eq(unchecked_count("kernel-extents"), 2);
+    ck_assert_int_eq(unchecked_count("unread-kernels"), 2);
 }
 
 TEST(a_guessed_write_does_not_evict_a_proven_one)

@@ -1,0 +1,105 @@
+#!/usr/bin/env python3
+"""Compares the hook table with the toolkit's headers."""
+
+import fnmatch
+import re
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MUST_BE_KNOWN = re.compile(
+    r"\b(CUstream|CUevent|CUdeviceptr\w*|CUgraphExec|CUlaunchConfig|CUDA_MEMCPY\w+|CUDA_LAUNCH_PARAMS\w*)\b"
+)
+WIDE = re.compile(r"\*|size_t|long|64_t|CUdeviceptr|CUmemLocation|Handle\b|CUhostFn|Callback|Desc\b")
+HANDLE = re.compile(
+    r"\bCU(context|stream|event|module|library|function|kernel|array|graph|graphNode|graphExec"
+    r"|greenCtx|memoryPool|graphicsResource|externalMemory)\b"
+)
+FIRST_ROLE_OF_32_BITS = "INTEGER"
+
+
+def preprocess(source, *flags):
+    toolkit = subprocess.check_output([ROOT / "scripts/cuda-home"], text=True).strip()
+    command = ["cc", "-E", "-P", f"-I{toolkit}/include", f"-I{ROOT}", *flags, "-"]
+    return " ".join(subprocess.check_output(command, input=source, text=True).split())
+
+
+def driver_entry_points():
+    """Every version and stream form, with its parameters."""
+    text = preprocess("#include <cuda.h>", "-D__CUDA_API_VERSION_INTERNAL")
+    text += preprocess("#include <cuda.h>", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
+    declarations = re.findall(r"CUresult (cu\w+) ?\((.*?)\);", text)
+    return {name: [p for p in parameters.split(",") if p != "void"] for name, parameters in declarations}
+
+
+def driver_rows():
+    source = (
+        "#define HOOK(symbol, layer, since, watch, per_thread, encoder, ...) <symbol layer __VA_ARGS__>\n"
+    )
+    text = preprocess(source + '#include "preload/hooks/calls.def"')
+    rows = re.findall(r"< ?(\w+) LAYER_DRIVER (.*?) ?>", text)
+    return {name: [r for r in roles.split(", ") if r != "NO_MORE_ARGUMENTS"] for name, roles in rows}
+
+
+def narrow_roles():
+    roles = re.search(r"enum role \{(.*?)\};", preprocess('#include "preload/hook.h"'))[1]
+    return set(re.findall(r"\w+", roles[roles.index(FIRST_ROLE_OF_32_BITS) :]))
+
+
+def ignored_patterns():
+    """Each pattern, with the reason that heads its paragraph."""
+    patterns = {}
+    for paragraph in (ROOT / "preload/hooks/ignored.txt").read_text().split("\n\n")[1:]:
+        lines = paragraph.splitlines()
+        reason = " ".join(line for line in lines if line.startswith("#"))
+        patterns |= dict.fromkeys(" ".join(x for x in lines if not x.startswith("#")).split(), reason)
+    return patterns
+
+
+class HookTable(unittest.TestCase):
+    entry_points = driver_entry_points()
+    rows = driver_rows()
+    ignored = ignored_patterns()
+
+    def test_headers_and_table_were_read(self):
+        self.assertEqual(len(self.entry_points["cuLaunchKernel_ptsz"]), 11)
+        self.assertEqual(self.rows["cuMemAlloc_v2"], ["OUT", "BYTES"])
+
+    def test_every_entry_point_that_matters_is_hooked_or_ignored(self):
+        unknown = [
+            name
+            for name, parameters in self.entry_points.items()
+            if MUST_BE_KNOWN.search(",".join(parameters))
+            and name not in self.rows
+            and not any(fnmatch.fnmatchcase(name, pattern) for pattern in self.ignored)
+        ]
+        self.assertEqual(unknown, [])
+
+    def test_whatever_is_ignored_has_a_reason_and_no_hook(self):
+        for pattern, reason in self.ignored.items():
+            self.assertTrue(reason, pattern)
+            self.assertEqual(fnmatch.filter(self.rows, pattern), [])
+
+    def test_rows_have_the_arguments_of_their_entry_points(self):
+        narrow = narrow_roles()
+        for name, roles in self.rows.items():
+            parameters = self.entry_points.get(name)
+            # Older toolkits lack newer rows, and a handle by value takes more words than one.
+            if parameters is None or re.search(r"CUipc\w+Handle \w", ",".join(parameters)):
+                continue
+            with self.subTest(name):
+                expected = [not (WIDE.search(p) or HANDLE.search(p)) for p in parameters]
+                self.assertEqual([role in narrow for role in roles], expected)
+                self.assertEqual(
+                    [role == "STREAM" for role in roles],
+                    [bool(re.search(r"CUstream \w", p)) for p in parameters],
+                )
+
+
+if __name__ == "__main__":
+    result = unittest.main(exit=False).result
+    failed = len(result.failures) + len(result.errors)
+    print(f"{max(result.testsRun - failed, 0)} passed, {failed} failed")
+    sys.exit(bool(failed))
