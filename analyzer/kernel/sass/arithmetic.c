@@ -85,6 +85,40 @@ static struct value signed_source(struct machine *machine, unsigned index)
     return source_operand(machine, index)->negated ? value_scale(value, UINT32_MAX) : value;
 }
 
+static void keep_fraction(struct machine *machine, struct sum product, const struct value *addend,
+                          struct value *upper_half)
+{
+    struct sum upper;
+
+    if (upper_half->doubt.knowledge != TOO_VARIED || machine->fraction_count == MOST_FRACTIONS)
+        return;
+    sum_set(&machine->box, &upper, addend, false);
+    sum_add(&machine->box, &product, &upper, WORD_RANGE);
+    upper_half->role = ROLE_FIRST_FRACTION + machine->fraction_count;
+    machine->fractions[machine->fraction_count++] = product;
+}
+
+static struct value shift_right(const struct machine *machine, const struct value *value, unsigned bits,
+                                bool is_signed)
+{
+    const struct box *box = &machine->box;
+
+    if (value->role >= ROLE_FIRST_FRACTION) {
+        struct sum product = machine->fractions[value->role - ROLE_FIRST_FRACTION];
+        integer bias = is_signed ? (integer)1 << 63 : 0;
+
+        product.base += bias;
+        struct value overflow = sum_word(box, &product, 64);
+        product.base = (uint64_t)product.base - bias;
+        if (value_is_constant(&overflow))
+            return sum_word(box, &product, 32 + bits);
+    }
+
+    struct value shifted = value_shift_right(box, value, bits, is_signed);
+    shifted.role = value->role == ROLE_THREAD_X && bits >= 5 ? ROLE_SAME_IN_WARP : ROLE_NONE;
+    return shifted;
+}
+
 static void multiply_add(struct machine *machine, struct results *results)
 {
     const struct box *box = &machine->box;
@@ -93,6 +127,11 @@ static void multiply_add(struct machine *machine, struct results *results)
     bool is_long = machine_has(machine, TRAIT_WIDE | TRAIT_HIGH);
     struct adder low, high;
     struct sum product;
+
+    if (!is_long && !machine_has(machine, TRAIT_CARRY) &&
+        source_operand(machine, 0)->kind == OPERAND_REGISTER &&
+        source_operand(machine, 0)->index == ZERO_REGISTER && machine_instruction(machine)->source_count == 3)
+        return results_add(results, signed_source(machine, 2));
 
     /* A product with a literal 1 is how the compiler adds on another pipeline. */
     struct value word =
@@ -110,12 +149,15 @@ static void multiply_add(struct machine *machine, struct results *results)
     sum_add(box, &product, &low.total, 1);
     adder_start(&high, machine, wants_carry(machine) && machine_has(machine, TRAIT_UNSIGNED));
     adder_add_sources(&high, machine, 2, MOST_OPERANDS, 1);
+
+    struct value addend = high.word;
     adder_add(&high, sum_word(box, &product, 32), false, false);
+    keep_fraction(machine, product, &addend, &high.word);
     adder_finish(&high, machine, results);
 }
 
 /* The 32 bits of high:low from bit `first` upwards; zeros come in from below. */
-static struct value funnel(const struct box *box, struct value low, struct value high, int first,
+static struct value funnel(const struct machine *machine, struct value low, struct value high, int first,
                            bool is_signed)
 {
     if (first <= 0)
@@ -123,9 +165,9 @@ static struct value funnel(const struct box *box, struct value low, struct value
     if (first == 32)
         return high;
     if (first > 32)
-        return value_shift_right(box, &high, first - 32, is_signed);
+        return shift_right(machine, &high, first - 32, is_signed);
     return value_add(value_scale(high, UINT32_C(1) << (32 - first)),
-                     value_shift_right(box, &low, first, false));
+                     shift_right(machine, &low, first, false));
 }
 
 static void shift(struct machine *machine, struct results *results)
@@ -135,16 +177,17 @@ static void shift(struct machine *machine, struct results *results)
     int bits = machine_has(machine, TRAIT_WRAP) ? amount.base % limit : MIN(amount.base, limit);
     int first =
         (machine_has(machine, TRAIT_HIGH) ? 32 : 0) + (machine_has(machine, TRAIT_RIGHT) ? bits : -bits);
-    struct value word = funnel(&machine->box, machine_source(machine, 0), machine_source(machine, 2), first,
+    struct value word = funnel(machine, machine_source(machine, 0), machine_source(machine, 2), first,
                                !machine_has(machine, TRAIT_UNSIGNED));
 
+    if (!value_is_known(&amount) || amount.doubt.taints & TAINT_THREAD)
+        word.role = ROLE_NONE;
     results_add(results, value_with_doubt(word, amount.doubt));
 }
 
 /* LEA: a sign or inversion on the first source applies after the shift. */
 static void shift_add(struct machine *machine, struct results *results)
 {
-    const struct box *box = &machine->box;
     bool is_high = machine_has(machine, TRAIT_HIGH), extends = machine_has(machine, TRAIT_SIGN_EXTENDED);
     unsigned amount_index = is_high && !extends ? 3 : 2;
     const struct operand *amount = source_operand(machine, amount_index);
@@ -162,9 +205,9 @@ static void shift_add(struct machine *machine, struct results *results)
     if (!is_high)
         term = value_scale(term, UINT32_C(1) << bits);
     else if (extends)
-        term = value_shift_right(box, &term, 32 - bits, true);
+        term = shift_right(machine, &term, 32 - bits, true);
     else
-        term = funnel(box, term, machine_source(machine, 2), 32 - bits, false);
+        term = funnel(machine, term, machine_source(machine, 2), 32 - bits, false);
     adder_start(&adder, machine, wants_carry(machine));
     adder_add(&adder, term, inverted, shifted.negated);
     adder_add_sources(&adder, machine, 1, 2, 0);
@@ -216,6 +259,18 @@ static struct value relation(struct machine *machine, const struct value a[2], c
                            sum_is_below(&machine->box, &difference, 1), tie);
 }
 
+void results_add_comparison(const struct machine *machine, struct results *results, struct value holds,
+                            struct value other)
+{
+    for (unsigned i = 0; i < machine_instruction(machine)->flag_count; i++, holds = predicate_not(holds)) {
+        if (machine_has(machine, TRAIT_XOR))
+            results_add_flag(results, predicate_logic(0x3c, holds, other, other));
+        else
+            results_add_flag(results, machine_has(machine, TRAIT_OR) ? predicate_or(holds, other)
+                                                                     : predicate_and(holds, other));
+    }
+}
+
 static void compare(struct machine *machine, struct results *results)
 {
     const struct instruction *instruction = machine_instruction(machine);
@@ -229,13 +284,7 @@ static void compare(struct machine *machine, struct results *results)
     if (MIN(a->role, b->role) == ROLE_LEADING_LANE && MAX(a->role, b->role) == ROLE_OWN_LANE &&
         (instruction->traits & ~TRAIT_UNSIGNED) == TRAIT_EQUAL)
         holds.role = ROLE_ELECTED;
-    for (unsigned i = 0; i < instruction->flag_count; i++, holds = predicate_not(holds)) {
-        if (machine_has(machine, TRAIT_XOR))
-            results_add_flag(results, predicate_logic(0x3c, holds, other, other));
-        else
-            results_add_flag(results, machine_has(machine, TRAIT_OR) ? predicate_or(holds, other)
-                                                                     : predicate_and(holds, other));
-    }
+    results_add_comparison(machine, results, holds, other);
 }
 
 /* A true predicate after the numbers asks for the minimum. */
@@ -310,6 +359,8 @@ void execute_arithmetic(struct machine *machine, struct results *results)
         return shift_add(machine, results);
     case OP_COMPARE:
         return compare(machine, results);
+    case OP_COMPARE_REALS:
+        return execute_real(machine, results);
     case OP_EXTREME:
     case OP_ADD_EXTREME:
         return extreme(machine, results);

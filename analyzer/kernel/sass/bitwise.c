@@ -1,11 +1,8 @@
-/* Logic, bit fields, warp operations, and the floating point of integer division. */
+/* Logic, bit fields and warp operations. */
 #include "analyzer/kernel/sass/machine.h"
 
-#include <math.h>
-
-union float_bits {
-    float number;
-    uint32_t bits;
+enum {
+    DEFINITION_REACH = 256
 };
 
 static uint32_t apply_table(unsigned table, const uint32_t inputs[3])
@@ -166,52 +163,31 @@ static void count_bits(struct machine *machine, struct results *results)
     results_add(results, word);
 }
 
-/* Rounds up. */
-static void to_float(struct machine *machine, struct results *results)
+/* True if every lane got the register from one instruction that makes no choice between values. */
+static bool has_one_definition(const struct machine *machine, const struct operand *operand)
 {
-    const struct operand *source = &machine_instruction(machine)->sources[0];
-    struct value low = value_pinned(&machine->box, machine_source(machine, 0)), high = value_constant(0);
+    const struct node *node = machine->node;
 
-    if (machine_has(machine, TRAIT_64))
-        high = value_pinned(&machine->box, machine_operand(machine, source, 1));
+    for (unsigned distance = 0; distance < DEFINITION_REACH && node->sole_predecessor; distance++) {
+        node = &machine->graph->nodes[node->sole_predecessor];
 
-    integer exact =
-        machine_has(machine, TRAIT_UNSIGNED) ? high.base * WORD_RANGE + low.base : (int32_t)low.base;
-    union float_bits rounded = {(float)exact};
-    if ((integer)rounded.number < exact)
-        rounded.number = nextafterf(rounded.number, INFINITY);
-    results_add(
-        results,
-        value_with_doubt((struct value){rounded.bits, .doubt = low.doubt, .role = ROLE_DIVISOR}, high.doubt));
-}
-
-/* The hardware's last bit may differ, which the steps of a division correct. */
-static void reciprocal(struct machine *machine, struct results *results)
-{
-    struct value value = machine_source(machine, 0);
-    union float_bits number = {.bits = value.base};
-
-    if (value.role != ROLE_DIVISOR)
-        return;
-    number.number = value.base ? 1 / number.number : INFINITY;
-    results_add(results, (struct value){number.bits, .doubt = value.doubt});
-}
-
-static void to_integer(struct machine *machine, struct results *results)
-{
-    struct value value = value_pinned(&machine->box, machine_source(machine, 0));
-    float number = (union float_bits){.bits = value.base}.number;
-
-    if (!(number >= 0 && number < (machine_has(machine, TRAIT_64) ? 0x1p64F : 0x1p32F)))
-        return;
-    results_add(results, (struct value){(uint64_t)number, .doubt = value.doubt});
-    results_add(results, (struct value){(uint64_t)number >> 32, .doubt = value.doubt});
+        const struct instruction *earlier = node->instruction;
+        if (earlier->result_count && earlier->results[0].file == operand->file &&
+            (unsigned)(operand->index - earlier->results[0].index) < earlier->result_words)
+            return earlier->guard.index == ZERO_REGISTER &&
+                   (earlier->operation == OP_SHIFT || earlier->sources[0].kind == OPERAND_SPECIAL);
+    }
+    return false;
 }
 
 static void from_other_lanes(struct machine *machine, struct results *results)
 {
     struct value value = machine_source(machine, 0), word = value_unknown();
 
+    /* Libraries broadcast the warp's index to tell the compiler that it is uniform. */
+    if (machine_has(machine, TRAIT_INDEXED) && value.role == ROLE_SAME_IN_WARP &&
+        has_one_definition(machine, &machine_instruction(machine)->sources[0]))
+        return results_add(results, value);
     word.origin = value.origin;
     word.doubt.taints = value.doubt.taints;
     if (machine_instruction(machine)->operation == OP_VOTE && value_equals(&value, 1))
@@ -242,16 +218,10 @@ void execute_bitwise(struct machine *machine, struct results *results)
     case OP_POPULATION:
     case OP_REVERSE:
         return count_bits(machine, results);
-    case OP_TO_FLOAT:
-        return to_float(machine, results);
-    case OP_RECIPROCAL:
-        return reciprocal(machine, results);
-    case OP_TO_INTEGER:
-        return to_integer(machine, results);
     case OP_SHUFFLE:
     case OP_VOTE:
         return from_other_lanes(machine, results);
     default:
-        return;
+        return execute_real(machine, results);
     }
 }

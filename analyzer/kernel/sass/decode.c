@@ -1,6 +1,7 @@
 /* What each mnemonic means, and which operands it writes. */
 #include "analyzer/kernel/sass/instruction.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ struct opcode {
 /* A name also stands for its uniform twin, which has a U in front. */
 static const struct opcode opcodes[] = {
     {"MOV MOV32I R2UR S2R S2UR CS2R CS2UR", OP_MOVE, 0, 1, 1},
-    {"SEL", OP_SELECT, 0, 3, 3},
+    {"SEL FSEL", OP_SELECT, 0, 3, 3},
     {"IADD3 IADD VIADD IADD32I", OP_ADD, 0, 2, 5},
     {"IMAD", OP_MULTIPLY_ADD, 0, 3, 4},
     {"IMUL", OP_MULTIPLY_ADD, 0, 2, 2},
@@ -27,6 +28,8 @@ static const struct opcode opcodes[] = {
     {"IMNMX VIMNMX VIMNMX3", OP_EXTREME, 0, 3, 4},
     {"VIADDMNMX", OP_ADD_EXTREME, 0, 4, 4},
     {"ISETP", OP_COMPARE, 0, 2, 4},
+    {"FSETP", OP_COMPARE_REALS, 0, 3, 3},
+    {"DSETP", OP_COMPARE_REALS, TRAIT_64, 3, 3},
     {"PLOP3", OP_PREDICATE_LOGIC, 0, 5, 5},
     {"P2R P2UR", OP_PACK_PREDICATES, 0, 3, 3},
     {"R2P R2UP", OP_UNPACK_PREDICATES, 0, 2, 3},
@@ -66,8 +69,8 @@ static const struct opcode opcodes[] = {
               "CCTLT FENCE ENDCOLLECTIVE WARPGROUP ACQBULK PREEXIT UCGABAR_ARV UCGABAR_WAIT USETSHMSZ "
               "UTMACMDFLUSH UTMACCTL UTMAPF UBLKPF ARRIVES STSM STAS REDAS STTM UTCBAR UTCCP PMTRIG",
      OP_NOTHING},
-    {.names = "FADD FMUL FFMA FMNMX FMNMX3 FSEL FSET FSETP FCHK FRND FSWZADD FADD32I FMUL32I FFMA32I MUFU "
-              "HADD2 HMUL2 HFMA2 HMNMX2 HSET2 HSETP2 DSETP F2F F2FP F2I F2IP I2F I2FP I2I I2IP IDP BMSK "
+    {.names = "FADD FMUL FFMA FMNMX FMNMX3 FSET FCHK FRND FSWZADD FADD32I FMUL32I FFMA32I MUFU "
+              "HADD2 HMUL2 HFMA2 HMNMX2 HSET2 HSETP2 F2F F2FP F2I F2IP I2F I2FP I2I I2IP IDP BMSK "
               "VABSDIFF VABSDIFF4 MATCH REDUX CREDUX ELECT B2R BMOV QSPC MOVM ATOMS SYNCS USETMAXREG "
               "DADD DMUL DFMA LEPC FADD2 FMUL2 FFMA2 LDSM LDTM HMMA IMMA BMMA QMMA OMMA DMMA "
               "HGMMA IGMMA QGMMA BGMMA",
@@ -81,9 +84,9 @@ struct suffix {
 
 /* Arithmetic with any other suffix is opaque. */
 static const struct suffix arithmetic_suffixes[] = {
-    {"LT LE NE", TRAIT_LESS},
-    {"EQ LE GE", TRAIT_EQUAL},
-    {"GT GE NE", TRAIT_GREATER},
+    {"LT LE NE LTU LEU NEU", TRAIT_LESS},
+    {"EQ LE GE EQU LEU GEU", TRAIT_EQUAL},
+    {"GT GE NE GTU GEU NEU", TRAIT_GREATER},
     {"OR", TRAIT_OR},
     {"XOR", TRAIT_XOR},
     {"U32 U64", TRAIT_UNSIGNED},
@@ -95,7 +98,8 @@ static const struct suffix arithmetic_suffixes[] = {
     {"R", TRAIT_RIGHT},
     {"W", TRAIT_WRAP},
     {"SH", TRAIT_SHIFT_AMOUNT},
-    {"AND S32 32 L LUT MOV SHL IADD IDX UP DOWN BFLY ANY ALL", 0},
+    {"IDX", TRAIT_INDEXED},
+    {"AND S32 32 L LUT MOV SHL IADD FTZ UP DOWN BFLY ANY ALL", 0},
 };
 
 static const struct suffix memory_suffixes[] = {
@@ -237,16 +241,28 @@ static bool is_zero_register(const struct operand *operand)
     return operand->kind == OPERAND_REGISTER && operand->index == ZERO_REGISTER;
 }
 
-/* Floating point matters only where the compiler loads a constant or divides integers with it. */
+static bool is_half(const struct operand *operand)
+{
+    return operand->kind == OPERAND_REAL && fabs(operand->real) <= 65504;
+}
+
+static uint32_t half_bits(double real)
+{
+    int exponent = fabs(real) < 0x1p-14 ? -14 : ilogb(real);
+
+    return (signbit(real) ? 0x8000 : 0) + ((exponent + 14) << 10) + lround(ldexp(fabs(real), 10 - exponent));
+}
+
+/* Floating-point arithmetic matters only where the compiler loads a constant or divides integers with it. */
 static void decode_floating_point(struct instruction *instruction, const char *mnemonic)
 {
     struct operand *sources = instruction->sources;
 
     mnemonic += *mnemonic == 'U';
     if (listed("HFMA2 HFMA2.MMA", mnemonic) && is_zero_register(&sources[0]) && sources[0].negated &&
-        is_zero_register(&sources[1]) && sources[2].kind == OPERAND_HALF && sources[3].kind == OPERAND_HALF) {
-        sources[0] =
-            (struct operand){.kind = OPERAND_INTEGER, .number = sources[2].number << 16 | sources[3].number};
+        is_zero_register(&sources[1]) && is_half(&sources[2]) && is_half(&sources[3])) {
+        sources[0] = (struct operand){
+            .kind = OPERAND_INTEGER, .number = half_bits(sources[2].real) << 16 | half_bits(sources[3].real)};
         instruction->source_count = 1;
         instruction->operation = OP_MOVE;
     } else if (listed("I2F.RP I2F.U32.RP I2F.U64.RP", mnemonic)) {

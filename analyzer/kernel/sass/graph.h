@@ -13,7 +13,7 @@ enum {
 struct node {
     const struct instruction *instruction;
     unsigned first_edge, edge_count; /* the first edge goes to the next instruction, the rest are jumps */
-    unsigned predecessors;
+    unsigned predecessors, sole_predecessor;
     unsigned rank;          /* a node comes before its successors, and a loop before its exits */
     unsigned depth;         /* of loops around it */
     unsigned loop_end;      /* for the head of a loop, the highest rank in it */
@@ -29,7 +29,7 @@ struct graph {
 struct graph *graph_build(const GArray *instructions);
 void graph_free(struct graph *graph);
 
-/* Sets `predecessors`, `rank`, `depth` and `loop_end`. */
+/* Sets each node's predecessors, rank and loop. */
 void graph_order(struct graph *graph);
 
 static inline unsigned graph_successor(const struct graph *graph, const struct node *node, unsigned edge)

@@ -27,7 +27,7 @@ enum operand_kind {
     OPERAND_PREDICATE,
     OPERAND_ALL_PREDICATES,
     OPERAND_INTEGER,
-    OPERAND_HALF, /* a floating-point literal; `number` has its bits as a half */
+    OPERAND_REAL,
     OPERAND_CONSTANT,
     OPERAND_ADDRESS,
     OPERAND_SPECIAL, /* `number` is an enum special */
@@ -44,11 +44,14 @@ enum special {
 
 /* Constants and addresses are `index` (general) + `uniform` + `number`. */
 struct operand {
-    int64_t number;
+    union {
+        int64_t number;
+        double real;
+    };
     uint16_t index, uniform;
     uint8_t kind, file, bank;
-    bool negated : 1, inverted : 1;
-    bool altered : 1; /* by a selector or absolute value that is not modelled */
+    bool negated : 1, inverted : 1, absolute : 1;
+    bool altered : 1; /* by a selector that is not modelled */
     bool narrow : 1;  /* an address whose general register is a 32-bit offset */
 };
 
@@ -75,6 +78,7 @@ enum operation {
     OP_LEADING_ONE,
     OP_POPULATION,
     OP_REVERSE,
+    OP_COMPARE_REALS,
     OP_TO_FLOAT,
     OP_RECIPROCAL,
     OP_TO_INTEGER,
@@ -131,6 +135,7 @@ enum trait {
     TRAIT_STORES = 1 << 20,
     TRAIT_REDUCES = 1 << 21,
     TRAIT_BLOCK_SCOPE = 1 << 22,
+    TRAIT_INDEXED = 1 << 23,
 };
 
 struct instruction {

@@ -1,10 +1,13 @@
 #include "analyzer/kernel/sass/ledger.h"
 
+#include <string.h>
+
 /* No buffer is this large, so an address this far from its pointer is not believed. */
 #define FARTHEST ((integer)1 << 40)
 
 enum {
     MODES = ACCESS_WRITE + 1,
+    MOST_CANDIDATES = 64,
     MOST_EXTENTS = 384,
     FEWEST_EXTENTS_PER_ACCOUNT = 2,
 };
@@ -28,12 +31,20 @@ struct streak {
     uint64_t stride, count;
 };
 
+struct candidate {
+    struct sum address;
+    struct lattice lattice;
+    struct account *account;
+    unsigned site;
+};
+
 void ledger_init(struct ledger *ledger, struct arguments *arguments, unsigned site_count)
 {
     *ledger = (struct ledger){
         .arguments = arguments,
         .accounts = g_new0(struct account, (arguments->word_count + 1) * MODES),
         .streaks = g_new0(struct streak *, site_count),
+        .candidates = g_new(struct candidate, MOST_CANDIDATES),
         .open_sites = g_array_new(FALSE, FALSE, sizeof(unsigned)),
         .open_accounts = g_array_new(FALSE, FALSE, sizeof(struct account *)),
     };
@@ -47,6 +58,7 @@ void ledger_clear(struct ledger *ledger)
         g_free(ledger->streaks[g_array_index(ledger->open_sites, unsigned, i)]);
     g_free(ledger->accounts);
     g_free(ledger->streaks);
+    g_free(ledger->candidates);
     g_array_unref(ledger->open_sites);
     g_array_unref(ledger->open_accounts);
 }
@@ -156,7 +168,36 @@ static void add_unresolved(struct ledger *ledger, const struct touch *touch)
         ledger->run.coverage |= COVERAGE_UNTRACED;
 }
 
-void ledger_touch(struct ledger *ledger, const struct touch *touch)
+static candidate_set add_candidate(struct ledger *ledger, const struct touch *touch, struct account *account,
+                                   const struct lattice *lattice)
+{
+    for (unsigned i = 0; i < ledger->candidate_count; i++) {
+        const struct candidate *known = &ledger->candidates[i];
+
+        if (known->address.base == touch->address.base && known->account == account &&
+            lattices_have_same_shape(&known->lattice, lattice) &&
+            !memcmp(known->address.steps, touch->address.steps, touch->box->count * sizeof(integer)))
+            return (candidate_set)1 << i;
+    }
+    if (ledger->candidate_count == MOST_CANDIDATES)
+        return 0;
+    ledger->candidates[ledger->candidate_count] =
+        (struct candidate){touch->address, *lattice, account, touch->site};
+    return (candidate_set)1 << ledger->candidate_count++;
+}
+
+void ledger_confirm(struct ledger *ledger, candidate_set confirmed)
+{
+    for (unsigned i = 0; i < ledger->candidate_count; i++) {
+        const struct candidate *candidate = &ledger->candidates[i];
+
+        if (confirmed >> i & 1)
+            add_certain(ledger, candidate->site, candidate->account, &candidate->lattice);
+    }
+    ledger->candidate_count = 0;
+}
+
+candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch)
 {
     unsigned word = nearest_word(ledger, touch);
     struct account *account = account_of(ledger, word, touch->mode);
@@ -164,16 +205,19 @@ void ledger_touch(struct ledger *ledger, const struct touch *touch)
     struct lattice lattice;
 
     account->is_updated |= touch->updates;
-    if (is_known && touch->address.base < WORD_RANGE)
-        return; /* through a null pointer: a kernel that works does not get here */
-    if (!word && is_known)
+    if (is_known && touch->address.base < WORD_RANGE && touch->origin.flags & ORIGIN_NULL)
+        return 0; /* a kernel that works does not get here */
+    if (!word && is_known) {
         ledger->run.coverage |= COVERAGE_UNTRACED;
-    else if (!is_known || distance(ledger, touch, word) >= FARTHEST || !to_lattice(touch, &lattice))
+    } else if (!is_known || distance(ledger, touch, word) >= FARTHEST || !to_lattice(touch, &lattice)) {
         add_unresolved(ledger, touch);
-    else if (touch->happens && !touch->only_reads_atomically)
+    } else if (touch->happens && !touch->only_reads_atomically) {
         add_certain(ledger, touch->site, account, &lattice);
-    else
+    } else {
         add_estimate(ledger, account, (struct estimate){.lowest = lattice.start});
+        return touch->only_reads_atomically ? 0 : add_candidate(ledger, touch, account, &lattice);
+    }
+    return 0;
 }
 
 void ledger_escape(struct ledger *ledger, struct origin origin)
@@ -206,8 +250,10 @@ void ledger_end_walk(struct ledger *ledger, bool is_final)
     }
     g_array_set_size(ledger->open_sites, 0);
     g_array_set_size(ledger->open_accounts, 0);
-    if (is_final)
-        ledger->total.coverage |= ledger->run.coverage, ledger->total.flags |= ledger->run.flags;
+    if (is_final) {
+        ledger->total.coverage |= ledger->run.coverage;
+        ledger->total.flags |= ledger->run.flags;
+    }
     ledger->run = (struct outcome){0};
 }
 

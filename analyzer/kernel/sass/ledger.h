@@ -21,6 +21,9 @@ struct touch {
     bool updates; /* a compare-and-swap in an update loop */
 };
 
+/* A set of accesses with known addresses that become certain if every path turns out to have them. */
+typedef uint64_t candidate_set;
+
 enum coverage {
     COVERAGE_PARTIAL = 1 << 0,  /* some access is not certain */
     COVERAGE_FOREIGN = 1 << 1,  /* some access is to a module's variable, or a pointer escaped */
@@ -42,13 +45,19 @@ struct ledger {
     struct account *accounts; /* for each argument word and mode */
     struct streak **streaks;  /* for each site */
     GArray *open_sites, *open_accounts;
-    unsigned lattice_count;
+    struct candidate *candidates;
+    unsigned lattice_count, candidate_count;
 };
 
 void ledger_init(struct ledger *ledger, struct arguments *arguments, unsigned site_count);
 void ledger_clear(struct ledger *ledger);
 
-void ledger_touch(struct ledger *ledger, const struct touch *touch);
+/* Gives the touch as a candidate if only `happens` is missing, and there is room. */
+candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch);
+
+/* Makes these certain, and forgets all candidates. */
+void ledger_confirm(struct ledger *ledger, candidate_set confirmed);
+
 void ledger_escape(struct ledger *ledger, struct origin origin);
 
 /* Certain accesses stay in either case. */

@@ -44,18 +44,23 @@ struct layout layout_of(const GArray *instructions)
     return layout;
 }
 
-/* The last write to a slot, if it had the current instruction's guard and that has not changed since. */
+bool machine_has_same_predicate(const struct machine *machine, const struct operand *guard, uint64_t time)
+{
+    const struct operand *current = &machine_instruction(machine)->guard;
+
+    return current->index != ZERO_REGISTER && time > machine->state_time && guard->file == current->file &&
+           guard->index == current->index &&
+           machine->write_times[machine->layout->first[guard->file] + guard->index] < time;
+}
+
 static const struct guarded_write *write_under_same_predicate(const struct machine *machine, unsigned slot)
 {
-    const struct operand *guard = &machine_instruction(machine)->guard;
     const struct guarded_write *write = &machine->guarded_writes[slot];
 
-    if (guard->index == ZERO_REGISTER || write->time != machine->write_times[slot] ||
-        write->time <= machine->state_time || write->guard.file != guard->file ||
-        write->guard.index != guard->index)
-        return NULL;
-    return machine->write_times[machine->layout->first[guard->file] + guard->index] < write->time ? write
-                                                                                                  : NULL;
+    return write->time == machine->write_times[slot] &&
+                   machine_has_same_predicate(machine, &write->guard, write->time)
+               ? write
+               : NULL;
 }
 
 struct value machine_register(const struct machine *machine, enum register_file file, unsigned index)
@@ -110,9 +115,13 @@ static struct value special_value(const struct machine *machine, enum special sp
 {
     struct value value = value_constant(0);
 
-    if (special < SPECIAL_LANE)
-        return axis_value(&machine->box, special);
-    if (special == SPECIAL_LANE) {
+    if (special < SPECIAL_LANE) {
+        const uint32_t *block = machine->arguments->launch->block;
+
+        value = axis_value(&machine->box, special);
+        if (block[0] % 32 == 0 || block[1] * block[2] == 1)
+            value.role = special == SPECIAL_THREAD_X ? ROLE_THREAD_X : ROLE_SAME_IN_WARP;
+    } else if (special == SPECIAL_LANE) {
         for (unsigned axis = SPECIAL_BLOCK_X; axis-- > 0;)
             value = value_add(value_scale(value, machine->arguments->launch->block[axis]),
                               axis_value(&machine->box, axis));
@@ -160,7 +169,7 @@ static struct value plain_operand(struct machine *machine, const struct operand 
 
 struct value machine_operand(struct machine *machine, const struct operand *operand, unsigned word)
 {
-    if (operand->altered)
+    if (operand->altered || operand->absolute)
         return value_unknown();
     if (!operand->inverted)
         return plain_operand(machine, operand, word);

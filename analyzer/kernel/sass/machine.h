@@ -7,7 +7,8 @@
 #include "analyzer/kernel/sass/ledger.h"
 
 enum {
-    MOST_RESULT_WORDS = 8
+    MOST_RESULT_WORDS = 8,
+    MOST_FRACTIONS = UINT8_MAX - ROLE_FIRST_FRACTION,
 };
 
 /* A state is an array of values: each register file, then the words of the stack. */
@@ -24,6 +25,13 @@ struct guarded_write {
     uint64_t time;
 };
 
+/* The candidates that were touched under one predicate, by whether the guard inverted it. */
+struct guarded_touches {
+    candidate_set touched[2];
+    struct operand guard;
+    uint64_t time;
+};
+
 struct machine {
     const struct graph *graph;
     const struct layout *layout;
@@ -36,9 +44,15 @@ struct machine {
     struct value guard;
     bool certain; /* every thread of the box gets here */
 
+    candidate_set touched; /* on every path to here */
+    struct guarded_touches guarded_touches;
     struct guarded_write *guarded_writes;
     uint64_t *write_times;     /* for each register */
     uint64_t time, state_time; /* now, and when `state` was last replaced */
+
+    /* Division by a constant is a product and a shift; only both together may be affine. */
+    struct sum fractions[MOST_FRACTIONS];
+    unsigned fraction_count;
 
     struct doubt wanted_split; /* TOO_VARIED once a smaller box would show more */
     bool trapped;
@@ -67,11 +81,20 @@ struct value machine_operand(struct machine *machine, const struct operand *oper
 /* The registers and number in brackets, as a 32-bit address. */
 struct value machine_offset(const struct machine *machine, const struct operand *operand);
 
+/* True if the current instruction's guard tests the same predicate, with the same value, as `guard` did at
+ * `time`. */
+bool machine_has_same_predicate(const struct machine *machine, const struct operand *guard, uint64_t time);
+
 void machine_want_split(struct machine *machine, struct doubt doubt);
 
 void execute_arithmetic(struct machine *machine, struct results *results);
 void execute_bitwise(struct machine *machine, struct results *results);
+void execute_real(struct machine *machine, struct results *results);
 void execute_memory(struct machine *machine, struct results *results);
+
+/* Combines a comparison, and then its opposite, with another predicate as the suffix says. */
+void results_add_comparison(const struct machine *machine, struct results *results, struct value holds,
+                            struct value other);
 
 void stack_load(struct machine *machine, struct value address, struct results *results);
 void stack_store(struct machine *machine, struct value address, const struct operand *data);

@@ -37,8 +37,23 @@ static struct touch touch_at(struct machine *machine, unsigned index, enum acces
     return touch;
 }
 
+static void note_guarded_touch(struct machine *machine, candidate_set candidate)
+{
+    const struct operand *guard = &machine_instruction(machine)->guard;
+    struct guarded_touches *touches = &machine->guarded_touches;
+
+    if (!machine_has_same_predicate(machine, &touches->guard, touches->time))
+        *touches = (struct guarded_touches){.guard = *guard, .time = machine->time};
+    touches->touched[guard->inverted] |= candidate;
+    machine->touched |= touches->touched[0] & touches->touched[1];
+}
+
+/* `condition` is what the access needs besides the instruction's guard. */
 static void record(struct machine *machine, struct touch *touch, struct value condition)
 {
+    bool only_guarded = value_is_known(&condition);
+
+    condition = predicate_and(machine->guard, condition);
     if (value_equals(&condition, 0))
         return;
 
@@ -48,7 +63,12 @@ static void record(struct machine *machine, struct touch *touch, struct value co
     machine_want_split(machine, condition.doubt);
     machine_want_split(machine, touch->address.doubt);
     machine->steps += TOUCH_STEPS;
-    ledger_touch(machine->ledger, touch);
+
+    candidate_set candidate = ledger_touch(machine->ledger, touch);
+    if (value_is_known(&condition))
+        machine->touched |= candidate;
+    else if (only_guarded)
+        note_guarded_touch(machine, candidate);
 }
 
 /* Loads may have a last predicate that turns them off. */
@@ -57,9 +77,8 @@ static struct value load_condition(struct machine *machine)
     const struct instruction *instruction = machine_instruction(machine);
     unsigned last = MAX(instruction->source_count, 1) - 1;
 
-    return instruction->sources[last].kind == OPERAND_PREDICATE
-               ? predicate_and(machine->guard, machine_source(machine, last))
-               : machine->guard;
+    return instruction->sources[last].kind == OPERAND_PREDICATE ? machine_source(machine, last)
+                                                                : value_constant(1);
 }
 
 static void add_loaded_words(const struct machine *machine, struct results *results, unsigned taints)
@@ -137,7 +156,7 @@ static void store(struct machine *machine)
         return stack_store(machine, touch.window_offset, data);
     allow_for_stack(machine, &touch);
     note_stored_pointers(machine, data);
-    record(machine, &touch, machine->guard);
+    record(machine, &touch, value_constant(1));
     if (is_strong && !only_from(&touch, ORIGIN_SHARED))
         machine->ledger->run.flags |= FOOTPRINT_SIGNALS;
 }
@@ -150,7 +169,7 @@ static void atomic(struct machine *machine, struct results *results)
     /* A lock expects a fixed value; an update expects what it last read. */
     touch.updates = machine_has(machine, TRAIT_COMPARE_AND_SWAP) && expected.doubt.knowledge == UNKNOWN;
     allow_for_stack(machine, &touch);
-    record(machine, &touch, machine->guard);
+    record(machine, &touch, value_constant(1));
     if (only_from(&touch, ORIGIN_SHARED))
         return;
     add_loaded_words(machine, results, polling_taint(machine) | (touch.updates ? TAINT_UPDATED : 0));
@@ -190,7 +209,7 @@ static void bulk_copy(struct machine *machine)
     doubt_add(&touch.address.doubt, units.doubt);
     touch.width = (units.base & 0xffff) * BULK_UNIT;
     if (touch.width || !value_is_known(&units))
-        record(machine, &touch, machine->guard);
+        record(machine, &touch, value_constant(1));
 }
 
 /* A tensor map starts with the tensor's address. The coordinates are not followed. */
@@ -207,7 +226,7 @@ static void tensor_copy(struct machine *machine)
     touch.address.base = machine->arguments->words[touch.origin.words[0]].value;
     touch.address.doubt = value_unknown().doubt;
     /* A tile may lie outside the tensor, and then nothing is touched. */
-    record(machine, &touch, predicate_and(value_unknown(), machine->guard));
+    record(machine, &touch, value_unknown());
 }
 
 static bool holds_module_address(const struct machine *machine, unsigned index)

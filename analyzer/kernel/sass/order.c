@@ -27,6 +27,9 @@ static void reverse_edges(struct search *search)
         for (unsigned edge = 0; edge < graph->nodes[id].edge_count; edge++)
             search->sources[--search->first_source[graph_successor(graph, &graph->nodes[id], edge)]] = id;
     graph->nodes[NODE_ENTRY].predecessors++;
+    for (unsigned id = NODE_ENTRY + 1; id < graph->count; id++)
+        if (graph->nodes[id].predecessors == 1)
+            graph->nodes[id].sole_predecessor = search->sources[search->first_source[id]];
 }
 
 /* The successor to rank last: the one in the fewest loops, or else the later in the code. */

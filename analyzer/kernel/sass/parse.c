@@ -1,7 +1,6 @@
 /* The syntax of nvdisasm's lines. */
 #include "analyzer/kernel/sass/instruction.h"
 
-#include <math.h>
 #include <string.h>
 
 enum {
@@ -63,6 +62,14 @@ static bool parse_register(const char **text, uint8_t *file, uint16_t *index)
     return false;
 }
 
+static bool is_plain_ending(const char *text)
+{
+    skip(&text, "|");
+    skip(&text, ".reuse");
+    skip(&text, "|");
+    return !*text;
+}
+
 /* What follows an opening bracket, such as "R2.64+UR4+0x10]". */
 static void parse_address(const char *text, struct operand *operand)
 {
@@ -79,8 +86,7 @@ static void parse_address(const char *text, struct operand *operand)
             break;
         }
     } while (skip(&text, "+"));
-    if (strcmp(text, "]") != 0 && strcmp(text, "].reuse") != 0)
-        operand->altered = true;
+    operand->altered = !skip(&text, "]") || !is_plain_ending(text);
 }
 
 static enum special special_named(const char *name)
@@ -95,17 +101,14 @@ static enum special special_named(const char *name)
     return special;
 }
 
-static bool parse_half(const char *text, int64_t *bits)
+static bool parse_real(const char *text, double *real)
 {
     char *end;
-    double number = g_ascii_strtod(text, &end), magnitude = fabs(number);
+    double number = g_ascii_strtod(text, &end);
 
-    if (end == text || *end || !(magnitude <= 65504))
+    if (end == text || *end)
         return false;
-
-    int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
-    *bits =
-        (signbit(number) ? 0x8000 : 0) + ((exponent + 14) << 10) + lround(ldexp(magnitude, 10 - exponent));
+    *real = number;
     return true;
 }
 
@@ -118,13 +121,13 @@ static struct operand parse_operand(const char *text)
         operand.kind = *text ? OPERAND_OTHER : OPERAND_INTEGER;
         return operand;
     }
-    if (parse_half(text, &operand.number)) {
-        operand.kind = OPERAND_HALF;
+    if (parse_real(text, &operand.real)) {
+        operand.kind = OPERAND_REAL;
         return operand;
     }
     operand.negated = skip(&text, "-");
     operand.inverted = skip(&text, "~") || skip(&text, "!");
-    operand.altered = skip(&text, "|");
+    operand.absolute = skip(&text, "|");
     if (!strcmp(text, "PR") || !strcmp(text, "UPR")) {
         operand.kind = OPERAND_ALL_PREDICATES;
         operand.file = *text == 'U' ? FILE_UNIFORM_PREDICATE : FILE_PREDICATE;
@@ -133,8 +136,7 @@ static struct operand parse_operand(const char *text)
         operand.number = special_named(text);
     } else if (parse_register(&text, &operand.file, &operand.index)) {
         operand.kind = operand.file < FILE_UNIFORM ? OPERAND_PREDICATE : OPERAND_REGISTER;
-        skip(&text, ".reuse");
-        operand.altered |= *text != '\0';
+        operand.altered = !is_plain_ending(text);
     } else if (skip(&text, "c[")) {
         if (parse_integer(&text, &bank) && bank >= 0 && bank <= UINT8_MAX && skip(&text, "][")) {
             operand.kind = OPERAND_CONSTANT;
@@ -175,8 +177,10 @@ static bool parse_line(char *line, struct instruction *instruction)
         if (*text != '?' && *text != '&')
             operands[count++] = parse_operand(text);
     instruction_decode(instruction, word, operands, count);
-    if (instruction->guard.kind != OPERAND_PREDICATE)
-        instruction->guard = parse_operand("PT"), instruction->operation = OP_UNKNOWN_JUMP;
+    if (instruction->guard.kind != OPERAND_PREDICATE) {
+        instruction->guard = parse_operand("PT");
+        instruction->operation = OP_UNKNOWN_JUMP;
+    }
     return true;
 }
 

@@ -17,6 +17,24 @@ static void find_range(const struct box *box, const integer *steps, integer *low
         *(steps[i] < 0 ? low : high) += steps[i] * (box->variables[i].count - 1);
 }
 
+/* The fewest steps that come very near a multiple of `unit`, by continued fractions; 0 if `count` are too
+ * few. */
+static uint32_t find_period(integer step, integer unit, uint32_t count)
+{
+    integer period = 1, earlier_period = 0, miss = magnitude(step), earlier_miss = unit;
+
+    while (miss && period < count && (period == 1 || miss > unit / 4 / count / period)) {
+        integer times = earlier_miss / miss, next_period = earlier_period + times * period,
+                next_miss = earlier_miss % miss;
+
+        earlier_period = period;
+        earlier_miss = miss;
+        period = next_period;
+        miss = next_miss;
+    }
+    return period > 1 && period < count ? period : 0;
+}
+
 /* How to split a box on which base + steps takes several values when shifted right. */
 static struct split choose_split(const struct box *box, integer base, const integer *steps, unsigned shift)
 {
@@ -30,9 +48,9 @@ static struct split choose_split(const struct box *box, integer base, const inte
 
     integer step = steps[chosen], boundaries = (high >> shift) - (low >> shift);
     uint32_t count = box->variables[chosen].count;
-    integer period = unit / (step & -step);
+    uint32_t period = boundaries > 1 && box->count < MOST_VARIABLES ? find_period(step, unit, count) : 0;
 
-    if (boundaries > 1 && period < count && box->count < MOST_VARIABLES)
+    if (period)
         return (struct split){period, chosen, SPLIT_INTO_DIGITS};
     if (boundaries > 3)
         return (struct split){count / 2, chosen, SPLIT_SOMEWHERE};

@@ -52,7 +52,10 @@ enum role {
     ROLE_ACTIVE_LANES,
     ROLE_LEADING_LANE,
     ROLE_OWN_LANE,
-    ROLE_ELECTED, /* true in one active lane of each warp */
+    ROLE_ELECTED,  /* true in one active lane of each warp */
+    ROLE_THREAD_X, /* in a block whose warps do not span rows */
+    ROLE_SAME_IN_WARP,
+    ROLE_FIRST_FRACTION, /* and up: the upper half of a product that the machine has kept */
 };
 
 /*

@@ -14,6 +14,7 @@ enum {
 
 struct meeting {
     struct value *state;
+    candidate_set touched;
     unsigned turn; /* 0 unless it waits to be followed */
 };
 
@@ -24,6 +25,7 @@ struct walker {
     GArray *met, *waiting;    /* node ids */
     GPtrArray *spare_states;
     bool some_exited;
+    candidate_set touched_before_exit;
     const struct node *summarized_loop;
 };
 
@@ -79,10 +81,16 @@ static void copy_state(struct machine *machine, struct value *target, const stru
     machine->steps += machine->layout->size / VALUES_PER_STEP / 2;
 }
 
+static void note_exit(struct walker *walker, candidate_set touched)
+{
+    walker->touched_before_exit = walker->some_exited ? walker->touched_before_exit & touched : touched;
+    walker->some_exited = true;
+}
+
 static void lose_track(struct walker *walker)
 {
     walker->machine.ledger->run.coverage |= COVERAGE_LOST;
-    walker->some_exited = true;
+    note_exit(walker, 0);
 }
 
 static bool goes_back(const struct machine *machine, unsigned id)
@@ -102,6 +110,8 @@ static void offer(struct walker *walker, unsigned id)
     if (id == NODE_NOWHERE)
         return lose_track(walker);
     if (meeting->state) {
+        changed = meeting->touched & ~machine->touched;
+        meeting->touched &= machine->touched;
         for (unsigned i = 0; i < machine->layout->size; i++)
             changed |= value_join(&meeting->state[i], &machine->state[i]);
         machine->steps += machine->layout->size / VALUES_PER_STEP;
@@ -109,6 +119,7 @@ static void offer(struct walker *walker, unsigned id)
         meeting->state = spares->len ? g_ptr_array_steal_index_fast(spares, spares->len - 1)
                                      : g_new(struct value, machine->layout->size);
         copy_state(machine, meeting->state, machine->state);
+        meeting->touched = machine->touched;
         g_array_append_val(walker->met, id);
     }
     if (changed && !meeting->turn) {
@@ -137,13 +148,17 @@ static bool resume(struct walker *walker)
     machine->node = &machine->graph->nodes[waiting[best]];
     machine->state_time = machine->time;
     copy_state(machine, machine->state, meeting->state);
+    machine->touched = meeting->touched;
     meeting->turn = 0;
     g_array_remove_index_fast(walker->waiting, best);
 
     machine->certain =
         !walker->waiting->len && !walker->some_exited && (!loop || machine->node->rank > loop->loop_end);
-    if (machine->certain)
+    if (machine->certain) {
+        ledger_confirm(machine->ledger, machine->touched);
+        machine->touched = 0;
         forget_meetings(walker);
+    }
     return true;
 }
 
@@ -178,13 +193,13 @@ static bool take_jump(struct walker *walker, unsigned *target)
 
     switch (node->instruction->operation) {
     case OP_EXIT:
-        walker->some_exited = true;
+        note_exit(walker, machine->touched);
         return false;
     case OP_TRAP:
         return false;
     case OP_TABLE_BRANCH:
-        /* The candidates may not be all, so where they meet proves nothing. */
-        walker->some_exited = true;
+        /* The targets may not be all, so where they meet proves nothing. */
+        note_exit(walker, machine->touched);
         machine->ledger->run.coverage |= COVERAGE_PARTIAL;
         for (unsigned edge = 1; edge < node->edge_count; edge++)
             offer(walker, graph_successor(machine->graph, node, edge));
@@ -215,6 +230,10 @@ static void note_polling(struct machine *machine, struct value condition)
 static void assume_guard(struct machine *machine, bool holds)
 {
     const struct operand *guard = &machine_instruction(machine)->guard;
+    const struct guarded_touches *touches = &machine->guarded_touches;
+
+    if (machine_has_same_predicate(machine, &touches->guard, touches->time))
+        machine->touched |= touches->touched[holds == guard->inverted];
 
     if (guard->index != ZERO_REGISTER) {
         struct value *predicate = &machine->state[machine->layout->first[guard->file] + guard->index];
@@ -243,9 +262,12 @@ static bool jump(struct walker *walker)
     }
     machine_want_split(machine, condition.doubt);
     note_polling(machine, condition);
+
+    candidate_set touched = machine->touched;
     if (!has_second_condition)
         assume_guard(machine, false);
     offer(walker, next);
+    machine->touched = touched;
     assume_guard(machine, true);
     if (take_jump(walker, &target))
         offer(walker, target);
@@ -277,6 +299,8 @@ void walker_walk(struct walker *walker, const struct box *box, struct walk *walk
     machine->box = *box;
     machine->node = &machine->graph->nodes[NODE_ENTRY];
     machine->certain = true;
+    machine->fraction_count = 0;
+    machine->touched = 0;
     machine->state_time = machine->time;
     machine->wanted_split = (struct doubt){0};
     machine->steps = machine->layout->size / VALUES_PER_STEP;
@@ -289,6 +313,7 @@ void walker_walk(struct walker *walker, const struct box *box, struct walk *walk
             lose_track(walker);
             break;
         }
+    ledger_confirm(machine->ledger, walker->some_exited ? walker->touched_before_exit : 0);
     forget_meetings(walker);
     walk->wanted_split = machine->wanted_split;
     walk->steps = machine->steps;
