@@ -9,6 +9,7 @@ ANALYZER_TEST_OBJECTS := $(if $(wildcard tests/analyzer),$(call objects,tests/an
 TEST_OBJECTS := $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS)
 
 include tests/recorder/probes/rules.mk
+include tests/kernels/rules.mk
 
 .PHONY: check check-recorder check-analyzer
 check: check-recorder $(if $(ANALYZER_TEST_OBJECTS),check-analyzer)

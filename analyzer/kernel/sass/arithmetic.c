@@ -287,6 +287,14 @@ static void compare(struct machine *machine, struct results *results)
     results_add_comparison(machine, results, holds, other);
 }
 
+static struct value is_negative(const struct box *box, const struct value *value)
+{
+    struct sum sum;
+
+    sum_set(box, &sum, value, true);
+    return sum_is_below(box, &sum, 0);
+}
+
 /* A true predicate after the numbers asks for the minimum. */
 static void extreme(struct machine *machine, struct results *results)
 {
@@ -311,17 +319,17 @@ static void extreme(struct machine *machine, struct results *results)
         for (unsigned word = 0; word < operand_words(machine); word++)
             best[word] = value_select(changes, other[word], best[word]);
     }
+    if (machine_has(machine, TRAIT_NOT_NEGATIVE))
+        best[0] = value_select(is_negative(&machine->box, best), value_constant(0), best[0]);
     results->word_count = operand_words(machine);
 }
 
 static void absolute(struct machine *machine, struct results *results)
 {
     struct value value = machine_source(machine, 0);
-    struct sum sum;
 
-    sum_set(&machine->box, &sum, &value, true);
     results_add(results,
-                value_select(sum_is_below(&machine->box, &sum, 0), value_scale(value, UINT32_MAX), value));
+                value_select(is_negative(&machine->box, &value), value_scale(value, UINT32_MAX), value));
 }
 
 static void move(struct machine *machine, struct results *results)

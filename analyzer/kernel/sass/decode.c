@@ -99,6 +99,7 @@ static const struct suffix arithmetic_suffixes[] = {
     {"W", TRAIT_WRAP},
     {"SH", TRAIT_SHIFT_AMOUNT},
     {"IDX", TRAIT_INDEXED},
+    {"RELU", TRAIT_NOT_NEGATIVE},
     {"AND S32 32 L LUT MOV SHL IADD FTZ UP DOWN BFLY ANY ALL", 0},
 };
 

@@ -17,6 +17,7 @@ struct node {
     unsigned rank;          /* a node comes before its successors, and a loop before its exits */
     unsigned depth;         /* of loops around it */
     unsigned loop_end;      /* for the head of a loop, the highest rank in it */
+    bool may_be_fatal;      /* leads straight to a trap, or to a call that may be a failed assert */
     uint32_t return_offset; /* for a return, what its register must hold */
 };
 

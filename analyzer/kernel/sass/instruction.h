@@ -136,6 +136,7 @@ enum trait {
     TRAIT_REDUCES = 1 << 21,
     TRAIT_BLOCK_SCOPE = 1 << 22,
     TRAIT_INDEXED = 1 << 23,
+    TRAIT_NOT_NEGATIVE = 1 << 24,
 };
 
 struct instruction {

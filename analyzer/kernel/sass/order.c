@@ -96,6 +96,22 @@ static void visit_loop(struct search *search, unsigned head, unsigned deepen)
     }
 }
 
+static bool has_one_successor(const struct graph *graph, const struct node *node)
+{
+    return node->edge_count == 1 || (node->edge_count == 2 && !graph_successor(graph, node, 0));
+}
+
+static void mark_fatal_path(struct graph *graph, struct node *node)
+{
+    while (!node->may_be_fatal) {
+        struct node *before = &graph->nodes[node->sole_predecessor];
+
+        node->may_be_fatal = true;
+        if (has_one_successor(graph, before))
+            node = before;
+    }
+}
+
 void graph_order(struct graph *graph)
 {
     struct search search = {.graph = graph,
@@ -110,6 +126,9 @@ void graph_order(struct graph *graph)
         for (unsigned id = NODE_ENTRY; id < graph->count; id++)
             visit_loop(&search, id, pass == 0);
     }
+    for (struct node *node = graph->nodes + NODE_ENTRY; node < graph->nodes + graph->count; node++)
+        if (node->instruction->operation == OP_TRAP || node->instruction->operation == OP_EXTERNAL_CALL)
+            mark_fatal_path(graph, node);
     g_free(search.first_source);
     g_free(search.sources);
     g_free(search.marks);

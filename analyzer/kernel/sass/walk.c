@@ -123,8 +123,10 @@ static void offer(struct walker *walker, unsigned id)
         g_array_append_val(walker->met, id);
     }
     if (changed && !meeting->turn) {
-        /* The next round of a loop waits for the rest of this one. */
-        meeting->turn = goes_back(machine, id) ? 2 * node->loop_end + 1 : 2 * node->rank;
+        /* A path that may die goes first, and the next round of a loop waits for the rest of this one. */
+        meeting->turn = node->may_be_fatal       ? 1
+                        : goes_back(machine, id) ? 2 * node->loop_end + 1
+                                                 : 2 * node->rank;
         g_array_append_val(walker->waiting, id);
     }
 }
