@@ -1,6 +1,7 @@
 #include "analyzer/cli/subject.h"
 
 #include "analyzer/cli/command.h"
+#include "analyzer/read/call.h"
 
 bool subject_open(struct subject *subject, const char *path)
 {
@@ -30,6 +31,10 @@ void subject_read_all_kernels(const struct subject *subject,
     kernel_reader_load_all(subject->kernels);
     trace_rewind(subject->trace);
     for (const struct call *call; (call = trace_next(subject->trace));) {
+        struct call action;
+
+        if (call->head.record.op == TRACE_OP_GRAPH_NODE && call_decode_action(call, &action))
+            call = &action;
         if (call->head.record.op != TRACE_OP_LAUNCH || call->head.result)
             continue;
 
