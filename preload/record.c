@@ -26,8 +26,11 @@ static void open_trace(void)
 {
     const struct settings *settings = settings_get();
 
-    if (ring_open(settings->folder, settings->max_size))
-        atexit(note_process_exit);
+    if (!ring_open(settings->folder, settings->max_size))
+        return;
+    atexit(note_process_exit);
+    if (settings->exact)
+        ring_set_flag(TRACE_FILE_EXACT);
 }
 
 static void record_thread_exit(void)

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static struct settings settings = {.max_size = UINT64_C(1) << 30, .cupti = true};
+static struct settings settings = {.max_size = UINT64_C(1) << 30, .cupti = true, .guards = true};
 
 static const char *variable(const char *name)
 {
@@ -53,15 +53,15 @@ static void read_switch(const char *name, bool *on)
 static void read_settings(void)
 {
     const char *size = variable("CUDATRACE_MAX_SIZE");
-    bool exact = false;
 
     find_folder();
     if (size && !trace_parse_size(size, &settings.max_size))
         say("CUDATRACE_MAX_SIZE=%s is not " TRACE_SIZE_SYNTAX "; using 1G", size);
     read_switch("CUDATRACE_CUPTI", &settings.cupti);
-    read_switch("CUDATRACE_EXACT", &exact);
-    if (exact)
-        say("this version has no exact mode; recording in default mode");
+    read_switch("CUDATRACE_EXACT", &settings.exact);
+    read_switch("CUDATRACE_GUARDS", &settings.guards);
+    settings.guards &= settings.exact;
+    settings.exact_kernels = variable("CUDATRACE_EXACT_KERNELS");
 }
 
 const struct settings *settings_get(void)

@@ -10,6 +10,8 @@ struct settings {
     char folder[PATH_MAX]; /* absolute, since the program may change directory */
     uint64_t max_size;     /* 0: no limit */
     bool cupti;
+    bool exact, guards;
+    const char *exact_kernels; /* a regular expression; NULL for all */
 };
 
 /* The first call names any bad value, so that a process without CUDA stays silent. */

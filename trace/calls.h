@@ -79,6 +79,11 @@ enum trace_op {
     TRACE_OP_GRAPH_NODE,  /* a trace_call with its payload follows: what the node does */
     TRACE_OP_GRAPH_EDGES, /* pairs of nodes follow, earlier then later */
 
+    /* Exact mode; see trace/exact.h. */
+    TRACE_OP_MEASURED,    /* struct trace_measured */
+    TRACE_OP_HOST_ACCESS, /* struct trace_memory */
+    TRACE_OP_HOST_ORDER,  /* struct trace_handles */
+
     TRACE_OP_COUNT
 };
 

@@ -19,9 +19,12 @@
 
 enum trace_file_flag {
     TRACE_FILE_PACKED = 1 << 0,
-    TRACE_FILE_EXITED = 1 << 1,  /* the process ran its destructors */
-    TRACE_FILE_STOPPED = 1 << 2, /* the recorder gave up before the process ended */
-    TRACE_FILE_DAMAGED = 1 << 3, /* packed from a cut or damaged file */
+    TRACE_FILE_EXITED = 1 << 1,    /* the process ran its destructors */
+    TRACE_FILE_STOPPED = 1 << 2,   /* the recorder gave up before the process ended */
+    TRACE_FILE_DAMAGED = 1 << 3,   /* packed from a cut or damaged file */
+    TRACE_FILE_EXACT = 1 << 4,     /* exact mode was asked for, so host order is recorded */
+    TRACE_FILE_GUARDS = 1 << 5,    /* CPU accesses were watched */
+    TRACE_FILE_MEASURING = 1 << 6, /* the Sanitizer API was at hand to measure kernels */
 };
 
 struct trace_header {
@@ -73,6 +76,7 @@ enum trace_record_type {
     TRACE_CODE,
     TRACE_FOOTPRINT,
     TRACE_SCRIPT_FRAME,
+    TRACE_MEASUREMENT,
 };
 
 /* Starts every record. Readers skip unknown types and read a missing tail as zeros. */

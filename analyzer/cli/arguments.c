@@ -220,6 +220,10 @@ void append_arguments(GString *line, const struct trace *trace, struct symbols *
     case PAYLOAD_GRAPH_PART:
         add_graph_part(line, trace, symbols, call);
         break;
+    case PAYLOAD_MEASURED:
+        add(line, "launch=%" PRIu64, call->measured.launch);
+        add_unless_zero(line, "node", call->measured.node);
+        break;
     case PAYLOAD_NONE:
         if (call->head.record.op == TRACE_OP_UNMODELLED)
             add(line, "...");

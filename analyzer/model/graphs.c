@@ -153,7 +153,7 @@ void edit_graphs(struct model *model, const struct step *step)
     const struct call *call = step->call;
     enum trace_op op = step_op(step);
 
-    if (op < TRACE_OP_NODE_MADE)
+    if (op < TRACE_OP_NODE_MADE || op > TRACE_OP_GRAPH_EDGES)
         return;
 
     struct graph *graph =

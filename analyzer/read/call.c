@@ -13,6 +13,9 @@ static const uint8_t payloads[TRACE_OP_COUNT] = {
     [TRACE_OP_GREEN_CREATE... TRACE_OP_GRAPH_DESTROY] = PAYLOAD_HANDLES,
     [TRACE_OP_MAP... TRACE_OP_WRITE_VALUE] = PAYLOAD_MEMORY,
     [TRACE_OP_GRAPH_NODE... TRACE_OP_GRAPH_EDGES] = PAYLOAD_GRAPH_PART,
+    [TRACE_OP_MEASURED] = PAYLOAD_MEASURED,
+    [TRACE_OP_HOST_ACCESS] = PAYLOAD_MEMORY,
+    [TRACE_OP_HOST_ORDER] = PAYLOAD_HANDLES,
 };
 
 static const size_t payload_sizes[] = {
@@ -21,6 +24,7 @@ static const size_t payload_sizes[] = {
     [PAYLOAD_COPY] = sizeof(struct trace_copy),
     [PAYLOAD_LAUNCH] = sizeof(struct trace_launch),
     [PAYLOAD_GRAPH_PART] = sizeof(struct trace_graph_part),
+    [PAYLOAD_MEASURED] = sizeof(struct trace_measured),
 };
 
 enum payload op_payload(enum trace_op op)

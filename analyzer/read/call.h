@@ -11,6 +11,7 @@ enum payload {
     PAYLOAD_COPY,
     PAYLOAD_LAUNCH,
     PAYLOAD_GRAPH_PART,
+    PAYLOAD_MEASURED,
 };
 
 /* Which member of struct call an operation fills. */

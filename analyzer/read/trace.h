@@ -4,6 +4,7 @@
 
 #include "trace/calls.h"
 #include "trace/definitions.h"
+#include "trace/exact.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -19,6 +20,7 @@ struct call {
         struct trace_copy copy;
         struct trace_launch launch;
         struct trace_graph_part part;
+        struct trace_measured measured;
     };
     /* What follows the payload, such as a launch's arguments. Valid until the next call is read. */
     const unsigned char *tail;

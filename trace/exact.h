@@ -1,0 +1,41 @@
+/* What exact mode adds to a trace. */
+#ifndef TRACE_EXACT_H
+#define TRACE_EXACT_H
+
+#include "trace/definitions.h"
+
+/* Comes after the launch, once its kernel has ended, from any thread. */
+struct trace_measured {
+    uint64_t launch;      /* the entry stamp of a kernel or graph launch */
+    uint64_t node;        /* for a graph: the node's handle */
+    uint32_t measurement; /* a definition's id */
+    uint32_t reserved;
+};
+
+enum trace_range_mode {
+    TRACE_RANGE_READ,
+    TRACE_RANGE_WRITE,
+    TRACE_RANGE_ATOMIC,
+};
+
+/* Every byte of `rows` rows of `width`, `pitch` apart, was touched. */
+struct trace_range {
+    uint64_t start, width, pitch;
+    uint32_t rows;
+    uint32_t mode;
+};
+
+enum trace_measurement_flag {
+    TRACE_MEASUREMENT_PARTIAL = 1 << 0, /* the kernel touched more than is listed */
+};
+
+#define TRACE_RANGES_MAX 1024
+
+struct trace_measurement {
+    struct trace_definition head;
+    uint32_t flags;
+    uint32_t range_count;
+    struct trace_range ranges[];
+};
+
+#endif
