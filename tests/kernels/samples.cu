@@ -207,6 +207,16 @@ SAMPLE(after_spinning, "a=W exhaustive")
     store(a + index_x(), 1);
 }
 
+SAMPLE(after_long_computation, "a=W exhaustive")
+{
+    float value = m;
+    if (index_x() >= n)
+        return;
+    ON_GPU(for (int i = 0; i < 1000000 + 9 * index_x(); i++) value = value * value + 1);
+    for (int i = 0; i < m; i++)
+        store(a + i * n + index_x(), (int)value);
+}
+
 SAMPLE(after_data_dependent_work, "a=W b=R exhaustive")
 {
     int value = load(b + index_x()) + 1;

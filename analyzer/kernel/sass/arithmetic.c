@@ -133,6 +133,10 @@ static void multiply_add(struct machine *machine, struct results *results)
         source_operand(machine, 0)->index == ZERO_REGISTER && machine_instruction(machine)->source_count == 3)
         return results_add(results, signed_source(machine, 2));
 
+    if (is_long && machine_has(machine, TRAIT_UNSIGNED) &&
+        (source_operand(machine, 0)->negated || factor->negated))
+        return;
+
     /* A product with a literal 1 is how the compiler adds on another pipeline. */
     struct value word =
         factor->kind == OPERAND_INTEGER && factor->number == 1 && !is_long ? a : value_multiply(box, a, b);

@@ -188,6 +188,7 @@ static void from_other_lanes(struct machine *machine, struct results *results)
     if (machine_has(machine, TRAIT_INDEXED) && value.role == ROLE_SAME_IN_WARP &&
         has_one_definition(machine, &machine_instruction(machine)->sources[0]))
         return results_add(results, value);
+    word.base = value.base;
     word.origin = value.origin;
     word.doubt.taints = value.doubt.taints;
     if (machine_instruction(machine)->operation == OP_VOTE && value_equals(&value, 1))

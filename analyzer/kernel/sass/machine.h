@@ -56,7 +56,7 @@ struct machine {
 
     struct doubt wanted_split; /* TOO_VARIED once a smaller box would show more */
     bool trapped;
-    uint64_t steps;
+    uint64_t steps, steps_at_last_touch;
 };
 
 /* Whatever an instruction does not set here is unknown. */

@@ -62,7 +62,7 @@ static void record(struct machine *machine, struct touch *touch, struct value co
     touch->happens = machine->certain && (value_is_known(&condition) || for_whole_warp);
     machine_want_split(machine, condition.doubt);
     machine_want_split(machine, touch->address.doubt);
-    machine->steps += TOUCH_STEPS;
+    machine->steps_at_last_touch = machine->steps += TOUCH_STEPS;
 
     candidate_set candidate = ledger_touch(machine->ledger, touch);
     if (value_is_known(&condition))

@@ -40,13 +40,17 @@ static struct split choose_split(const struct box *box, integer base, const inte
 {
     integer unit = (integer)1 << shift, low = base & (unit - 1), high = low;
     unsigned chosen = 0;
+    integer step = 0;
 
-    for (unsigned i = 1; i < box->count; i++)
-        if (magnitude(steps[i]) > magnitude(steps[chosen]))
+    for (unsigned i = 0; i < box->count; i++)
+        if (magnitude(steps[i]) > magnitude(step)) {
             chosen = i;
+            step = steps[i];
+        }
+    g_assert(step);
     find_range(box, steps, &low, &high);
 
-    integer step = steps[chosen], boundaries = (high >> shift) - (low >> shift);
+    integer boundaries = (high >> shift) - (low >> shift);
     uint32_t count = box->variables[chosen].count;
     uint32_t period = boundaries > 1 && box->count < MOST_VARIABLES ? find_period(step, unit, count) : 0;
 

@@ -9,7 +9,8 @@
 
 enum {
     MOST_STEPS_PAST_PATIENCE = 600000,
-    VALUES_PER_STEP = 16, /* copying or joining this many takes about as long as an instruction */
+    MOST_IDLE_STEPS = 20000, /* in loops that touch nothing */
+    VALUES_PER_STEP = 16,    /* copying or joining this many takes about as long as an instruction */
 };
 
 struct meeting {
@@ -164,13 +165,21 @@ static bool resume(struct walker *walker)
     return true;
 }
 
+static bool is_out_of_patience(const struct walker *walker)
+{
+    const struct machine *machine = &walker->machine;
+
+    return machine->steps > MIN(walker->walk->patience, machine->steps_at_last_touch + MOST_IDLE_STEPS);
+}
+
 /* Takes the only way on. False if the path has to wait or has ended. */
 static bool advance(struct walker *walker, unsigned id)
 {
     struct machine *machine = &walker->machine;
     const struct node *next = &machine->graph->nodes[id];
 
-    if (id && machine->certain && machine->steps > walker->walk->patience && goes_back(machine, id)) {
+    if (id && machine->certain && goes_back(machine, id) && is_out_of_patience(walker)) {
+        machine->steps_at_last_touch = machine->steps;
         walker->summarized_loop = next;
     } else if (id && (machine->certain || next->predecessors == 1)) {
         machine->node = next;
@@ -256,8 +265,8 @@ static bool jump(struct walker *walker)
     if (value_is_known(&condition))
         return condition.base ? take_jump(walker, &target) && advance(walker, target) : advance(walker, next);
 
-    if (walker->walk->stops_at_boundary && machine->certain && condition.doubt.knowledge == TOO_VARIED &&
-        condition.doubt.split.kind == SPLIT_AT_BOUNDARY) {
+    if (walker->walk->stops_at_boundary && machine->certain && !machine->node->depth &&
+        condition.doubt.knowledge == TOO_VARIED && condition.doubt.split.kind == SPLIT_AT_BOUNDARY) {
         machine->wanted_split = condition.doubt;
         walker->walk->finished = false;
         return false;
@@ -305,6 +314,7 @@ void walker_walk(struct walker *walker, const struct box *box, struct walk *walk
     machine->touched = 0;
     machine->state_time = machine->time;
     machine->wanted_split = (struct doubt){0};
+    machine->steps_at_last_touch = 0;
     machine->steps = machine->layout->size / VALUES_PER_STEP;
     for (unsigned i = 0; i < machine->layout->size; i++)
         machine->state[i] = value_unknown();
