@@ -43,6 +43,20 @@ $(BUILD)/obj/%.o: %.c Makefile | prerequisites
 $(BUILD)/obj/%.o: %.S Makefile | prerequisites
 	$(COMPILE)
 
+# Exact mode's device code, for every GPU from sm_75 on that this toolkit knows.
+NVCC := $(CUDA_HOME)/bin/nvcc
+GPU_CODES = $(filter-out sm_5% sm_6% sm_70 sm_72,$(shell $(NVCC) --list-gpu-code))
+FATBINS := $(BUILD)/obj/kernels/footprint_patches.fatbin $(BUILD)/obj/kernels/footprint_collect.fatbin
+
+$(BUILD)/obj/kernels/footprint_patches.fatbin: NVCC_FLAGS := --compile-as-tools-patch
+
+$(BUILD)/obj/kernels/%.fatbin: kernels/%.cu kernels/footprint.h | prerequisites
+	mkdir -p $(@D) && $(NVCC) --fatbin --threads 0 -I. $(NVCC_FLAGS) \
+	    $(foreach code,$(GPU_CODES),-gencode arch=$(code:sm_%=compute_%),code=$(code)) $< -o $@
+
+$(BUILD)/obj/preload/measure/device_code.o: $(FATBINS)
+$(BUILD)/obj/preload/measure/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
+
 # Never unloaded, since exit handlers point into it; bound at once, so no hook enters the loader.
 $(RECORDER): $(RECORDER_OBJECTS)
 	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--no-undefined,-z,nodelete,-z,now $^ -ldl -pthread -o $@

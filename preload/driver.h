@@ -37,6 +37,18 @@ struct driver {
     CUresult (*cuKernelGetName)(const char **, void *);
     CUresult (*cuFuncGetParamInfo)(void *, size_t, size_t *, size_t *);
     CUresult (*cuKernelGetParamInfo)(void *, size_t, size_t *, size_t *);
+
+    /* Exact mode alone uses these, to set up and queue its own kernel. */
+    __typeof__(cuModuleLoadData) *cuModuleLoadData;
+    __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
+    __typeof__(cuThreadExchangeStreamCaptureMode) *cuThreadExchangeStreamCaptureMode;
+    __typeof__(cuMemAlloc_v2) *cuMemAlloc_v2;
+    __typeof__(cuMemHostRegister_v2) *cuMemHostRegister_v2;
+    __typeof__(cuMemHostGetDevicePointer_v2) *cuMemHostGetDevicePointer_v2;
+    __typeof__(cuMemsetD8Async) *cuMemsetD8Async;
+    __typeof__(cuStreamGetCtx) *cuStreamGetCtx;
+    __typeof__(cuStreamGetId) *cuStreamGetId;
+    __typeof__(cuLaunchKernel) *cuLaunchKernel;
 };
 
 const struct driver *driver(void);

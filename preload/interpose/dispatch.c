@@ -5,6 +5,7 @@
 
 #include "preload/hooks/table.h"
 #include "preload/libraries.h"
+#include "preload/measure/measure.h"
 #include "preload/record.h"
 #include "preload/runtime.h"
 #include "preload/thread.h"
@@ -44,6 +45,8 @@ static int call_driver(struct invocation *invocation)
     runtime_drop_stale_scope();
     if (!only_failures)
         record_entry(call);
+    if (unlikely(measure_is_on()))
+        measure_before(call);
 
     int result = pass_on(invocation);
     if (!only_failures)
@@ -52,6 +55,8 @@ static int call_driver(struct invocation *invocation)
         record_whole(call, result);
     if (!result && call->encoder->follow && record_is_on())
         call->encoder->follow(call);
+    if (unlikely(measure_is_on()))
+        measure_after(result);
     return result;
 }
 
