@@ -252,7 +252,7 @@ static struct value relation(struct machine *machine, const struct value a[2], c
 
     if (a->role == ROLE_KNOWN_SIGN && value_equals(b, 0) && if_equal == if_greater &&
         !machine_has(machine, TRAIT_UNSIGNED | TRAIT_64 | TRAIT_CARRY))
-        return value_constant((int32_t)a->base < 0 ? if_less : if_greater);
+        return (struct value){(int32_t)a->base < 0 ? if_less : if_greater, .doubt.taints = a->doubt.taints};
     subtract(machine, a, b, &difference);
 
     /* With .EX these are upper halves, and the lower halves' result breaks a tie. */

@@ -58,7 +58,10 @@ static void logic(struct machine *machine, struct results *results)
         inputs_known &= value_is_known(&inputs[i]);
         origin_add(&word.origin, &inputs[i].origin);
     }
-    if (inputs_known && !(all_varying >> 31))
+    if (inputs[0].role == ROLE_THREAD_X && instruction->sources[1].kind == OPERAND_INTEGER &&
+        value_equals(&inputs[2], 0))
+        word.role = ROLE_THREAD_X;
+    else if (inputs_known && !(all_varying >> 31))
         word.role = ROLE_KNOWN_SIGN;
     results_add(results, word);
     if (instruction->flag_count && instruction->source_count > 4) {

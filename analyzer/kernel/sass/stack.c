@@ -34,7 +34,7 @@ void stack_load(struct machine *machine, struct value address, struct results *r
             results_add(results, any_word(machine, address.doubt, i % 2));
         else
             results_add(results,
-                        word ? *word
+                        word ? value_with_doubt(*word, address.doubt)
                              : (struct value){.doubt.knowledge = UNKNOWN, .origin.flags = ORIGIN_MEMORY});
     }
 }

@@ -128,6 +128,7 @@ void sum_set_product(const struct box *box, struct sum *sum, const struct value 
     struct sum other;
 
     sum_set(box, sum, &zero, false);
+    sum->doubt.taints = factor.doubt.taints;
     if (value_equals(&factor, 0))
         return;
     sum_set(box, &other, swap ? b : a, is_signed);

@@ -53,7 +53,7 @@ enum role {
     ROLE_LEADING_LANE,
     ROLE_OWN_LANE,
     ROLE_ELECTED,  /* true in one active lane of each warp */
-    ROLE_THREAD_X, /* in a block whose warps do not span rows */
+    ROLE_THREAD_X, /* the bits from 5 upwards are the same in a warp */
     ROLE_SAME_IN_WARP,
     ROLE_FIRST_FRACTION, /* and up: the upper half of a product that the machine has kept */
 };
