@@ -340,9 +340,9 @@ SAMPLE(raises_flag, "a=W b=A exhaustive signals")
     store_volatile(b, 1);
 }
 
-SAMPLE(stores_pointer, "a=W b=U?")
+SAMPLE(stores_pointer, "a=W b=U?+28")
 {
-    store((int **)a + index_x(), b + index_x());
+    store((int **)a + index_x(), b + m + index_x());
 }
 
 SAMPLE(loads_pointer, "b=R")

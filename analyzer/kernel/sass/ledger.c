@@ -145,20 +145,25 @@ static bool to_lattice(const struct touch *touch, struct lattice *lattice)
     return true;
 }
 
+/* The sample of an address holds the part of its offset that the arguments fix. */
+static uint64_t likely_start(const struct ledger *ledger, unsigned word, integer sample)
+{
+    uint64_t pointer = ledger->arguments->words[word].value;
+
+    return sample > pointer && sample - pointer < FARTHEST ? (uint64_t)sample : pointer;
+}
+
 static void add_unresolved(struct ledger *ledger, const struct touch *touch)
 {
     const struct origin *origin = &touch->origin;
-    bool has_one_origin = !origin->words[1] && !origin->flags;
+    bool happens = touch->happens && !origin->words[1] && !origin->flags && !touch->only_reads_atomically;
 
     for (unsigned i = 0; i < MOST_ORIGINS && origin->words[i]; i++) {
-        uint64_t pointer = ledger->arguments->words[origin->words[i]].value;
-        bool sample_applies = origin->words[i] == nearest_word(ledger, touch) &&
-                              distance(ledger, touch, origin->words[i]) < FARTHEST;
+        unsigned word = origin->words[i];
+        integer sample = word == nearest_word(ledger, touch) ? touch->address.base : 0;
 
-        /* The sample holds the part of the offset that the arguments fix. */
-        add_estimate(ledger, account_of(ledger, origin->words[i], touch->mode),
-                     (struct estimate){sample_applies ? MAX(pointer, (uint64_t)touch->address.base) : pointer,
-                                       touch->happens && has_one_origin && !touch->only_reads_atomically});
+        add_estimate(ledger, account_of(ledger, word, touch->mode),
+                     (struct estimate){likely_start(ledger, word, sample), happens});
     }
     if (origin->flags & ORIGIN_ANY_ARGUMENT)
         ledger->run.coverage |= COVERAGE_LOST;
@@ -220,14 +225,15 @@ candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch)
     return 0;
 }
 
-void ledger_escape(struct ledger *ledger, struct origin origin)
+void ledger_escape(struct ledger *ledger, struct value low, struct value high)
 {
-    for (unsigned i = 0; i < MOST_ORIGINS && origin.words[i]; i++) {
-        const struct argument_word *word = &ledger->arguments->words[origin.words[i]];
+    for (unsigned i = 0; i < MOST_ORIGINS && high.origin.words[i]; i++) {
+        unsigned word = high.origin.words[i];
 
-        if (argument_resembles_pointer(word)) {
-            add_estimate(ledger, account_of(ledger, origin.words[i], ACCESS_UNKNOWN),
-                         (struct estimate){.lowest = word->value});
+        if (argument_resembles_pointer(&ledger->arguments->words[word])) {
+            add_estimate(
+                ledger, account_of(ledger, word, ACCESS_UNKNOWN),
+                (struct estimate){.lowest = likely_start(ledger, word, high.base * WORD_RANGE + low.base)});
             ledger->run.coverage |= COVERAGE_FOREIGN;
         }
     }
@@ -283,6 +289,15 @@ static void add_access(GArray *accesses, const struct argument_word *word, struc
     g_array_append_val(accesses, access);
 }
 
+static unsigned certain_modes(const struct ledger *ledger, unsigned word)
+{
+    unsigned count = 0;
+
+    for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_WRITE; mode++)
+        count += account_of(ledger, word, mode)->lattices != NULL;
+    return count;
+}
+
 static void add_accesses(struct ledger *ledger, unsigned index, unsigned limit, GArray *accesses)
 {
     const struct argument_word *word = &ledger->arguments->words[index];
@@ -298,7 +313,7 @@ static void add_accesses(struct ledger *ledger, unsigned index, unsigned limit, 
                 ledger->total.coverage |= COVERAGE_PARTIAL;
             for (unsigned i = 0; i < extents->len; i++)
                 add_access(accesses, word, g_array_index(extents, struct extent, i), mode, CERTAIN);
-        } else if (account->total.lowest) {
+        } else if (account->total.lowest && (mode != ACCESS_UNKNOWN || !certain_modes(ledger, index))) {
             add_access(accesses, word, extent_linear(account->total.lowest, 1), mode,
                        account->total.happens_somewhere && account->total.lowest == word->value ? SOMEWHERE
                                                                                                 : POSSIBLE);
@@ -319,8 +334,7 @@ struct footprint *ledger_footprint(struct ledger *ledger)
 
     for (unsigned word = 1; word <= word_count; word++) {
         count_reads_as_atomic(ledger, word);
-        for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_WRITE; mode++)
-            certain_accounts += account_of(ledger, word, mode)->lattices != NULL;
+        certain_accounts += certain_modes(ledger, word);
     }
     for (unsigned word = 1; word <= word_count; word++)
         add_accesses(ledger, word, MAX(MOST_EXTENTS / MAX(certain_accounts, 1), FEWEST_EXTENTS_PER_ACCOUNT),

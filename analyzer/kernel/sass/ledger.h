@@ -58,7 +58,8 @@ candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch);
 /* Makes these certain, and forgets all candidates. */
 void ledger_confirm(struct ledger *ledger, candidate_set confirmed);
 
-void ledger_escape(struct ledger *ledger, struct origin origin);
+/* Notes that two registers, which may hold a pointer, went where they cannot be followed. */
+void ledger_escape(struct ledger *ledger, struct value low, struct value high);
 
 /* Certain accesses stay in either case. */
 void ledger_end_walk(struct ledger *ledger, bool is_final);

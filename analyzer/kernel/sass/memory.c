@@ -97,7 +97,8 @@ static unsigned polling_taint(const struct machine *machine)
 static void note_stored_pointers(struct machine *machine, const struct operand *data)
 {
     for (unsigned word = 1; word < MIN(machine_instruction(machine)->bytes / 4, 4); word += 2)
-        ledger_escape(machine->ledger, machine_operand(machine, data, word).origin);
+        ledger_escape(machine->ledger, machine_operand(machine, data, word - 1),
+                      machine_operand(machine, data, word));
 }
 
 static void load_constant(struct machine *machine, unsigned bank, struct value offset,
@@ -247,10 +248,12 @@ static void external_call(struct machine *machine)
         machine->trapped = value_is_known(&machine->guard);
         return;
     }
-    for (unsigned index = FIRST_CALL_REGISTER; index < CALL_REGISTERS_END; index++) {
-        if (!prints && index % 2)
-            ledger_escape(machine->ledger, machine_register(machine, FILE_GENERAL, index).origin);
+    for (unsigned index = FIRST_CALL_REGISTER; index < CALL_REGISTERS_END; index += 2) {
+        if (!prints)
+            ledger_escape(machine->ledger, machine_register(machine, FILE_GENERAL, index),
+                          machine_register(machine, FILE_GENERAL, index + 1));
         machine_set_register(machine, FILE_GENERAL, index, value_unknown());
+        machine_set_register(machine, FILE_GENERAL, index + 1, value_unknown());
     }
     if (!prints) {
         stack_forget(machine);
