@@ -13,7 +13,7 @@
 # variant distributed correct same-output
 #   environment NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_NET_PLUGIN=none NCCL_RAS_ENABLE=0
 #   environment NCCL_DEBUG_FILE=/dev/stderr
-# variant profiled correct same-output
+# variant profiled correct same-output profiler
 import math
 import tempfile
 from collections.abc import Callable

@@ -72,6 +72,18 @@ def mismatches(variant: Variant, machine: Machine, findings: Sequence[Finding]) 
     return problems
 
 
+def check_inference(traces: Sequence[Path]) -> None:
+    """What was inferred from machine code must agree with what exact mode measured."""
+    finished = [
+        run([CUDATRACE, "kernels", "--compare", each], accepted_statuses=(0, 1, 2)) for each in traces
+    ]
+    if contradictions := [each.stdout[-2000:] for each in finished if each.returncode == 1]:
+        raise StepFailedError("".join(contradictions).rstrip())
+    # One is enough: a forked worker may never launch a kernel.
+    if all(each.returncode for each in finished):
+        raise StepFailedError("".join(each.stderr for each in finished).rstrip())
+
+
 def check_verdict(variant: Variant, machine: Machine, traces: Sequence[Path]) -> None:
     analysis = run([CUDATRACE, "analyze", "--format", "json", *traces], accepted_statuses=(0, 1))
     try:

@@ -15,7 +15,8 @@ Lines of that comment that begin with none of these words are prose:
 Any other error or warning fails the variant; other notes do not.
 
     TAG      correct (prints result=correct on a GPU), same-output (prints the same on a GPU without the
-             recorder), two-gpus, stand-in-only, gpu-only (as every Python program is)
+             recorder), two-gpus, stand-in-only, gpu-only (as every Python program is),
+             profiler (runs one, which exact mode excludes)
     [WHERE]  optional: [one-gpu], [two-gpus], [gpu] or [stand-in]
     FINDING  SEVERITY KIND/RULE DETAIL...; `warning+` is a warning or worse
     DETAIL   @mark      a site's stack holds the line that ends in the comment `@mark`
@@ -33,7 +34,7 @@ from pathlib import Path
 from harness.project import ROOT, StepFailedError
 
 SEVERITIES = ("note", "warning", "error")
-TAGS = {"correct", "same-output", "two-gpus", "gpu-only", "stand-in-only"}
+TAGS = {"correct", "same-output", "two-gpus", "gpu-only", "stand-in-only", "profiler"}
 DIRECTIVE = re.compile(
     r"(?://|#)\s+(flags|imports|environment|tags|variant|expect|allow|or|forbid)(?:\[([^]]*)\])? (.+)",
 )

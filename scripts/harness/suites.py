@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from harness import recorded
-from harness.compare import check_verdict
+from harness.compare import check_inference, check_verdict
 from harness.gpus import require_gpus
 from harness.header import Machine, Variant
 from harness.project import RECORDER, STAND_IN, StepFailedError, UnavailableError, require_built
@@ -42,7 +43,15 @@ def checks_for(
     return {run_name(*each): partial(check_if_possible, *each) for each in runs}
 
 
-def on_gpu(variants: Sequence[Variant], builders: Executor, scratch: Path) -> Checks:
+def in_exact_mode(variant: Variant) -> Variant:
+    return replace(variant, environment={**variant.environment, "CUDATRACE_EXACT": "1"})
+
+
+def on_gpu(variants: Sequence[Variant], builders: Executor, scratch: Path, *, exact: bool = False) -> Checks:
+    if exact:
+        variants = [
+            in_exact_mode(each) for each in variants if "correct" in each.tags and "profiler" not in each.tags
+        ]
     gpus = require_gpus()
     require_built(RECORDER)
     programs = Programs(variants, builders, stand_in=False)
@@ -57,12 +66,14 @@ def on_gpu(variants: Sequence[Variant], builders: Executor, scratch: Path) -> Ch
             native = beside.submit(output_without_recorder, command, environment) if compared else None
             traces, finished = record(command, environment, scratch / run_name(variant, machine))
         # Packed before anything is judged: a wrong verdict can then be studied without the GPU.
-        packed = recorded.replace(variant, machine, traces)
+        judged = traces if exact else recorded.replace(variant, machine, traces)
         if "correct" in variant.tags and "result=correct" not in finished.stdout:
             raise StepFailedError(f"did not print result=correct\n{finished.stdout}{finished.stderr[-2000:]}")
         if native and native.result() != finished.stdout:
             raise StepFailedError(f"printed\n{finished.stdout}but without the recorder\n{native.result()}")
-        check_verdict(variant, machine, packed)
+        check_verdict(variant, machine, judged)
+        if exact:
+            check_inference(traces)
 
     return checks_for(variants, check, stand_in=False)
 
