@@ -3,6 +3,7 @@
 #include "kernels/footprint.h"
 #include "trace/exact.h"
 
+constexpr unsigned ALL_LANES = 0xffffffff;
 enum {
     MOST_PROBES = 64,
     BULK_BLOCK_BYTES = 16
@@ -36,28 +37,58 @@ static __device__ __forceinline__ uint32_t *bitmap_for(page_table *table, unsign
     return nullptr;
 }
 
-static __device__ __forceinline__ int mark(void *tagged_table, uint64_t address, uint32_t size,
-                                           trace_range_mode mode)
+static __device__ __forceinline__ page_table *untagged(void *table)
 {
-    const uint64_t tag = reinterpret_cast<uint64_t>(tagged_table) % TAG_COUNT, end = address + size;
-    page_table *table = reinterpret_cast<page_table *>(static_cast<char *>(tagged_table) - tag);
+    return reinterpret_cast<page_table *>(reinterpret_cast<uint64_t>(table) & -uint64_t(TAG_COUNT));
+}
 
-    if (!table || !address || table->overflowed)
-        return 0;
+static __device__ __forceinline__ bool is_measuring(void *table)
+{
+    return table && !untagged(table)->overflowed;
+}
+
+// Marks the bytes of [at, end) that share a bitmap word with `at`.
+static __device__ __forceinline__ void mark_word(void *table, uint64_t at, uint64_t end,
+                                                 trace_range_mode mode)
+{
+    const uint64_t tag = reinterpret_cast<uint64_t>(table) % TAG_COUNT;
+    const uint32_t count = min(end, (at | 31) + 1) - at;
+    const uint32_t mask = 0xffffffffu >> (32 - count) << (at % 32), word = at % PAGE_BYTES / 32;
+    uint32_t *bitmap = bitmap_for(
+        untagged(table), tag << KEY_TAG_SHIFT | uint64_t(mode + 1) << KEY_MODE_SHIFT | at >> PAGE_BITS);
+
+    if (bitmap && (bitmap[word] & mask) != mask)
+        atomicOr(&bitmap[word], mask);
+}
+
+static __device__ __forceinline__ int mark_range(void *table, uint64_t address, uint32_t size,
+                                                 trace_range_mode mode)
+{
 #pragma unroll 1
-    for (uint64_t at = address; at < end; at = (at | 31) + 1) {
-        uint32_t *bitmap =
-            bitmap_for(table, tag << KEY_TAG_SHIFT | uint64_t(mode + 1) << KEY_MODE_SHIFT | at >> PAGE_BITS);
-        if (!bitmap)
-            break;
-
-        const uint32_t count = min(end, (at | 31) + 1) - at;
-        const uint32_t mask = 0xffffffffu >> (32 - count) << (at % 32);
-        uint32_t *word = &bitmap[at % PAGE_BYTES / 32];
-        if ((*word & mask) != mask)
-            atomicOr(word, mask);
-    }
+    for (uint64_t at = address; address && at < address + size; at = (at | 31) + 1)
+        mark_word(table, at, address + size, mode);
     return 0;
+}
+
+// A warp that touches one run, as most do, marks it with a lane for each word instead of each access.
+static __device__ __forceinline__ int mark_access(void *table, uint64_t address, uint32_t size,
+                                                  trace_range_mode mode)
+{
+    uint64_t end = address + size;
+    unsigned lane;
+
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    if (__activemask() == ALL_LANES) {
+        const uint64_t start = address - lane * size;
+        int is_one_run;
+
+        __match_all_sync(ALL_LANES, start << 8 | size << 2 | mode, &is_one_run);
+        if (is_one_run) {
+            address = lane ? (start & -32ull) + 32 * lane : start;
+            end = min(start + 32 * size, lane == 31 ? UINT64_MAX : (address | 31) + 1);
+        }
+    }
+    return address < end ? mark_range(table, address, end - address, mode) : 0;
 }
 
 #define PATCH extern "C" __device__ __noinline__ int
@@ -66,31 +97,34 @@ PATCH on_access(void *table, uint64_t, void *address, uint32_t size, uint32_t fl
 {
     const bool reads = flags & FLAG_READ, writes = flags & FLAG_WRITE;
 
-    if (flags & FLAG_PREFETCH || !(reads || writes) || !__isGlobal(address))
+    if (!is_measuring(table) || flags & FLAG_PREFETCH || !(reads || writes) || !__isGlobal(address))
         return 0;
-    return mark(table, reinterpret_cast<uint64_t>(address), size,
-                !writes ? TRACE_RANGE_READ
-                : reads ? TRACE_RANGE_ATOMIC
-                        : TRACE_RANGE_WRITE);
+    return mark_access(table, reinterpret_cast<uint64_t>(address), size,
+                       !writes ? TRACE_RANGE_READ
+                       : reads ? TRACE_RANGE_ATOMIC
+                               : TRACE_RANGE_WRITE);
 }
 
 PATCH on_async_copy(void *table, uint64_t, void *source, uint32_t, uint32_t size)
 {
-    return mark(table, reinterpret_cast<uint64_t>(source), size, TRACE_RANGE_READ);
+    return is_measuring(table) ? mark_range(table, reinterpret_cast<uint64_t>(source), size, TRACE_RANGE_READ)
+                               : 0;
 }
 
 // The upper half of `data` is a multicast mask.
 PATCH on_bulk_load(void *table, uint64_t, uint64_t source, uint32_t, uint32_t, uint32_t data, uint32_t)
 {
-    return mark(table, source, (data & 0xffff) * BULK_BLOCK_BYTES, TRACE_RANGE_READ);
+    return is_measuring(table)
+               ? mark_range(table, source, (data & 0xffff) * BULK_BLOCK_BYTES, TRACE_RANGE_READ)
+               : 0;
 }
 
 PATCH on_bulk_store(void *table, uint64_t, uint64_t target, uint32_t, uint32_t blocks)
 {
-    return mark(table, target, blocks * BULK_BLOCK_BYTES, TRACE_RANGE_WRITE);
+    return is_measuring(table) ? mark_range(table, target, blocks * BULK_BLOCK_BYTES, TRACE_RANGE_WRITE) : 0;
 }
 
 PATCH on_bulk_reduction(void *table, uint64_t, uint64_t target, uint32_t, uint32_t blocks)
 {
-    return mark(table, target, blocks * BULK_BLOCK_BYTES, TRACE_RANGE_ATOMIC);
+    return is_measuring(table) ? mark_range(table, target, blocks * BULK_BLOCK_BYTES, TRACE_RANGE_ATOMIC) : 0;
 }
