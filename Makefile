@@ -23,7 +23,7 @@ ANALYZER_OBJECTS := $(call objects,analyzer)
 RECORDER := $(BUILD)/lib/libcudatrace.so
 ANALYZER := $(BUILD)/bin/cudatrace
 
-.PHONY: all clean prerequisites print-tidy-flags
+.PHONY: all check-sanitizer-abi clean prerequisites print-tidy-flags
 .DELETE_ON_ERROR:
 
 all: $(RECORDER) $(ANALYZER)
@@ -57,6 +57,10 @@ $(BUILD)/obj/kernels/%.fatbin: kernels/%.cu kernels/footprint.h | prerequisites
 $(BUILD)/obj/preload/measure/device_code.o: $(FATBINS)
 $(BUILD)/obj/preload/measure/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
 
+# The recorder's own calls of the libc functions that it watches go straight to libc.
+WATCHED := $(shell sed -n 's/^WATCH.\([a-z_]*\),.*/\1/p' preload/host_order/functions.def)
+$(RECORDER): override LDFLAGS += $(WATCHED:%=-Wl,--wrap=%) -Wl,--version-script=preload/host_order/versions.map
+
 # Never unloaded, since exit handlers point into it; bound at once, so no hook enters the loader.
 $(RECORDER): $(RECORDER_OBJECTS)
 	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--no-undefined,-z,nodelete,-z,now $^ -ldl -pthread -o $@
@@ -64,8 +68,13 @@ $(RECORDER): $(RECORDER_OBJECTS)
 $(ANALYZER): $(ANALYZER_OBJECTS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
 
+SANITIZER_FLAGS = -isystem $(shell scripts/find-sanitizer)
+
+check-sanitizer-abi:
+	$(CC) $(SOURCE_FLAGS) $(SANITIZER_FLAGS) $(CFLAGS) -fsyntax-only tests/sanitizer_abi.c
+
 print-tidy-flags:
-	@echo $(SOURCE_FLAGS) $(ANALYZER_FLAGS) -isystem $(CUDA_HOME)/extras/CUPTI/include
+	@echo $(SOURCE_FLAGS) $(ANALYZER_FLAGS) $(SANITIZER_FLAGS) -isystem $(CUDA_HOME)/extras/CUPTI/include
 
 clean:
 	rm -rf $(BUILD)
