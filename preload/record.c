@@ -3,6 +3,8 @@
 #include "preload/callbacks.h"
 #include "preload/capture.h"
 #include "preload/driver.h"
+#include "preload/host_order/sleeps.h"
+#include "preload/host_order/watch.h"
 #include "preload/libraries.h"
 #include "preload/ring/definitions.h"
 #include "preload/ring/survivors.h"
@@ -29,6 +31,8 @@ static void open_trace(void)
     if (!ring_open(settings->folder, settings->max_size))
         return;
     atexit(note_process_exit);
+    if (settings->exact)
+        host_order_start();
     if (settings->exact)
         ring_set_flag(TRACE_FILE_EXACT);
 }
@@ -181,6 +185,9 @@ void record_entry(struct call *call)
 {
     if (!record_is_on())
         return;
+    if (unlikely(load_relaxed(&host_order_is_watched)) && call->caller.pc &&
+        call->encoder->op < TRACE_OP_MEASURED)
+        sleeps_record();
     encode(call);
     /* A query never blocks, so it can wait to be committed until its answer is known. */
     if (call->encoder->recording != RECORD_NEWS)

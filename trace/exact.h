@@ -29,6 +29,15 @@ enum trace_measurement_flag {
     TRACE_MEASUREMENT_PARTIAL = 1 << 0, /* the kernel touched more than is listed */
 };
 
+/* The flags of a TRACE_OP_HOST_ORDER record. */
+enum trace_host_order {
+    /*
+     * The thread slept once, for `device` milliseconds, through the stamps after `object` up to `event`,
+     * and has not synchronized with another thread since the first of them. Replaces its last such record.
+     */
+    TRACE_HOST_ORDER_SLEPT = 1,
+};
+
 #define TRACE_RANGES_MAX 1024
 
 struct trace_measurement {

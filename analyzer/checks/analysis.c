@@ -2,11 +2,16 @@
 
 #include "analyzer/checks/checker.h"
 #include "analyzer/checks/gaps.h"
+#include "analyzer/checks/timing.h"
 
 static void on_call(void *data, const struct step *step)
 {
     struct checker *checker = data;
 
+    if (checker->timing)
+        timing_note_call(checker, step);
+    if (step_op(step) == TRACE_OP_HOST_ORDER)
+        return;
     checker->missed_runtime_calls |=
         !step_has(step, TRACE_CALL_CALLBACKS) && step->context && !step->site.runtime_api;
     if (g_hash_table_size(checker->contextless_calls))
@@ -34,6 +39,8 @@ static void on_operation(void *data, const struct step *step, struct operation *
 
     if (operation_kind(operation) == TRACE_OP_LAUNCH)
         check_launch_lifetimes(checker, operation);
+    if (checker->timing)
+        check_timing(checker, operation);
     /* A node runs in a context of its own, and nobody waits for it alone. */
     if (operation->replay.tick || is_allocator_operation(operation))
         return;
@@ -45,6 +52,11 @@ static void on_operation(void *data, const struct step *step, struct operation *
 static void on_conflicts(void *checker, const struct conflict *conflicts, size_t count)
 {
     check_races(checker, conflicts, count);
+}
+
+static void on_completion(void *checker, const struct call *wait, const struct clock *clock)
+{
+    timing_note_completion(checker, wait, clock);
 }
 
 static bool has_error(const GPtrArray *findings)
@@ -61,14 +73,17 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     struct analysis *analysis = g_new0(struct analysis, 1);
     struct checker checker = {
         .symbols = symbols,
+        .timing = timing_new(trace),
         .device_count = trace_facts(trace)->header.device_count,
         .unsettled_copies = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .contextless_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
 
+    struct observer observer = {&checker, on_call, on_operation, on_conflicts,
+                                .completion = checker.timing ? on_completion : NULL};
+
     findings_init(&checker.findings);
-    checker.model =
-        model_new(trace, symbols, kernels, (struct observer){&checker, on_call, on_operation, on_conflicts});
+    checker.model = model_new(trace, symbols, kernels, observer);
     trace_rewind(trace);
     for (const struct call *call; (call = trace_next(trace));)
         model_step(checker.model, call);
@@ -79,6 +94,8 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     analysis->gaps = list_gaps(&checker);
     analysis->findings = findings_finish(&checker.findings);
     analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);
+    if (checker.timing)
+        timing_free(checker.timing);
     model_free(checker.model);
     g_hash_table_unref(checker.unsettled_copies);
     g_hash_table_unref(checker.contextless_calls);

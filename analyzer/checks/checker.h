@@ -45,6 +45,7 @@ struct checker {
     GHashTable *unsettled_copies;  /* by thread */
     GHashTable *contextless_calls; /* by thread */
     struct overlap_state overlap;
+    struct timing *timing;         /* NULL unless a thread slept in exact mode */
     struct finding *fault_suspect; /* a launch with a bad pointer, which a fault would confirm */
     struct operation_mark suspect_launch;
     int fault;          /* what every call returns until there is a new context */

@@ -17,6 +17,7 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_STREAM_RACE] = {KIND_UNSYNCHRONIZED_KERNEL, "stream-race"},
     [RULE_UNRECORDED_EVENT] = {KIND_UNSYNCHRONIZED_KERNEL, "unrecorded-event"},
     [RULE_CROSS_THREAD_RACE] = {KIND_CROSS_THREAD, "stream-race"},
+    [RULE_TIMING_ONLY] = {KIND_CROSS_THREAD, "timing-only"},
     [RULE_NO_CONTEXT] = {KIND_CROSS_THREAD, "no-context"},
     [RULE_CAPTURE_BROKEN] = {KIND_CROSS_THREAD, "capture-broken"},
     [RULE_CONTEXT_MISMATCH] = {KIND_WRONG_DEVICE, "context-mismatch"},

@@ -49,6 +49,8 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
 
 static void finish_call(struct model *model, struct exit *exit)
 {
+    if (model->observer.completion)
+        model->observer.completion(model->observer.data, &exit->call, &exit->wait.guaranteed);
     finish_wait(model, &exit->wait, site_of(&exit->call));
     if (!makes_objects(exit->call.head.record.op))
         return;

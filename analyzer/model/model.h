@@ -29,6 +29,8 @@ struct observer {
     void (*operation)(void *data, const struct step *step, struct operation *operation);
     /* Everything that one new operation conflicts with. */
     void (*conflicts)(void *data, const struct conflict *conflicts, size_t count);
+    /* `wait` has returned; the work at `clock` is about to be forgotten. */
+    void (*completion)(void *data, const struct call *wait, const struct clock *clock);
 };
 
 /* What could not be checked. */

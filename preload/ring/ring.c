@@ -125,6 +125,11 @@ uint64_t ring_stamp(void)
     return __atomic_add_fetch(&stamps.last, 1, __ATOMIC_RELAXED);
 }
 
+uint64_t ring_last_stamp(void)
+{
+    return load_relaxed(&stamps.last);
+}
+
 static bool grow(size_t at_most)
 {
     size_t count = ring.header->chunk_count < FIRST_GROWTH ? FIRST_GROWTH : ring.header->chunk_count;

@@ -25,6 +25,8 @@ void ring_set_flag(enum trace_file_flag flag);
 
 /* The next position in the process-wide order. */
 uint64_t ring_stamp(void);
+/* The newest position given out; 0 before the first. */
+uint64_t ring_last_stamp(void);
 
 /* Trades the lane's chunk for an empty one. If there is none, the ring closes. */
 bool ring_next_chunk(struct lane *lane);

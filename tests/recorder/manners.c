@@ -144,10 +144,13 @@ TEST(library_exports_only_its_hooks)
     static const char *const allowed[] = {
 #define HOOK(symbol, ...) #symbol,
 #include "preload/hooks/calls.def"
+#define WATCH(symbol, effect) #symbol,
+#include "preload/host_order/functions.def"
+        "GLIBC_2.3.2", /* the version of the condition variables */
         "dlsym", "dlclose", NULL};
     g_auto(GStrv) lines = inspect_library("nm", "--defined-only", "--portability");
 
     for (char **line = lines; *line; line++)
-        ck_assert_msg(g_strv_contains(allowed, g_strdelimit(*line, " ", '\0')), "exports %s", *line);
+        ck_assert_msg(g_strv_contains(allowed, g_strdelimit(*line, " @", '\0')), "exports %s", *line);
     ck_assert_uint_eq(g_strv_length(lines), G_N_ELEMENTS(allowed) - 1);
 }

@@ -1,0 +1,14 @@
+/* Where each watched function would lead without the recorder. Callable before any constructor. */
+#ifndef PRELOAD_HOST_ORDER_NEXT_H
+#define PRELOAD_HOST_ORDER_NEXT_H
+
+/* They all take integers and pointers, so one signature passes any of them on. */
+#define LIBC_PARAMETERS long first, long second, long third, long fourth, long fifth, long sixth, long seventh
+#define LIBC_ARGUMENTS  first, second, third, fourth, fifth, sixth, seventh
+
+typedef long libc_function(LIBC_PARAMETERS);
+
+#define WATCH(symbol, effect) extern libc_function *next_##symbol;
+#include "preload/host_order/functions.def"
+
+#endif
