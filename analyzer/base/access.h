@@ -14,7 +14,7 @@ enum access_mode {
 enum evidence {
     EVIDENCE_DECLARED, /* the kernel's signature */
     EVIDENCE_INFERRED, /* the kernel's machine code */
-    EVIDENCE_EXACT,    /* the call's arguments */
+    EVIDENCE_EXACT,    /* the call's arguments, or a measurement */
 };
 
 /* Below CERTAIN, the extent is one byte: the pointer, or where the access would start. */

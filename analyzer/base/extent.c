@@ -108,6 +108,27 @@ bool extents_overlap(const struct extent *a, const struct extent *b, uint64_t *s
     return false;
 }
 
+unsigned extent_clip(const struct extent *extent, uint64_t start, uint64_t end,
+                     struct extent pieces[EXTENT_CLIP_PIECES])
+{
+    uint64_t row = first_reaching(extent->start, extent->width, extent->pitch, extent->rows, start);
+    uint64_t first_cut = first_reaching(extent->start, extent->width, extent->pitch, extent->rows, end);
+    unsigned count = 0;
+
+    while (row < extent->rows && extent->start + row * extent->pitch < end) {
+        uint64_t base = extent->start + row * extent->pitch, from = MAX(base, start);
+        struct extent *piece = &pieces[count++];
+
+        *piece = extent_linear(from, MIN(base + extent->width, end) - from);
+        if (from == base && row + 1 < first_cut) {
+            piece->rows = first_cut - row;
+            piece->pitch = extent->pitch;
+        }
+        row += piece->rows;
+    }
+    return count;
+}
+
 bool extent_covers(const struct extent *outer, const struct extent *inner)
 {
     if (extent_is_linear(outer))

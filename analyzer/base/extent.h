@@ -34,6 +34,12 @@ static inline bool extent_is_linear(const struct extent *extent)
 /* True only if a byte in both was found; it goes to `shared`. */
 bool extents_overlap(const struct extent *a, const struct extent *b, uint64_t *shared);
 
+#define EXTENT_CLIP_PIECES 3
+
+/* The part in [start, end) of an extent of one slice: a cut row, whole rows, a cut row. Gives the count. */
+unsigned extent_clip(const struct extent *extent, uint64_t start, uint64_t end,
+                     struct extent pieces[EXTENT_CLIP_PIECES]);
+
 /* May miss a strided extent inside another, but is never wrongly true. */
 bool extent_covers(const struct extent *outer, const struct extent *inner);
 

@@ -13,6 +13,8 @@ enum footprint_flag {
     FOOTPRINT_POLLS = 1 << 2,
     /* It has a system-wide fence, or a volatile or releasing store, that another party may poll for. */
     FOOTPRINT_SIGNALS = 1 << 3,
+    /* It calls code outside its own, such as malloc, printf or assert. */
+    FOOTPRINT_CALLS = 1 << 4,
 };
 
 /* One block, freed with g_free. An argument that no access names is not used. Extents are normalized. */

@@ -201,6 +201,22 @@ static void add_graph_part(GString *line, const struct trace *trace, struct symb
         append_arguments(line, trace, symbols, &action);
 }
 
+static void add_measurement(GString *line, const struct trace_measurement *measurement)
+{
+    static const char *const modes[] = {
+        [TRACE_RANGE_READ] = "read", [TRACE_RANGE_WRITE] = "write", [TRACE_RANGE_ATOMIC] = "atomic"};
+
+    for (uint32_t i = 0; measurement && i < measurement->range_count; i++) {
+        const struct trace_range *range = &measurement->ranges[i];
+
+        add(line, "%s=%#" PRIx64 "+%" PRIu64, modes[range->mode], range->start, range->width);
+        if (range->rows > 1)
+            g_string_append_printf(line, "x%" PRIu32 "/%" PRIu64, range->rows, range->pitch);
+    }
+    if (measurement && measurement->flags & TRACE_MEASUREMENT_PARTIAL)
+        add(line, "partial");
+}
+
 void append_arguments(GString *line, const struct trace *trace, struct symbols *symbols,
                       const struct call *call)
 {
@@ -223,6 +239,7 @@ void append_arguments(GString *line, const struct trace *trace, struct symbols *
     case PAYLOAD_MEASURED:
         add(line, "launch=%" PRIu64, call->measured.launch);
         add_unless_zero(line, "node", call->measured.node);
+        add_measurement(line, trace_measurement(trace, call->measured.measurement));
         break;
     case PAYLOAD_NONE:
         if (call->head.record.op == TRACE_OP_UNMODELLED)

@@ -1,4 +1,5 @@
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/comparison.h"
 #include "analyzer/cli/subject.h"
 #include "analyzer/model/declared.h"
 
@@ -148,34 +149,55 @@ static void print_census(const struct census *census)
            (double)counts->exhaustive * percent);
 }
 
+static int list_kernels(const struct subject *subject)
+{
+    struct census census = {.subject = subject,
+                            .by_kernel = g_hash_table_new(NULL, NULL),
+                            .tallies = g_ptr_array_new_with_free_func(g_free)};
+
+    subject_read_all_kernels(subject, add_launch, &census);
+    print_census(&census);
+    g_hash_table_unref(census.by_kernel);
+    g_ptr_array_unref(census.tallies);
+    return STATUS_CLEAN;
+}
+
+static int compare_kernels(const struct subject *subject)
+{
+    const struct trace_facts *facts = trace_facts(subject->trace);
+
+    if (facts->header.flags & TRACE_FILE_MEASURING)
+        return compare_footprints(subject) ? STATUS_CLEAN : STATUS_FINDINGS;
+    say("%s: no kernel was measured; record with --exact and NVIDIA's Sanitizer API", facts->path);
+    return STATUS_TROUBLE;
+}
+
 static int kernels_main(int argc, char **argv)
 {
     struct subject subject;
+    bool compare = false;
 
-    next_option(&kernels_command, argc, argv);
+    while (next_option(&kernels_command, argc, argv) != -1)
+        compare = true;
     if (argc - optind != 1)
         usage_error(&kernels_command, "kernels takes one trace");
     if (!subject_open(&subject, argv[optind]))
         return STATUS_TROUBLE;
 
-    struct census census = {.subject = &subject,
-                            .by_kernel = g_hash_table_new(NULL, NULL),
-                            .tallies = g_ptr_array_new_with_free_func(g_free)};
-    subject_read_all_kernels(&subject, add_launch, &census);
-    print_census(&census);
-    g_hash_table_unref(census.by_kernel);
-    g_ptr_array_unref(census.tallies);
+    int status = compare ? compare_kernels(&subject) : list_kernels(&subject);
     subject_close(&subject);
-    return finish_output(stdout, "standard output") ? STATUS_CLEAN : STATUS_TROUBLE;
+    return finish_output(stdout, "standard output") ? status : STATUS_TROUBLE;
 }
 
 const struct command kernels_command = {
     .name = "kernels",
-    .operands = "TRACE",
+    .operands = "[--compare] TRACE",
     .summary = "List a trace's kernels, and what each does to its pointer arguments.",
-    .help = "A launch is attributed if every access to global memory was traced to an argument,\n"
+    .help = "  --compare  check the inferred accesses against those that exact mode measured;\n"
+            "             the exit status is 1 if any is contradicted\n\n"
+            "A launch is attributed if every access to global memory was traced to an argument,\n"
             "and exhaustive if the exact bytes are known too.\n",
     .short_options = ":h",
-    .options = (const struct option[]){HELP_OPTION, {0}},
+    .options = (const struct option[]){{"compare", no_argument, NULL, 'c'}, HELP_OPTION, {0}},
     .main = kernels_main,
 };

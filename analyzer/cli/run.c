@@ -4,6 +4,7 @@
 #include "trace/size.h"
 
 #include <errno.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,12 +16,17 @@ enum run_option {
     OPTION_NO_CUPTI,
     OPTION_ALLOW_NO_CUDA,
     OPTION_EXACT,
+    OPTION_EXACT_KERNELS,
+    OPTION_NO_GUARDS,
 };
 
 struct run_options {
     struct verdict_options verdict;
     const char *folder;
     const char *max_size;
+    const char *exact_kernels;
+    bool exact;
+    bool no_guards;
     bool no_cupti;
     bool allow_no_cuda;
 };
@@ -30,6 +36,19 @@ static const char *variable_or(const char *name, const char *fallback)
     const char *value = g_getenv(name);
 
     return value && *value ? value : fallback;
+}
+
+static void check_kernel_pattern(const char *pattern)
+{
+    char problem[128];
+    regex_t compiled;
+    int error = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);
+
+    if (error) {
+        regerror(error, &compiled, problem, sizeof problem);
+        usage_error(&run_command, "--exact-kernels: '%s' is not a regular expression: %s", pattern, problem);
+    }
+    regfree(&compiled);
 }
 
 static struct run_options parse_options(int argc, char **argv)
@@ -56,7 +75,16 @@ static struct run_options parse_options(int argc, char **argv)
             options.allow_no_cuda = true;
             break;
         case OPTION_EXACT:
-            usage_error(&run_command, "--exact: this version has no exact mode");
+            options.exact = true;
+            break;
+        case OPTION_EXACT_KERNELS:
+            check_kernel_pattern(optarg);
+            options.exact_kernels = optarg;
+            options.exact = true;
+            break;
+        case OPTION_NO_GUARDS:
+            options.no_guards = true;
+            break;
         default:
             verdict_set_option(&options.verdict, &run_command, option, optarg);
         }
@@ -125,6 +153,12 @@ static char **recording_environment(const struct run_options *options, const cha
     environment =
         g_environ_setenv(environment, "CUDATRACE_DIR", absolute_folder ? absolute_folder : folder, true);
     environment = g_environ_setenv(environment, "CUDATRACE_MAX_SIZE", options->max_size, true);
+    if (options->exact)
+        environment = g_environ_setenv(environment, "CUDATRACE_EXACT", "1", true);
+    if (options->exact_kernels)
+        environment = g_environ_setenv(environment, "CUDATRACE_EXACT_KERNELS", options->exact_kernels, true);
+    if (options->no_guards)
+        environment = g_environ_setenv(environment, "CUDATRACE_GUARDS", "0", true);
     return options->no_cupti ? g_environ_setenv(environment, "CUDATRACE_CUPTI", "0", true) : environment;
 }
 
@@ -199,6 +233,9 @@ const struct command run_command = {
     .summary = "Record a program and its children, then report their hazards.",
     .help = "  --dir DIR             keep the traces in a new subfolder of DIR (default: .)\n"
             "  --max-size SIZE       keep only the newest SIZE (64M, 2G) per process (default: no limit)\n"
+            "  --exact               measure what kernels and the CPU touch; slower\n"
+            "  --exact-kernels REGEX as --exact, but measure only kernels whose mangled names match\n"
+            "  --no-guards           with --exact, do not watch the CPU's accesses\n"
             "  --no-cupti            leave CUPTI to a profiler\n"
             "  --allow-no-cuda       pass even if no process used CUDA\n" VERDICT_HELP "\n"
             "The report goes to standard error.\n"
@@ -212,6 +249,8 @@ const struct command run_command = {
             {"no-cupti", no_argument, NULL, OPTION_NO_CUPTI},
             {"allow-no-cuda", no_argument, NULL, OPTION_ALLOW_NO_CUDA},
             {"exact", no_argument, NULL, OPTION_EXACT},
+            {"exact-kernels", required_argument, NULL, OPTION_EXACT_KERNELS},
+            {"no-guards", no_argument, NULL, OPTION_NO_GUARDS},
             VERDICT_OPTIONS,
             HELP_OPTION,
             {0},

@@ -116,6 +116,14 @@ static bool has_threads(const struct trace_launch *launch)
     return true;
 }
 
+static bool calls_out(const struct program *program)
+{
+    for (unsigned i = 0; i < program->instructions->len; i++)
+        if (g_array_index(program->instructions, struct instruction, i).operation == OP_EXTERNAL_CALL)
+            return true;
+    return false;
+}
+
 struct footprint *program_footprint(struct program *program, const struct trace_kernel *kernel,
                                     const struct trace_launch *launch, const unsigned char *arguments)
 {
@@ -135,6 +143,7 @@ struct footprint *program_footprint(struct program *program, const struct trace_
     walker_free(walker);
 
     struct footprint *footprint = ledger_footprint(&ledger);
+    footprint->flags |= calls_out(program) ? FOOTPRINT_CALLS : 0;
     ledger_clear(&ledger);
     arguments_clear(&constants);
     return footprint;

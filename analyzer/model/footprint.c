@@ -1,6 +1,7 @@
 #include "analyzer/model/footprint.h"
 
 #include "analyzer/model/declared.h"
+#include "analyzer/model/measured.h"
 
 #include <string.h>
 
@@ -49,15 +50,7 @@ static struct region *operand_region(struct model *model, const struct call *cal
     return region;
 }
 
-struct pointer_cursor {
-    const struct call *call;
-    const struct trace_kernel *kernel;
-    unsigned parameter;
-    size_t offset;
-    uint64_t value;
-};
-
-static struct pointer_cursor pointers_of(const struct model *model, const struct call *call)
+struct pointer_cursor pointers_of(const struct model *model, const struct call *call)
 {
     const struct kernel *kernel = trace_kernel(model->trace, call->launch.kernel);
 
@@ -65,7 +58,7 @@ static struct pointer_cursor pointers_of(const struct model *model, const struct
 }
 
 /* Any aligned word of any parameter may be a pointer: structures and lambdas come by value. */
-static bool next_word(struct pointer_cursor *at)
+bool next_word(struct pointer_cursor *at)
 {
     for (; at->kernel && at->parameter < at->kernel->parameter_count; at->parameter++) {
         struct trace_parameter parameter = at->kernel->parameters[at->parameter];
@@ -81,7 +74,7 @@ static bool next_word(struct pointer_cursor *at)
     return false;
 }
 
-static void add_once(GPtrArray *regions, struct region *region)
+void add_region_once(GPtrArray *regions, struct region *region)
 {
     if (region && !g_ptr_array_find(regions, region, NULL))
         g_ptr_array_add(regions, region);
@@ -91,12 +84,12 @@ void list_regions(struct model *model, const struct call *call, GPtrArray *regio
 {
     if (call->head.record.op == TRACE_OP_LAUNCH) {
         for (struct pointer_cursor at = pointers_of(model, call); next_word(&at);)
-            add_once(regions, memory_at(model, at.value));
+            add_region_once(regions, memory_at(model, at.value));
     } else if (call->head.record.op == TRACE_OP_COPY || call->head.record.op == TRACE_OP_MEMSET) {
         for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(call); operand++)
-            add_once(regions, operand_region(model, call, operand));
+            add_region_once(regions, operand_region(model, call, operand));
     } else {
-        add_once(regions, regions_at(&model->regions, call->memory.address));
+        add_region_once(regions, regions_at(&model->regions, call->memory.address));
     }
 }
 
@@ -136,7 +129,7 @@ static void list_operands(const struct call *call, GArray *accesses)
 }
 
 /* Among those of the launch: by now the address may belong to another allocation. */
-static struct region *touched_region(const struct operation *operation, uint64_t address)
+struct region *touched_region(const struct operation *operation, uint64_t address)
 {
     struct region *smallest = NULL;
 
@@ -150,17 +143,19 @@ static struct region *touched_region(const struct operation *operation, uint64_t
     return smallest;
 }
 
-static void list_kernel_accesses(struct model *model, struct operation *operation, GArray *accesses)
+static void list_kernel_accesses(struct model *model, struct operation *operation,
+                                 const struct footprint *footprint, GArray *accesses)
 {
-    const struct footprint *footprint = kernel_reader_footprint(model->kernels, &operation->call);
-
+    operation->code_is_unread = !footprint;
+    operation->footprint_flags = footprint ? footprint->flags : 0;
+    if (measurement_is_complete(operation->measurement))
+        return;
     if (!footprint) {
         model->gaps.unread_launches++;
         list_declared(model, &operation->call, accesses);
         return;
     }
     model->gaps.guessed_launches += !(footprint->flags & FOOTPRINT_EXHAUSTIVE);
-    operation->footprint_flags = footprint->flags;
     g_array_append_vals(accesses, footprint->accesses, footprint->count);
 }
 
@@ -184,8 +179,12 @@ void resolve_accesses(struct model *model, struct operation *operation)
         return;
     operation->resolved = true;
     g_array_set_size(accesses, 0);
-    if (operation_kind(operation) == TRACE_OP_LAUNCH)
-        list_kernel_accesses(model, operation, accesses);
+
+    bool is_launch = operation_kind(operation) == TRACE_OP_LAUNCH;
+    const struct footprint *footprint =
+        is_launch ? kernel_reader_footprint(model->kernels, &operation->call) : NULL;
+    if (is_launch)
+        list_kernel_accesses(model, operation, footprint, accesses);
     else if (is_allocator_operation(operation))
         list_whole_region(operation, accesses);
     else
@@ -197,11 +196,8 @@ void resolve_accesses(struct model *model, struct operation *operation)
         struct region *region = touched_region(operation, access->extent.start);
 
         if (region)
-            operation->accesses[operation->access_count++] =
-                (struct placed_access){{.start = access->extent.start, .end = extent_end(&access->extent)},
-                                       *access,
-                                       operation,
-                                       region,
-                                       false};
+            operation->accesses[operation->access_count++] = placed_in(region, operation, access);
     }
+    if (operation->measurement)
+        add_measured_accesses(model, operation, footprint);
 }

@@ -15,8 +15,36 @@ static inline enum trace_operand last_operand(const struct call *call)
 /* As regions_at, but it knows unmapped parts of a reserved range, and memory of unknown origin. */
 struct region *memory_at(struct model *model, uint64_t address);
 
+/* Walks the words of a launch's arguments. */
+struct pointer_cursor {
+    const struct call *call;
+    const struct trace_kernel *kernel;
+    unsigned parameter;
+    size_t offset;
+    uint64_t value;
+};
+
+struct pointer_cursor pointers_of(const struct model *model, const struct call *call);
+bool next_word(struct pointer_cursor *at);
+
+/* `region` may be NULL. */
+void add_region_once(GPtrArray *regions, struct region *region);
+
 /* Adds each region that the call has a pointer into to `regions`, once. */
 void list_regions(struct model *model, const struct call *call, GPtrArray *regions);
+
+struct region *touched_region(const struct operation *operation, uint64_t address);
+
+static inline struct placed_access placed_in(struct region *region, struct operation *operation,
+                                             const struct access *access)
+{
+    return (struct placed_access){
+        .interval = {.start = access->extent.start, .end = extent_end(&access->extent)},
+        .access = *access,
+        .operation = operation,
+        .region = region,
+    };
+}
 
 /* Fills in the operation's accesses. */
 void resolve_accesses(struct model *model, struct operation *operation);

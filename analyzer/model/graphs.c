@@ -125,6 +125,7 @@ static void set_node(struct model *model, struct graph *graph, const struct step
     }
     if (!node) {
         node = g_new0(struct node, 1);
+        node->handle = step->call->part.node;
         node->before = g_ptr_array_new();
         node->after = g_ptr_array_new();
         node->site = site_of_node(model->graphs, step, site_of(&action).kernel);

@@ -5,6 +5,7 @@
 #include "analyzer/model/model.h"
 
 struct node {
+    uint64_t handle;
     struct call action; /* owns its tail */
     struct site site;
     bool disabled;

@@ -154,9 +154,13 @@ void model_step(struct model *model, const struct call *call)
     bool is_judged = call->head.entry > model->horizon;
     struct wait wait = {0};
 
+    if (call->head.record.op == TRACE_OP_MEASURED)
+        return;
     finish_calls_before(model, call->head.entry);
 
     struct step step = resolve_step(model, call);
+    if (step_op(&step) == TRACE_OP_LAUNCH)
+        step.measurement = measurement_of(model->measurements, call->head.entry, 0);
     if (is_judged)
         model->observer.call(model->observer.data, &step);
     if (call->head.result == CUDA_ERROR_NOT_READY)

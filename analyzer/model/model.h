@@ -4,6 +4,7 @@
 
 #include "analyzer/kernel/reader.h"
 #include "analyzer/model/operation.h"
+#include "analyzer/read/measurements.h"
 
 /* A call with its handles looked up, as things stood when it began. Any pointer may be NULL. */
 struct step {
@@ -14,6 +15,7 @@ struct step {
     struct stream *stream;
     struct event *event;
     struct moment replay; /* for a graph node: the launch of its graph */
+    const struct trace_measurement *measurement;
 };
 
 /* A stream capture that has begun and not ended. */
@@ -36,6 +38,7 @@ struct observer {
 /* What could not be checked. */
 struct model_gaps {
     uint64_t launches;
+    uint64_t measured_launches, partly_measured_launches;
     uint64_t launches_without_arguments;
     uint64_t unread_launches;  /* a possible conflict depended on code that is not available */
     uint64_t guessed_launches; /* a possible conflict depended on an extent that is not known */
@@ -50,6 +53,7 @@ struct model {
     const struct trace *trace;
     struct symbols *symbols;
     struct kernel_reader *kernels;
+    const struct measurements *measurements; /* set before the first step; may be NULL */
     struct observer observer;
     uint64_t horizon;
 

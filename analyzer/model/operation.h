@@ -6,7 +6,7 @@
 #include "analyzer/base/access.h"
 #include "analyzer/model/regions.h"
 
-/* A region that an operation was given a pointer into. */
+/* A region that an operation was given a pointer into, or was measured to touch. */
 struct touch {
     GList link; /* in its user's list of unresolved touches */
     struct region_user *user;
@@ -19,6 +19,7 @@ struct placed_access {
     struct operation *operation;
     struct region *region;
     bool in_tree;
+    bool may_be_atomic; /* measured as plain, but the code may make it volatile or relaxed */
 };
 
 struct operation {
@@ -32,8 +33,11 @@ struct operation {
     bool gated;           /* queued behind a wait whose end the trace does not show */
     size_t size;          /* of memory held */
 
+    const struct trace_measurement *measurement; /* or NULL */
+
     /* Worked out only once a possible conflict depends on them. */
     bool resolved;
+    bool code_is_unread;
     unsigned footprint_flags;
     unsigned access_count;
     struct placed_access *accesses;

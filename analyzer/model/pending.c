@@ -2,6 +2,7 @@
 
 #include "analyzer/model/footprint.h"
 #include "analyzer/model/handles.h"
+#include "analyzer/model/measured.h"
 
 #include <string.h>
 
@@ -202,17 +203,23 @@ static void add_touch(struct model *model, struct operation *operation, struct t
         place_touch(model, operation, touch, clock);
 }
 
-static struct operation *new_operation(struct model *model, const struct call *call)
+static struct operation *new_operation(struct model *model, const struct step *step)
 {
+    const struct call *call = step->call;
     GPtrArray *regions = model->scratch_pointers;
 
     g_ptr_array_set_size(regions, 0);
     list_regions(model, call, regions);
+    if (step->measurement) {
+        list_measured_regions(model, step->measurement, regions);
+        model->gaps.measured_launches++;
+        model->gaps.partly_measured_launches += !measurement_is_complete(step->measurement);
+    }
 
     size_t tail_at = sizeof(struct operation) + regions->len * sizeof(struct touch);
     struct operation *operation = g_malloc(tail_at + call->tail_size);
     *operation = (struct operation){.link.data = operation,
-
+                                    .measurement = step->measurement,
                                     .call = *call,
                                     .size = tail_at + call->tail_size,
                                     .touch_count = regions->len};
@@ -241,7 +248,7 @@ struct operation *pending_add(struct model *model, const struct step *step, stru
     if (model->pending_bytes > MOST_PENDING_BYTES)
         forget_oldest(model);
 
-    struct operation *operation = new_operation(model, step->call);
+    struct operation *operation = new_operation(model, step);
     operation->site = step->site;
     operation->replay = step->replay;
     operation->gated = model->open_gates && holds_gate(clock);

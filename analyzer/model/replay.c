@@ -93,6 +93,8 @@ static void run_event_node(struct model *model, struct step *step, struct node *
 
 static void run_node(struct model *model, struct step step, struct node *node)
 {
+    if (node->action.head.record.op == TRACE_OP_LAUNCH)
+        step.measurement = measurement_of(model->measurements, step.call->head.entry, node->handle);
     step.call = &node->action;
     step.site = node->site;
     step.site.thread = step.replay.site.thread;

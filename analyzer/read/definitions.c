@@ -1,6 +1,7 @@
 #include "analyzer/read/definitions.h"
 
 #include "analyzer/read/code.h"
+#include "analyzer/read/measurements.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ static const struct {
     [TRACE_SCRIPT_FRAME] = {sizeof(struct trace_script_frame), 2},
     [TRACE_CODE] = {sizeof(struct trace_code), 0},
     [TRACE_FOOTPRINT] = {sizeof(struct trace_footprint), 0},
+    [TRACE_MEASUREMENT] = {sizeof(struct trace_measurement), 0},
 };
 
 void definitions_init(struct definitions *definitions)
@@ -86,6 +88,8 @@ static bool is_sound(const struct trace_record *record)
         return code_is_sound((const void *)record);
     case TRACE_FOOTPRINT:
         return footprint_is_sound((const void *)record);
+    case TRACE_MEASUREMENT:
+        return measurement_is_sound((const void *)record);
     default:
         return true;
     }

@@ -137,6 +137,11 @@ const struct kernel *trace_kernel(const struct trace *trace, uint32_t id)
     return definitions_find(&trace->file.definitions, TRACE_KERNEL, id);
 }
 
+const struct trace_measurement *trace_measurement(const struct trace *trace, uint32_t id)
+{
+    return definitions_find(&trace->file.definitions, TRACE_MEASUREMENT, id);
+}
+
 const uint64_t *trace_stack(const struct trace *trace, uint32_t id, size_t *frame_count)
 {
     const struct trace_stack *stack = definitions_find(&trace->file.definitions, TRACE_STACK, id);

@@ -58,6 +58,7 @@ const char *trace_api_name(const struct trace *trace, uint32_t id);
 const struct trace_context *trace_context(const struct trace *trace, uint32_t id);
 const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
 const struct kernel *trace_kernel(const struct trace *trace, uint32_t id);
+const struct trace_measurement *trace_measurement(const struct trace *trace, uint32_t id);
 const uint64_t *trace_stack(const struct trace *trace, uint32_t id, size_t *frame_count);
 
 /* Every definition of one type, known or not, in file order, as const struct trace_definition *. */
