@@ -64,6 +64,13 @@ static void read_settings(void)
     settings.exact_kernels = variable("CUDATRACE_EXACT_KERNELS");
 }
 
+bool settings_ask_for_guards(void)
+{
+    const char *exact = variable("CUDATRACE_EXACT"), *guards = variable("CUDATRACE_GUARDS");
+
+    return exact && strcmp(exact, "1") == 0 && !(guards && strcmp(guards, "0") == 0);
+}
+
 const struct settings *settings_get(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

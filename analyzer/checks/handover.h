@@ -10,4 +10,7 @@ void note_handover(const struct conflict *conflict);
 /* Whether something may order the two operations unseen, so that their conflict proves nothing. */
 bool may_be_handed_over(struct checker *checker, const struct conflict *conflict);
 
+/* Whether a call that is not modelled may have waited for `earlier`. */
+bool spans_unmodelled_call(const struct checker *checker, const struct operation *earlier);
+
 #endif

@@ -92,6 +92,14 @@ const char *in_terms_of(struct checker *checker, const struct site *site, const 
     return used_runtime(checker, site) ? runtime : driver;
 }
 
+const char *access_verb(const struct placed_access *placed)
+{
+    static const char *const sure[] = {"uses", "reads", "updates", "writes"};
+    static const char *const unsure[] = {"may use", "may read", "may update", "may write"};
+
+    return (placed->access.certainty == POSSIBLE ? unsure : sure)[placed->access.mode];
+}
+
 void finding_add_step(struct finding *finding, const char *role, const struct step *step)
 {
     finding_add_site(finding, role, &step->site, NULL,

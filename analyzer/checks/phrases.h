@@ -13,6 +13,8 @@ char *stream_place(const struct stream_label *stream);
 char *context_place(const struct context *context);
 /* "kernel", "copy", "memset" */
 const char *operation_noun(const struct operation *operation);
+/* "reads", "may write" */
+const char *access_verb(const struct placed_access *placed);
 const char *evidence_name(enum evidence evidence);
 /* "argument 1", or NULL */
 char *parameter_detail(const struct access *access);

@@ -3,6 +3,7 @@
 #include "preload/interpose/lookup.h"
 #include "preload/interpose/thunks.h"
 
+#include "preload/guards/guards.h"
 #include "preload/hooks/table.h"
 #include "preload/libraries.h"
 #include "preload/measure/measure.h"
@@ -45,6 +46,8 @@ static int call_driver(struct invocation *invocation)
     runtime_drop_stale_scope();
     if (!only_failures)
         record_entry(call);
+    if (unlikely(guards_are_on))
+        guards_enter(call);
     if (unlikely(measure_is_on()))
         measure_before(call);
 
@@ -55,6 +58,8 @@ static int call_driver(struct invocation *invocation)
         record_whole(call, result);
     if (!result && call->encoder->follow && record_is_on())
         call->encoder->follow(call);
+    if (unlikely(guards_are_on))
+        guards_leave(call);
     if (unlikely(measure_is_on()))
         measure_after(result);
     return result;

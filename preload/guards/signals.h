@@ -1,0 +1,18 @@
+/* Shares SIGSEGV and SIGTRAP with the program, which still sets and reads back its own actions. */
+#ifndef PRELOAD_GUARDS_SIGNALS_H
+#define PRELOAD_GUARDS_SIGNALS_H
+
+#include <signal.h>
+
+typedef void signal_handler(int number, siginfo_t *info, void *context);
+
+/* Makes `handler` the real one, unless it still is. Needs the lock of pages.h. */
+void signals_take(int number, signal_handler *handler);
+
+/* For a forked child: puts the program's actions back. */
+void signals_give_back(void);
+
+/* Does what would have happened without guards. */
+void signals_pass_on(int number, siginfo_t *info, ucontext_t *context);
+
+#endif
