@@ -3,6 +3,7 @@
 #include "preload/callbacks.h"
 #include "preload/capture.h"
 #include "preload/driver.h"
+#include "preload/guards/guards.h"
 #include "preload/host_order/sleeps.h"
 #include "preload/host_order/watch.h"
 #include "preload/libraries.h"
@@ -33,6 +34,8 @@ static void open_trace(void)
     atexit(note_process_exit);
     if (settings->exact)
         host_order_start();
+    if (settings->guards)
+        guards_start();
     if (settings->exact)
         ring_set_flag(TRACE_FILE_EXACT);
 }
@@ -269,6 +272,8 @@ void record_result(struct call *call, int result)
     store_release(&record->span, saturated(ring_stamp() - record->entry));
     if (call->encoder->recording == RECORD_NEWS)
         commit(call);
+    if (unlikely(guards_are_on) && !result)
+        guards_observe(record);
     if (unlikely(capture.node))
         record_captured_node(call, capture.node);
 }

@@ -47,4 +47,11 @@ struct trace_measurement {
     struct trace_range ranges[];
 };
 
+/* The flags of a TRACE_OP_HOST_ACCESS. Of an instruction's access, only the first byte is given. */
+enum trace_host_access {
+    TRACE_HOST_READ,
+    TRACE_HOST_WRITE,
+    TRACE_HOST_UNGUARDED, /* no access: the recorder stopped watching this buffer early */
+};
+
 #endif

@@ -147,6 +147,9 @@ TEST(library_exports_only_its_hooks)
 #define WATCH(symbol, effect) #symbol,
 #include "preload/host_order/functions.def"
         "GLIBC_2.3.2", /* the version of the condition variables */
+#define SIGNAL_FUNCTION(name) #name,
+#define TRANSFER(name, ...)   #name,
+#include "preload/guards/libc.def"
         "dlsym", "dlclose", NULL};
     g_auto(GStrv) lines = inspect_library("nm", "--defined-only", "--portability");
 
