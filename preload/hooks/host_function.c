@@ -66,7 +66,7 @@ static void wrap(struct call *call, void *wrapper)
         replace_argument(call, FUNCTION, wrapper);
         replace_argument(call, USER_DATA, closure);
     }
-    write_handles(call);
+    write_handles(call); // NOLINT(clang-analyzer-unix.Malloc): the wrapper frees the closure
 }
 
 static void wrap_host_function(struct call *call)
