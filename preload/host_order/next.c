@@ -69,11 +69,11 @@ static long call_early(libc_function **next, const char *name, LIBC_PARAMETERS)
 }
 
 #define WATCH(symbol, effect)                                                                                \
-    static long early_##symbol(LIBC_PARAMETERS)                                                              \
+    static long early_##symbol(ENTRY_PARAMETERS)                                                             \
     {                                                                                                        \
-        return call_early(&next_##symbol, #symbol, LIBC_ARGUMENTS);                                          \
+        return call_early(&next_##symbol, #symbol, ENTRY_ARGUMENTS);                                         \
     }                                                                                                        \
-    libc_function *next_##symbol = early_##symbol;
+    libc_function *next_##symbol = (libc_function *)(void (*)(void))early_##symbol;
 #include "preload/host_order/functions.def"
 
 static void bind_next(libc_function **next, const char *name)

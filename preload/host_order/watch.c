@@ -133,8 +133,8 @@ __attribute__((always_inline)) static inline long watch(enum effect effect, libc
 }
 
 #define WATCH(symbol, effect)                                                                                \
-    long watch_##symbol(LIBC_PARAMETERS)                                                                     \
+    long watch_##symbol(ENTRY_PARAMETERS)                                                                    \
     {                                                                                                        \
-        return watch(effect, load_relaxed(&next_##symbol), LIBC_ARGUMENTS);                                  \
+        return watch(effect, load_relaxed(&next_##symbol), ENTRY_ARGUMENTS);                                 \
     }
 #include "preload/host_order/functions.def"

@@ -1,5 +1,6 @@
 /* Conflicts between threads that only a sleep kept apart. */
 #include "tests/analyzer/judge.h"
+#include "tests/support/python.h"
 #include "trace/exact.h"
 
 #define TIMING_ONLY "warning cross-thread/timing-only"
@@ -103,4 +104,17 @@ TEST(two_reads_around_a_sleep_do_not_conflict)
     worker_wakes_after(sync_stream(STREAM_A));
     copy_async(OTHER_PINNED, BUFFER, STREAM_B);
     assert_findings(CLEAN);
+}
+
+PYTHON_TEST(python_queues_and_futures_are_clean, PYTHON_SUPPORTED)
+{
+    const struct python *python = pythons(PYTHON_SUPPORTED)->pdata[row];
+    g_autofree char *script = g_canonicalize_filename("tests/recorder/python/queues.py", NULL);
+
+    for (const char *const *means = STRINGS("Queue", "SimpleQueue", "future"); *means; means++) {
+        struct outcome outcome =
+            cudatrace("run", "--exact", "--fail-on", "warning", "--", python->program, script, *means);
+
+        ck_assert_msg(outcome.status == 0, "%s", outcome.errors);
+    }
 }
