@@ -41,15 +41,9 @@ static bool may_be_ordered(struct checker *checker, const struct placed_access *
     const struct host_function_span *span = &checker->host_functions;
 
     return (span->timeline && placed->operation->tick > span->first) ||
+           (placed->may_be_atomic && !placed->operation->code_is_unread) ||
            placed->operation->footprint_flags & (FOOTPRINT_POLLS | FOOTPRINT_SIGNALS) ||
            may_be_handed_over(checker, &(struct conflict){placed, placed, 0});
-}
-
-/* A measurement shows a store, but only the code shows whether it is a flag for the host to poll. */
-static bool is_unread_kernel(struct checker *checker, const struct operation *operation)
-{
-    return operation_kind(operation) == TRACE_OP_LAUNCH &&
-           !kernel_reader_footprint(checker->model->kernels, &operation->call);
 }
 
 static int grade(struct checker *checker, struct host_access *host, const struct placed_access *placed)
@@ -67,8 +61,9 @@ static int grade(struct checker *checker, struct host_access *host, const struct
     }
     if (operation->tick <= operation->timeline->waited.tick)
         return SEVERITY_NOTE;
+    /* A measurement shows a store, but only the code shows whether it is a flag for the host to poll. */
     return placed->access.certainty == CERTAIN && !spans_unmodelled_call(checker, operation) &&
-                   !is_unread_kernel(checker, operation)
+                   !operation->code_is_unread
                ? SEVERITY_ERROR
                : SEVERITY_WARNING;
 }
@@ -117,7 +112,7 @@ static char *explain(struct checker *checker, const struct host_access *host, co
         g_strdup_printf("the %s was only queued, and nothing waited for %s before this access", noun, stream);
     if (host->severity == SEVERITY_ERROR)
         return g_steal_pointer(&why);
-    if (host->rival->access.certainty == CERTAIN && is_unread_kernel(checker, operation))
+    if (host->rival->access.certainty == CERTAIN && operation->code_is_unread)
         return g_strdup_printf("%s. Unproven: the kernel's code could not be read; unless it signals the CPU "
                                "through a flag in memory, the race is real",
                                why);
