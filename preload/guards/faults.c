@@ -117,7 +117,7 @@ static bool absorb_fault(uintptr_t address, ucontext_t *context)
 static void on_fault(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
-    bool absorbed = info->si_code == SEGV_ACCERR && absorb_fault((uintptr_t)info->si_addr, context);
+    bool absorbed = is_page_fault(info) && absorb_fault((uintptr_t)info->si_addr, context);
 
     if (!absorbed && step.is_active)
         end_step(context);

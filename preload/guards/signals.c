@@ -107,7 +107,7 @@ void signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
     } else if (action.sa_handler == SIG_DFL || !was_sent) {
         REAL(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         /* A fault happens again by itself, which gives the core dump its true address. */
-        if (number != SIGSEGV || (info->si_code != SEGV_MAPERR && info->si_code != SEGV_ACCERR))
+        if (!is_page_fault(info))
             raise(number);
     }
 }

@@ -3,8 +3,15 @@
 #define PRELOAD_GUARDS_SIGNALS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 typedef void signal_handler(int number, siginfo_t *info, void *context);
+
+/* A sandboxed kernel may report a protected page as unmapped, so both codes count. */
+static inline bool is_page_fault(const siginfo_t *info)
+{
+    return info->si_signo == SIGSEGV && (info->si_code == SEGV_ACCERR || info->si_code == SEGV_MAPERR);
+}
 
 /* Makes `handler` the real one, unless it still is. Needs the lock of pages.h. */
 void signals_take(int number, signal_handler *handler);
