@@ -30,6 +30,7 @@ static void on_call(void *data, const struct step *step)
         return;
     check_direction(checker, step);
     check_unrecorded_event(checker, step);
+    check_host_access(checker, step);
     check_overlap_of_call(checker, step);
 }
 
@@ -68,7 +69,7 @@ static bool has_error(const GPtrArray *findings)
 }
 
 static struct analysis *analyze_once(struct trace *trace, struct symbols *symbols,
-                                     struct kernel_reader *kernels)
+                                     struct kernel_reader *kernels, const struct measurements *measurements)
 {
     struct analysis *analysis = g_new0(struct analysis, 1);
     struct checker checker = {
@@ -84,6 +85,7 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
 
     findings_init(&checker.findings);
     checker.model = model_new(trace, symbols, kernels, observer);
+    checker.model->measurements = measurements;
     trace_rewind(trace);
     for (const struct call *call; (call = trace_next(trace));)
         model_step(checker.model, call);
@@ -104,11 +106,14 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
 
 struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels)
 {
+    struct measurements *measurements = measurements_collect(trace);
+
     for (;;) {
-        struct analysis *analysis = analyze_once(trace, symbols, kernels);
+        struct analysis *analysis = analyze_once(trace, symbols, kernels, measurements);
 
         if (!kernel_reader_load_wanted(kernels)) {
             add_kernel_problem(analysis->gaps, kernel_reader_problem(kernels));
+            measurements_free(measurements);
             return analysis;
         }
         analysis_free(analysis);

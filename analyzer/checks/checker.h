@@ -32,6 +32,17 @@ struct recent_race {
     struct finding *finding;
 };
 
+/* Host functions that may not have ended. */
+struct host_function_span {
+    const struct timeline *timeline; /* of the last; NULL if there is none */
+    tick first, last;
+};
+
+struct reported_access {
+    tick operation;
+    enum severity severity;
+};
+
 struct checker {
     struct model *model;
     struct symbols *symbols;
@@ -41,10 +52,13 @@ struct checker {
 
     struct recent_race recent_races[REMEMBERED_RACES];
     unsigned race_count;
-    uint64_t handed_over_conflicts;
+    uint64_t handed_over_conflicts, unknown_memory_conflicts;
     GHashTable *unsettled_copies;  /* by thread */
     GHashTable *contextless_calls; /* by thread */
     struct overlap_state overlap;
+    struct host_function_span host_functions;
+    struct reported_access reported_accesses[2]; /* the CPU's last read and last write */
+    uint64_t unguarded_buffers;
     struct timing *timing;         /* NULL unless a thread slept in exact mode */
     struct finding *fault_suspect; /* a launch with a bad pointer, which a fault would confirm */
     struct operation_mark suspect_launch;
@@ -64,6 +78,7 @@ static inline bool is_unfinished(struct operation_mark mark)
 }
 
 void check_races(struct checker *checker, const struct conflict *conflicts, size_t count);
+void check_host_access(struct checker *checker, const struct step *step);
 void check_unrecorded_event(struct checker *checker, const struct step *step);
 
 /* These return true if they have explained the call's failure. */

@@ -42,6 +42,27 @@ static void add_unmodelled(GPtrArray *gaps, const struct model *model)
     }
 }
 
+static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
+{
+    const struct model_gaps *model = &checker->model->gaps;
+    uint32_t flags = trace_facts(checker->model->trace)->header.flags;
+    bool measuring = flags & TRACE_FILE_MEASURING;
+    uint64_t unmeasured = model->launches - model->measured_launches;
+
+    add_if(gaps, flags & TRACE_FILE_EXACT && !measuring, "no-sanitizer",
+           "kernels' exact bytes: exact mode could not use NVIDIA's Sanitizer API (libsanitizer-public.so)");
+    add_counted(gaps, measuring ? unmeasured : 0, "unmeasured-launches",
+                "launches that exact mode did not measure");
+    add_counted(gaps, model->partly_measured_launches, "partial-measurements",
+                "launches that touched more than exact mode could list");
+    add_counted(gaps, checker->unknown_memory_conflicts, "unknown-memory",
+                "conflicts outside known allocations, where the device runtime may keep order itself");
+    add_if(gaps, unmeasured, "indirect-accesses",
+           measuring ? "what unmeasured kernels reach through pointers in memory or device variables"
+                     : "what kernels reach through pointers in memory, device variables or textures");
+    add_if(gaps, model->measured_launches, "textures", "what kernels reach through textures and surfaces");
+}
+
 GPtrArray *list_gaps(const struct checker *checker)
 {
     const struct trace_facts *facts = trace_facts(checker->model->trace);
@@ -76,9 +97,11 @@ GPtrArray *list_gaps(const struct checker *checker)
     add_counted(gaps, model->array_copies, "arrays", "copies to or from CUDA arrays, on the array's side");
     add_if(gaps, checker->missed_runtime_calls, "callbacks-off",
            "the device choice and early failures of a statically linked runtime, while CUPTI was off");
-    add_if(gaps, model->launches, "indirect-accesses",
-           "what kernels reach through pointers in memory, device variables or textures");
-    add_if(gaps, true, "host-accesses", "CPU accesses to pinned and managed memory");
+    add_unmeasured(gaps, checker);
+    add_if(gaps, !(facts->header.flags & TRACE_FILE_GUARDS), "host-accesses",
+           "CPU accesses to pinned and managed memory");
+    add_counted(gaps, checker->unguarded_buffers, "unguarded-buffers",
+                "later CPU accesses to buffers that became too costly to watch");
     return gaps;
 }
 

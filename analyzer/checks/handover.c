@@ -7,9 +7,18 @@ enum {
     NEIGHBOURS = 16
 };
 
+static bool is_atomic_or_may_be(const struct placed_access *placed)
+{
+    return placed->access.mode == ACCESS_ATOMIC || placed->may_be_atomic;
+}
+
 static bool polls_here(const struct placed_access *placed)
 {
-    return placed->access.mode == ACCESS_ATOMIC && placed->operation->footprint_flags & FOOTPRINT_POLLS;
+    const struct operation *operation = placed->operation;
+
+    return is_atomic_or_may_be(placed) &&
+           (operation->footprint_flags & FOOTPRINT_POLLS ||
+            (operation->code_is_unread && placed->access.mode != ACCESS_WRITE));
 }
 
 /* Whoever sees the flag may rely on all that its writer's stream did before. */
@@ -72,7 +81,17 @@ bool may_be_handed_over(struct checker *checker, const struct conflict *conflict
 {
     const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
 
+    if (is_atomic_or_may_be(conflict->earlier) && is_atomic_or_may_be(conflict->later))
+        return true;
     return earlier->gated || later->gated || earlier->tick <= earlier->timeline->signalled ||
            later->tick <= later->timeline->signalled || signals_host_after(checker, earlier) ||
            waits_for_others_before(checker, earlier) || waits_for_others_before(checker, later);
+}
+
+bool spans_unmodelled_call(const struct checker *checker, const struct operation *earlier)
+{
+    const struct model *model = checker->model;
+
+    return model->unmodelled.site.thread &&
+           (model->unmodelled.tick >= earlier->tick || model->unmodelled_may_be_pending);
 }

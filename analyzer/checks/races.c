@@ -59,25 +59,43 @@ static bool is_slice(struct checker *checker, const struct placed_access *placed
     return false;
 }
 
-static bool spans_unmodelled_call(const struct checker *checker, const struct operation *earlier)
+static bool is_measured(const struct placed_access *placed)
 {
-    const struct model *model = checker->model;
+    return placed->operation->measurement && placed->access.evidence == EVIDENCE_EXACT;
+}
 
-    return model->unmodelled.site.thread &&
-           (model->unmodelled.tick >= earlier->tick || model->unmodelled_may_be_pending);
+/* The device runtime hands out its heap and its printf buffer under locks that no measurement shows. */
+static bool may_be_runtime_memory(const struct placed_access *placed)
+{
+    return placed->operation->code_is_unread || placed->operation->footprint_flags & FOOTPRINT_CALLS;
+}
+
+static bool is_unsure_of_unknown_memory(const struct placed_access *a, const struct placed_access *b)
+{
+    if (a->region->kind != TRACE_MEMORY_UNKNOWN || (!is_measured(a) && !is_measured(b)))
+        return false;
+    if (MIN(a->access.evidence, b->access.evidence) < EVIDENCE_EXACT)
+        return true;
+    return is_measured(a) && is_measured(b) && (may_be_runtime_memory(a) || may_be_runtime_memory(b));
 }
 
 static int grade(struct checker *checker, const struct conflict *conflict)
 {
     const struct operation *earlier = conflict->earlier->operation;
     bool proven = overlap_is_proven(conflict->earlier, conflict->later);
+    enum access_mode first = conflict->earlier->access.mode, second = conflict->later->access.mode;
 
-    if (!modes_conflict(conflict->earlier->access.mode, conflict->later->access.mode))
+    /* An unproven atomic access may be a volatile load, which is only a read. */
+    if (!modes_conflict(first, second) || (!proven && first != ACCESS_WRITE && second != ACCESS_WRITE))
         return NO_FINDING;
     if (!proven &&
         (may_be_leftover(checker, conflict->earlier) || may_be_leftover(checker, conflict->later) ||
          is_slice(checker, conflict->earlier) || is_slice(checker, conflict->later)))
         return NO_FINDING;
+    if (is_unsure_of_unknown_memory(conflict->earlier, conflict->later)) {
+        checker->unknown_memory_conflicts++;
+        return NO_FINDING;
+    }
     if (may_be_handed_over(checker, conflict)) {
         checker->handed_over_conflicts++;
         return NO_FINDING;
@@ -87,34 +105,26 @@ static int grade(struct checker *checker, const struct conflict *conflict)
     return proven && !spans_unmodelled_call(checker, earlier) ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
-static const char *verb(const struct placed_access *placed)
-{
-    static const char *const sure[] = {"uses", "reads", "updates", "writes"};
-    static const char *const unsure[] = {"may use", "may read", "may update", "may write"};
-
-    return (placed->access.certainty == POSSIBLE ? unsure : sure)[placed->access.mode];
-}
-
 static char *message_for(const struct placed_access *earlier, const struct placed_access *later)
 {
     if (operation_kind(later->operation) == TRACE_OP_FREE &&
         operation_kind(earlier->operation) != TRACE_OP_ALLOCATE)
         return g_strdup_printf("memory is freed on one stream while a %s on another %s it",
-                               operation_noun(earlier->operation), verb(earlier));
+                               operation_noun(earlier->operation), access_verb(earlier));
     if (operation_kind(earlier->operation) == TRACE_OP_ALLOCATE)
         return g_strdup_printf("a %s is not ordered after the allocation of its memory on another stream",
                                operation_noun(later->operation));
     if (in_one_replay(earlier->operation, later->operation))
         return g_strdup_printf("a %s in a graph %s a buffer while a %s on another branch %s it",
-                               operation_noun(later->operation), verb(later),
-                               operation_noun(earlier->operation), verb(earlier));
+                               operation_noun(later->operation), access_verb(later),
+                               operation_noun(earlier->operation), access_verb(earlier));
     if (earlier->operation->site.thread != later->operation->site.thread)
         return g_strdup_printf("one thread's %s %s a buffer while another's %s %s it",
-                               operation_noun(later->operation), verb(later),
-                               operation_noun(earlier->operation), verb(earlier));
+                               operation_noun(later->operation), access_verb(later),
+                               operation_noun(earlier->operation), access_verb(earlier));
     return g_strdup_printf("a %s %s a buffer while a %s on another stream %s it",
-                           operation_noun(later->operation), verb(later), operation_noun(earlier->operation),
-                           verb(earlier));
+                           operation_noun(later->operation), access_verb(later),
+                           operation_noun(earlier->operation), access_verb(earlier));
 }
 
 static void add_doubt(struct checker *checker, struct finding *finding, const struct conflict *conflict)
@@ -129,8 +139,11 @@ static void add_doubt(struct checker *checker, struct finding *finding, const st
     else
         finding->why =
             g_strdup_printf("%s. Unproven: which bytes the kernel touches is not known, only the pointer "
-                            "that it was given; if it touches those that the other does, the race is real",
-                            why);
+                            "that it was given; if it touches those that the other does, the race is real%s",
+                            why,
+                            trace_facts(checker->model->trace)->header.flags & TRACE_FILE_EXACT
+                                ? ""
+                                : ". To settle it, run again with --exact");
 }
 
 static void describe(struct checker *checker, struct finding *finding, const struct conflict *conflict)
