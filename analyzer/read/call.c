@@ -32,6 +32,11 @@ enum payload op_payload(enum trace_op op)
     return op < TRACE_OP_COUNT ? payloads[op] : PAYLOAD_NONE;
 }
 
+size_t payload_size(enum trace_op op)
+{
+    return payload_sizes[op_payload(op)];
+}
+
 static bool fits_its_record(const struct trace_record *record)
 {
     const struct trace_call *head = (const void *)record;

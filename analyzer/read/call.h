@@ -17,6 +17,8 @@ enum payload {
 /* Which member of struct call an operation fills. */
 enum payload op_payload(enum trace_op op);
 
+size_t payload_size(enum trace_op op);
+
 /* `record` is a whole TRACE_CALL record. */
 bool call_is_sound(const struct trace_record *record);
 

@@ -1,5 +1,6 @@
 #include "tests/analyzer/builder.h"
 
+#include "analyzer/read/call.h"
 #include "analyzer/read/packer.h"
 #include "tests/analyzer/cuda_calls.h"
 #include "tests/support/files.h"
@@ -10,7 +11,7 @@
 
 static struct program {
     struct trace_header header;
-    GPtrArray *calls, *names;
+    GPtrArray *calls, *names, *definitions;
     uint64_t stamp;
     enum test_thread thread;
     enum test_context context;
@@ -28,6 +29,7 @@ void new_program(void)
                    .program = "synthetic"},
         .calls = g_ptr_array_new(),
         .names = g_ptr_array_new(),
+        .definitions = g_ptr_array_new(),
         .thread = MAIN_THREAD,
     };
     retain_primary(FIRST_GPU);
@@ -91,6 +93,11 @@ struct call *add_call(const char *name, enum trace_op op, unsigned flags)
     return call;
 }
 
+void add_definition(struct trace_definition *definition)
+{
+    g_ptr_array_add(program.definitions, definition);
+}
+
 struct call *fails(struct call *call, int result)
 {
     call->head.result = result;
@@ -136,7 +143,7 @@ static struct trace_definition head(enum trace_record_type type, uint32_t id)
 
 static void add_kernel(struct packer *packer, enum test_kernel id, const char *name)
 {
-    struct trace_kernel kernel = {head(TRACE_KERNEL, id), .parameter_count = 2};
+    struct trace_kernel kernel = {head(TRACE_KERNEL, id), .code_hash = id == INFERRED, .parameter_count = 2};
     struct {
         struct trace_parameter parameters[2];
         char name[32];
@@ -171,6 +178,9 @@ static void add_definitions(struct packer *packer)
     add_kernel(packer, WRITER, "_Z6writerPfl");
     add_kernel(packer, READER, "_Z6readerPKfl");
     add_kernel(packer, OPAQUE, "opaque");
+    add_kernel(packer, INFERRED, "inferred");
+    for (guint i = 0; i < program.definitions->len; i++)
+        packer_add_definition(packer, program.definitions->pdata[i]);
 }
 
 /* A packed trace stores each stamp as the distance from the one before. */
@@ -181,7 +191,7 @@ static void add_calls(struct packer *packer)
     for (guint i = 0; i < program.calls->len; i++) {
         const struct call *call = program.calls->pdata[i];
         struct call stored = *call;
-        size_t payload = call->head.record.op == TRACE_OP_LAUNCH ? sizeof call->launch : sizeof call->copy;
+        size_t payload = payload_size(call->head.record.op);
 
         stored.head.entry -= previous;
         previous = call->head.entry;

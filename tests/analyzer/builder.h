@@ -53,6 +53,7 @@ enum test_kernel {
     WRITER = 1, /* writer(float*, long) */
     READER,     /* reader(float const*, long) */
     OPAQUE,     /* extern "C" */
+    INFERRED,   /* has a code hash, so a footprint can be stored for it */
 };
 
 /* Starts afresh, on MAIN_THREAD in FIRST_GPU, with two GPUs visible. */
@@ -69,6 +70,9 @@ void wrap_here(void);
 
 /* A call that succeeds before the next begins, from a line of its own. It may be changed afterwards. */
 struct call *add_call(const char *name, enum trace_op op, unsigned flags);
+
+/* Takes over a whole record. */
+void add_definition(struct trace_definition *definition);
 
 struct call *fails(struct call *call, int result);
 struct call *flagged(struct call *call, enum trace_call_flag flag);

@@ -1,6 +1,6 @@
 #include "tests/analyzer/cuda_calls.h"
 
-static struct call *with_handles(const char *name, enum trace_op op, struct trace_handles handles)
+struct call *with_handles(const char *name, enum trace_op op, struct trace_handles handles)
 {
     struct call *call = add_call(name, op, 0);
 
@@ -8,7 +8,7 @@ static struct call *with_handles(const char *name, enum trace_op op, struct trac
     return call;
 }
 
-static struct call *on_stream(const char *name, enum trace_op op, uint64_t stream, uint64_t event)
+struct call *on_stream(const char *name, enum trace_op op, uint64_t stream, uint64_t event)
 {
     return flagged(with_handles(name, op, (struct trace_handles){.stream = stream, .event = event}),
                    TRACE_CALL_ASYNC);
@@ -116,8 +116,8 @@ static enum trace_memory_kind kind_at(uint64_t address)
     return address >= PINNED ? TRACE_MEMORY_PINNED : TRACE_MEMORY_DEVICE;
 }
 
-static struct call *with_memory(const char *name, enum trace_op op, uint64_t address, uint64_t size,
-                                enum trace_memory_kind kind)
+struct call *with_memory(const char *name, enum trace_op op, uint64_t address, uint64_t size,
+                         enum trace_memory_kind kind)
 {
     struct call *call = add_call(name, op, 0);
 

@@ -4,6 +4,11 @@
 
 #include "tests/analyzer/builder.h"
 
+struct call *with_handles(const char *name, enum trace_op op, struct trace_handles handles);
+struct call *on_stream(const char *name, enum trace_op op, uint64_t stream, uint64_t event);
+struct call *with_memory(const char *name, enum trace_op op, uint64_t address, uint64_t size,
+                         enum trace_memory_kind kind);
+
 struct call *retain_primary(enum test_context context);
 struct call *reset_primary(enum test_context context);
 struct call *create_context(void);

@@ -1,0 +1,69 @@
+/* Order through host functions and through values in memory. */
+#include "tests/analyzer/judge.h"
+
+enum {
+    FUNCTION_NUMBER = 7,
+    FLAG = OTHER_BUFFER
+};
+
+static void program_with_a_fill_before_a_host_function(void)
+{
+    new_program();
+    fill(BUFFER, STREAM_A);
+    on_stream("cuLaunchHostFunc", TRACE_OP_HOST_FUNCTION, STREAM_A, 0)->handles.object = FUNCTION_NUMBER;
+}
+
+static void start_host_function(void)
+{
+    with_handles("cuLaunchHostFunc", TRACE_OP_HOST_FUNCTION_START,
+                 (struct trace_handles){.object = FUNCTION_NUMBER});
+}
+
+TEST(a_host_function_that_has_not_started_proves_nothing)
+{
+    program_with_a_fill_before_a_host_function();
+    fill(BUFFER, STREAM_B);
+    assert_findings(RACE);
+}
+
+TEST(a_host_function_proves_only_the_work_before_it_complete)
+{
+    program_with_a_fill_before_a_host_function();
+    fill(OTHER_BUFFER, STREAM_A);
+    start_host_function();
+    fill(BUFFER, STREAM_B);
+    assert_findings(CLEAN);
+    fill(OTHER_BUFFER, STREAM_B);
+    assert_findings(RACE);
+}
+
+static void on_flag(const char *name, enum trace_op op, uint64_t stream)
+{
+    struct call *call = flagged(with_memory(name, op, FLAG, sizeof(uint32_t), 0), TRACE_CALL_ASYNC);
+
+    call->memory.stream = stream;
+    call->memory.owner = 1;
+}
+
+TEST(a_wait_for_a_value_covers_only_the_work_before_its_write)
+{
+    new_program();
+    fill(BUFFER, STREAM_A);
+    on_flag("cuStreamWriteValue32", TRACE_OP_WRITE_VALUE, STREAM_A);
+    fill(MANAGED, STREAM_A);
+    on_flag("cuStreamWaitValue32", TRACE_OP_WAIT_VALUE, STREAM_B);
+    fill(BUFFER, STREAM_B);
+    assert_findings(CLEAN);
+    fill(MANAGED, STREAM_B);
+    assert_findings(RACE);
+}
+
+TEST(a_wait_for_a_value_from_an_unseen_writer_may_order_anything)
+{
+    new_program();
+    fill(BUFFER, STREAM_A);
+    on_flag("cuStreamWaitValue32", TRACE_OP_WAIT_VALUE, STREAM_B);
+    fill(BUFFER, STREAM_B);
+    assert_findings(CLEAN);
+    ck_assert_int_eq(unchecked_count("hidden-order"), 1);
+}
