@@ -1,4 +1,4 @@
-"""Hands a buffer from one thread to another, which sleeps first, through the means that the argument names."""
+"""Hands a buffer to a thread that sleeps first, through the means that the argument names."""
 
 import ctypes
 import queue
