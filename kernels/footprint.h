@@ -15,7 +15,8 @@ enum {
     SLOT_COUNT = 1 << SLOT_BITS,
     MOST_PAGES = SLOT_COUNT / 2,
 
-    /* Tells the nodes of a graph apart. It rides in the low bits of the table's address. */
+    /* A graph's nodes are tagged by their grid ids. This bit of the table's address asks for that. */
+    TABLE_OF_GRAPH = 1,
     TAG_COUNT = 1 << 12,
 
     OUTBOX_UNITS = 1 << 19,

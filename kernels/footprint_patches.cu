@@ -39,7 +39,7 @@ static __device__ __forceinline__ uint32_t *bitmap_for(page_table *table, unsign
 
 static __device__ __forceinline__ page_table *untagged(void *table)
 {
-    return reinterpret_cast<page_table *>(reinterpret_cast<uint64_t>(table) & -uint64_t(TAG_COUNT));
+    return reinterpret_cast<page_table *>(reinterpret_cast<uint64_t>(table) & ~uint64_t(TABLE_OF_GRAPH));
 }
 
 static __device__ __forceinline__ bool is_measuring(void *table)
@@ -47,48 +47,57 @@ static __device__ __forceinline__ bool is_measuring(void *table)
     return table && !untagged(table)->overflowed;
 }
 
-// Marks the bytes of [at, end) that share a bitmap word with `at`.
-static __device__ __forceinline__ void mark_word(void *table, uint64_t at, uint64_t end,
+// The nodes of a graph share their callback data, so only the grid's id tells them apart.
+static __device__ __forceinline__ uint64_t tag_of(void *table)
+{
+    uint64_t grid;
+
+    asm("mov.u64 %0, %%gridid;" : "=l"(grid));
+    return reinterpret_cast<uint64_t>(table) & TABLE_OF_GRAPH ? grid % TAG_COUNT : 0;
+}
+
+// The bytes lie within one word of a bitmap.
+static __device__ __forceinline__ void mark_word(void *table, uint64_t at, uint32_t count,
                                                  trace_range_mode mode)
 {
-    const uint64_t tag = reinterpret_cast<uint64_t>(table) % TAG_COUNT;
-    const uint32_t count = min(end, (at | 31) + 1) - at;
     const uint32_t mask = 0xffffffffu >> (32 - count) << (at % 32), word = at % PAGE_BYTES / 32;
-    uint32_t *bitmap = bitmap_for(
-        untagged(table), tag << KEY_TAG_SHIFT | uint64_t(mode + 1) << KEY_MODE_SHIFT | at >> PAGE_BITS);
+    const uint64_t key =
+        tag_of(table) << KEY_TAG_SHIFT | uint64_t(mode + 1) << KEY_MODE_SHIFT | at >> PAGE_BITS;
+    uint32_t *bitmap = bitmap_for(untagged(table), key);
 
     if (bitmap && (bitmap[word] & mask) != mask)
         atomicOr(&bitmap[word], mask);
 }
 
-static __device__ __forceinline__ int mark_range(void *table, uint64_t address, uint32_t size,
+static __device__ __forceinline__ int mark_range(void *table, uint64_t at, uint32_t size,
                                                  trace_range_mode mode)
 {
 #pragma unroll 1
-    for (uint64_t at = address; address && at < address + size; at = (at | 31) + 1)
-        mark_word(table, at, address + size, mode);
+    for (uint32_t count; at && size; at += count, size -= count) {
+        count = min(size, 32 - uint32_t(at % 32));
+        mark_word(table, at, count, mode);
+    }
     return 0;
 }
 
-// A warp that touches one run, as most do, marks it with a lane for each word instead of each access.
+// An access is aligned to its size, so it fits one word. Most warps touch whole words in a row, and then
+// one lane in each word marks it. This stays small: every register that it needs is saved on every call.
 static __device__ __forceinline__ int mark_access(void *table, uint64_t address, uint32_t size,
                                                   trace_range_mode mode)
 {
-    uint64_t end = address + size;
     unsigned lane;
+    int is_one_run = false;
 
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-    if (__activemask() == ALL_LANES) {
-        const uint64_t start = address - lane * size;
-        int is_one_run;
 
+    const uint64_t start = address - lane * size;
+    if (__activemask() == ALL_LANES)
         __match_all_sync(ALL_LANES, start << 8 | size << 2 | mode, &is_one_run);
-        if (is_one_run) {
-            address = lane ? (start & -32ull) + 32 * lane : start;
-            end = min(start + 32 * size, lane == 31 ? UINT64_MAX : (address | 31) + 1);
-        }
-    }
-    return address < end ? mark_range(table, address, end - address, mode) : 0;
+    if (is_one_run && start % 32 == 0)
+        size = address % 32 ? 0 : 32;
+    if (size)
+        mark_word(table, address, min(size, 32 - uint32_t(address % 32)), mode);
+    return 0;
 }
 
 #define PATCH extern "C" __device__ __noinline__ int

@@ -33,6 +33,7 @@ SAME_PLACE(tool_launch, stream_handle, Sanitizer_LaunchData, hStream);
 SAME_PLACE(tool_launch, module, Sanitizer_LaunchData, module);
 SAME_PLACE(tool_launch, function, Sanitizer_LaunchData, function);
 SAME_PLACE(tool_launch, name, Sanitizer_LaunchData, functionName);
+SAME_PLACE(tool_launch, grid_id, Sanitizer_LaunchData, gridId);
 SAME_PLACE(tool_launch, launch_handle, Sanitizer_LaunchData, hLaunch);
 SAME_PLACE(tool_node, node, Sanitizer_GraphNodeLaunchData, node);
 SAME_PLACE(tool_node, type, Sanitizer_GraphNodeLaunchData, nodeType);

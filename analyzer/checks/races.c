@@ -79,6 +79,14 @@ static bool is_unsure_of_unknown_memory(const struct placed_access *a, const str
     return is_measured(a) && is_measured(b) && (may_be_runtime_memory(a) || may_be_runtime_memory(b));
 }
 
+/* cuFFT, for one, uploads its tables like this and then launches on the caller's stream. */
+static bool is_library_table_upload(struct checker *checker, const struct operation *operation)
+{
+    return operation_kind(operation) == TRACE_OP_COPY && !(operation->call.head.flags & TRACE_CALL_ASYNC) &&
+           operation->call.copy.found[TRACE_SOURCE] == TRACE_MEMORY_PAGEABLE &&
+           symbols_called_by_nvidia(checker->symbols, operation->site.stack);
+}
+
 static int grade(struct checker *checker, const struct conflict *conflict)
 {
     const struct operation *earlier = conflict->earlier->operation;
@@ -100,7 +108,7 @@ static int grade(struct checker *checker, const struct conflict *conflict)
         checker->handed_over_conflicts++;
         return NO_FINDING;
     }
-    if (earlier->tick <= earlier->timeline->waited.tick)
+    if (earlier->tick <= earlier->timeline->waited.tick || is_library_table_upload(checker, earlier))
         return SEVERITY_NOTE;
     return proven && !spans_unmodelled_call(checker, earlier) ? SEVERITY_ERROR : SEVERITY_WARNING;
 }

@@ -160,13 +160,9 @@ static void place_touch(struct model *model, struct operation *operation, struct
 /* Places what a rival timeline has done to a region after `known`, newest first. */
 static void place_rival(struct model *model, struct region_user *rival, tick known)
 {
-    while (rival->unplaced.tail) {
-        struct operation *operation = rival->unplaced.tail->data;
-
-        if (operation->tick <= known)
-            break;
+    for (struct operation *operation;
+         (operation = g_queue_peek_tail(&rival->unplaced)) && operation->tick > known;)
         place_touch(model, operation, (struct touch *)rival->unplaced.tail, NULL);
-    }
     model->gaps.forgotten_conflicts += known < rival->timeline->forgotten;
 }
 

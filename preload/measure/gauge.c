@@ -59,7 +59,7 @@ static bool equip(struct gauge *gauge, CUcontext context, CUstream stream)
     bool equipped =
         (gauge->collect = collector_for(context)) &&
         driver_answers(cuMemAlloc_v2, &gauge->table, sizeof(struct page_table)) &&
-        gauge->table % TAG_COUNT == 0 &&
+
         driver_answers(cuMemHostRegister_v2, gauge->outbox, sizeof *gauge->outbox,
                        CU_MEMHOSTREGISTER_DEVICEMAP) &&
         driver_answers(cuMemHostGetDevicePointer_v2, &gauge->outbox_on_device, gauge->outbox, 0) &&
@@ -157,15 +157,17 @@ void gauge_release(struct gauge *gauge, CUstream stream, struct awaited_launch l
 {
     void *arguments[] = {&gauge->table, &gauge->outbox_on_device, &gauge->queued, &gauge->units_taken};
 
-    if (!launch.tag_count) {
-        free(launch.nodes);
-    } else if (driver_answers(cuLaunchKernel, gauge->collect, COLLECT_BLOCKS, 1, 1, COLLECT_THREADS, 1, 1, 0,
-                              stream, arguments, NULL)) {
+    if (!launch.kernel_count) {
+        pthread_mutex_unlock(&gauge->lock);
+        return;
+    }
+    if (driver_answers(cuLaunchKernel, gauge->collect, COLLECT_BLOCKS, 1, 1, COLLECT_THREADS, 1, 1, 0, stream,
+                       arguments, NULL)) {
         gauge->launches[gauge->queued % OUTBOX_LAUNCHES] = launch;
         store_relaxed(&gauge->queued, gauge->queued + 1);
     } else {
         /* Its marks would count for the next launch, so the gauge is retired: no stream has this id. */
-        free(launch.nodes);
+        free(launch.kernels);
         store_relaxed(&gauge->stream_id, ~0ULL);
         store_relaxed(&gauge->context, (CUcontext)gauge);
     }
@@ -185,7 +187,7 @@ void gauges_read(gauge_reader *reader)
 
             reader(&gauge->launches[at], outbox, gauge->units_taken, outbox->launches[at].end,
                    outbox->launches[at].is_partial);
-            free(gauge->launches[at].nodes);
+            free(gauge->launches[at].kernels);
             gauge->units_taken = outbox->launches[at].end;
             store_relaxed(&gauge->taken, gauge->taken + 1);
         }

@@ -11,11 +11,17 @@
 #include <cuda.h>
 #include <pthread.h>
 
-/* A kernel launch, or a graph launch with the nodes that its tags stand for. */
+struct tagged_kernel {
+    uint32_t tag;
+    bool is_wanted;
+    uint64_t node; /* 0 outside a graph */
+};
+
+/* Of one kernel, or of a graph. */
 struct awaited_launch {
-    uint64_t stamp;
-    uint64_t *nodes;
-    uint32_t tag_count;
+    uint64_t stamp; /* 0 if its measurement is void */
+    struct tagged_kernel *kernels;
+    uint32_t kernel_count;
 };
 
 struct gauge {
@@ -32,7 +38,7 @@ struct gauge {
 /* The gauge of a stream of the current context, locked; NULL if there can be none. */
 struct gauge *gauge_acquire(CUstream stream);
 
-/* Queues the collection of what the launch will have touched, and unlocks. Takes `launch.nodes`. */
+/* Queues the collection of what the launch will have touched, and unlocks. Takes `launch.kernels`. */
 void gauge_release(struct gauge *gauge, CUstream stream, struct awaited_launch launch);
 
 /* Hands over each finished launch that has not been, with its units of the outbox. */

@@ -56,6 +56,54 @@ static void record_measured(struct trace_measured measured)
     self.runtime.failure = NULL;
 }
 
+static uint32_t tag_in(const struct page *page)
+{
+    return page->key >> KEY_TAG_SHIFT;
+}
+
+static int by_tag(const void *left, const void *right)
+{
+    return (int)((const struct tagged_kernel *)left)->tag - (int)((const struct tagged_kernel *)right)->tag;
+}
+
+/* Otherwise bytes could be charged to the wrong node. Sorts the kernels. */
+static bool tags_are_clear(const struct awaited_launch *launch, const struct page *pages, size_t page_count)
+{
+    qsort(launch->kernels, launch->kernel_count, sizeof *launch->kernels, by_tag);
+    for (uint32_t i = 1; i < launch->kernel_count; i++)
+        if (launch->kernels[i].tag == launch->kernels[i - 1].tag)
+            return false;
+    for (size_t i = 0; i < page_count; i++)
+        if (!bsearch(&(struct tagged_kernel){.tag = tag_in(&pages[i])}, launch->kernels, launch->kernel_count,
+                     sizeof *launch->kernels, by_tag))
+            return false;
+    return true;
+}
+
+static void record_kernels(const struct awaited_launch *launch, const struct outbox *outbox,
+                           struct scratch *scratch, size_t page_count, bool is_partial)
+{
+    const struct page *next = scratch->pages, *last = next + page_count;
+
+    for (const struct tagged_kernel *kernel = launch->kernels;
+         kernel < launch->kernels + launch->kernel_count; kernel++) {
+        const struct page *own = next;
+        struct trace_measurement head = {0};
+
+        while (next < last && tag_in(next) == kernel->tag)
+            next++;
+        if (!kernel->is_wanted)
+            continue;
+        if (!join_pages(outbox, own, next - own, scratch->ranges, &head.range_count) || is_partial)
+            head.flags = TRACE_MEASUREMENT_PARTIAL;
+
+        uint32_t id = define(TRACE_MEASUREMENT, &head, sizeof head, scratch->ranges,
+                             head.range_count * sizeof *scratch->ranges);
+        if (id)
+            record_measured((struct trace_measured){launch->stamp, kernel->node, .measurement = id});
+    }
+}
+
 static void record_launch(const struct awaited_launch *launch, const struct outbox *outbox, uint32_t first,
                           uint32_t end, bool is_partial)
 {
@@ -66,22 +114,9 @@ static void record_launch(const struct awaited_launch *launch, const struct outb
     if (!scratch)
         return;
 
-    const struct page *next = scratch->pages, *last = next + list_pages(outbox, first, end, scratch->pages);
-    for (uint32_t tag = 0; tag < launch->tag_count; tag++) {
-        const struct page *own = next;
-        struct trace_measurement head = {0};
-
-        while (next < last && next->key >> KEY_TAG_SHIFT == tag)
-            next++;
-        if (!join_pages(outbox, own, next - own, scratch->ranges, &head.range_count) || is_partial)
-            head.flags = TRACE_MEASUREMENT_PARTIAL;
-
-        uint32_t id = define(TRACE_MEASUREMENT, &head, sizeof head, scratch->ranges,
-                             head.range_count * sizeof *scratch->ranges);
-        if (id)
-            record_measured((struct trace_measured){launch->stamp, launch->nodes ? launch->nodes[tag] : 0,
-                                                    .measurement = id});
-    }
+    size_t page_count = list_pages(outbox, first, end, scratch->pages);
+    if (tags_are_clear(launch, scratch->pages, page_count))
+        record_kernels(launch, outbox, scratch, page_count, is_partial);
     free(scratch);
 }
 
@@ -128,22 +163,27 @@ void measure_before(const struct call *call)
     current.gauge = gauge_acquire(current.stream);
 }
 
-void *measure_kernel(const char *name, uint64_t node)
+/* In a graph every node gets the table, wanted or not: the last one's data serves them all. */
+void *measure_kernel(const char *name, uint64_t node, uint64_t grid_id)
 {
     struct awaited_launch *launch = &current.launch;
 
-    if (!current.gauge || launch->tag_count == (node ? TAG_COUNT : 1) ||
-        (chosen_kernels.is_set && (!name || regexec(&chosen_kernels.pattern, name, 0, NULL, 0) != 0)))
+    if (!current.gauge)
         return NULL;
-    if (node) {
-        uint64_t *nodes = realloc(launch->nodes, (launch->tag_count + 1) * sizeof *nodes);
 
-        if (!nodes)
-            return NULL;
-        nodes[launch->tag_count] = node;
-        launch->nodes = nodes;
+    bool is_wanted =
+        !chosen_kernels.is_set || (name && regexec(&chosen_kernels.pattern, name, 0, NULL, 0) == 0);
+    if (!is_wanted && !node)
+        return NULL;
+
+    struct tagged_kernel *kernels = realloc(launch->kernels, (launch->kernel_count + 1) * sizeof *kernels);
+    if (!kernels) {
+        measure_abandon_launch();
+        return NULL;
     }
-    return (void *)(uintptr_t)(current.gauge->table + launch->tag_count++);
+    launch->kernels = kernels;
+    kernels[launch->kernel_count++] = (struct tagged_kernel){node ? grid_id % TAG_COUNT : 0, is_wanted, node};
+    return (void *)(uintptr_t)(current.gauge->table | (node ? TABLE_OF_GRAPH : 0));
 }
 
 void measure_abandon_launch(void)

@@ -13,7 +13,7 @@ void measure_before(const struct call *call);
 void measure_after(int result);
 
 /* Inside a launch: what to hand to this kernel's patches, or NULL. `node` is 0 outside a graph. */
-void *measure_kernel(const char *name, uint64_t node);
+void *measure_kernel(const char *name, uint64_t node, uint64_t grid_id);
 
 /* The patches did not get it, so an empty table would not mean that nothing was touched. */
 void measure_abandon_launch(void);

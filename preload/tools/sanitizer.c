@@ -106,7 +106,7 @@ static void on_launch(const struct tool_launch *launch, CUgraphNode node)
     pthread_mutex_unlock(&tool.lock);
     if (is_patched && tool.call.sanitizerSetLaunchCallbackData(
                           launch->launch_handle, launch->function, launch->stream_handle,
-                          measure_kernel(launch->name, (uintptr_t)node)) != 0)
+                          measure_kernel(launch->name, (uintptr_t)node, launch->grid_id)) != 0)
         measure_abandon_launch();
 }
 
