@@ -23,12 +23,12 @@ static __device__ __forceinline__ uint32_t *bitmap_for(page_table *table, unsign
     for (int probe = 0; probe < MOST_PROBES; probe++, slot = (slot + 1) % SLOT_COUNT) {
         unsigned long long found = table->keys[slot];
 
-        if (!found) {
-            if (*static_cast<volatile uint32_t *>(&table->used_count) >= MOST_PAGES)
+        if (!found && !(found = atomicCAS(&table->keys[slot], 0, key))) {
+            const uint32_t position = atomicAdd(&table->used_count, 1);
+
+            table->used_slots[position] = slot;
+            if (position >= MOST_PAGES)
                 break;
-            found = atomicCAS(&table->keys[slot], 0, key);
-            if (!found)
-                table->used_slots[atomicAdd(&table->used_count, 1)] = slot;
         }
         if (!found || found == key)
             return table->bitmaps[slot];

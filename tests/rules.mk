@@ -22,7 +22,8 @@ check-analyzer: $(TEST_BUILD)/analyzer all standin
 
 $(TEST_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS) $(call package_flags,check)
 
-$(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read)
+$(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read) \
+    $(BUILD)/obj/preload/measure/ranges.o
 $(TEST_BUILD)/analyzer: $(ANALYZER_TEST_OBJECTS) $(filter-out %/cli/main.o,$(ANALYZER_OBJECTS))
 $(TEST_BUILD)/recorder $(TEST_BUILD)/analyzer: $(SUPPORT_OBJECTS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(shell pkg-config --libs check) $(ANALYZER_LIBS) -o $@

@@ -109,7 +109,7 @@ static void record_launch(const struct awaited_launch *launch, const struct outb
 {
     size_t most_pages = end - first < SLOT_COUNT ? end - first : SLOT_COUNT;
     struct scratch *scratch =
-        launch->stamp ? malloc(sizeof *scratch + most_pages * sizeof *scratch->pages) : NULL;
+        launch->stamp ? malloc(sizeof *scratch + 2 * most_pages * sizeof *scratch->pages) : NULL;
 
     if (!scratch)
         return;

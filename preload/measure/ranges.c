@@ -1,6 +1,5 @@
 #include "preload/measure/ranges.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct joiner {
@@ -15,11 +14,26 @@ static const struct page_report *unit_at(const struct outbox *outbox, uint32_t u
     return &outbox->units[unit % OUTBOX_UNITS];
 }
 
-static int by_key(const void *left, const void *right)
+/* By radix, skipping the bytes that all keys share: this runs in the program's time, for every launch. */
+static void sort_by_key(struct page *pages, struct page *spare, size_t count)
 {
-    const struct page *a = left, *b = right;
+    uint64_t differing = 0;
 
-    return (a->key > b->key) - (a->key < b->key);
+    for (size_t i = 0; i < count; i++)
+        differing |= pages[i].key ^ pages[0].key;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        uint32_t starts[UINT8_MAX + 2] = {0};
+
+        if (!(uint8_t)(differing >> shift))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(pages[i].key >> shift) + 1]++;
+        for (size_t digit = 1; digit <= UINT8_MAX; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(uint8_t)(pages[i].key >> shift)]++] = pages[i];
+        memcpy(pages, spare, count * sizeof *pages);
+    }
 }
 
 size_t list_pages(const struct outbox *outbox, uint32_t first, uint32_t end, struct page *pages)
@@ -32,7 +46,7 @@ size_t list_pages(const struct outbox *outbox, uint32_t first, uint32_t end, str
         pages[count++] = (struct page){report->key, first + done};
         done += report->end ? 1 : 1 + BITMAP_UNITS;
     }
-    qsort(pages, count, sizeof *pages, by_key);
+    sort_by_key(pages, pages + count, count);
     return count;
 }
 

@@ -12,7 +12,8 @@ struct page {
     uint32_t unit; /* where its report is in the outbox */
 };
 
-/* Lists the pages in units [first, end) by key. There is at most one for each unit, up to SLOT_COUNT. */
+/* Lists the pages in units [first, end) by key. There is at most one for each unit, up to SLOT_COUNT; `pages`
+ * has room for twice that. */
 size_t list_pages(const struct outbox *outbox, uint32_t first, uint32_t end, struct page *pages);
 
 /* Joins runs that touch, then runs of one width at one pitch. False if they did not all fit. */
