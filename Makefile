@@ -13,8 +13,9 @@ PACKAGES := glib-2.0 jansson libdw libelf libzstd
 package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
 ANALYZER_FLAGS := $(call package_flags,$(PACKAGES)) -DCUDATRACE_VERSION='"$(VERSION)"'
 # Static, so that the binary runs on GPU machines without them. libstdc++ gives the demangler.
-ANALYZER_LIBS := -Wl,-Bstatic -lglib-2.0 -ljansson -ldw -lelf -lzstd -llzma -lbz2 -lz -lstdc++ \
-                 -Wl,-Bdynamic -lm -pthread -Wl,--gc-sections
+LIBC_PARTS := -lm -ldl -lpthread -pthread
+STATIC_LIBS := $(filter-out $(LIBC_PARTS),$(shell pkg-config --silence-errors --static --libs $(PACKAGES)))
+ANALYZER_LIBS := -Wl,-Bstatic $(STATIC_LIBS) -llzma -lbz2 -lstdc++ -Wl,-Bdynamic $(LIBC_PARTS) -Wl,--gc-sections
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(sort $(shell find $(1) -name '*.[cS]'))))
 RECORDER_OBJECTS := $(call objects,preload)
