@@ -188,7 +188,7 @@ void check_launch_lifetimes(struct checker *checker, struct operation *operation
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
         const struct placed_access *use =
-            region_is_alive(region) ? NULL : access_to(checker, operation, region);
+            fate_of(&region->life) == ALIVE ? NULL : access_to(checker, operation, region);
 
         if (!use)
             continue;
