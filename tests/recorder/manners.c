@@ -2,14 +2,17 @@
 #include "tests/recorder/recording.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
+#include "tests/support/tracing.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 static const struct probe unaffected[] = {
     {"bare", "without_cuda", NULL},
     {"bare", "scope_of_the_caller", NULL},
     {"shared", "errno_kept", NULL},
     {"static", "errno_kept", NULL},
+    {"shared", "closes_every_descriptor", NULL},
     {"shared", "no_room_for_a_message", NULL},
     {"shared", "nobody_reads_messages", NULL},
 };
@@ -35,6 +38,57 @@ TABLE_TEST(no_cuda_means_no_file_and_no_word, settings_without_cuda)
     ck_assert_int_eq(recording.outcome.status, 0);
     ck_assert_str_eq(recording.outcome.errors, "");
     ck_assert_uint_eq(list_folder(recording.folder)->len, 0);
+}
+
+static const struct {
+    const char *script, *output;
+} tools[] = {
+    {"bash -c 'trap \"echo trapped\" USR1; kill -USR1 $$; cat <(echo piped)'", "trapped\npiped\n"},
+    {"python3 -c 'import concurrent.futures as f, ctypes; "
+     "print(f.ThreadPoolExecutor().submit(ctypes.CDLL(None).abs, -7).result())'",
+     "7\n"},
+    {"git init -qb main && echo text >file && git add file && git status --short && rm -r .git file",
+     "A  file\n"},
+    {"printf 'all: a b\\n\\t@echo $^\\na b:\\n\\t@true\\n' | make -j2 -f -", "a b\n"},
+};
+
+TABLE_TEST(everyday_tools_work_in_either_mode, tools)
+{
+    g_autofree char *preload = g_strconcat("LD_PRELOAD=", built_path("lib/libcudatrace.so"), NULL);
+
+    for (const char *const *mode = STRINGS("CUDATRACE_EXACT=0", "CUDATRACE_EXACT=1"); *mode; mode++) {
+        g_autofree char *folder = scratch_folder();
+        struct outcome outcome =
+            run_program(STRINGS("sh", "-c", tools[row].script), STRINGS(preload, *mode), folder);
+
+        ck_assert_str_eq(outcome.errors, "");
+        ck_assert_str_eq(outcome.output, tools[row].output);
+        ck_assert_int_eq(outcome.status, 0);
+        ck_assert_uint_eq(list_folder(folder)->len, 0);
+    }
+}
+
+/* With the option that docs/limits.md asks for. */
+TEST(program_built_with_asan_is_recorded)
+{
+    struct recording recording = {0};
+    char *path = trace_of_program(STRINGS("env", "ASAN_OPTIONS=verify_asan_link_order=0",
+                                          "scripts/without-aslr", built_path("tests/probes/with_asan")),
+                                  NULL);
+
+    recording.trace = trace_open(path, NULL);
+    ck_assert_ptr_nonnull(next_call_of(&recording, TRACE_OP_FREE));
+}
+
+TEST(only_the_owner_can_read_a_trace)
+{
+    struct stat status;
+
+    umask(0);
+
+    struct recording recording = record((struct probe){"shared", "one_call", NULL});
+    ck_assert_int_eq(stat(trace_facts(recording.trace)->path, &status), 0);
+    ck_assert_uint_eq(status.st_mode & ALLPERMS, S_IRUSR | S_IWUSR);
 }
 
 static const char *const orders[] = {"LD_PRELOAD=libcudatrace.so interposer.so",
@@ -98,6 +152,11 @@ static const struct {
     {{"shared", "room_for_some_calls", NULL},
      "File too large; the trace will be incomplete",
      TRACE_FILE_EXITED},
+    {{"shared", "grows_the_file", "LD_PRELOAD=libcudatrace.so full_disk.so"},
+     "No space left on device; the trace will be incomplete",
+     TRACE_FILE_EXITED},
+    {{"shared", "trace_becomes_a_symlink", NULL}, "cannot grow", NO_TRACE},
+    {{"shared", "trace_becomes_another_file", NULL}, "cannot grow", NO_TRACE},
 };
 
 TABLE_TEST(trouble_costs_one_line, troubles)

@@ -63,8 +63,8 @@ TEST(ended_threads_hand_their_chunks_on)
 {
     struct recording recording = record((struct probe){"shared", "short_lived_threads", NULL});
 
-    ck_assert_uint_eq(count_calls(&recording, TRACE_OP_THREAD_EXIT), TURNS_PER_WORKER);
-    ck_assert_uint_eq(header_of(&recording)->chunk_count, 4);
+    ck_assert_uint_eq(count_calls(&recording, TRACE_OP_THREAD_EXIT), SHORT_LIVED_THREADS);
+    ck_assert_uint_eq(header_of(&recording)->chunk_count, 5);
 }
 
 TEST(kill_leaves_the_call_open)

@@ -4,8 +4,10 @@ PROBE_SOURCE := tests/recorder/probes
 PROBE_BUILD := $(TEST_BUILD)/probes
 PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
 PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
-PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so late_user.so)
-PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(addprefix $(PROBE_BUILD)/,kernel.cubin namesake1.cubin namesake2.cubin)
+PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so \
+    early_user.so late_user.so full_disk.so)
+PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) \
+    $(addprefix $(PROBE_BUILD)/,exceptions with_asan kernel.cubin namesake1.cubin namesake2.cubin)
 
 probe_library_object = $(BUILD)/obj/$(PROBE_SOURCE)/libraries/$(1).o
 
@@ -19,13 +21,21 @@ $(PROBE_BUILD)/shared $(PROBE_BUILD)/static: $(call objects_in,$(PROBE_SOURCE)/l
 $(PROBE_BUILD)/shared: $(STANDIN_BUILD)/libcudart.so.13 $(STANDIN_BUILD)/libcupti.so.13
 $(PROBE_BUILD)/static: $(STANDIN_BUILD)/libcudart_static.a $(STANDIN_BUILD)/libcupti.so.13
 
+# A versioned symbol would not take the place of libc's.
+$(filter-out %/full_disk.so,$(PROBE_LIBRARIES)): private PROBE_FLAGS := -Wl,--default-symver
 $(PROBE_LIBRARIES):
-	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) -Wl,-soname,$(@F),--default-symver $^ -ldl -o $@
+	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) -Wl,-soname,$(@F) $(PROBE_FLAGS) $^ -ldl -o $@
 $(PROBE_BUILD)/plugin.so: $(call probe_library_object,plugin) $(STANDIN_BUILD)/libcudart.so.13
 $(PROBE_BUILD)/older_plugin.so: $(call probe_library_object,plugin) $(PROBE_BUILD)/libcudart.so.12
 $(PROBE_BUILD)/libcudart.so.12: $(call probe_library_object,older_runtime)
 $(PROBE_BUILD)/interposer.so: $(call probe_library_object,interposer)
+$(PROBE_BUILD)/full_disk.so: $(call probe_library_object,full_disk)
+$(PROBE_BUILD)/early_user.so: $(call probe_library_object,early_user) $(STANDIN_BUILD)/libcudart.so.13
 $(PROBE_BUILD)/late_user.so: $(call probe_library_object,late_user) $(STANDIN_BUILD)/libcudart.so.13
+
+$(PROBE_BUILD)/with_asan: private PROBE_FLAGS := -fsanitize=address
+$(PROBE_BUILD)/exceptions $(PROBE_BUILD)/with_asan: $(PROBE_SOURCE)/exceptions.cc $(STANDIN_BUILD)/libcudart.so.13
+	mkdir -p $(@D) && $(CXX) $(CFLAGS) $(PROBE_FLAGS) -isystem $(CUDA_HOME)/include $^ -o $@
 
 $(PROBE_BUILD)/kernel.cubin: $(PROBE_SOURCE)/kernel.cu
 	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -cubin -arch=sm_90 $< -o $@

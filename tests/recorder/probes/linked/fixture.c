@@ -47,6 +47,11 @@ void start_comparing(void)
     REQUIRE(cuDeviceGet(&device, -1) == CUDA_ERROR_INVALID_DEVICE);
 }
 
+void clear_bytes(size_t count)
+{
+    TRACED(cuMemsetD8(first, 0, count), "cuMemsetD8_v2 memset first device/device %zu", count);
+}
+
 const char *kernel_image_path(void)
 {
     return getenv("PROBE_KERNEL_IMAGE");

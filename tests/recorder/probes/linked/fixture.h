@@ -23,6 +23,9 @@ void set_up(void);
 /* Makes a call that tells the test to ignore those before it. */
 void start_comparing(void);
 
+/* A memset of `first` that the trace is expected to hold. */
+void clear_bytes(size_t count);
+
 const char *kernel_image_path(void);
 
 /* Waits for the thread to end. */

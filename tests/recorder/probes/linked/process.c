@@ -3,6 +3,8 @@
 
 #include <cuda_runtime_api.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,11 +13,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static void clear_bytes(size_t count)
-{
-    TRACED(cuMemsetD8(first, 0, count), "cuMemsetD8_v2 memset first device/device %zu", count);
-}
 
 SCENARIO(one_call)
 {
@@ -112,13 +109,59 @@ SCENARIO(keeps_no_descriptor)
     REQUIRE(dup(STDOUT_FILENO) == lowest_free);
 }
 
-static void work_with_file_limit(rlim_t bytes)
+static void make_the_file_grow(void)
 {
-    OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes}));
-    set_up();
     for (int i = 0; i < 10000; i++)
         OK(cuStreamSynchronize(stream));
     OK(cuCtxSynchronize());
+}
+
+SCENARIO(grows_the_file)
+{
+    set_up();
+    make_the_file_grow();
+}
+
+/* The program's own file then gets the number that a descriptor of the recorder's would have had. */
+SCENARIO(closes_every_descriptor)
+{
+    set_up();
+    for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
+        close(fd);
+
+    int own = open("own", O_RDWR | O_CREAT, 0600);
+    make_the_file_grow();
+    REQUIRE(lseek(own, 0, SEEK_END) == 0);
+}
+
+static void replace_trace_by(int (*make_link)(const char *target, const char *name))
+{
+    int own = open("own", O_RDWR | O_CREAT, 0600);
+    glob_t traces;
+
+    set_up();
+    OK(glob("*.ctrace", 0, NULL, &traces));
+    OK(unlink(traces.gl_pathv[0]));
+    OK(make_link("own", traces.gl_pathv[0]));
+    make_the_file_grow();
+    REQUIRE(lseek(own, 0, SEEK_END) == 0);
+    OK(unlink(traces.gl_pathv[0]));
+}
+
+SCENARIO(trace_becomes_a_symlink)
+{
+    replace_trace_by(symlink);
+}
+
+SCENARIO(trace_becomes_another_file)
+{
+    replace_trace_by(link);
+}
+
+static void work_with_file_limit(rlim_t bytes)
+{
+    OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes}));
+    grows_the_file();
 }
 
 SCENARIO(no_room_for_a_file)

@@ -98,6 +98,6 @@ static void *bind_context(void *unused)
 SCENARIO(short_lived_threads)
 {
     set_up();
-    for (int i = 0; i < TURNS_PER_WORKER; i++)
+    for (int i = 0; i < SHORT_LIVED_THREADS; i++)
         run_in_thread(bind_context, NULL);
 }

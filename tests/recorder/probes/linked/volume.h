@@ -5,6 +5,7 @@
 enum {
     WORKERS = 16,
     TURNS_PER_WORKER = 250,
+    SHORT_LIVED_THREADS = 1000,
     LONG_RUN_ROUNDS = 40000 /* several times what a ring of 1M holds */
 };
 
