@@ -88,6 +88,17 @@ char *findings_in(json_t *report, bool of_lost_overlap)
     return g_strjoinv("; ", (char **)lines->pdata);
 }
 
+char *findings_without_notes(json_t *report)
+{
+    g_auto(GStrv) each = g_strsplit(findings_in(report, false), "; ", -1);
+    GString *graver = g_string_new(NULL);
+
+    for (char **finding = each; *finding; finding++)
+        if (!g_str_has_prefix(*finding, "note"))
+            g_string_append_printf(graver, "%s%s", graver->len ? "; " : "", *finding);
+    return g_string_free(graver, FALSE);
+}
+
 json_int_t unchecked_count(const char *topic)
 {
     json_t *gaps = json_at(report_on_program(), "not_checked");

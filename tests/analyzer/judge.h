@@ -29,6 +29,7 @@ json_int_t number_at(json_t *value, const char *path);
 
 /* "SEVERITY KIND/RULE", then " xCOUNT" if it repeats; sorted, and joined by "; ". */
 char *findings_in(json_t *report, bool of_lost_overlap);
+char *findings_without_notes(json_t *report);
 /* 0 if the report does not list the topic as not checked. */
 json_int_t unchecked_count(const char *topic);
 

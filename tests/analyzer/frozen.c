@@ -1,0 +1,97 @@
+/* Traces stored by earlier releases. A new format version adds files here; none is ever replaced. */
+#include "tests/analyzer/judge.h"
+#include "tests/support/files.h"
+
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    json_int_t events;
+    const char *verdict, *guilty_frame; /* no frame: the binaries are gone */
+} frozen[] = {
+    {"v1/raw.ctrace", 20, THREADS_RACE, NULL},
+    {"v1/packed.ctrace", 21, THREADS_RACE, "consume  mutex_handover.cu:53"},
+    {"v1/packed_exact.ctrace", 31, RACE, "measured_kernels.cu:"},
+    {"v1/packed_python.ctrace", 477, RACE, "fetch  torch_training.py:42"},
+};
+
+static char *frozen_path(const char *name)
+{
+    g_autofree char *relative = g_build_filename("tests/frozen", name, NULL);
+
+    return g_canonicalize_filename(relative, NULL);
+}
+
+TABLE_TEST(opens_whole_with_its_verdict, frozen)
+{
+    char *path = frozen_path(frozen[row].name);
+    json_t *report = report_on_trace(path);
+
+    ck_assert_int_eq(number_at(report, "traces/0/events"), frozen[row].events);
+    ck_assert(json_is_true(json_at(report, "traces/0/complete")));
+    ck_assert_str_eq(findings_without_notes(report), frozen[row].verdict);
+    if (frozen[row].guilty_frame) {
+        const char *text = cudatrace("analyze", path).output;
+
+        assert_contains(text, frozen[row].guilty_frame);
+    }
+}
+
+TABLE_TEST(packs_without_loss, frozen)
+{
+    char *path = frozen_path(frozen[row].name);
+    char *packed = g_build_filename(scratch_folder(), "packed.ctrace", NULL);
+
+    ck_assert_int_eq(cudatrace("pack", path, "-o", packed).status, 0);
+    ck_assert(g_str_equal(cudatrace("dump", packed).output, cudatrace("dump", path).output));
+    ck_assert(
+        json_equal(json_at(report_on_trace(packed), "findings"), json_at(report_on_trace(path), "findings")));
+}
+
+TEST(the_current_version_has_its_files)
+{
+    for (const char *const *form = STRINGS("raw", "packed"); *form; form++) {
+        g_autofree char *name = g_strdup_printf("v%d/%s.ctrace", TRACE_VERSION, *form);
+
+        ck_assert_msg(g_file_test(frozen_path(name), G_FILE_TEST_EXISTS), "tests/frozen lacks %s", name);
+    }
+}
+
+static bool is_padding(const char *bytes, size_t size, size_t at)
+{
+    static const char zeros[256];
+
+    return at >= sizeof zeros / 2 && at + sizeof zeros / 2 <= size &&
+           memcmp(bytes + at - sizeof zeros / 2, zeros, sizeof zeros) == 0;
+}
+
+static const char *const cut_traces[] = {"v1/raw.ctrace", "v1/packed.ctrace"};
+
+/* Shortens one copy byte by byte. It may pass as whole only while it has all its calls. */
+TABLE_TEST(a_cut_at_any_byte_is_noticed_or_harmless, cut_traces)
+{
+    char *copy = g_build_filename(scratch_folder(), "cut.ctrace", NULL), *whole;
+    uint64_t all_calls = 0;
+    gsize size;
+
+    ck_assert(g_file_get_contents(frozen_path(cut_traces[row]), &whole, &size, NULL));
+    ck_assert(g_file_set_contents_full(copy, whole, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    for (off_t length = (off_t)size; length >= 0; length--) {
+        /* Within a run of padding, one cut is like the next. */
+        if (length % TRACE_HEADER_SIZE && is_padding(whole, size, length))
+            continue;
+        ck_assert_int_eq(truncate(copy, length), 0);
+
+        g_autoptr(GError) error = NULL;
+        struct trace *trace = trace_open(copy, &error);
+
+        while (trace && trace_next(trace))
+            continue;
+        if (length == (off_t)size)
+            all_calls = trace_facts(trace)->calls;
+        ck_assert_msg(error || trace_facts(trace)->damaged || trace_facts(trace)->calls == all_calls,
+                      "calls went missing unnoticed at %jd bytes", (intmax_t)length);
+        trace_close(trace);
+    }
+    ck_assert_uint_gt(all_calls, 0);
+}

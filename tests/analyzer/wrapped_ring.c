@@ -1,0 +1,65 @@
+/* Seeded random programs, recorded whole and in a ring that keeps only their end. */
+#include "tests/analyzer/judge.h"
+#include "tests/support/files.h"
+
+enum {
+    SEEDS = 8
+};
+
+static json_t *report_on_run(const char *scenario, int seed, const char *size)
+{
+    g_autofree char *image =
+        g_strconcat("PROBE_KERNEL_IMAGE=", built_path("tests/probes/kernel.cubin"), NULL);
+    g_autofree char *chosen = g_strdup_printf("PROBE_SEED=%d", seed + 1);
+    g_autofree char *output = g_build_filename(scratch_folder(), "report.json", NULL);
+    struct outcome outcome = cudatrace("run", "--max-size", size, "--format=json", "--output", output, "--",
+                                       "env", image, chosen, built_path("tests/probes/shared"), scenario);
+    json_t *report = json_load_file(output, 0, NULL);
+
+    ck_assert_msg(report && !strstr(outcome.errors, "not true"), "%.2000s", outcome.errors);
+    return report;
+}
+
+static bool has_equal(json_t *report, json_t *finding)
+{
+    json_t *findings = json_at(report, "findings");
+
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        bool equal = true;
+
+        for (const char *const *key = STRINGS("rule", "severity", "sites/0/stack", "sites/1/stack"); *key;
+             key++) {
+            json_t *ours = json_at(finding, *key), *theirs = json_at(json_array_get(findings, i), *key);
+
+            equal &= ours == theirs || json_equal(ours, theirs);
+        }
+        if (equal)
+            return true;
+    }
+    return false;
+}
+
+static void assert_both_find(const char *expected, const char *scenario, int seed)
+{
+    json_t *whole = report_on_run(scenario, seed, "0"), *wrapped = report_on_run(scenario, seed, "1M");
+    json_t *findings = json_at(wrapped, "findings");
+
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        ck_assert_msg(has_equal(whole, json_array_get(findings, i)), "only the wrapped trace has: %s",
+                      text_at(json_array_get(findings, i), "message"));
+    ck_assert_str_eq(findings_without_notes(whole), expected);
+    ck_assert_str_eq(findings_without_notes(wrapped), expected);
+    ck_assert_int_eq(number_at(whole, "traces/0/lost"), 0);
+    ck_assert_int_gt(number_at(wrapped, "traces/0/lost"), number_at(whole, "traces/0/events") / 2);
+    ck_assert(json_is_false(json_at(wrapped, "traces/0/complete")));
+}
+
+REPEATED_TEST(wrap_invents_nothing, SEEDS)
+{
+    assert_both_find(CLEAN, "random_work", row);
+}
+
+REPEATED_TEST(wrap_keeps_a_recent_race, SEEDS)
+{
+    assert_both_find(RACE, "random_work_then_a_race", row);
+}
