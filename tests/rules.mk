@@ -5,14 +5,18 @@ objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1)/*.c)))
 
 SUPPORT_OBJECTS := $(call objects_in,tests/support)
 RECORDER_TEST_OBJECTS := $(call objects_in,tests/recorder)
-ANALYZER_TEST_OBJECTS := $(if $(wildcard tests/analyzer),$(call objects,tests/analyzer))
-TEST_OBJECTS := $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS)
+ANALYZER_TEST_OBJECTS := $(call objects,tests/analyzer)
+RING_TEST_OBJECTS := $(call objects_in,tests/ring)
+TEST_OBJECTS := $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS) $(RING_TEST_OBJECTS)
+TEST_PROGRAMS := $(addprefix $(TEST_BUILD)/,recorder analyzer ring)
+RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,base ring/file ring/ring ring/survivors)
 
 include tests/recorder/probes/rules.mk
 include tests/kernels/rules.mk
+include tests/fuzz/rules.mk
 
-.PHONY: check check-recorder check-analyzer
-check: check-recorder $(if $(ANALYZER_TEST_OBJECTS),check-analyzer)
+.PHONY: check check-recorder check-analyzer check-ring
+check: check-recorder check-analyzer check-ring
 
 check-recorder: $(TEST_BUILD)/recorder all $(PROBES) standin
 	$<
@@ -20,12 +24,23 @@ check-recorder: $(TEST_BUILD)/recorder all $(PROBES) standin
 check-analyzer: $(TEST_BUILD)/analyzer all standin
 	$<
 
+check-ring: $(TEST_BUILD)/ring
+	$<
+
 $(TEST_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS) $(call package_flags,check)
+
+# For scripts/sanitize. A sanitized recorder could not be preloaded, so only its ring ever is.
+ifdef SANITIZERS
+SANITIZE := -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all
+$(ANALYZER_OBJECTS) $(TEST_OBJECTS) $(if $(filter thread,$(SANITIZERS)),$(RING_OBJECTS)): PART_FLAGS += $(SANITIZE)
+$(ANALYZER) $(TEST_PROGRAMS): private override LDFLAGS += $(SANITIZE)
+endif
 
 $(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read) \
     $(BUILD)/obj/preload/measure/ranges.o
 $(TEST_BUILD)/analyzer: $(ANALYZER_TEST_OBJECTS) $(filter-out %/cli/main.o,$(ANALYZER_OBJECTS))
-$(TEST_BUILD)/recorder $(TEST_BUILD)/analyzer: $(SUPPORT_OBJECTS)
+$(TEST_BUILD)/ring: $(RING_TEST_OBJECTS) $(RING_OBJECTS) $(call objects,analyzer/base analyzer/read)
+$(TEST_PROGRAMS): $(SUPPORT_OBJECTS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(shell pkg-config --libs check) $(ANALYZER_LIBS) -o $@
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -1,0 +1,55 @@
+#include "tests/fuzz/analyze_file.h"
+
+#include "analyzer/report/report.h"
+
+#include <jansson.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void write_reports(const struct report *report)
+{
+    g_autofree char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    report_write_json(report, out);
+    fflush(out);
+
+    json_t *parsed = json_loadb(text, size, 0, NULL);
+    g_assert(parsed);
+    json_decref(parsed);
+
+    report_write_text(report, SEVERITY_NOTE, out);
+    fclose(out);
+}
+
+static void judge(struct trace *trace)
+{
+    struct symbols *symbols = symbols_new(trace);
+    struct kernel_reader *kernels = kernel_reader_new(trace);
+    struct analysis *analysis = analyze(trace, symbols, kernels);
+    struct report *report = report_new();
+
+    report_add(report, trace, symbols, analysis);
+    write_reports(report);
+    report_free(report);
+    analysis_free(analysis);
+    kernel_reader_free(kernels);
+    symbols_free(symbols);
+}
+
+void analyze_file(const void *bytes, size_t size)
+{
+    int fd = memfd_create("trace", MFD_CLOEXEC);
+    ssize_t written = write(fd, bytes, size);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(GError) error = NULL;
+    struct trace *trace = trace_open(path, &error);
+
+    g_assert(written == (ssize_t)size);
+    g_assert(trace || error);
+    if (trace)
+        judge(trace);
+    trace_close(trace);
+    close(fd);
+}
