@@ -7,6 +7,8 @@ struct outcome run_cudatrace(const char *const *arguments)
     g_autofree char *program = built_path("bin/cudatrace");
     g_autofree char *standin = built_path("standin");
     g_autofree char *search_path = g_strconcat("LD_LIBRARY_PATH=", standin, NULL);
+    /* A binary outside build/bin cannot find the checkout's own; an empty value counts as unset. */
+    g_autofree char *nvdisasm = g_strconcat("CUDATRACE_NVDISASM=", g_getenv("CUDATRACE_NVDISASM"), NULL);
     g_autofree char *folder = scratch_folder();
     g_autoptr(GPtrArray) line = g_ptr_array_new();
 
@@ -14,7 +16,7 @@ struct outcome run_cudatrace(const char *const *arguments)
     for (; *arguments; arguments++)
         g_ptr_array_add(line, (void *)*arguments);
     g_ptr_array_add(line, NULL);
-    return run_program((const char *const *)line->pdata, STRINGS(search_path), folder);
+    return run_program((const char *const *)line->pdata, STRINGS(search_path, nvdisasm), folder);
 }
 
 json_t *report_on_trace(const char *path)
