@@ -175,14 +175,11 @@ TEST(a_cut_trace_is_never_complete_and_invents_nothing)
 
 TEST(packing_keeps_calls_and_findings)
 {
-    char *path = trace_with_warning(), *packed = scratch_file(NULL, 0);
+    char *path = trace_with_warning();
     const char *calls = cudatrace("dump", path).output;
 
     assert_contains(calls, "cuLaunchKernel(kernel=reader(float const*, long)");
-    ck_assert_int_eq(cudatrace("pack", path, "-o", packed).status, 0);
-    ck_assert_str_eq(cudatrace("dump", packed).output, calls);
-    ck_assert(
-        json_equal(json_at(report_on_trace(packed), "findings"), json_at(report_on_trace(path), "findings")));
+    assert_packs_without_loss(path);
 }
 
 static const struct {
@@ -217,9 +214,8 @@ static const struct {
 
 TABLE_TEST(running_children_on_the_stand_in, runs_with_cuda)
 {
-    char *kernel_image = g_strconcat("PROBE_KERNEL_IMAGE=", built_path("tests/probes/kernel.cubin"), NULL);
-    struct outcome outcome = cudatrace("run", "--", "env", kernel_image, "sh", "-c",
-                                       runs_with_cuda[row].script, built_path("tests/probes/shared"));
+    struct outcome outcome =
+        cudatrace("run", "--", "sh", "-c", runs_with_cuda[row].script, built_path("tests/probes/shared"));
 
     assert_contains(outcome.errors, runs_with_cuda[row].reported);
     ck_assert_int_eq(outcome.status, runs_with_cuda[row].status);

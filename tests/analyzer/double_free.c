@@ -1,7 +1,7 @@
 #include "tests/analyzer/double_free.h"
 
+#include "tests/analyzer/judge.h"
 #include "tests/support/files.h"
-#include "tests/support/test.h"
 #include "tests/support/tracing.h"
 
 void rebuild_double_free(const char *program, const char *option)
@@ -21,21 +21,17 @@ char *build_double_free(const char *name, const char *option)
     return program;
 }
 
+char *trace_of_build(const char *name, const char *option)
+{
+    g_autofree char *program = build_double_free(name, option);
+
+    return trace_of_program(STRINGS(program), NULL);
+}
+
 char *report_on(const char *trace, const char *format)
 {
-    g_autofree char *analyzer = built_path("bin/cudatrace");
-    struct outcome outcome = run_program(STRINGS(analyzer, "analyze", "--format", format, trace), NULL, NULL);
+    struct outcome outcome = cudatrace("analyze", "--format", format, trace);
 
     ck_assert_msg(outcome.status == 1, "ended with %d: %s", outcome.status, outcome.errors);
     return outcome.output;
-}
-
-char *packed_copy(const char *trace, const char *option)
-{
-    g_autofree char *analyzer = built_path("bin/cudatrace");
-    g_autofree char *folder = scratch_folder();
-    char *packed = g_build_filename(folder, "packed.ctrace", NULL);
-
-    output_of(STRINGS(analyzer, "pack", trace, "-o", packed, option));
-    return packed;
 }

@@ -39,13 +39,7 @@ TABLE_TEST(opens_whole_with_its_verdict, frozen)
 
 TABLE_TEST(packs_without_loss, frozen)
 {
-    char *path = frozen_path(frozen[row].name);
-    char *packed = g_build_filename(scratch_folder(), "packed.ctrace", NULL);
-
-    ck_assert_int_eq(cudatrace("pack", path, "-o", packed).status, 0);
-    ck_assert(g_str_equal(cudatrace("dump", packed).output, cudatrace("dump", path).output));
-    ck_assert(
-        json_equal(json_at(report_on_trace(packed), "findings"), json_at(report_on_trace(path), "findings")));
+    assert_packs_without_loss(frozen_path(frozen[row].name));
 }
 
 TEST(the_current_version_has_its_files)

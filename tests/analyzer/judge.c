@@ -9,6 +9,8 @@ struct outcome run_cudatrace(const char *const *arguments)
     g_autofree char *search_path = g_strconcat("LD_LIBRARY_PATH=", standin, NULL);
     /* A binary outside build/bin cannot find the checkout's own; an empty value counts as unset. */
     g_autofree char *nvdisasm = g_strconcat("CUDATRACE_NVDISASM=", g_getenv("CUDATRACE_NVDISASM"), NULL);
+    g_autofree char *image =
+        g_strconcat("PROBE_KERNEL_IMAGE=", built_path("tests/probes/kernel.cubin"), NULL);
     g_autofree char *folder = scratch_folder();
     g_autoptr(GPtrArray) line = g_ptr_array_new();
 
@@ -16,7 +18,7 @@ struct outcome run_cudatrace(const char *const *arguments)
     for (; *arguments; arguments++)
         g_ptr_array_add(line, (void *)*arguments);
     g_ptr_array_add(line, NULL);
-    return run_program((const char *const *)line->pdata, STRINGS(search_path, nvdisasm), folder);
+    return run_program((const char *const *)line->pdata, STRINGS(search_path, nvdisasm, image), folder);
 }
 
 json_t *report_on_trace(const char *path)
@@ -34,6 +36,25 @@ json_t *report_on_program(void)
     g_autofree char *path = write_program();
 
     return report_on_trace(path);
+}
+
+char *packed_copy(const char *trace, const char *option)
+{
+    g_autofree char *folder = scratch_folder();
+    char *packed = g_build_filename(folder, "packed.ctrace", NULL);
+    struct outcome outcome = cudatrace("pack", trace, "-o", packed, option);
+
+    ck_assert_msg(outcome.status == 0, "status %d: %.2000s", outcome.status, outcome.errors);
+    return packed;
+}
+
+void assert_packs_without_loss(const char *trace)
+{
+    g_autofree char *packed = packed_copy(trace, NULL);
+
+    ck_assert(g_str_equal(cudatrace("dump", packed).output, cudatrace("dump", trace).output));
+    ck_assert(json_equal(json_at(report_on_trace(packed), "findings"),
+                         json_at(report_on_trace(trace), "findings")));
 }
 
 json_t *json_at(json_t *value, const char *path)

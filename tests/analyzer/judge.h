@@ -14,12 +14,17 @@
 #define HIDDEN_RACE  "note unsynchronized-kernel/stream-race"
 #define THREADS_RACE "error cross-thread/stream-race"
 
-/* Runs it in a scratch folder, with the stand-in driver at hand. */
+/* Runs it in a scratch folder, with the stand-in driver and the probes' kernel at hand. */
 struct outcome run_cudatrace(const char *const *arguments);
 #define cudatrace(...) run_cudatrace(STRINGS(__VA_ARGS__))
 
 json_t *report_on_trace(const char *path);
 json_t *report_on_program(void);
+
+/* The path of a packed copy. `option` may be NULL. */
+char *packed_copy(const char *trace, const char *option);
+/* A packed copy has the same calls and findings. */
+void assert_packs_without_loss(const char *trace);
 
 /* Follows a path such as "findings/0/rule"; NULL if there is no such value. */
 json_t *json_at(json_t *value, const char *path);

@@ -4,29 +4,23 @@
 #include "analyzer/report/lines.h"
 #include "analyzer/report/stack_text.h"
 #include "tests/analyzer/double_free.h"
+#include "tests/analyzer/judge.h"
 #include "tests/support/python.h"
 #include "tests/support/tracing.h"
 
 #include <jansson.h>
 
-static char *trace_of_double_free(const char *name)
-{
-    g_autofree char *program = build_double_free(name, "-g");
-
-    return trace_of_program(STRINGS(program), NULL);
-}
-
 static json_t *first_finding(const char *trace)
 {
     g_autofree char *text = report_on(trace, "json");
 
-    return json_array_get(json_object_get(json_loads(text, 0, NULL), "findings"), 0);
+    return json_at(json_loads(text, 0, NULL), "findings/0");
 }
 
 static void assert_json_frame(json_t *finding, size_t index, const char *function, const char *file,
                               bool is_library)
 {
-    json_t *stack = json_object_get(json_array_get(json_object_get(finding, "sites"), 0), "stack");
+    json_t *stack = json_at(finding, "sites/0/stack");
     const char *found_function, *found_file;
     int line, found_library;
 
@@ -39,7 +33,7 @@ static void assert_json_frame(json_t *finding, size_t index, const char *functio
 
 TEST(text_shows_both_sites_and_the_allocation)
 {
-    g_autofree char *text = report_on(trace_of_double_free("app"), "text");
+    g_autofree char *text = report_on(trace_of_build("app", "-g"), "text");
 
     ck_assert(g_str_has_prefix(text, "error: lifetime [double-free]: "));
     assert_contains(text, INDENT "release  double_free.c:14\n" INDENT "main  double_free.c:26\n");
@@ -49,9 +43,9 @@ TEST(text_shows_both_sites_and_the_allocation)
     assert_contains(text, "not checked:");
 }
 
-TEST(json_has_the_promised_fields)
+TEST(json_of_a_recorded_program_has_source_frames)
 {
-    json_t *finding = first_finding(trace_of_double_free("app"));
+    json_t *finding = first_finding(trace_of_build("app", "-g"));
     const char *kind, *rule, *severity, *message, *fix, *call;
     int count, thread;
 

@@ -4,7 +4,7 @@
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/origin.h"
 #include "tests/analyzer/double_free.h"
-#include "tests/support/test.h"
+#include "tests/analyzer/judge.h"
 #include "tests/support/tracing.h"
 
 #include <unistd.h>
@@ -31,13 +31,6 @@ static struct first_free first_free_in(const char *path)
     return (struct first_free){&g_array_index(stack, struct frame, 0), stack->len,
                                hints->len ? hints->pdata[0] : "",
                                symbols_called_by_nvidia(symbols, call->head.stack)};
-}
-
-static char *trace_of_build(const char *name, const char *option)
-{
-    g_autofree char *program = build_double_free(name, option);
-
-    return trace_of_program(STRINGS(program), NULL);
 }
 
 static void assert_source_lines(struct first_free found)

@@ -8,12 +8,10 @@ enum {
 
 static json_t *report_on_run(const char *scenario, int seed, const char *size)
 {
-    g_autofree char *image =
-        g_strconcat("PROBE_KERNEL_IMAGE=", built_path("tests/probes/kernel.cubin"), NULL);
     g_autofree char *chosen = g_strdup_printf("PROBE_SEED=%d", seed + 1);
     g_autofree char *output = g_build_filename(scratch_folder(), "report.json", NULL);
     struct outcome outcome = cudatrace("run", "--max-size", size, "--format=json", "--output", output, "--",
-                                       "env", image, chosen, built_path("tests/probes/shared"), scenario);
+                                       "env", chosen, built_path("tests/probes/shared"), scenario);
     json_t *report = json_load_file(output, 0, NULL);
 
     ck_assert_msg(report && !strstr(outcome.errors, "not true"), "%.2000s", outcome.errors);
@@ -49,6 +47,7 @@ static void assert_both_find(const char *expected, const char *scenario, int see
                       text_at(json_array_get(findings, i), "message"));
     ck_assert_str_eq(findings_without_notes(whole), expected);
     ck_assert_str_eq(findings_without_notes(wrapped), expected);
+    ck_assert(json_is_true(json_at(whole, "traces/0/complete")));
     ck_assert_int_eq(number_at(whole, "traces/0/lost"), 0);
     ck_assert_int_gt(number_at(wrapped, "traces/0/lost"), number_at(whole, "traces/0/events") / 2);
     ck_assert(json_is_false(json_at(wrapped, "traces/0/complete")));

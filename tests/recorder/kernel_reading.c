@@ -118,6 +118,7 @@ TEST(a_packed_trace_needs_no_nvdisasm_however_often_it_is_packed)
     const char *trace = record_race(NULL);
     const char *expected = report(trace, with_nvdisasm());
 
+    assert_contains(expected, "[stream-race]");
     pack(trace, with_nvdisasm(), NULL);
     for (int packings = 1; packings <= 2; packings++) {
         ck_assert_uint_eq(count_definitions(trace, TRACE_CODE), 0);

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 CUcontext context;
 CUstream stream;
@@ -63,4 +64,11 @@ void run_in_thread(void *(*work)(void *), void *argument)
 
     OK(pthread_create(&thread, NULL, work, argument));
     OK(pthread_join(thread, NULL));
+}
+
+void wait_for_success(pid_t child)
+{
+    int status;
+
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
 }

@@ -5,6 +5,7 @@
 #include "tests/recorder/probes/probe.h"
 
 #include <cuda.h>
+#include <sys/types.h>
 
 enum {
     BUFFER_SIZE = 4096
@@ -30,5 +31,7 @@ const char *kernel_image_path(void);
 
 /* Waits for the thread to end. */
 void run_in_thread(void *(*work)(void *), void *argument);
+
+void wait_for_success(pid_t child);
 
 #endif

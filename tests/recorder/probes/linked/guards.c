@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -108,13 +107,13 @@ SCENARIO(guarded_fork)
 {
     volatile char *bytes = start_download();
     struct sigaction action;
-    int status;
+    pid_t child = fork();
 
-    if (fork() == 0) {
+    if (child == 0) {
         bytes[0] = 1;
         _exit(sigaction(SIGSEGV, NULL, &action) || action.sa_handler != SIG_DFL);
     }
-    REQUIRE(wait(&status) > 0 && status == 0);
+    wait_for_success(child);
 }
 
 static void crash(void)

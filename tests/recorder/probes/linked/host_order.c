@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -124,14 +123,13 @@ static void cancel_a_waiter(void)
 
 static void lock_in_a_child(void)
 {
-    int status;
     pid_t child = fork();
 
     if (child == 0) {
         pass_lock();
         _exit(usleep(SHORT_US));
     }
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    wait_for_success(child);
 }
 
 /* Runs before every constructor, as an allocator's start may. */

@@ -5,15 +5,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-static void wait_for_success(pid_t child)
-{
-    int status;
-
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
-}
 
 static void run_child_between_calls(pid_t (*start)(char **arguments))
 {

@@ -11,7 +11,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 SCENARIO(one_call)
@@ -72,8 +71,6 @@ static bool trace_is_mapped(void)
 
 static void use_cuda_in(pid_t child)
 {
-    int status;
-
     if (!child) {
         REQUIRE(!trace_is_mapped());
         OK(cuMemsetD8(first, 0, 100));
@@ -81,7 +78,7 @@ static void use_cuda_in(pid_t child)
         REQUIRE(cudaSetDevice(9) == cudaErrorInvalidDevice);
         exit(0);
     }
-    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    wait_for_success(child);
 }
 
 SCENARIO(forks)
