@@ -33,10 +33,11 @@ def seconds_per_step(steps: int) -> float:
 
 
 train(3)
-best = min(seconds_per_step(int(sys.argv[1])) for _ in range(3))
-print(f"{best * 1e3:.2f} ms/step")
-if len(sys.argv) > 2:
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        train(1)
-    kernels = sum(event.device_type == torch.autograd.DeviceType.CUDA for event in profile.events())
-    print("profiler kernels", kernels)
+if __name__ == "__main__":
+    best = min(seconds_per_step(int(sys.argv[1])) for _ in range(3))
+    print(f"{best * 1e3:.2f} ms/step")
+    if len(sys.argv) > 2:
+        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+            train(1)
+        kernels = sum(event.device_type == torch.autograd.DeviceType.CUDA for event in profile.events())
+        print("profiler kernels", kernels)
