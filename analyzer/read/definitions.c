@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+enum {
+    ROOM_FOR_ANY_FILE = 256 << 20,
+    ROOM_PER_FILE_BYTE = 256,
+    BOOKKEEPING_BYTES = 64,
+};
+
 static const struct {
     size_t fixed_size;
     unsigned strings;
@@ -36,6 +42,11 @@ void definitions_clear(struct definitions *definitions)
         g_ptr_array_unref(definitions->of_type[type]);
         g_hash_table_unref(definitions->by_id[type]);
     }
+}
+
+void definitions_limit(struct definitions *definitions, uint64_t file_size)
+{
+    definitions->room = ROOM_FOR_ANY_FILE + file_size * ROOM_PER_FILE_BYTE;
 }
 
 static size_t strings_offset(const struct trace_record *record)
@@ -105,8 +116,14 @@ static struct kernel *describe_kernel(const struct trace_record *record)
 bool definitions_add(struct definitions *definitions, const struct trace_record *record)
 {
     size_t size = trace_record_size(record);
-    struct trace_definition *copy = g_malloc0(MAX(size, layouts[record->type].fixed_size));
+    size_t whole_size = MAX(size, layouts[record->type].fixed_size);
 
+    definitions->too_large |= whole_size + BOOKKEEPING_BYTES > definitions->room;
+    if (definitions->too_large)
+        return false;
+    definitions->room -= whole_size + BOOKKEEPING_BYTES;
+
+    struct trace_definition *copy = g_malloc0(whole_size);
     memcpy(copy, record, size);
     if (!is_sound(&copy->record)) {
         g_free(copy);

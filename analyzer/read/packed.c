@@ -7,6 +7,7 @@
 
 enum {
     INPUT_SIZE = 1 << 17,
+    LARGEST_ZSTD_WINDOW_LOG = 27,
     WINDOW_SIZE = 1 << 20 /* more than the largest record */
 };
 
@@ -58,6 +59,7 @@ static void decompress_more(struct packed_reader *reader)
     reader->window.pos = unread;
     reader->at = 0;
     if (reader->input.pos == reader->input.size) {
+        reader->file->fraction_read = (float)reader->file_offset / (float)reader->file->size;
         reader->input.pos = 0;
         reader->input.size = read_at(reader->file, reader->file_offset, reader->compressed, INPUT_SIZE);
         reader->file_offset += reader->input.size;
@@ -125,6 +127,7 @@ static void *packed_open(struct trace_file *file)
 
     reader->file = file;
     reader->zstd = ZSTD_createDCtx();
+    ZSTD_DCtx_setParameter(reader->zstd, ZSTD_d_windowLogMax, LARGEST_ZSTD_WINDOW_LOG);
     packed_rewind(reader);
     for (const struct trace_record *record; (record = next_record(reader));) {
         has_end = record->type == TRACE_END;

@@ -120,6 +120,7 @@ static void activate_due_chunks(struct raw_reader *reader)
 
         struct cursor cursor = {.chunk = g_malloc(sizeof *cursor.chunk + entry->used)};
         cursor.size = chunk_load(reader->file, entry, cursor.chunk);
+        reader->file->fraction_read = (float)reader->activated / (float)reader->survey.chunks->len;
         if (cursor.size < entry->used)
             note_lost_chunk(reader, entry);
         if (seek_call(&cursor))

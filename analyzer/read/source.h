@@ -5,10 +5,13 @@
 #include "analyzer/read/definitions.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 struct trace_file {
     int fd;
+    uint64_t size;               /* when it was opened */
+    _Atomic float fraction_read; /* a source sets it now and then, never for each call */
     struct trace_facts facts;
     struct definitions definitions;
 };

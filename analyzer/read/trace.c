@@ -27,6 +27,7 @@ static const char *open_file(struct trace_file *file)
         return "is a directory, not a trace";
     if (!S_ISREG(status.st_mode))
         return "not a regular file";
+    file->size = status.st_size;
     return status.st_size ? NULL : "the file is empty";
 }
 
@@ -51,7 +52,11 @@ static const char *open_source(struct trace *trace)
     struct trace_facts *facts = &trace->file.facts;
 
     trace->source = facts->header.flags & TRACE_FILE_PACKED ? &packed_source : &raw_source;
-    if (!(trace->reader = trace->source->open(&trace->file)))
+    definitions_limit(&trace->file.definitions, trace->file.size);
+    trace->reader = trace->source->open(&trace->file);
+    if (trace->file.definitions.too_large)
+        return "the trace is damaged: its definitions need more memory than a file of its size may take";
+    if (!trace->reader)
         return "the trace is damaged: its compressed data is corrupt";
     if (facts->damaged && facts->header.horizon)
         return "the trace is cut or damaged, and had wrapped, so no part of it is known to be whole";
@@ -113,6 +118,12 @@ void trace_rewind(struct trace *trace)
 {
     trace->source->rewind(trace->reader);
     trace->file.facts.calls = 0;
+    trace->file.fraction_read = 0;
+}
+
+float trace_fraction_read(const struct trace *trace)
+{
+    return trace->file.fraction_read;
 }
 
 const char *trace_api_name(const struct trace *trace, uint32_t id)

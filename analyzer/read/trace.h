@@ -53,6 +53,9 @@ const struct trace_facts *trace_facts(const struct trace *trace);
 const struct call *trace_next(struct trace *trace);
 void trace_rewind(struct trace *trace);
 
+/* Roughly how far the calls have been read, from 0 to 1. Any thread may ask. */
+float trace_fraction_read(const struct trace *trace);
+
 /* Each gives NULL for an id that the trace does not define. Strings are terminated. */
 const char *trace_api_name(const struct trace *trace, uint32_t id);
 const struct trace_context *trace_context(const struct trace *trace, uint32_t id);
