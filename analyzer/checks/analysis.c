@@ -86,10 +86,7 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     findings_init(&checker.findings);
     checker.model = model_new(trace, symbols, kernels, observer);
     checker.model->measurements = measurements;
-    trace_rewind(trace);
-    for (const struct call *call; (call = trace_next(trace));)
-        model_step(checker.model, call);
-    model_finish(checker.model);
+    model_run(checker.model, trace);
     settle_missing_contexts(&checker, NULL);
     settle_pageable_copies(&checker, NULL);
 

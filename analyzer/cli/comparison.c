@@ -115,13 +115,6 @@ static void compare_launch(void *data, const struct step *step, struct operation
     }
 }
 
-static void ignore_call(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const struct step *step) {}
-
-static void ignore_conflicts(G_GNUC_UNUSED void *data, G_GNUC_UNUSED const struct conflict *conflicts,
-                             G_GNUC_UNUSED size_t count)
-{
-}
-
 /* Through the model, which knows what each node of a graph was when the graph ran. */
 bool compare_footprints(const struct subject *subject)
 {
@@ -129,17 +122,11 @@ bool compare_footprints(const struct subject *subject)
                                     .printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     struct measurements *measurements = measurements_collect(subject->trace);
     struct model *model = model_new(subject->trace, subject->symbols, subject->kernels,
-                                    (struct observer){.data = &comparison,
-                                                      .call = ignore_call,
-                                                      .operation = compare_launch,
-                                                      .conflicts = ignore_conflicts});
+                                    (struct observer){.data = &comparison, .operation = compare_launch});
 
     model->measurements = measurements;
     kernel_reader_load_all(subject->kernels);
-    trace_rewind(subject->trace);
-    for (const struct call *call; (call = trace_next(subject->trace));)
-        model_step(model, call);
-    model_finish(model);
+    model_run(model, subject->trace);
     model_free(model);
     measurements_free(measurements);
     g_hash_table_unref(comparison.printed);

@@ -71,11 +71,6 @@ static void finish_calls_before(struct model *model, uint64_t stamp)
     }
 }
 
-void model_finish(struct model *model)
-{
-    finish_calls_before(model, UINT64_MAX);
-}
-
 void model_free(struct model *model)
 {
     pending_clear(model);
@@ -149,7 +144,7 @@ static void track_capture(struct model *model, const struct step *step)
             g_array_remove_index(model->captures, i);
 }
 
-void model_step(struct model *model, const struct call *call)
+static void model_step(struct model *model, const struct call *call)
 {
     bool is_judged = call->head.entry > model->horizon;
     struct wait wait = {0};
@@ -161,7 +156,7 @@ void model_step(struct model *model, const struct call *call)
     struct step step = resolve_step(model, call);
     if (step_op(&step) == TRACE_OP_LAUNCH)
         step.measurement = measurement_of(model->measurements, call->head.entry, 0);
-    if (is_judged)
+    if (is_judged && model->observer.call)
         model->observer.call(model->observer.data, &step);
     if (call->head.result == CUDA_ERROR_NOT_READY)
         note_not_ready(model, &step);
@@ -185,4 +180,12 @@ void model_step(struct model *model, const struct call *call)
         order_call(model, &step, &wait);
     end_objects(model, &step, &wait);
     schedule_exit(model, &step, wait);
+}
+
+void model_run(struct model *model, struct trace *trace)
+{
+    trace_rewind(trace);
+    for (const struct call *call; (call = trace_next(trace));)
+        model_step(model, call);
+    finish_calls_before(model, UINT64_MAX);
 }

@@ -24,6 +24,7 @@ struct capture {
     const struct stream *stream;
 };
 
+/* Every callback but `operation` may be NULL. */
 struct observer {
     void *data;
     /* Before the call has any effect. */
@@ -84,10 +85,8 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
                         struct observer observer);
 void model_free(struct model *model);
 
-/* Calls come in order of entry. */
-void model_step(struct model *model, const struct call *call);
-/* After the last call, and before model_free. */
-void model_finish(struct model *model);
+/* Steps through the whole of the trace that the model was made for. Once for each model. */
+void model_run(struct model *model, struct trace *trace);
 
 static inline enum trace_op step_op(const struct step *step)
 {

@@ -260,7 +260,7 @@ struct operation *pending_add(struct model *model, const struct step *step, stru
     clock_advance(clock, timeline, operation->tick);
 
     model->observer.operation(model->observer.data, step, operation);
-    if (conflicts->len)
+    if (conflicts->len && model->observer.conflicts)
         model->observer.conflicts(model->observer.data, (const struct conflict *)conflicts->data,
                                   conflicts->len);
     return operation;
