@@ -1,5 +1,7 @@
 #include "analyzer/symbols/ranges.h"
 
+#include "analyzer/base/compare.h"
+
 GArray *ranges_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(struct range));
@@ -18,7 +20,7 @@ static int compare_starts(const void *left, const void *right)
 {
     const struct range *a = left, *b = right;
 
-    return (a->start > b->start) - (a->start < b->start);
+    return COMPARE(a->start, b->start);
 }
 
 void ranges_sort(GArray *ranges)
