@@ -77,14 +77,14 @@ static bool is_from_library(struct checker *checker, const struct step *step)
 {
     const struct frame *caller = symbols_native_caller(checker->symbols, step->site.stack);
 
-    return caller && caller->is_library;
+    return caller && caller->is_library_by_trace;
 }
 
 /* Why a correct program may well get this answer, or NULL. */
 static const char *expectation(struct checker *checker, const struct step *step)
 {
     int result = step->call->head.result;
-    const char *name = call_name(checker, &step->site);
+    const char *name = symbols_recorded_call_name(checker->symbols, &step->site);
     bool is_question = step_op(step) == TRACE_OP_OTHER && strstr(name, "Get");
     /* The way to ask what kind of memory a pointer has, and to count devices until there is none. */
     bool is_probe = is_question && (strstr(name, "Pointer") || strcmp(name, "cuDeviceGet") == 0);

@@ -91,7 +91,7 @@ static bool is_library_housekeeping(struct checker *checker, const struct unsett
     const GArray *stack = symbols_stack(checker->symbols, copy->site.stack);
 
     return copy->rule == RULE_PAGEABLE_COPY && copy->bytes <= LARGEST_STAGED_COPY &&
-           ((stack->len && g_array_index(stack, struct frame, 0).is_library) ||
+           ((stack->len && g_array_index(stack, struct frame, 0).is_library_by_trace) ||
             symbols_called_by_nvidia(checker->symbols, copy->site.stack));
 }
 

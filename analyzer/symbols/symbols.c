@@ -56,6 +56,8 @@ static GArray *add_frame(struct symbols *symbols, uint64_t trace_frame, const ch
     };
 
     frame.is_library = frame_is_library(&frame);
+    frame.is_library_by_trace =
+        is_script ? frame.is_library : frame.module && module_is_library(frame.module);
     if (!levels) {
         levels = g_array_new(FALSE, FALSE, sizeof frame);
         g_hash_table_insert(symbols->frames, GSIZE_TO_POINTER(trace_frame), levels);
@@ -276,16 +278,21 @@ static const char *api_name(struct symbols *symbols, uint32_t id)
     return name;
 }
 
-const char *symbols_call_name(struct symbols *symbols, const struct site *site)
+const char *symbols_recorded_call_name(struct symbols *symbols, const struct site *site)
 {
     const char *name = api_name(symbols, site->runtime_api);
 
-    if (name)
-        return name;
-
-    const char *runtime_call = stack_of(symbols, site->stack)->runtime_call;
-    name = runtime_call ? name_as_written(symbols, runtime_call) : api_name(symbols, site->api);
+    if (!name)
+        name = api_name(symbols, site->api);
     return name ? name : "an unknown call";
+}
+
+const char *symbols_call_name(struct symbols *symbols, const struct site *site)
+{
+    const char *on_stack =
+        api_name(symbols, site->runtime_api) ? NULL : stack_of(symbols, site->stack)->runtime_call;
+
+    return on_stack ? name_as_written(symbols, on_stack) : symbols_recorded_call_name(symbols, site);
 }
 
 const char *symbols_kernel_name(struct symbols *symbols, uint32_t kernel)

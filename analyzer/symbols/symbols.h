@@ -21,7 +21,9 @@ struct frame {
     uint32_t line;
     uint64_t offset; /* of the return address, in the module's file */
     bool is_library; /* CUDA, the C or C++ runtime, or a framework: not the user's own code */
-    bool is_script;  /* Python: it has no module and no offset */
+    /* The same as far as the trace shows it. Verdicts use this, so that they need no binaries. */
+    bool is_library_by_trace;
+    bool is_script; /* Python: it has no module and no offset */
 };
 
 static inline struct site site_of(const struct call *call)
@@ -53,6 +55,9 @@ bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack);
 
 /* The call as the program wrote it: "cudaLaunchKernel" for <<<>>>, "cuMemAlloc" for cuMemAlloc_v2. */
 const char *symbols_call_name(struct symbols *symbols, const struct site *site);
+
+/* The same without the help of the stack's symbols, for verdicts: it may be the driver's call inside. */
+const char *symbols_recorded_call_name(struct symbols *symbols, const struct site *site);
 
 /* Demangled; NULL for an unknown kernel. */
 const char *symbols_kernel_name(struct symbols *symbols, uint32_t kernel);
