@@ -1,81 +1,146 @@
 #include "analyzer/base/intervals.h"
 
-static uint64_t priority(const struct interval *node)
-{
-    uint64_t mixed = (uintptr_t)node * UINT64_C(0x9e3779b97f4a7c15);
+#include <glib.h>
 
-    return (mixed ^ mixed >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+static uint32_t random_priority(const struct interval *node)
+{
+    uint64_t mixed = ((uintptr_t)node ^ node->start << 16) * UINT64_C(0x9e3779b97f4a7c15);
+
+    return (mixed ^ mixed >> 29) * UINT64_C(0xbf58476d1ce4e5b9) >> 33;
 }
 
-/* Addresses break ties, so that a node can be found again. */
+/* A twin goes to the right. */
 static int side_of(const struct interval *node, const struct interval *other)
 {
-    return other->start != node->start ? other->start > node->start : (uintptr_t)other > (uintptr_t)node;
+    if (other->start != node->start)
+        return other->start > node->start;
+    return other->end != node->end ? other->end > node->end : other->owner >= node->owner;
 }
 
-static struct interval *updated(struct interval *node)
+static uint64_t furthest_below(const struct interval *node)
 {
-    node->furthest = node->end;
-    for (int side = 0; side < 2; side++)
-        if (node->below[side])
-            node->furthest = MAX(node->furthest, node->below[side]->furthest);
-    return node;
+    uint64_t left = node->below[0] ? node->below[0]->furthest : 0;
+    uint64_t right = node->below[1] ? node->below[1]->furthest : 0;
+
+    return MAX(node->end, MAX(left, right));
 }
 
-static struct interval *with(struct interval *node, struct interval *added)
+static void outdate_summaries(struct interval *node)
 {
-    if (!node)
-        return updated(added);
-
-    int side = side_of(node, added);
-    struct interval *child = node->below[side] = with(node->below[side], added);
-    if (priority(child) <= priority(node))
-        return updated(node);
-    node->below[side] = child->below[!side];
-    child->below[!side] = updated(node);
-    return updated(child);
+    for (; node && node->is_summarized; node = node->above)
+        node->is_summarized = false;
 }
 
-static struct interval *joined(struct interval *left, struct interval *right)
+static struct interval **link_to(struct interval **root, const struct interval *node)
 {
-    if (!left || !right)
-        return left ? left : right;
-    if (priority(left) > priority(right)) {
-        left->below[1] = joined(left->below[1], right);
-        return updated(left);
-    }
-    right->below[0] = joined(left, right->below[0]);
-    return updated(right);
+    return node->above ? &node->above->below[node->above->below[1] == node] : root;
 }
 
-static struct interval *without(struct interval *node, const struct interval *removed)
+static void attach(struct interval **link, struct interval *above, struct interval *node)
 {
-    if (node == removed)
-        return joined(node->below[0], node->below[1]);
+    *link = node;
+    if (node)
+        node->above = above;
+}
 
-    int side = side_of(node, removed);
-    node->below[side] = without(node->below[side], removed);
-    return updated(node);
+static void rotate_up(struct interval **root, struct interval *node)
+{
+    struct interval *parent = node->above;
+    int side = parent->below[1] == node;
+
+    outdate_summaries(parent);
+    node->is_summarized = false;
+    attach(link_to(root, parent), parent->above, node);
+    attach(&parent->below[side], parent, node->below[!side]);
+    attach(&node->below[!side], node, parent);
+    node->furthest = parent->furthest;
+    parent->furthest = furthest_below(parent);
 }
 
 void intervals_insert(struct interval **root, struct interval *interval)
 {
+    struct interval **link = root, *above = NULL;
+
+    for (; *link; link = &above->below[side_of(above, interval)]) {
+        above = *link;
+        above->furthest = MAX(above->furthest, interval->end);
+    }
+    outdate_summaries(above);
     interval->below[0] = interval->below[1] = NULL;
-    *root = with(*root, interval);
+    interval->furthest = interval->end;
+    interval->priority = random_priority(interval);
+    interval->is_summarized = false;
+    attach(link, above, interval);
+    while (interval->above && interval->above->priority < interval->priority)
+        rotate_up(root, interval);
 }
 
 void intervals_remove(struct interval **root, struct interval *interval)
 {
-    *root = without(*root, interval);
+    struct interval **below = interval->below;
+
+    while (below[0] && below[1])
+        rotate_up(root, below[below[1]->priority > below[0]->priority]);
+    attach(link_to(root, interval), interval->above, below[!below[0]]);
+    for (struct interval *node = interval->above; node && node->furthest == interval->end;
+         node = node->above) {
+        node->furthest = furthest_below(node);
+        if (node->furthest == interval->end)
+            break;
+    }
 }
 
-void intervals_find(struct interval *root, uint64_t start, uint64_t end, GPtrArray *found)
+void intervals_replace(struct interval **root, struct interval *old, struct interval *interval)
 {
-    for (; root && root->furthest > start; root = root->below[1]) {
-        intervals_find(root->below[0], start, end, found);
-        if (root->start >= end)
-            return;
-        if (root->end > start)
-            g_ptr_array_add(found, root);
+    *interval = *old;
+    *link_to(root, old) = interval;
+    for (int side = 0; side < 2; side++)
+        attach(&interval->below[side], interval, old->below[side]);
+    outdate_summaries(interval);
+}
+
+struct interval *intervals_twin(struct interval *root, const struct interval *interval)
+{
+    struct interval *twin = NULL;
+
+    for (; root; root = root->below[side_of(root, interval)])
+        if (intervals_are_twins(root, interval))
+            twin = root;
+    return twin;
+}
+
+static bool reaches(const struct interval *subtree, uint64_t start)
+{
+    return subtree && subtree->furthest > start;
+}
+
+/* If the first that ends after `start` begins too late, so do all that follow it. */
+struct interval *intervals_first(struct interval *root, uint64_t start, uint64_t end)
+{
+    if (!reaches(root, start))
+        return NULL;
+    for (;;) {
+        if (reaches(root->below[0], start))
+            root = root->below[0];
+        else if (root->start >= end)
+            return NULL;
+        else if (root->end > start)
+            return root;
+        else
+            root = root->below[1];
     }
+}
+
+struct interval *intervals_next(struct interval *interval, uint64_t start, uint64_t end)
+{
+    do {
+        if (reaches(interval->below[1], start))
+            return intervals_first(interval->below[1], start, end);
+        while (interval->above && interval->above->below[1] == interval)
+            interval = interval->above;
+        interval = interval->above;
+        if (!interval || interval->start >= end)
+            return NULL;
+    } while (interval->end <= start);
+    return interval;
 }

@@ -3,6 +3,15 @@
 #include "analyzer/checks/checker.h"
 #include "analyzer/checks/gaps.h"
 #include "analyzer/checks/timing.h"
+#include "analyzer/model/sleepers.h"
+
+/*
+ * The disassembler is slow to start, so the kernels that this many calls need are collected for one run, and
+ * then the calls are judged again. After that, kernels are read as they are needed.
+ */
+enum {
+    SCOUTED_CALLS = 100000
+};
 
 static void on_call(void *data, const struct step *step)
 {
@@ -68,13 +77,14 @@ static bool has_error(const GPtrArray *findings)
     return false;
 }
 
+/* NULL if it had to do without code that has been read since. */
 static struct analysis *analyze_once(struct trace *trace, struct symbols *symbols,
-                                     struct kernel_reader *kernels, const struct measurements *measurements)
+                                     struct kernel_reader *kernels, const struct measurements *measurements,
+                                     const GArray *sleeps)
 {
-    struct analysis *analysis = g_new0(struct analysis, 1);
     struct checker checker = {
         .symbols = symbols,
-        .timing = timing_new(trace),
+        .timing = timing_new(sleeps),
         .device_count = trace_facts(trace)->header.device_count,
         .unsettled_copies = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .contextless_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -86,10 +96,16 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     findings_init(&checker.findings);
     checker.model = model_new(trace, symbols, kernels, observer);
     checker.model->measurements = measurements;
-    model_run(checker.model, trace);
+    trace_rewind(trace);
+
+    bool has_more = model_advance(checker.model, trace, SCOUTED_CALLS);
+    bool is_outdated = kernel_reader_load_wanted(kernels);
+    if (has_more && !is_outdated)
+        model_advance(checker.model, trace, UINT64_MAX);
     settle_missing_contexts(&checker, NULL);
     settle_pageable_copies(&checker, NULL);
 
+    struct analysis *analysis = g_new0(struct analysis, 1);
     analysis->gaps = list_gaps(&checker);
     analysis->findings = findings_finish(&checker.findings);
     analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);
@@ -98,23 +114,22 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     model_free(checker.model);
     g_hash_table_unref(checker.unsettled_copies);
     g_hash_table_unref(checker.contextless_calls);
+    if (is_outdated)
+        g_clear_pointer(&analysis, analysis_free);
     return analysis;
 }
 
 struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels)
 {
     struct measurements *measurements = measurements_collect(trace);
+    g_autoptr(GArray) sleeps = sleeps_collect(trace);
+    struct analysis *analysis = NULL;
 
-    for (;;) {
-        struct analysis *analysis = analyze_once(trace, symbols, kernels, measurements);
-
-        if (!kernel_reader_load_wanted(kernels)) {
-            add_kernel_problem(analysis->gaps, kernel_reader_problem(kernels));
-            measurements_free(measurements);
-            return analysis;
-        }
-        analysis_free(analysis);
-    }
+    while (!analysis)
+        analysis = analyze_once(trace, symbols, kernels, measurements, sleeps);
+    add_kernel_problem(analysis->gaps, kernel_reader_problem(kernels));
+    measurements_free(measurements);
+    return analysis;
 }
 
 void analysis_free(struct analysis *analysis)

@@ -39,7 +39,8 @@ struct analysis {
     bool used_cuda;      /* some call got as far as a context, or was an error */
 };
 
-/* Reads the trace from its start to its end, and again if that calls for kernels to be disassembled. */
+/* Reads the trace from its start to its end, and its first part again if that calls for kernels to be read.
+ */
 struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels);
 void analysis_free(struct analysis *analysis);
 

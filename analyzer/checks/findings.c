@@ -1,5 +1,9 @@
 #include "analyzer/checks/findings.h"
 
+enum {
+    REMEMBERED_CAUSES = 1 << 16
+};
+
 static void clear_site(void *data)
 {
     struct finding_site *site = data;
@@ -27,13 +31,13 @@ static void free_finding(void *finding)
 void findings_init(struct findings *findings)
 {
     *findings = (struct findings){g_ptr_array_new_with_free_func(free_finding), g_hash_table_new(NULL, NULL),
-                                  g_hash_table_new(NULL, NULL)};
+                                  recent_new(REMEMBERED_CAUSES, NULL)};
 }
 
 GPtrArray *findings_finish(struct findings *findings)
 {
     g_hash_table_unref(findings->by_sites);
-    g_hash_table_unref(findings->by_cause);
+    recent_clear(&findings->by_cause);
     return findings->list;
 }
 
@@ -55,9 +59,9 @@ static void *sites_key(struct occurrence occurrence)
     return (void *)mix(occurrence.rule, site_hash(occurrence.site) + site_hash(occurrence.other));
 }
 
-static void *cause_key(struct occurrence occurrence)
+static uint64_t cause_key(struct occurrence occurrence)
 {
-    return (void *)mix(occurrence.cause_kind, occurrence.cause);
+    return mix(occurrence.cause_kind, occurrence.cause);
 }
 
 struct finding *findings_find(const struct findings *findings, struct occurrence occurrence)
@@ -65,7 +69,7 @@ struct finding *findings_find(const struct findings *findings, struct occurrence
     struct finding *finding = g_hash_table_lookup(findings->by_sites, sites_key(occurrence));
 
     if (!finding && occurrence.cause_kind) {
-        finding = g_hash_table_lookup(findings->by_cause, cause_key(occurrence));
+        finding = recent_lookup(&findings->by_cause, cause_key(occurrence));
         if (finding && finding->severity < occurrence.severity)
             return NULL;
     }
@@ -83,7 +87,7 @@ struct finding *findings_add(struct findings *findings, struct occurrence occurr
         g_hash_table_insert(findings->by_sites, sites_key(occurrence), finding);
     }
     if (occurrence.cause_kind)
-        g_hash_table_insert(findings->by_cause, cause_key(occurrence), finding);
+        recent_insert(&findings->by_cause, cause_key(occurrence), finding);
     finding->count++;
     if (is_repeat)
         return NULL;

@@ -2,11 +2,13 @@
 #ifndef ANALYZER_CHECKS_FINDINGS_H
 #define ANALYZER_CHECKS_FINDINGS_H
 
+#include "analyzer/base/recent.h"
 #include "analyzer/checks/analysis.h"
 
 struct findings {
     GPtrArray *list;
-    GHashTable *by_sites, *by_cause;
+    GHashTable *by_sites;
+    struct recent by_cause; /* each short-lived thread or allocation can be a cause */
 };
 
 /* What a finding follows from. Later ones with the same cause fold into the first. */

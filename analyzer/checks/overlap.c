@@ -6,11 +6,6 @@ static bool is_running(struct operation_mark mark)
     return is_unfinished(mark) && mark.tick > mark.timeline->waited.tick;
 }
 
-static bool waits_for_legacy(const struct stream_label *stream)
-{
-    return stream->kind == STREAM_BLOCKING || stream->kind == STREAM_PER_THREAD;
-}
-
 static void raise_barrier(struct overlap_state *state, enum rule_id rule, struct site site)
 {
     state->barrier.rule = rule;
@@ -61,11 +56,11 @@ void check_overlap_of_operation(struct checker *checker, const struct operation 
     const struct stream_label *before = &state->barrier.held_back_by, *stream = &operation->stream;
 
     if (stream->kind == STREAM_LEGACY) {
-        if (is_running(state->last) && waits_for_legacy(&state->last.stream) &&
+        if (is_running(state->last) && is_blocking(&state->last.stream) &&
             state->last.stream.context == stream->context)
             raise_barrier(state, RULE_LEGACY_STREAM_BARRIER, operation->site);
     } else if (state->barrier.site.thread) {
-        bool is_held = state->barrier.rule == RULE_HIDDEN_WAIT || waits_for_legacy(stream);
+        bool is_held = state->barrier.rule == RULE_HIDDEN_WAIT || is_blocking(stream);
 
         if (is_held && before->context == stream->context && before->number != stream->number)
             report(checker, operation);

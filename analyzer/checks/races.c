@@ -43,13 +43,13 @@ static bool are_slices(struct checker *checker, const struct operation *a, const
 /* Whether a neighbour on another stream is such a launch, on the same pointer. */
 static bool is_slice(struct checker *checker, const struct placed_access *placed)
 {
-    g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+    uint64_t start = placed->interval.start, end = placed->interval.end;
 
     if (placed->access.certainty == CERTAIN)
         return false;
-    intervals_find(placed->region->accesses, placed->interval.start, placed->interval.end, neighbours);
-    for (unsigned i = 0; i < neighbours->len; i++) {
-        const struct placed_access *other = neighbours->pdata[i];
+    for (struct interval *at = intervals_first(placed->region->accesses, start, end); at;
+         at = intervals_next(at, start, end)) {
+        const struct placed_access *other = (const struct placed_access *)at;
 
         if (other->operation->timeline != placed->operation->timeline &&
             other->access.parameter == placed->access.parameter &&
@@ -87,7 +87,18 @@ static bool is_library_table_upload(struct checker *checker, const struct operat
            symbols_called_by_nvidia(checker->symbols, operation->site.stack);
 }
 
-static int grade(struct checker *checker, const struct conflict *conflict)
+static bool is_too_vague(struct checker *checker, const struct placed_access *placed)
+{
+    return may_be_leftover(checker, placed) || is_slice(checker, placed);
+}
+
+/* The conflicts of one new access come together, so what is known of it is worked out once. */
+struct new_access {
+    const struct placed_access *placed;
+    bool is_too_vague;
+};
+
+static int grade(struct checker *checker, const struct conflict *conflict, struct new_access *later)
 {
     const struct operation *earlier = conflict->earlier->operation;
     bool proven = overlap_is_proven(conflict->earlier, conflict->later);
@@ -96,9 +107,9 @@ static int grade(struct checker *checker, const struct conflict *conflict)
     /* An unproven atomic access may be a volatile load, which is only a read. */
     if (!modes_conflict(first, second) || (!proven && first != ACCESS_WRITE && second != ACCESS_WRITE))
         return NO_FINDING;
-    if (!proven &&
-        (may_be_leftover(checker, conflict->earlier) || may_be_leftover(checker, conflict->later) ||
-         is_slice(checker, conflict->earlier) || is_slice(checker, conflict->later)))
+    if (!proven && later->placed != conflict->later)
+        *later = (struct new_access){conflict->later, is_too_vague(checker, conflict->later)};
+    if (!proven && (later->is_too_vague || is_too_vague(checker, conflict->earlier)))
         return NO_FINDING;
     if (is_unsure_of_unknown_memory(conflict->earlier, conflict->later)) {
         checker->unknown_memory_conflicts++;
@@ -235,28 +246,28 @@ static bool is_better(struct graded candidate, struct graded best)
 /* One wait orders the operation after all of another stream's, so each stream gives one finding. */
 void check_races(struct checker *checker, const struct conflict *conflicts, size_t count)
 {
-    g_autoptr(GArray) best = g_array_new(false, true, sizeof(struct graded));
+    g_autofree struct graded *best = g_new(struct graded, count);
+    struct new_access later = {0};
+    unsigned streams = 0;
 
     for (size_t i = 0; i < count; i++)
         note_handover(&conflicts[i]);
     for (const struct conflict *conflict = conflicts; conflict < conflicts + count; conflict++) {
-        struct graded candidate = {conflict, grade(checker, conflict)};
-        unsigned at = 0;
+        struct graded candidate = {conflict, grade(checker, conflict, &later)};
+        struct timeline *timeline = conflict->earlier->operation->timeline;
 
         if (candidate.severity == NO_FINDING)
             continue;
-        while (at < best->len &&
-               g_array_index(best, struct graded, at).conflict->earlier->operation->timeline !=
-                   conflict->earlier->operation->timeline)
-            at++;
-        if (at == best->len)
-            g_array_append_val(best, candidate);
-        else if (is_better(candidate, g_array_index(best, struct graded, at)))
-            g_array_index(best, struct graded, at) = candidate;
+        if (timeline->slot >= streams ||
+            best[timeline->slot].conflict->earlier->operation->timeline != timeline) {
+            timeline->slot = streams++;
+            best[timeline->slot] = candidate;
+        } else if (is_better(candidate, best[timeline->slot])) {
+            best[timeline->slot] = candidate;
+        }
     }
-    for (unsigned i = 0; i < best->len; i++)
-        report(checker, g_array_index(best, struct graded, i).conflict,
-               g_array_index(best, struct graded, i).severity);
+    for (unsigned i = 0; i < streams; i++)
+        report(checker, best[i].conflict, best[i].severity);
 }
 
 void check_unrecorded_event(struct checker *checker, const struct step *step)

@@ -26,15 +26,13 @@ struct timing {
     bool has_gates;
 };
 
-struct timing *timing_new(struct trace *trace)
+struct timing *timing_new(const GArray *sleeps)
 {
-    struct sleepers *sleepers = sleepers_find(trace);
-
-    if (!sleepers)
+    if (!sleeps->len)
         return NULL;
 
     struct timing *timing = g_new0(struct timing, 1);
-    timing->sleepers = sleepers;
+    timing->sleepers = sleepers_new(sleeps);
     return timing;
 }
 
@@ -104,7 +102,9 @@ void timing_note_completion(struct checker *checker, const struct call *wait, co
 {
     if (!sleepers_missed(checker->timing->sleepers, call_exit(wait)))
         return;
-    for (const struct clock_entry *entry = clock->entries; entry < clock->entries + clock->count; entry++) {
+    for (unsigned i = 0; i < clock->count; i++) {
+        const struct clock_entry *entry = &clock->entries[i];
+
         for (GList *link = entry->timeline->pending.head; link; link = link->next) {
             struct operation *operation = link->data;
 

@@ -4,8 +4,8 @@
 
 #include "analyzer/checks/checker.h"
 
-/* NULL if the trace holds nothing for this check; the other functions then must not be called. */
-struct timing *timing_new(struct trace *trace);
+/* NULL if there are no sleeps; the other functions then must not be called. */
+struct timing *timing_new(const GArray *sleeps);
 void timing_free(struct timing *timing);
 
 void timing_note_call(struct checker *checker, const struct step *step);

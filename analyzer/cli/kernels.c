@@ -1,3 +1,4 @@
+#include "analyzer/base/address.h"
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/comparison.h"
 #include "analyzer/cli/subject.h"
@@ -5,10 +6,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-
-/* Scalars are rarely this large, and CUDA's addresses always are. */
-#define LOWEST_ADDRESS  (UINT64_C(1) << 32)
-#define HIGHEST_ADDRESS (UINT64_C(1) << 48)
 
 struct counts {
     uint64_t launches, read, attributed, exhaustive;
@@ -70,7 +67,7 @@ static bool looks_like_pointer(const struct call *launch, struct trace_parameter
     if (parameter.size != sizeof value || parameter.offset + sizeof value > launch->launch.argument_bytes)
         return false;
     memcpy(&value, launch->tail + parameter.offset, sizeof value);
-    return value >= LOWEST_ADDRESS && value < HIGHEST_ADDRESS;
+    return resembles_address(value);
 }
 
 static void add_launch(void *data, const struct call *launch, const struct footprint *footprint)

@@ -15,12 +15,21 @@ struct program {
     struct graph *graph;
     struct layout layout;
     unsigned architecture, parameter_base;
+    bool calls_out;
 };
 
 struct part {
     struct box box;
     bool was_finished; /* as part of a larger box */
 };
+
+static bool calls_out(const GArray *instructions)
+{
+    for (unsigned i = 0; i < instructions->len; i++)
+        if (g_array_index(instructions, struct instruction, i).operation == OP_EXTERNAL_CALL)
+            return true;
+    return false;
+}
 
 struct program *program_parse(const char *text, size_t length, unsigned architecture, unsigned parameter_base)
 {
@@ -32,8 +41,9 @@ struct program *program_parse(const char *text, size_t length, unsigned architec
     }
 
     struct program *program = g_new(struct program, 1);
-    *program = (struct program){instructions, graph_build(instructions), layout_of(instructions),
-                                architecture, parameter_base};
+    *program =
+        (struct program){instructions,   graph_build(instructions), layout_of(instructions), architecture,
+                         parameter_base, calls_out(instructions)};
     return program;
 }
 
@@ -116,14 +126,6 @@ static bool has_threads(const struct trace_launch *launch)
     return true;
 }
 
-static bool calls_out(const struct program *program)
-{
-    for (unsigned i = 0; i < program->instructions->len; i++)
-        if (g_array_index(program->instructions, struct instruction, i).operation == OP_EXTERNAL_CALL)
-            return true;
-    return false;
-}
-
 struct footprint *program_footprint(struct program *program, const struct trace_kernel *kernel,
                                     const struct trace_launch *launch, const unsigned char *arguments)
 {
@@ -143,7 +145,7 @@ struct footprint *program_footprint(struct program *program, const struct trace_
     walker_free(walker);
 
     struct footprint *footprint = ledger_footprint(&ledger);
-    footprint->flags |= calls_out(program) ? FOOTPRINT_CALLS : 0;
+    footprint->flags |= program->calls_out ? FOOTPRINT_CALLS : 0;
     ledger_clear(&ledger);
     arguments_clear(&constants);
     return footprint;

@@ -6,8 +6,9 @@
 #include "analyzer/kernel/stored.h"
 
 enum {
-    MOST_CACHED_BYTES = 128 << 20,
-    CACHE_ENTRY_OVERHEAD = 64
+    MOST_CACHED_BYTES = 48 << 20,
+    CACHE_ENTRY_OVERHEAD = 96,
+    FIRST_READ_AHEAD = 128 << 10 /* bytes of code */
 };
 
 /* The ones that the user can do most about come first. */
@@ -35,6 +36,7 @@ struct kernel_reader {
     size_t cached_bytes;
     bool cache_overflowed;
     GPtrArray *wanted; /* struct code, not tried yet */
+    size_t read_ahead; /* 0 while code is only noted as wanted */
     char *nvdisasm;
     GError *disassembly_error;
     enum problem problem;
@@ -89,6 +91,25 @@ static void want(struct kernel_reader *reader, struct code *code)
         unavailable(reader, DISASSEMBLY_FAILED);
 }
 
+/* Other code comes along, twice as much each time, so that the disassembler starts only a few times. */
+static void load_now(struct kernel_reader *reader, struct code *needed)
+{
+    GHashTableIter codes;
+    size_t size = 0;
+    void *code;
+
+    want(reader, needed);
+    g_hash_table_iter_init(&codes, reader->codes);
+    while (reader->nvdisasm && size < reader->read_ahead && g_hash_table_iter_next(&codes, NULL, &code)) {
+        if (!((const struct code *)code)->wanted) {
+            want(reader, code);
+            size += ((const struct code *)code)->size;
+        }
+    }
+    reader->read_ahead += size;
+    kernel_reader_load_wanted(reader);
+}
+
 static struct footprint *work_out(struct kernel_reader *reader, const struct trace_kernel *kernel,
                                   const struct call *launch)
 {
@@ -99,7 +120,7 @@ static struct footprint *work_out(struct kernel_reader *reader, const struct tra
                                        ? LEFT_OUT_BY_PACK
                                        : NOT_SAVED);
     if (!code->wanted)
-        want(reader, code);
+        (reader->read_ahead ? load_now : want)(reader, code);
     return code->program ? program_footprint(code->program, kernel, &launch->launch, launch->tail) : NULL;
 }
 
@@ -140,6 +161,7 @@ bool kernel_reader_load_wanted(struct kernel_reader *reader)
 {
     bool anything_new = false;
 
+    reader->read_ahead = MAX(reader->read_ahead, FIRST_READ_AHEAD);
     code_disassemble(reader->nvdisasm, reader->wanted, &reader->disassembly_error);
     if (reader->disassembly_error)
         unavailable(reader, DISASSEMBLY_FAILED);

@@ -12,11 +12,14 @@ void kernel_reader_free(struct kernel_reader *reader);
 
 /*
  * Valid until the next call. NULL if the code is not in the trace, or has not been disassembled:
- * starting the disassembler is slow, so that waits for kernel_reader_load_wanted.
+ * starting the disassembler is slow, so that waits for the first kernel_reader_load_wanted.
  */
 const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, const struct call *launch);
 
-/* Disassembles, in one batch, all the code asked for in vain. True if that gave anything new. */
+/*
+ * Disassembles, in one batch, all the code asked for in vain. True if that gave anything new.
+ * From then on, code is disassembled when it is asked for.
+ */
 bool kernel_reader_load_wanted(struct kernel_reader *reader);
 
 /* The same for all the code in the trace. */

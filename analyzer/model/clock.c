@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+/* Up to this width, looking each entry up beats a merge. */
+enum {
+    NARROW = 4
+};
+
 void clock_clear(struct clock *clock)
 {
     g_free(clock->entries);
@@ -23,16 +28,28 @@ static unsigned position(const struct clock *clock, const struct timeline *timel
     return low;
 }
 
-static void make_room(struct clock *clock)
+static bool is_unfinished(const struct clock_entry *entry)
+{
+    return entry->tick > entry->timeline->done;
+}
+
+void clock_prune(struct clock *clock)
 {
     unsigned kept = 0;
 
     for (unsigned i = 0; i < clock->count; i++)
-        if (clock->entries[i].tick > clock->entries[i].timeline->done)
+        if (is_unfinished(&clock->entries[i]))
             clock->entries[kept++] = clock->entries[i];
     clock->count = kept;
-    if (2 * kept >= clock->capacity) {
-        clock->capacity = 2 * kept + 2;
+}
+
+/* With a quarter to spare, so that pruning and growing are both rare. */
+static void make_room(struct clock *clock, unsigned more)
+{
+    unsigned wanted = clock->count + more + (clock->count + more) / 4 + 1;
+
+    if (wanted > clock->capacity) {
+        clock->capacity = wanted + wanted / 4;
         clock->entries = g_renew(struct clock_entry, clock->entries, clock->capacity);
     }
 }
@@ -48,23 +65,70 @@ void clock_advance(struct clock *clock, struct timeline *timeline, tick tick)
         return;
     }
     if (clock->count == clock->capacity) {
-        make_room(clock);
+        clock_prune(clock);
+        make_room(clock, 1);
         at = position(clock, timeline);
     }
     memmove(&clock->entries[at + 1], &clock->entries[at], (clock->count++ - at) * sizeof *clock->entries);
     clock->entries[at] = (struct clock_entry){timeline, tick};
 }
 
+/* Advances the entries that both have. Gives the number of unfinished ones that only `other` has. */
+static unsigned join_shared(struct clock *clock, const struct clock *other)
+{
+    unsigned at = 0, missing = 0;
+
+    for (unsigned i = 0; i < other->count; i++) {
+        const struct clock_entry *entry = &other->entries[i];
+
+        while (at < clock->count && clock->entries[at].timeline->index < entry->timeline->index)
+            at++;
+        if (at < clock->count && clock->entries[at].timeline == entry->timeline)
+            clock->entries[at].tick = MAX(clock->entries[at].tick, entry->tick);
+        else
+            missing += is_unfinished(entry);
+    }
+    return missing;
+}
+
+/* From the back, in place. */
+static void merge_missing(struct clock *clock, const struct clock *other, unsigned missing)
+{
+    unsigned left = clock->count;
+
+    make_room(clock, missing);
+    clock->count += missing;
+    for (unsigned i = other->count; missing && i--;) {
+        const struct clock_entry *entry = &other->entries[i];
+
+        for (; left && clock->entries[left - 1].timeline->index > entry->timeline->index; left--)
+            clock->entries[left - 1 + missing] = clock->entries[left - 1];
+        if (is_unfinished(entry) && !(left && clock->entries[left - 1].timeline == entry->timeline))
+            clock->entries[left + --missing] = *entry;
+    }
+}
+
 void clock_join(struct clock *clock, const struct clock *other)
 {
-    for (unsigned i = 0; i < other->count && clock != other; i++)
-        clock_advance(clock, other->entries[i].timeline, other->entries[i].tick);
+    if (clock == other)
+        return;
+    if (other->count <= NARROW || other->count < clock->count / NARROW / NARROW) {
+        for (unsigned i = 0; i < other->count; i++)
+            clock_advance(clock, other->entries[i].timeline, other->entries[i].tick);
+        return;
+    }
+    clock_prune(clock);
+    merge_missing(clock, other, join_shared(clock, other));
 }
 
 void clock_copy(struct clock *clock, const struct clock *other)
 {
     clock->count = 0;
-    clock_join(clock, other);
+    if (other->count > clock->capacity)
+        make_room(clock, other->count);
+    for (unsigned i = 0; i < other->count; i++)
+        if (is_unfinished(&other->entries[i]))
+            clock->entries[clock->count++] = other->entries[i];
 }
 
 tick clock_knows(const struct clock *clock, const struct timeline *timeline)
@@ -78,7 +142,15 @@ tick clock_knows(const struct clock *clock, const struct timeline *timeline)
 bool clock_is_complete(const struct clock *clock)
 {
     for (unsigned i = 0; i < clock->count; i++)
-        if (clock->entries[i].tick > clock->entries[i].timeline->done)
+        if (is_unfinished(&clock->entries[i]))
             return false;
     return true;
+}
+
+bool clock_holds_gate(const struct clock *clock)
+{
+    for (unsigned i = 0; i < clock->count; i++)
+        if (clock->entries[i].timeline->is_gate && is_unfinished(&clock->entries[i]))
+            return true;
+    return false;
 }

@@ -25,6 +25,7 @@ struct timeline_history {
 /* Reused once its stream is gone and its work done: ticks only grow, so stale clocks stay true. */
 struct timeline {
     unsigned index;
+    unsigned slot; /* scratch, for a check that groups by timeline */
     tick last;
     tick done;            /* the host has seen everything up to here complete */
     struct moment waited; /* the same by behaviour that CUDA does not promise */
@@ -32,7 +33,8 @@ struct timeline {
     tick signalled;       /* another party may know, unseen, that everything up to here is complete */
     bool is_gate;         /* holds no operations: stands for a wait on another party */
     bool closed;
-    GQueue pending; /* struct operation, oldest first */
+    GList abandoned; /* its link in the model's list, while it is closed and has unfinished operations */
+    GQueue pending;  /* struct operation, oldest first */
     struct timeline_history history;
 };
 
@@ -48,11 +50,14 @@ struct clock {
 };
 
 void clock_clear(struct clock *clock);
+/* Drops finished entries. For a clock that is read whole more often than it grows. */
+void clock_prune(struct clock *clock);
 void clock_advance(struct clock *clock, struct timeline *timeline, tick tick);
 void clock_join(struct clock *clock, const struct clock *other);
 void clock_copy(struct clock *clock, const struct clock *other);
 
 bool clock_is_complete(const struct clock *clock);
+bool clock_holds_gate(const struct clock *clock);
 
 /* The newest tick of `timeline` that is sure to complete before work at `clock` starts. */
 tick clock_knows(const struct clock *clock, const struct timeline *timeline);

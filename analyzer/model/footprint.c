@@ -200,4 +200,8 @@ void resolve_accesses(struct model *model, struct operation *operation)
     }
     if (operation->measurement)
         add_measured_accesses(model, operation, footprint);
+
+    size_t size = MAX(accesses->len, operation->access_count) * sizeof *operation->accesses;
+    operation->size += size;
+    model->pending_bytes += size;
 }

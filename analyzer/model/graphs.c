@@ -1,11 +1,17 @@
 #include "analyzer/model/graphs.h"
 
-#include "analyzer/model/handles.h"
+#include "analyzer/base/recent.h"
+#include "analyzer/model/timelines.h"
 #include "analyzer/read/call.h"
+
+/* An older node is given the site where its kernel was last captured. */
+enum {
+    REMEMBERED_NODES = 1 << 17
+};
 
 struct graphs {
     GHashTable *by_handle;
-    GHashTable *site_by_node;   /* where each node was captured or added */
+    struct recent site_by_node; /* where each node was captured or added */
     GHashTable *site_by_kernel; /* for the copies of nodes in clones and child graphs */
 };
 
@@ -38,7 +44,7 @@ struct graphs *graphs_new(void)
     struct graphs *graphs = g_new(struct graphs, 1);
 
     *graphs = (struct graphs){g_hash_table_new_full(NULL, NULL, NULL, free_graph),
-                              g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                              recent_new(REMEMBERED_NODES, g_free),
                               g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return graphs;
 }
@@ -46,7 +52,7 @@ struct graphs *graphs_new(void)
 void graphs_free(struct graphs *graphs)
 {
     g_hash_table_unref(graphs->by_handle);
-    g_hash_table_unref(graphs->site_by_node);
+    recent_clear(&graphs->site_by_node);
     g_hash_table_unref(graphs->site_by_kernel);
     g_free(graphs);
 }
@@ -97,8 +103,7 @@ static void remember_site(struct graphs *graphs, const struct step *step)
     struct site site = step->site;
 
     site.kernel = step->call->handles.flags;
-    g_hash_table_insert(graphs->site_by_node, (void *)step->call->handles.object,
-                        g_memdup2(&site, sizeof site));
+    recent_insert(&graphs->site_by_node, step->call->handles.object, g_memdup2(&site, sizeof site));
     if (site.kernel)
         g_hash_table_insert(graphs->site_by_kernel, GUINT_TO_POINTER(site.kernel),
                             g_memdup2(&site, sizeof site));
@@ -106,7 +111,7 @@ static void remember_site(struct graphs *graphs, const struct step *step)
 
 static struct site site_of_node(const struct graphs *graphs, const struct step *step, uint32_t kernel)
 {
-    const struct site *made = g_hash_table_lookup(graphs->site_by_node, (void *)step->call->part.node);
+    const struct site *made = recent_lookup(&graphs->site_by_node, step->call->part.node);
 
     if (!made || (made->kernel && !kernel))
         made = g_hash_table_lookup(graphs->site_by_kernel, GUINT_TO_POINTER(kernel));

@@ -1,9 +1,18 @@
 #include "analyzer/model/handles.h"
 
+#include "analyzer/model/timelines.h"
+
+static void leave_queue(struct grave *grave)
+{
+    if (grave->queue)
+        g_queue_unlink(grave->queue, &grave->link);
+}
+
 static void free_stream(void *data)
 {
     struct stream *stream = data;
 
+    leave_queue(&stream->grave);
     clock_clear(&stream->clock);
     g_free(stream);
 }
@@ -12,6 +21,7 @@ static void free_event(void *data)
 {
     struct event *event = data;
 
+    leave_queue(&event->grave);
     clock_clear(&event->clock);
     g_free(event);
 }
@@ -43,6 +53,7 @@ void handles_init(struct model *model)
     model->events = g_hash_table_new_full(NULL, NULL, NULL, free_event);
     model->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
     model->all_contexts = g_ptr_array_new_with_free_func(free_context);
+    model->primary_contexts = g_ptr_array_new();
     model->timelines = g_ptr_array_new_with_free_func(g_free);
     model->idle_timelines = g_ptr_array_new();
 }
@@ -54,37 +65,9 @@ void handles_clear(struct model *model)
     g_hash_table_unref(model->events);
     g_hash_table_unref(model->threads);
     g_ptr_array_unref(model->all_contexts);
+    g_ptr_array_unref(model->primary_contexts);
     g_ptr_array_unref(model->timelines);
     g_ptr_array_unref(model->idle_timelines);
-}
-
-struct timeline *open_timeline(struct model *model)
-{
-    GPtrArray *idle = model->idle_timelines;
-
-    if (idle->len)
-        return g_ptr_array_steal_index_fast(idle, idle->len - 1);
-
-    struct timeline *timeline = g_new0(struct timeline, 1);
-    timeline->index = model->timelines->len;
-    g_ptr_array_add(model->timelines, timeline);
-    return timeline;
-}
-
-void recycle_timeline(struct model *model, struct timeline *timeline)
-{
-    if (!timeline->closed || timeline->done < timeline->last)
-        return;
-    model->open_gates -= timeline->is_gate;
-    timeline->closed = timeline->is_gate = false;
-    timeline->history = (struct timeline_history){0};
-    g_ptr_array_add(model->idle_timelines, timeline);
-}
-
-void close_timeline(struct model *model, struct timeline *timeline)
-{
-    timeline->closed = true;
-    recycle_timeline(model, timeline);
 }
 
 static struct stream *new_stream(struct model *model, struct life life, enum stream_kind kind)
@@ -98,7 +81,7 @@ static struct stream *new_stream(struct model *model, struct life life, enum str
     return stream;
 }
 
-void end_stream(struct model *model, struct stream *stream, struct site site)
+static void end_stream(struct model *model, struct stream *stream, struct site site)
 {
     if (!stream->timeline)
         return;
@@ -108,6 +91,37 @@ void end_stream(struct model *model, struct stream *stream, struct site site)
     close_timeline(model, stream->timeline);
     stream->timeline = NULL;
     clock_clear(&stream->clock);
+}
+
+static void keep_ended(GHashTable *objects, GQueue *ended, struct grave *grave, uint64_t handle)
+{
+    *grave = (struct grave){.link.data = (void *)handle, .queue = ended};
+    g_queue_push_tail_link(ended, &grave->link);
+    if (ended->length > MOST_ENDED_HANDLES)
+        g_hash_table_remove(objects, ended->head->data);
+}
+
+void destroy_stream_of(struct model *model, const struct step *step)
+{
+    end_stream(model, step->stream, step->site);
+    keep_ended(model->streams, &model->ended_streams, &step->stream->grave, step->call->handles.stream);
+}
+
+void destroy_event_of(struct model *model, const struct step *step)
+{
+    step->event->life.fate = RELEASED;
+    step->event->life.ended = step->site;
+    clock_clear(&step->event->clock);
+    keep_ended(model->events, &model->ended_events, &step->event->grave, step->call->handles.event);
+}
+
+void shrink_context(struct model *model, struct context *context)
+{
+    end_stream(model, context->legacy, context->life.ended);
+    clock_clear(&context->all);
+    clock_clear(&context->blocking);
+    clock_clear(&context->barrier.clock);
+    g_ptr_array_remove(model->primary_contexts, context);
 }
 
 struct stream *add_stream(struct model *model, uint64_t handle, struct life life, enum stream_kind kind)
@@ -140,14 +154,16 @@ struct context *find_context(const struct model *model, uint64_t handle)
     return g_hash_table_lookup(model->contexts, (void *)handle);
 }
 
-struct context *add_context(struct model *model, uint64_t handle, int device)
+struct context *add_context(struct model *model, uint64_t handle, int device, bool is_primary)
 {
     struct context *context = g_new0(struct context, 1);
 
     g_ptr_array_add(model->all_contexts, context);
     context->number = model->all_contexts->len;
     context->device = device;
-    context->is_primary = true;
+    context->is_primary = is_primary;
+    if (is_primary)
+        g_ptr_array_add(model->primary_contexts, context);
     context->peers = g_hash_table_new(NULL, NULL);
     context->legacy = new_stream(model, (struct life){.context = context}, STREAM_LEGACY);
     g_hash_table_insert(model->contexts, (void *)handle, context);
@@ -160,7 +176,7 @@ struct context *add_primary_context(struct model *model, uint64_t handle, int de
     struct context *context = find_context(model, 0);
 
     if (!context || context->device != device || context->life.fate != ALIVE)
-        return add_context(model, handle, device);
+        return add_context(model, handle, device, true);
     g_hash_table_remove(model->contexts, NULL);
     g_hash_table_insert(model->contexts, (void *)handle, context);
     return context;
@@ -201,11 +217,15 @@ static struct context *current_context(struct model *model, const struct call *c
 
 static struct stream *per_thread_stream(struct model *model, struct thread *thread, struct context *context)
 {
-    for (unsigned i = 0; i < thread->default_streams->len; i++) {
+    for (unsigned i = thread->default_streams->len; i--;) {
         struct stream *stream = thread->default_streams->pdata[i];
 
         if (stream->life.context == context)
             return stream;
+        if (fate_of(&stream->life) != ALIVE) {
+            end_stream(model, stream, (struct site){0});
+            g_ptr_array_remove_index_fast(thread->default_streams, i);
+        }
     }
 
     struct stream *stream = new_stream(model, (struct life){.context = context}, STREAM_PER_THREAD);

@@ -4,6 +4,10 @@
 
 #include "analyzer/model/model.h"
 
+enum {
+    MOST_ENDED_HANDLES = 1 << 15 /* of streams, and of events */
+};
+
 void handles_init(struct model *model);
 void handles_clear(struct model *model);
 
@@ -17,17 +21,17 @@ struct life life_from(const struct step *step);
 struct context *find_context(const struct model *model, uint64_t handle);
 struct event *find_event(const struct model *model, uint64_t handle);
 
-struct context *add_context(struct model *model, uint64_t handle, int device);
+struct context *add_context(struct model *model, uint64_t handle, int device, bool is_primary);
 struct context *add_primary_context(struct model *model, uint64_t handle, int device);
 struct stream *add_stream(struct model *model, uint64_t handle, struct life life, enum stream_kind kind);
 struct event *add_event(struct model *model, uint64_t handle, struct life life);
 
-void end_stream(struct model *model, struct stream *stream, struct site site);
-void end_thread(struct model *model, struct thread *thread);
+/* Both keep the object, to recognize its use, until the handle comes back or many more have ended. */
+void destroy_stream_of(struct model *model, const struct step *step);
+void destroy_event_of(struct model *model, const struct step *step);
 
-struct timeline *open_timeline(struct model *model);
-void close_timeline(struct model *model, struct timeline *timeline);
-/* Makes a closed timeline available again if its work is done. */
-void recycle_timeline(struct model *model, struct timeline *timeline);
+/* Gives back what the ended context held. Its record stays, since whatever it owned points there. */
+void shrink_context(struct model *model, struct context *context);
+void end_thread(struct model *model, struct thread *thread);
 
 #endif

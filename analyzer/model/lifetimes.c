@@ -13,14 +13,15 @@ static void end_context(struct model *model, struct context *context, struct sit
     pending_complete(model, &context->all);
     context->life.fate = RELEASED;
     context->life.ended = site;
+    shrink_context(model, context);
 }
 
 static void end_primary(struct model *model, const struct step *step)
 {
-    for (unsigned i = 0; i < model->all_contexts->len; i++) {
-        struct context *context = model->all_contexts->pdata[i];
+    for (unsigned i = model->primary_contexts->len; i--;) {
+        struct context *context = model->primary_contexts->pdata[i];
 
-        if (context->is_primary && context->device == step->call->handles.device)
+        if (context->device == step->call->handles.device)
             end_context(model, context, step->site);
     }
 }
@@ -38,7 +39,7 @@ struct region *end_region(struct model *model, const struct step *step)
 static void usually_waits_for(struct context *context, struct wait *wait)
 {
     if (context)
-        clock_join(&wait->usual, &root_of(context)->all);
+        wait_for_clock(&wait->usual, &root_of(context)->all);
 }
 
 static void free_memory(struct model *model, const struct step *step, struct wait *wait)
@@ -97,12 +98,10 @@ void end_objects(struct model *model, const struct step *step, struct wait *wait
         break;
     case TRACE_OP_STREAM_DESTROY:
         if (step->stream && step->stream->label.number)
-            end_stream(model, step->stream, step->site);
+            destroy_stream_of(model, step);
         break;
     case TRACE_OP_EVENT_DESTROY:
-        step->event->life.fate = RELEASED;
-        step->event->life.ended = step->site;
-        clock_clear(&step->event->clock);
+        destroy_event_of(model, step);
         break;
     case TRACE_OP_MODULE_UNLOAD:
         unload_variables(model, step);
@@ -140,6 +139,8 @@ void allocate(struct model *model, const struct step *step)
     region->life = life_from(step);
     if (memory->kind == TRACE_MEMORY_DEVICE && step->context)
         region->device = step->context->device;
+    if (memory->kind == TRACE_MEMORY_POOL)
+        region->pool_context = region->life.context;
     /* These outlive a reset. */
     if (memory->kind == TRACE_MEMORY_POOL || memory->kind == TRACE_MEMORY_RESERVED)
         region->life.context = NULL;
@@ -154,8 +155,8 @@ static void make_context(struct model *model, const struct step *step)
     bool is_primary = step_op(step) == TRACE_OP_PRIMARY_RETAIN;
 
     if (!is_primary || !context || context->life.fate != ALIVE) {
-        context = (is_primary ? add_primary_context : add_context)(model, handles->object, handles->device);
-        context->is_primary = is_primary;
+        context = is_primary ? add_primary_context(model, handles->object, handles->device)
+                             : add_context(model, handles->object, handles->device, false);
         context->sync_memops = !is_primary && handles->flags & CU_CTX_SYNC_MEMOPS;
     }
     if (!context->life.made.thread)
@@ -164,19 +165,18 @@ static void make_context(struct model *model, const struct step *step)
 
 static void make_green_context(struct model *model, const struct step *step)
 {
-    struct context *green = add_context(model, step->call->handles.object, step->call->handles.device);
+    struct context *green = add_context(model, step->call->handles.object, step->call->handles.device, false);
 
-    green->is_primary = false;
     green->life.made = step->site;
-    for (unsigned i = 0; i < model->all_contexts->len; i++) {
-        struct context *context = model->all_contexts->pdata[i];
+    for (unsigned i = 0; i < model->primary_contexts->len; i++) {
+        struct context *context = model->primary_contexts->pdata[i];
 
-        if (context->is_primary && context->device == green->device && context->life.fate == ALIVE)
+        if (context->device == green->device)
             green->parent = context;
     }
     /* It retains the primary context, whose handle the trace may only show later. */
     if (!green->parent)
-        green->parent = add_context(model, 0, green->device);
+        green->parent = add_context(model, 0, green->device, true);
 }
 
 static void make_stream(struct model *model, const struct step *step)

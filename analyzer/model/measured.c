@@ -31,9 +31,8 @@ static void list_regions_in(struct model *model, const struct extent *extent, GP
     uint64_t at = extent->start, end = extent_end(extent);
 
     for (struct region *region; at < end && (region = regions_first_in(&model->regions, at, end));) {
-        bool is_known = region_is_alive(region) ||
-                        (region->kind == TRACE_MEMORY_POOL && fate_of(&region->life) == RELEASED &&
-                         region->life.context && region->life.context->life.fate == ALIVE);
+        bool is_known =
+            region_is_alive(region) || (region->pool_context && region->pool_context->life.fate == ALIVE);
 
         if (reaches(extent, at, region->start))
             add_region_once(regions, model->regions.unknown);

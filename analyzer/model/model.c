@@ -1,5 +1,6 @@
 #include "analyzer/model/model.h"
 
+#include "analyzer/model/exits.h"
 #include "analyzer/model/graphs.h"
 #include "analyzer/model/handles.h"
 #include "analyzer/model/lifetimes.h"
@@ -8,12 +9,6 @@
 #include "analyzer/model/signals.h"
 
 #include <cuda.h>
-
-/* A wait covers what was queued before it began, but proves that only from its return on. */
-struct exit {
-    struct call call;
-    struct wait wait;
-};
 
 static void free_regions(void *list)
 {
@@ -30,6 +25,7 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
         .symbols = symbols,
         .kernels = kernels,
         .observer = observer,
+        .exits = g_ptr_array_new(),
         .captures = g_array_new(false, false, sizeof(struct capture)),
         .graphs = graphs_new(),
         .horizon = trace_facts(trace)->header.horizon,
@@ -64,8 +60,8 @@ static void finish_call(struct model *model, struct exit *exit)
 
 static void finish_calls_before(struct model *model, uint64_t stamp)
 {
-    while (model->exits.head && call_exit(&((struct exit *)model->exits.head->data)->call) < stamp) {
-        g_autofree struct exit *exit = g_queue_pop_head(&model->exits);
+    while (exits_due_before(model->exits, stamp)) {
+        g_autofree struct exit *exit = exits_take(model->exits);
 
         finish_call(model, exit);
     }
@@ -73,10 +69,17 @@ static void finish_calls_before(struct model *model, uint64_t stamp)
 
 void model_free(struct model *model)
 {
+    while (model->exits->len) {
+        g_autofree struct exit *exit = exits_take(model->exits);
+
+        clock_clear(&exit->wait.guaranteed);
+        clock_clear(&exit->wait.usual);
+    }
     pending_clear(model);
     graphs_free(model->graphs);
     signals_clear(model);
     handles_clear(model);
+    g_ptr_array_unref(model->exits);
     g_array_unref(model->captures);
     regions_clear(&model->mappings);
     g_hash_table_unref(model->variables);
@@ -89,15 +92,6 @@ void model_free(struct model *model)
     g_free(model);
 }
 
-static int by_exit(const void *left, const void *right, void *unused)
-{
-    uint64_t a = call_exit(&((const struct exit *)left)->call),
-             b = call_exit(&((const struct exit *)right)->call);
-
-    (void)unused;
-    return (a > b) - (a < b);
-}
-
 static void schedule_exit(struct model *model, const struct step *step, struct wait wait)
 {
     if (!wait.guaranteed.entries && !wait.usual.entries && !makes_objects(step_op(step)))
@@ -108,7 +102,7 @@ static void schedule_exit(struct model *model, const struct step *step, struct w
     if (step->call->head.span == 1)
         finish_call(model, &exit);
     else
-        g_queue_insert_sorted(&model->exits, g_memdup2(&exit, sizeof exit), by_exit, NULL);
+        exits_add(model->exits, &exit);
 }
 
 static void note_unmodelled(struct model *model, const struct step *step)
@@ -182,10 +176,22 @@ static void model_step(struct model *model, const struct call *call)
     schedule_exit(model, &step, wait);
 }
 
+bool model_advance(struct model *model, struct trace *trace, uint64_t calls)
+{
+    for (; calls; calls--) {
+        const struct call *call = trace_next(trace);
+
+        if (!call) {
+            finish_calls_before(model, UINT64_MAX);
+            return false;
+        }
+        model_step(model, call);
+    }
+    return true;
+}
+
 void model_run(struct model *model, struct trace *trace)
 {
     trace_rewind(trace);
-    for (const struct call *call; (call = trace_next(trace));)
-        model_step(model, call);
-    finish_calls_before(model, UINT64_MAX);
+    model_advance(model, trace, UINT64_MAX);
 }

@@ -64,17 +64,20 @@ struct model {
     struct regions regions;
     struct regions mappings;                           /* inside reserved ranges */
     GHashTable *contexts, *streams, *events, *threads; /* by handle or id */
-    GPtrArray *all_contexts, *timelines, *idle_timelines;
+    GQueue ended_streams, ended_events;                /* struct grave, oldest first */
+    GPtrArray *all_contexts, *primary_contexts;        /* the latter are alive */
+    GPtrArray *timelines, *idle_timelines;
+    GQueue abandoned_timelines; /* closed but unfinished, oldest first */
     unsigned stream_count;
     size_t pending_bytes;
-    GQueue exits; /* calls that have begun and will act when they return, soonest first */
+    GPtrArray *exits; /* see exits.h */
 
     GHashTable *variables; /* lists of regions, by module handle */
     GArray *captures;      /* struct capture */
     struct graphs *graphs;
     GHashTable *host_functions; /* what each waits for, by its number */
     GHashTable *values;         /* the stream writes to each address */
-    unsigned open_gates;
+    unsigned unsettled_values, open_gates;
     GHashTable *signatures; /* by kernel id */
     GArray *scratch_accesses, *scratch_conflicts;
     GPtrArray *scratch_pointers;
@@ -87,6 +90,8 @@ void model_free(struct model *model);
 
 /* Steps through the whole of the trace that the model was made for. Once for each model. */
 void model_run(struct model *model, struct trace *trace);
+/* The same in parts, from wherever the trace stands. False once it has ended. */
+bool model_advance(struct model *model, struct trace *trace, uint64_t calls);
 
 static inline enum trace_op step_op(const struct step *step)
 {

@@ -18,6 +18,12 @@ struct life {
     enum fate fate;
 };
 
+/* A destroyed object's place in the queue of those that are remembered. The link holds its handle. */
+struct grave {
+    GList link;
+    GQueue *queue; /* NULL until it is destroyed */
+};
+
 /* Work that streams must wait for. Each notices a change by the version. */
 struct barrier {
     struct clock clock;
@@ -58,6 +64,8 @@ struct stream {
     struct timeline *timeline;
     struct clock clock;
     uint64_t legacy_version, barrier_version;
+    bool has_unpublished; /* its clock has taken in work that its context's clocks may lack */
+    struct grave grave;
 };
 
 struct event {
@@ -67,12 +75,19 @@ struct event {
     struct moment recorded;
     const struct timeline *recorded_on;
     struct clock clock;
+    struct grave grave;
 };
 
 struct thread {
     uint32_t id;
     GPtrArray *default_streams; /* one for each context that it has used one in */
 };
+
+/* The legacy stream waits for such a stream, and it for the legacy stream. */
+static inline bool is_blocking(const struct stream_label *stream)
+{
+    return stream->kind == STREAM_BLOCKING || stream->kind == STREAM_PER_THREAD;
+}
 
 static inline struct context *root_of(struct context *context)
 {

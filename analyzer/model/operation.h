@@ -8,9 +8,16 @@
 
 /* A region that an operation was given a pointer into, or was measured to touch. */
 struct touch {
-    GList link; /* in its user's list of unresolved touches */
-    struct region_user *user;
+    GList link;               /* in its user's list of unplaced touches, or in the region's crowd */
+    struct region_user *user; /* NULL in a crowd */
     struct region *region;
+};
+
+/* Bounds on the accesses in a subtree. */
+struct access_summary {
+    const struct timeline *timeline; /* NULL if they may be on several */
+    tick newest;
+    uint64_t furthest_change;
 };
 
 struct placed_access {
@@ -20,6 +27,7 @@ struct placed_access {
     struct region *region;
     bool in_tree;
     bool may_be_atomic; /* measured as plain, but the code may make it volatile or relaxed */
+    struct access_summary subtree;
 };
 
 struct operation {

@@ -2,12 +2,8 @@
 
 #include "analyzer/model/handles.h"
 #include "analyzer/model/pending.h"
+#include "analyzer/model/timelines.h"
 #include "analyzer/model/transfers.h"
-
-static bool is_blocking(const struct stream *stream)
-{
-    return stream->label.kind == STREAM_BLOCKING || stream->label.kind == STREAM_PER_THREAD;
-}
 
 void stream_catch_up(struct stream *stream)
 {
@@ -18,30 +14,56 @@ void stream_catch_up(struct stream *stream)
         for (const struct context *outer = context; outer; outer = outer->parent)
             clock_join(&stream->clock, &outer->barrier.clock);
         stream->barrier_version = version;
+        stream->has_unpublished = true;
     }
     if (stream->label.kind == STREAM_LEGACY) {
         clock_join(&stream->clock, &context->blocking);
         context->blocking.count = 0;
         context->legacy_version++;
-    } else if (is_blocking(stream) && stream->legacy_version != context->legacy_version) {
+    } else if (is_blocking(&stream->label) && stream->legacy_version != context->legacy_version) {
+        clock_prune(&context->legacy->clock);
         clock_join(&stream->clock, &context->legacy->clock);
         stream->legacy_version = context->legacy_version;
+        stream->has_unpublished = true;
     }
+}
+
+static void publish(const struct stream *stream, const struct clock *clock)
+{
+    for (struct context *context = stream->life.context; context; context = context->parent)
+        clock_join(&context->all, clock);
+    if (is_blocking(&stream->label))
+        clock_join(&stream->life.context->blocking, clock);
 }
 
 void stream_publish(struct stream *stream)
 {
-    for (struct context *context = stream->life.context; context; context = context->parent)
-        clock_join(&context->all, &stream->clock);
-    if (is_blocking(stream))
-        clock_join(&stream->life.context->blocking, &stream->clock);
+    clock_prune(&stream->clock);
+    publish(stream, &stream->clock);
+    stream->has_unpublished = false;
 }
 
 void stream_wait_for(struct stream *stream, const struct clock *clock)
 {
     stream_catch_up(stream);
     clock_join(&stream->clock, clock);
-    stream_publish(stream);
+    if (stream->has_unpublished)
+        stream_publish(stream);
+    else
+        publish(stream, clock);
+}
+
+/* Clocks stay narrow if a stream with nothing in flight continues the timeline of one that is gone. */
+static void inherit_if_idle(struct model *model, struct stream *stream)
+{
+    struct timeline *own = stream->timeline;
+    struct timeline *inherited = own->last <= own->done ? inherit_timeline(model, &stream->clock) : NULL;
+
+    if (!inherited)
+        return;
+    inherited->history = own->history;
+    stream->timeline = inherited;
+    close_timeline(model, own);
 }
 
 struct operation *stream_queue(struct model *model, const struct step *step)
@@ -49,19 +71,23 @@ struct operation *stream_queue(struct model *model, const struct step *step)
     struct stream *stream = step->stream;
 
     stream_catch_up(stream);
+    inherit_if_idle(model, stream);
 
     struct operation *operation = pending_add(model, step, stream->timeline, &stream->clock);
     for (struct context *context = stream->life.context; context; context = context->parent)
         clock_advance(&context->all, stream->timeline, operation->tick);
-    if (is_blocking(stream))
+    if (is_blocking(&stream->label))
         clock_advance(&stream->life.context->blocking, stream->timeline, operation->tick);
     return operation;
 }
 
 void signal_completion(const struct clock *clock)
 {
-    for (const struct clock_entry *entry = clock->entries; entry < clock->entries + clock->count; entry++)
-        entry->timeline->signalled = MAX(entry->timeline->signalled, entry->tick);
+    for (unsigned i = 0; i < clock->count; i++) {
+        struct timeline *timeline = clock->entries[i].timeline;
+
+        timeline->signalled = MAX(timeline->signalled, clock->entries[i].tick);
+    }
 }
 
 void context_wait_for(struct context *context, const struct clock *clock)
@@ -128,15 +154,16 @@ static void order_on_stream(struct model *model, const struct step *step, struct
         break;
     case TRACE_OP_EVENT_RECORD:
         stream_catch_up(stream);
+        clock_prune(&stream->clock);
         record_event(model, step, &stream->clock);
         stream->timeline->history.recorded = step->event->recorded;
         break;
     case TRACE_OP_STREAM_SYNC:
     case TRACE_OP_STREAM_QUERY:
         /* The legacy stream covers blocking streams even when empty, but not the other way round. */
-        clock_join(&wait->guaranteed, &stream->clock);
+        wait_for_clock(&wait->guaranteed, &stream->clock);
         if (stream->label.kind == STREAM_LEGACY)
-            clock_join(&wait->guaranteed, &stream->life.context->blocking);
+            wait_for_clock(&wait->guaranteed, &stream->life.context->blocking);
         break;
     case TRACE_OP_STREAM_PASS:
         stream_catch_up(stream);
@@ -155,7 +182,7 @@ static void order_on_context(struct model *model, const struct step *step, struc
     if (!context)
         return;
     if (step_op(step) == TRACE_OP_CONTEXT_SYNC)
-        clock_join(&wait->guaranteed, &context->all);
+        wait_for_clock(&wait->guaranteed, &context->all);
     else if (step_op(step) == TRACE_OP_CONTEXT_RECORD)
         record_event(model, step, &context->all);
     else
@@ -185,6 +212,12 @@ void order_call(struct model *model, const struct step *step, struct wait *wait)
         if (step->stream)
             order_on_stream(model, step, wait);
     }
+}
+
+void wait_for_clock(struct clock *awaited, struct clock *clock)
+{
+    clock_prune(clock);
+    clock_join(awaited, clock);
 }
 
 void finish_wait(struct model *model, struct wait *wait, struct site site)

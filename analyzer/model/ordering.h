@@ -36,6 +36,9 @@ void context_wait_for(struct context *context, const struct clock *clock);
 /* Applies a successful call's effect on order, and adds to `wait` what its return will prove. */
 void order_call(struct model *model, const struct step *step, struct wait *wait);
 
+/* Adds the clock of a stream or context to one half of a wait. */
+void wait_for_clock(struct clock *awaited, struct clock *clock);
+
 void finish_wait(struct model *model, struct wait *wait, struct site site);
 
 #endif

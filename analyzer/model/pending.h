@@ -1,11 +1,12 @@
-/*
- * The operations whose completion the host has not seen, and the conflicts among them. Each region
- * knows which timelines use it; accesses are worked out only when two of those are unordered.
- */
+/* The operations whose completion the host has not seen. */
 #ifndef ANALYZER_MODEL_PENDING_H
 #define ANALYZER_MODEL_PENDING_H
 
 #include "analyzer/model/model.h"
+
+/* Past either, the oldest unfinished operations are forgotten, and the report says so if it matters. */
+#define MOST_PENDING_BYTES       ((size_t)96 << 20)
+#define MOST_ABANDONED_TIMELINES 4096
 
 /* Gives the step's call the next tick on `timeline`, to start after `clock`, and advances the clock. */
 struct operation *pending_add(struct model *model, const struct step *step, struct timeline *timeline,

@@ -1,22 +1,19 @@
 #include "analyzer/model/regions.h"
 
+#include "analyzer/base/hash.h"
+
 /* Use of a region that ended longer ago than this many frees is no longer recognized. */
 enum {
     MOST_ENDED = 1 << 16
 };
-
-static int compare_addresses(const void *a, const void *b, void *unused)
-{
-    (void)unused;
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
-}
 
 static struct region *new_region(struct regions *regions, uint64_t start, uint64_t end,
                                  enum trace_memory_kind kind)
 {
     struct region *region = g_new(struct region, 1);
 
-    *region = (struct region){.start = start,
+    *region = (struct region){.interval = {.start = start, .end = end},
+                              .start = start,
                               .end = end,
                               .kind = kind,
                               .device = -1,
@@ -25,67 +22,57 @@ static struct region *new_region(struct regions *regions, uint64_t start, uint64
     return region;
 }
 
-struct region *region_ref(struct region *region)
-{
-    region->references++;
-    return region;
-}
-
 void region_unref(struct region *region)
 {
     if (--region->references)
         return;
-    if (region->users)
-        g_ptr_array_unref(region->users);
+    for (struct region_user *user; (user = region->users); g_free(user))
+        region->users = user->next;
     g_free(region);
 }
 
 void regions_init(struct regions *regions)
 {
-    *regions = (struct regions){
-        .by_start = g_tree_new_full(compare_addresses, NULL, NULL, (GDestroyNotify)region_unref),
-        .lowest = UINT64_MAX,
-    };
+    *regions = (struct regions){.lowest = UINT64_MAX};
     regions->unknown = new_region(regions, UINT64_MAX, 0, TRACE_MEMORY_UNKNOWN);
+}
+
+static void remove_region(struct regions *regions, struct region *region)
+{
+    intervals_remove(&regions->tree, &region->interval);
+    region->is_listed = false;
+    region_unref(region);
 }
 
 void regions_clear(struct regions *regions)
 {
-    g_tree_destroy(regions->by_start);
+    while (regions->tree)
+        remove_region(regions, (struct region *)regions->tree);
+    for (size_t i = 0; i < G_N_ELEMENTS(regions->recent); i++)
+        g_clear_pointer(&regions->recent[i], region_unref);
     g_queue_clear_full(&regions->ended, (GDestroyNotify)region_unref);
     region_unref(regions->unknown);
 }
 
 struct region *regions_first_in(struct regions *regions, uint64_t start, uint64_t end)
 {
-    GTreeNode *after = g_tree_upper_bound(regions->by_start, (void *)start);
-    GTreeNode *before = after ? g_tree_node_previous(after) : g_tree_node_last(regions->by_start);
-    struct region *region = before ? g_tree_node_value(before) : NULL;
-
-    if (region && region->end > start)
-        return region;
-    region = after ? g_tree_node_value(after) : NULL;
-    return region && region->start < end ? region : NULL;
+    return (struct region *)intervals_first(regions->tree, start, end);
 }
 
 struct region *regions_at(struct regions *regions, uint64_t address)
 {
-    struct region *region = regions->recent;
-
     if (address < regions->lowest || address >= regions->highest)
         return NULL;
-    if (region && address >= region->start && address < region->end)
+
+    struct region **recent = &regions->recent[hash_to_bits(address, RECENT_REGION_BITS)], *region = *recent;
+    if (region && region->is_listed && address >= region->start && address < region->end)
         return region;
     region = regions_first_in(regions, address, address + 1);
-    if (region)
-        regions->recent = region;
+    if (region) {
+        g_clear_pointer(recent, region_unref);
+        *recent = region_ref(region);
+    }
     return region;
-}
-
-static void remove_region(struct regions *regions, const struct region *region)
-{
-    regions->recent = NULL;
-    g_tree_remove(regions->by_start, (void *)region->start);
 }
 
 struct region *regions_add(struct regions *regions, uint64_t start, uint64_t size,
@@ -97,10 +84,10 @@ struct region *regions_add(struct regions *regions, uint64_t start, uint64_t siz
     while ((region = regions_first_in(regions, start, end)))
         remove_region(regions, region);
     region = new_region(regions, start, end, kind);
-    regions->recent = NULL;
+    region->is_listed = true;
     regions->lowest = MIN(regions->lowest, start);
     regions->highest = MAX(regions->highest, end);
-    g_tree_insert(regions->by_start, (void *)start, region);
+    intervals_insert(&regions->tree, &region->interval);
     return region;
 }
 
@@ -113,7 +100,7 @@ void regions_end(struct regions *regions, struct region *region, struct site sit
         return;
 
     struct region *oldest = g_queue_pop_head(&regions->ended);
-    if (g_tree_lookup(regions->by_start, (void *)oldest->start) == oldest)
+    if (oldest->is_listed)
         remove_region(regions, oldest);
     region_unref(oldest);
 }

@@ -5,6 +5,7 @@
 #include "analyzer/model/lifetimes.h"
 #include "analyzer/model/pending.h"
 #include "analyzer/model/signals.h"
+#include "analyzer/model/timelines.h"
 
 static void link_nodes(struct graph *graph)
 {
@@ -46,13 +47,15 @@ static void sort_nodes(struct graph *graph)
 }
 
 /* Each node passes its timeline on to one of those after it. Replays run in order, so they share these. */
-static void assign_timelines(struct model *model, struct graph *graph)
+static void assign_timelines(struct model *model, struct graph *graph, const struct clock *start)
 {
     for (unsigned i = 0; i < graph->nodes->len; i++) {
         struct node *node = graph->nodes->pdata[i];
 
         if (!node->timeline) {
-            node->timeline = open_timeline(model);
+            struct timeline *inherited = inherit_timeline(model, start);
+
+            node->timeline = inherited ? inherited : open_timeline(model);
             g_ptr_array_add(graph->timelines, node->timeline);
         }
         for (unsigned j = 0; j < node->after->len; j++) {
@@ -66,12 +69,12 @@ static void assign_timelines(struct model *model, struct graph *graph)
     }
 }
 
-static void plan(struct model *model, struct graph *graph)
+static void plan(struct model *model, struct graph *graph, const struct clock *start)
 {
     graph->timelines = g_ptr_array_new();
     link_nodes(graph);
     sort_nodes(graph);
-    assign_timelines(model, graph);
+    assign_timelines(model, graph, start);
 }
 
 /* It may do anything, so that neither what precedes it nor what follows can be shown to race. */
@@ -161,9 +164,9 @@ void replay_graph(struct model *model, const struct step *step)
 
     if (!stream)
         return;
-    if (graph && !graph->timelines)
-        plan(model, graph);
     stream_wait_for(stream, graph ? &graph->last_replay : &stream->clock);
+    if (graph && !graph->timelines)
+        plan(model, graph, &stream->clock);
     if (graph && !graph->is_unknown) {
         run_nodes(model, step, graph, &stream->clock);
     } else {

@@ -1,8 +1,8 @@
 #include "analyzer/model/signals.h"
 
-#include "analyzer/model/handles.h"
 #include "analyzer/model/ordering.h"
 #include "analyzer/model/pending.h"
+#include "analyzer/model/timelines.h"
 
 #include <cuda.h>
 
@@ -47,16 +47,27 @@ void signals_clear(struct model *model)
     g_hash_table_unref(model->values);
 }
 
-/* A timeline of its own, so that it spreads and completes like any other work. */
-void add_gate(struct model *model, struct clock *clock)
+static struct timeline *new_gate(struct model *model)
 {
     struct timeline *gate = open_timeline(model);
 
-    gate->is_gate = true;
-    gate->last = ++model->now;
+    gate->is_gate = gate->closed = true;
     model->open_gates++;
+    return gate;
+}
+
+/* A timeline of its own, so that it spreads and completes like any other work. Gates in a row share one. */
+void add_gate(struct model *model, struct clock *clock)
+{
+    struct timeline *gate = NULL;
+
+    for (unsigned i = 0; i < clock->count && !gate; i++)
+        if (clock->entries[i].timeline->is_gate && clock->entries[i].tick == clock->entries[i].timeline->last)
+            gate = clock->entries[i].timeline;
+    if (!gate)
+        gate = new_gate(model);
+    gate->last = ++model->now;
     clock_advance(clock, gate, gate->last);
-    close_timeline(model, gate);
 }
 
 static void queue_host_function(struct model *model, const struct step *step)
@@ -80,6 +91,27 @@ static void start_host_function(struct model *model, uint64_t number)
     g_hash_table_remove(model->host_functions, (void *)number);
 }
 
+static gboolean is_settled(void *address, void *data, void *unused)
+{
+    const struct written_values *values = data;
+
+    (void)address;
+    (void)unused;
+    for (unsigned i = 0; i < REMEMBERED_WRITES; i++)
+        if (!clock_is_complete(&values->writes[i].clock))
+            return false;
+    return true;
+}
+
+/* Finished writes are never awaited. Sweeps each time that the table has doubled. */
+static void drop_settled_values(struct model *model)
+{
+    if (g_hash_table_size(model->values) <= 2 * model->unsettled_values)
+        return;
+    g_hash_table_foreach_remove(model->values, is_settled, NULL);
+    model->unsettled_values = g_hash_table_size(model->values);
+}
+
 static void write_value(struct model *model, const struct step *step)
 {
     const struct trace_memory *memory = &step->call->memory;
@@ -87,6 +119,7 @@ static void write_value(struct model *model, const struct step *step)
     struct written_values *values = g_hash_table_lookup(model->values, (void *)memory->address);
 
     if (!values) {
+        drop_settled_values(model);
         values = g_new0(struct written_values, 1);
         g_hash_table_insert(model->values, (void *)memory->address, values);
     }

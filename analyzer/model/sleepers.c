@@ -13,7 +13,7 @@ struct sleeper {
 };
 
 struct sleepers {
-    GArray *sleeps; /* by their start */
+    const GArray *sleeps; /* by their start */
     unsigned begun;
     uint64_t furthest; /* the latest end among those begun */
     GHashTable *by_thread;
@@ -36,12 +36,12 @@ static int by_start(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct sleepers *sleepers_find(struct trace *trace)
+GArray *sleeps_collect(struct trace *trace)
 {
-    if (!(trace_facts(trace)->header.flags & TRACE_FILE_EXACT))
-        return NULL;
+    GArray *sleeps = g_array_new(false, false, sizeof(struct sleep));
 
-    g_autoptr(GArray) sleeps = g_array_new(false, false, sizeof(struct sleep));
+    if (!(trace_facts(trace)->header.flags & TRACE_FILE_EXACT))
+        return sleeps;
     trace_rewind(trace);
     for (const struct call *call; sleeps->len < MOST_SLEEPS && (call = trace_next(trace));) {
         struct sleep sleep = is_sleep(call) ? sleep_in(call) : (struct sleep){0};
@@ -49,19 +49,21 @@ struct sleepers *sleepers_find(struct trace *trace)
         if (sleep.after < sleep.until)
             g_array_append_val(sleeps, sleep);
     }
-    if (!sleeps->len)
-        return NULL;
     g_array_sort(sleeps, by_start);
+    return sleeps;
+}
 
+struct sleepers *sleepers_new(const GArray *sleeps)
+{
     struct sleepers *sleepers = g_new0(struct sleepers, 1);
-    sleepers->sleeps = g_steal_pointer(&sleeps);
+
+    sleepers->sleeps = sleeps;
     sleepers->by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return sleepers;
 }
 
 void sleepers_free(struct sleepers *sleepers)
 {
-    g_array_unref(sleepers->sleeps);
     g_hash_table_unref(sleepers->by_thread);
     g_free(sleepers);
 }

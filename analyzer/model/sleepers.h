@@ -15,8 +15,11 @@ static inline bool sleep_spans(const struct sleep *sleep, uint64_t stamp)
     return stamp > sleep->after && stamp <= sleep->until;
 }
 
-/* Reads an exact trace through, since a sleep is recorded after it ends. NULL if it holds none. */
-struct sleepers *sleepers_find(struct trace *trace);
+/* Each struct sleep, by its start. Reads an exact trace through, since a sleep is recorded after it ends. */
+GArray *sleeps_collect(struct trace *trace);
+
+/* Borrows `sleeps`. */
+struct sleepers *sleepers_new(const GArray *sleeps);
 void sleepers_free(struct sleepers *sleepers);
 
 /* Whether any thread slept through `stamp`. Stamps come in order. */

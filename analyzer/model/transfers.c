@@ -1,8 +1,8 @@
 #include "analyzer/model/transfers.h"
 
 #include "analyzer/model/footprint.h"
-#include "analyzer/model/handles.h"
 #include "analyzer/model/pending.h"
+#include "analyzer/model/timelines.h"
 
 enum promise {
     NOTHING,
@@ -119,7 +119,7 @@ void order_transfer(struct model *model, const struct step *step, struct wait *w
     enum promise promise = promise_of(model, step);
     if (promise == EARLIER_WORK_DONE) {
         stream_catch_up(stream);
-        clock_join(&wait->guaranteed, &stream->clock);
+        wait_for_clock(&wait->guaranteed, &stream->clock);
     }
     if (promise == DONE_ALONE) {
         copy_at_once(model, step, wait);
@@ -130,5 +130,5 @@ void order_transfer(struct model *model, const struct step *step, struct wait *w
     else
         stream_queue(model, step);
     if (promise == DONE || promise == USUALLY_DONE)
-        clock_join(promise == DONE ? &wait->guaranteed : &wait->usual, &stream->clock);
+        wait_for_clock(promise == DONE ? &wait->guaranteed : &wait->usual, &stream->clock);
 }

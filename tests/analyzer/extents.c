@@ -71,7 +71,8 @@ static void assert_finds_exactly(struct interval *root, const struct interval *a
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     unsigned expected = 0, missing = 0;
 
-    intervals_find(root, start, end, found);
+    for (struct interval *at = intervals_first(root, start, end); at; at = intervals_next(at, start, end))
+        g_ptr_array_add(found, at);
     for (int i = 0; i < INTERVALS; i++) {
         if (inserted[i] && all[i].start < end && start < all[i].end) {
             expected++;

@@ -1,10 +1,9 @@
 #include "analyzer/kernel/sass/arguments.h"
 
+#include "analyzer/base/address.h"
+
 #include <glib.h>
 #include <string.h>
-
-#define LOWEST_POINTER (UINT64_C(1) << 32)
-#define POINTER_LIMIT  (UINT64_C(1) << 57)
 
 enum {
     ADDRESS_BANK = 4,
@@ -26,15 +25,13 @@ static const struct bank_layout bank_layouts[] = {
 
 void arguments_init(struct arguments *arguments, const struct trace_kernel *kernel)
 {
-    bool has_layout = kernel && !(kernel->flags & TRACE_KERNEL_NO_LAYOUT);
-
     arguments->word_count = MIN(arguments->launch->argument_bytes, TRACE_ARGUMENTS_MAX) / 8;
     arguments->words = g_new0(struct argument_word, arguments->word_count + 1);
     for (unsigned i = 1; i <= arguments->word_count; i++) {
         memcpy(&arguments->words[i].value, arguments->bytes + 8 * (i - 1), 8);
         arguments->words[i].parameter = -1;
     }
-    for (unsigned index = 0; has_layout && index < kernel->parameter_count; index++) {
+    for (unsigned index = 0; index < kernel->parameter_count; index++) {
         const struct trace_parameter *parameter = &kernel->parameters[index];
         unsigned end = MIN((parameter->offset + parameter->size) / 8U, arguments->word_count);
 
@@ -44,8 +41,7 @@ void arguments_init(struct arguments *arguments, const struct trace_kernel *kern
     for (unsigned i = 1; i <= arguments->word_count; i++) {
         struct argument_word *word = &arguments->words[i];
 
-        word->may_be_pointer = (word->parameter >= 0 || !has_layout) && word->value >= LOWEST_POINTER &&
-                               word->value < POINTER_LIMIT;
+        word->may_be_pointer = word->parameter >= 0 && may_be_address(word->value);
     }
 }
 
@@ -56,8 +52,7 @@ void arguments_clear(struct arguments *arguments)
 
 bool argument_resembles_pointer(const struct argument_word *word)
 {
-    /* Two small integers side by side make a low address whose lower half is small too. */
-    return word->may_be_pointer && (word->value >> 44 || (uint32_t)word->value >> 20);
+    return word->may_be_pointer && resembles_address(word->value);
 }
 
 static struct value unknown_from(enum origin_flag flag)

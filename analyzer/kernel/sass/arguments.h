@@ -11,7 +11,7 @@
 
 struct argument_word {
     uint64_t value;
-    int parameter; /* -1 if the layout is unknown */
+    int parameter; /* -1 if it does not lie within one */
     bool may_be_pointer;
     bool was_loaded;
 };
