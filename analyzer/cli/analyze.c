@@ -16,10 +16,19 @@ static bool add_operand(const char *operand, GPtrArray *paths)
     return paths->len > before;
 }
 
+static int judge_operands(const struct verdict_options *options, char **operands, FILE *out)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    bool trouble = false;
+
+    for (; *operands; operands++)
+        trouble |= !add_operand(*operands, paths);
+    return judge_traces(options, paths, trouble, out).status;
+}
+
 static int analyze_main(int argc, char **argv)
 {
     struct verdict_options options = verdict_defaults();
-    bool trouble = false;
 
     for (int option; (option = next_option(&analyze_command, argc, argv)) != -1;)
         verdict_set_option(&options, &analyze_command, option, optarg);
@@ -27,13 +36,9 @@ static int analyze_main(int argc, char **argv)
         usage_error(&analyze_command, "analyze needs a trace, or a folder of them");
 
     FILE *out = verdict_open_output(&options, stdout);
-    if (!out)
-        return STATUS_TROUBLE;
-
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    for (int i = optind; i < argc; i++)
-        trouble |= !add_operand(argv[i], paths);
-    return judge_traces(&options, paths, trouble, out).status;
+    int status = out ? judge_operands(&options, argv + optind, out) : STATUS_TROUBLE;
+    folders_free(options.folders);
+    return status;
 }
 
 const struct command analyze_command = {
@@ -44,7 +49,7 @@ const struct command analyze_command = {
     "\n"
     "Folders are searched for *.ctrace at any depth.\n"
     "Exit status: 0 clean; 1 findings that --fail-on selects; 2 usage, or an unusable trace.\n",
-    .short_options = ":ho:",
+    .short_options = ":ho:j:",
     .options = (const struct option[]){VERDICT_OPTIONS, HELP_OPTION, {0}},
     .main = analyze_main,
 };

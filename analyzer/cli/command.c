@@ -1,13 +1,26 @@
 #include "analyzer/cli/command.h"
 
+#include "analyzer/cli/progress.h"
+
 #include <errno.h>
 #include <stdlib.h>
+
+static _Thread_local GString *held_messages;
+
+void hold_messages(GString *messages)
+{
+    held_messages = messages;
+}
 
 static void G_GNUC_PRINTF(1, 0) say_list(const char *format, va_list arguments)
 {
     g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *line = g_strconcat("cudatrace: ", message, "\n", NULL);
 
-    fprintf(stderr, "cudatrace: %s\n", message);
+    if (held_messages)
+        g_string_append(held_messages, line);
+    else
+        progress_print(line);
 }
 
 void say(const char *format, ...)

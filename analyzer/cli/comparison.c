@@ -8,7 +8,8 @@
 
 struct comparison {
     const struct subject *subject;
-    GHashTable *printed; /* one line for each kernel, argument and mode */
+    GHashTable *listed; /* one line for each kernel, argument and mode */
+    GString *listing;
     uint64_t launches, measured, read, accesses, contradictions;
 };
 
@@ -71,8 +72,8 @@ static bool find_unmeasured(const struct access *inferred, const struct trace_me
     return false;
 }
 
-static void print_contradiction(struct comparison *comparison, uint32_t kernel, const struct access *access,
-                                uint64_t address)
+static void list_contradiction(struct comparison *comparison, uint32_t kernel, const struct access *access,
+                               uint64_t address)
 {
     static const char *const verbs[] = {[ACCESS_UNKNOWN] = "use",
                                         [ACCESS_READ] = "read",
@@ -81,13 +82,14 @@ static void print_contradiction(struct comparison *comparison, uint32_t kernel, 
     const char *name = symbols_kernel_name(comparison->subject->symbols, kernel);
     const struct extent *extent = &access->extent;
 
-    if (!g_hash_table_add(comparison->printed,
+    if (!g_hash_table_add(comparison->listed,
                           g_strdup_printf("%u %d %d", kernel, access->parameter, access->mode)))
         return;
-    printf("%s\n  argument %d: inferred to %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " bytes at %#" PRIx64
-           ", but not measured to %s %#" PRIx64 "\n",
-           name ? name : "?", access->parameter + 1, verbs[access->mode], extent->width, extent->rows,
-           extent->slices, extent->start, verbs[access->mode], address);
+    g_string_append_printf(comparison->listing,
+                           "%s\n  argument %d: inferred to %s %" PRIu64 "x%" PRIu64 "x%" PRIu64
+                           " bytes at %#" PRIx64 ", but not measured to %s %#" PRIx64 "\n",
+                           name ? name : "?", access->parameter + 1, verbs[access->mode], extent->width,
+                           extent->rows, extent->slices, extent->start, verbs[access->mode], address);
 }
 
 static void compare_launch(void *data, const struct step *step, struct operation *operation)
@@ -110,7 +112,7 @@ static void compare_launch(void *data, const struct step *step, struct operation
         comparison->accesses++;
         if (find_unmeasured(access, operation->measurement, &address)) {
             comparison->contradictions++;
-            print_contradiction(comparison, step->call->launch.kernel, access, address);
+            list_contradiction(comparison, step->call->launch.kernel, access, address);
         }
     }
 }
@@ -118,8 +120,12 @@ static void compare_launch(void *data, const struct step *step, struct operation
 /* Through the model, which knows what each node of a graph was when the graph ran. */
 bool compare_footprints(const struct subject *subject)
 {
+    g_autoptr(GString) listing = g_string_new(NULL);
+    subject_announce(subject, "comparing");
+
     struct comparison comparison = {.subject = subject,
-                                    .printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                                    .listing = listing,
+                                    .listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     struct measurements *measurements = measurements_collect(subject->trace);
     struct model *model = model_new(subject->trace, subject->symbols, subject->kernels,
                                     (struct observer){.data = &comparison, .operation = compare_launch});
@@ -129,7 +135,9 @@ bool compare_footprints(const struct subject *subject)
     model_run(model, subject->trace);
     model_free(model);
     measurements_free(measurements);
-    g_hash_table_unref(comparison.printed);
+    g_hash_table_unref(comparison.listed);
+    progress_stop();
+    fputs(listing->str, stdout);
 
     const char *problem = kernel_reader_problem(subject->kernels);
     if (problem && comparison.read < comparison.measured)

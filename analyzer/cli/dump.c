@@ -1,5 +1,5 @@
 #include "analyzer/cli/arguments.h"
-#include "analyzer/cli/command.h"
+#include "analyzer/cli/folder_options.h"
 #include "analyzer/read/results.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <time.h>
 
 enum {
-    OPTION_STACKS = 256,
+    OPTION_STACKS = FOLDER_OPTIONS_END,
     NS_PER_US = 1000,
     NS_PER_SECOND = 1000000000
 };
@@ -105,17 +105,11 @@ static void say_what_is_missing(const struct trace_facts *facts)
         say("%s ends before its process did: the recorder stopped", facts->path);
 }
 
-static int dump_main(int argc, char **argv)
+static int dump_file(const char *path, bool with_stacks, const struct folders *folders)
 {
-    bool with_stacks = false;
+    struct trace *trace = open_trace_or_say(path);
     int status = STATUS_CLEAN;
 
-    while (next_option(&dump_command, argc, argv) == OPTION_STACKS)
-        with_stacks = true;
-    if (argc - optind != 1)
-        usage_error(&dump_command, "dump takes one trace");
-
-    struct trace *trace = open_trace_or_say(argv[optind]);
     if (!trace)
         return STATUS_TROUBLE;
 
@@ -123,6 +117,7 @@ static int dump_main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
 
     struct symbols *symbols = symbols_new(trace);
+    symbols_use_folders(symbols, folders);
     if (print_calls(trace, symbols, with_stacks)) {
         say_what_is_missing(trace_facts(trace));
     } else if (errno != EPIPE) {
@@ -134,14 +129,34 @@ static int dump_main(int argc, char **argv)
     return status;
 }
 
+static int dump_main(int argc, char **argv)
+{
+    struct folders *folders = NULL;
+    bool with_stacks = false;
+
+    for (int option; (option = next_option(&dump_command, argc, argv)) != -1;) {
+        if (option == OPTION_STACKS)
+            with_stacks = true;
+        else
+            add_folder_option(&folders, &dump_command, option, optarg);
+    }
+    if (argc - optind != 1)
+        usage_error(&dump_command, "dump takes one trace");
+
+    int status = dump_file(argv[optind], with_stacks, folders);
+    folders_free(folders);
+    return status;
+}
+
 const struct command dump_command = {
     .name = "dump",
-    .operands = "[--stacks] TRACE",
+    .operands = "[OPTION]... TRACE",
     .summary = "List a trace's calls, one a line.",
-    .help = "  --stacks    follow each call with its call stack\n"
-            "\n"
+    .help = "  --stacks              follow each call with its call stack\n" FOLDER_HELP "\n"
             "A line reads: time thread context/device runtime > driver(arguments) = result <seconds>\n",
     .short_options = ":h",
-    .options = (const struct option[]){{"stacks", no_argument, NULL, OPTION_STACKS}, HELP_OPTION, {0}},
+    .options =
+        (const struct option[]){
+            {"stacks", no_argument, NULL, OPTION_STACKS}, FOLDER_OPTIONS, HELP_OPTION, {0}},
     .main = dump_main,
 };

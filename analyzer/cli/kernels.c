@@ -153,6 +153,7 @@ static int list_kernels(const struct subject *subject)
                             .tallies = g_ptr_array_new_with_free_func(g_free)};
 
     subject_read_all_kernels(subject, add_launch, &census);
+    progress_stop();
     print_census(&census);
     g_hash_table_unref(census.by_kernel);
     g_ptr_array_unref(census.tallies);
@@ -178,11 +179,14 @@ static int kernels_main(int argc, char **argv)
         compare = true;
     if (argc - optind != 1)
         usage_error(&kernels_command, "kernels takes one trace");
-    if (!subject_open(&subject, argv[optind]))
-        return STATUS_TROUBLE;
 
-    int status = compare ? compare_kernels(&subject) : list_kernels(&subject);
-    subject_close(&subject);
+    int status = STATUS_TROUBLE;
+    progress_start(1);
+    if (subject_open(&subject, argv[optind], NULL)) {
+        status = compare ? compare_kernels(&subject) : list_kernels(&subject);
+        subject_close(&subject);
+    }
+    progress_stop();
     return finish_output(stdout, "standard output") ? status : STATUS_TROUBLE;
 }
 

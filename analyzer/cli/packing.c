@@ -134,7 +134,9 @@ static int write_packed(const struct subject *subject, int fd, bool scrub)
         if (type != TRACE_CODE && type != TRACE_SYMBOL && type != TRACE_SCRIPT_FRAME)
             copy_definitions(&packing, type);
     add_footprints_or_code(&packing, subject->kernels);
+    subject_announce_symbols(subject);
     add_symbols(&packing, subject->symbols);
+    subject_announce(subject, "packing");
     packer_add_calls(packing.packer, trace);
 
     struct trace_header header = trace_facts(trace)->header;

@@ -202,28 +202,36 @@ static int judge_run(const struct run_options *options, const char *folder, FILE
     return verdict.status ? verdict.status : STATUS_TROUBLE;
 }
 
-static int run_main(int argc, char **argv)
+static int record_and_judge(const struct run_options *options, char **program)
 {
-    struct run_options options = parse_options(argc, argv);
     g_autofree char *recorder = find_recorder();
-    g_autofree char *folder = recorder ? make_run_folder(options.folder) : NULL;
+    g_autofree char *folder = recorder ? make_run_folder(options->folder) : NULL;
     int status = STATUS_TROUBLE;
 
     if (!folder)
         return status;
 
     /* Opened first, so that a bad path does not waste a long run. */
-    FILE *out = verdict_open_output(&options.verdict, stderr);
+    FILE *out = verdict_open_output(&options->verdict, stderr);
     if (out) {
-        g_auto(GStrv) environment = recording_environment(&options, recorder, folder);
-        struct child_end end = run_child(argv + optind, environment);
+        g_auto(GStrv) environment = recording_environment(options, recorder, folder);
+        struct child_end end = run_child(program, environment);
 
         if (end.started)
-            status = judge_run(&options, folder, out);
+            status = judge_run(options, folder, out);
         if (end.status)
             status = end.status;
     }
     rmdir(folder); /* only if it is empty */
+    return status;
+}
+
+static int run_main(int argc, char **argv)
+{
+    struct run_options options = parse_options(argc, argv);
+    int status = record_and_judge(&options, argv + optind);
+
+    folders_free(options.verdict.folders);
     return status;
 }
 
@@ -241,7 +249,7 @@ const struct command run_command = {
             "The report goes to standard error.\n"
             "Exit status: the program's, if that is not 0; else 0 clean; 1 findings that --fail-on selects;\n"
             "2 usage, an unusable trace, or no use of CUDA.\n",
-    .short_options = "+:ho:",
+    .short_options = "+:ho:j:",
     .options =
         (const struct option[]){
             {"dir", required_argument, NULL, OPTION_DIR},

@@ -3,17 +3,22 @@
 #define ANALYZER_CLI_SUBJECT_H
 
 #include "analyzer/checks/analysis.h"
-#include "analyzer/kernel/reader.h"
+#include "analyzer/cli/progress.h"
 
 struct subject {
     struct trace *trace;
     struct symbols *symbols;
     struct kernel_reader *kernels;
+    struct activity *activity;
 };
 
 /* Says why if it fails. */
-bool subject_open(struct subject *subject, const char *path);
+bool subject_open(struct subject *subject, const char *path, const struct folders *folders);
 void subject_close(struct subject *subject);
+
+/* For the progress line: a pass through the calls follows, or the search for source lines. */
+void subject_announce(const struct subject *subject, const char *verb);
+void subject_announce_symbols(const struct subject *subject);
 
 struct analysis *subject_analyze(const struct subject *subject);
 

@@ -1,10 +1,15 @@
 #include "analyzer/cli/verdict.h"
 
+#include "analyzer/cli/jobs.h"
 #include "analyzer/cli/packing.h"
 #include "analyzer/report/report.h"
 
 #include <errno.h>
 #include <string.h>
+
+enum {
+    MOST_JOBS = 256
+};
 
 /* In the singular or the plural. SEVERITY_COUNT if the word is none. */
 static enum severity severity_named(const char *word)
@@ -53,7 +58,8 @@ static void set_fail_on(struct verdict_options *options, const struct command *c
 
 struct verdict_options verdict_defaults(void)
 {
-    struct verdict_options options = {.show = SEVERITY_WARNING, .error_exitcode = STATUS_FINDINGS};
+    struct verdict_options options = {
+        .show = SEVERITY_WARNING, .error_exitcode = STATUS_FINDINGS, .jobs = default_thread_count()};
 
     fail_on_word(&options, severity_names[SEVERITY_ERROR]);
     return options;
@@ -83,6 +89,15 @@ void verdict_set_option(struct verdict_options *options, const struct command *c
             usage_error(command, "--error-exitcode takes a number from 0 to 255, not '%s'", value);
         options->error_exitcode = (int)number;
         break;
+    case 'j':
+        if (!g_ascii_string_to_unsigned(value, 10, 1, MOST_JOBS, &number, NULL))
+            usage_error(command, "--jobs takes a number from 1 to %d, not '%s'", MOST_JOBS, value);
+        options->jobs = number;
+        break;
+    case OPTION_SYSROOT:
+    case OPTION_DEBUG_DIR:
+        add_folder_option(&options->folders, command, option, value);
+        break;
     default:
         options->output = value;
     }
@@ -105,20 +120,53 @@ FILE *verdict_open_output(const struct verdict_options *options, FILE *standard)
     return out;
 }
 
-/* Gives whether the process used CUDA. A failure to pack is no verdict: the raw trace stays. */
-static bool add_trace(struct report *report, const struct subject *subject,
-                      const struct verdict_options *options)
-{
-    /* Asked first: a process that ends during the analysis has written calls that were not read. */
-    bool pack = options->should_pack && options->should_pack(trace_facts(subject->trace));
-    struct analysis *analysis = subject_analyze(subject);
-    bool used_cuda = analysis->used_cuda;
+struct judging {
+    const struct verdict_options *options;
+    const GPtrArray *paths;
+    /* A job changes these only in its turn. */
+    struct report *report;
+    guint judged;
+    bool used_cuda;
+};
 
-    report_add(report, subject->trace, subject->symbols, analysis);
+/* Reading debug information is slow, so it is done while other jobs can run. */
+static void resolve_stacks(const struct subject *subject, const struct analysis *analysis)
+{
+    subject_announce_symbols(subject);
+    for (guint i = 0; i < analysis->findings->len; i++) {
+        const GArray *sites = ((const struct finding *)analysis->findings->pdata[i])->sites;
+
+        for (guint j = 0; j < sites->len; j++)
+            symbols_stack(subject->symbols, g_array_index(sites, struct finding_site, j).site.stack);
+    }
+}
+
+/* A failure to pack is no verdict: the raw trace stays. */
+static void judge_trace(struct job *job, unsigned number, void *data)
+{
+    struct judging *judging = data;
+    const struct verdict_options *options = judging->options;
+    const char *path = judging->paths->pdata[number];
+    struct subject subject;
+
+    if (!subject_open(&subject, path, options->folders))
+        return;
+
+    /* Asked first: a process that ends during the analysis has written calls that were not read. */
+    bool pack = options->should_pack && options->should_pack(trace_facts(subject.trace));
+    struct analysis *analysis = subject_analyze(&subject);
+    resolve_stacks(&subject, analysis);
+
+    job_begin_turn(job);
+    report_add(judging->report, subject.trace, subject.symbols, analysis);
+    judging->used_cuda |= analysis->used_cuda;
+    judging->judged++;
+    job_end_turn(job);
+
     analysis_free(analysis);
     if (pack)
-        pack_trace(subject, trace_facts(subject->trace)->path, false);
-    return used_cuda;
+        pack_trace(&subject, path, false);
+    subject_close(&subject);
 }
 
 static bool report_fails(const struct report *report, const struct verdict_options *options)
@@ -141,27 +189,20 @@ struct verdict judge_traces(const struct verdict_options *options, const GPtrArr
                             FILE *out)
 {
     struct report *report = report_new();
-    bool used_cuda = false;
-    guint judged = 0;
+    struct judging judging = {options, paths, .report = report};
 
-    for (guint i = 0; i < paths->len; i++) {
-        struct subject subject;
-
-        if (!subject_open(&subject, paths->pdata[i]))
-            continue;
-        used_cuda |= add_trace(report, &subject, options);
-        subject_close(&subject);
-        judged++;
-    }
-    trouble |= judged < paths->len;
+    progress_start(paths->len);
+    run_jobs(paths->len, options->jobs, judge_trace, &judging);
+    progress_stop();
+    trouble |= judging.judged < paths->len;
 
     /* With nothing judged, a report of no findings would read as a pass. */
-    if (options->json && (judged || !trouble))
+    if (options->json && (judging.judged || !trouble))
         report_write_json(report, out);
-    else if (judged)
+    else if (judging.judged)
         report_write_text(report, options->show, out);
 
-    struct verdict verdict = {trouble ? STATUS_TROUBLE : STATUS_CLEAN, used_cuda || trouble};
+    struct verdict verdict = {trouble ? STATUS_TROUBLE : STATUS_CLEAN, judging.used_cuda || trouble};
     if (options->error_exitcode && report_fails(report, options))
         verdict.status = options->error_exitcode;
     if (!finish_output(out, output_name(options, out)))

@@ -3,10 +3,10 @@
 #define ANALYZER_CLI_VERDICT_H
 
 #include "analyzer/checks/rules.h"
-#include "analyzer/cli/command.h"
+#include "analyzer/cli/folder_options.h"
 
 enum verdict_option {
-    OPTION_FORMAT = 256,
+    OPTION_FORMAT = FOLDER_OPTIONS_END,
     OPTION_SHOW,
     OPTION_FAIL_ON,
     OPTION_ERROR_EXITCODE,
@@ -19,14 +19,18 @@ enum verdict_option {
     {"output", required_argument, NULL, 'o'},                           \
     {"show", required_argument, NULL, OPTION_SHOW},                     \
     {"fail-on", required_argument, NULL, OPTION_FAIL_ON},               \
-    {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE}
+    {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE}, \
+    {"jobs", required_argument, NULL, 'j'},                             \
+    FOLDER_OPTIONS
 
 #define VERDICT_HELP                                                                                \
     "  --format text|json    the report's form (default: text); JSON always includes notes\n"       \
     "  -o, --output FILE     write the report to FILE\n"                                            \
     "  --show LEVEL          list notes, warnings or errors, and worse (default: warnings)\n"       \
     "  --fail-on LIST        severities, kinds and rules that fail, with commas (default: error)\n" \
-    "  --error-exitcode N    the exit status when findings fail (default: 1)\n"
+    "  --error-exitcode N    the exit status when findings fail (default: 1)\n"                  \
+    "  -j, --jobs N          work on N traces at a time (default: one for each core)\n"             \
+    FOLDER_HELP
 /* clang-format on */
 
 struct verdict_options {
@@ -36,7 +40,9 @@ struct verdict_options {
     bool fail_on_given;
     bool fails[RULE_COUNT][SEVERITY_COUNT];
     int error_exitcode;
-    /* Chooses traces to pack in place after their analysis; NULL for none. */
+    unsigned jobs;
+    struct folders *folders; /* for folders_free() */
+    /* Chooses traces to pack in place after their analysis; NULL for none. Several threads call it. */
     bool (*should_pack)(const struct trace_facts *facts);
 };
 

@@ -1,5 +1,7 @@
 #include "analyzer/kernel/code.h"
 
+#include "analyzer/base/compare.h"
+#include "analyzer/kernel/listings.h"
 #include "analyzer/kernel/nvdisasm.h"
 #include "analyzer/kernel/program.h"
 #include "trace/code.h"
@@ -8,6 +10,7 @@
 
 enum {
     INSTRUCTION_SIZE = 16,
+    LARGEST_CODE = 16 << 20,
     LARGEST_BATCH = 4 << 20 /* its listing is some four times as long */
 };
 
@@ -28,7 +31,8 @@ static gboolean is_unusable(void *hash, void *value, void *unused)
 
     (void)hash;
     (void)unused;
-    return !code->size || code->size != first->total_size || code->size % INSTRUCTION_SIZE;
+    return !code->size || code->size > LARGEST_CODE || code->size != first->total_size ||
+           code->size % INSTRUCTION_SIZE;
 }
 
 GHashTable *code_index(const struct trace *trace)
@@ -85,7 +89,7 @@ static bool disassemble_together(const char *nvdisasm, struct code *const *codes
         }
     }
 
-    g_autofree char *listing = nvdisasm_run(nvdisasm, codes[0]->architecture, bytes->data, bytes->len, error);
+    g_autofree char *listing = listing_of(nvdisasm, codes[0]->architecture, bytes, error);
     const char *text = listing;
     for (size_t i = 0, end_address = 0; text && i < count; i++) {
         struct code *code = codes[i];
@@ -137,12 +141,13 @@ static void disassemble_batch(const char *nvdisasm, struct code *const *codes, s
     disassemble_batch(nvdisasm, codes + count / 2, count - count / 2, true, error);
 }
 
+/* Then by hash, so that traces that want the same kernels make the same batches. */
 static int by_architecture(const void *a, const void *b)
 {
-    unsigned left = (*(struct code *const *)a)->architecture,
-             right = (*(struct code *const *)b)->architecture;
+    const struct code *left = *(struct code *const *)a, *right = *(struct code *const *)b;
+    int order = COMPARE(left->architecture, right->architecture);
 
-    return (left > right) - (left < right);
+    return order ? order : COMPARE(left->hash, right->hash);
 }
 
 void code_disassemble(const char *nvdisasm, GPtrArray *codes, GError **error)

@@ -38,6 +38,7 @@ struct kernel_reader {
     GPtrArray *wanted; /* struct code, not tried yet */
     size_t read_ahead; /* 0 while code is only noted as wanted */
     char *nvdisasm;
+    _Atomic bool is_disassembling;
     GError *disassembly_error;
     enum problem problem;
 };
@@ -162,13 +163,20 @@ bool kernel_reader_load_wanted(struct kernel_reader *reader)
     bool anything_new = false;
 
     reader->read_ahead = MAX(reader->read_ahead, FIRST_READ_AHEAD);
+    reader->is_disassembling = true;
     code_disassemble(reader->nvdisasm, reader->wanted, &reader->disassembly_error);
+    reader->is_disassembling = false;
     if (reader->disassembly_error)
         unavailable(reader, DISASSEMBLY_FAILED);
     for (guint i = 0; i < reader->wanted->len; i++)
         anything_new |= ((const struct code *)reader->wanted->pdata[i])->program != NULL;
     g_ptr_array_set_size(reader->wanted, 0);
     return anything_new;
+}
+
+bool kernel_reader_is_disassembling(const struct kernel_reader *reader)
+{
+    return reader->is_disassembling;
 }
 
 const char *kernel_reader_problem(const struct kernel_reader *reader)

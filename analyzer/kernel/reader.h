@@ -25,6 +25,9 @@ bool kernel_reader_load_wanted(struct kernel_reader *reader);
 /* The same for all the code in the trace. */
 void kernel_reader_load_all(struct kernel_reader *reader);
 
+/* Any thread may ask. */
+bool kernel_reader_is_disassembling(const struct kernel_reader *reader);
+
 /* Why code that was asked for is not available, and how to get it; NULL if all was. */
 const char *kernel_reader_problem(const struct kernel_reader *reader);
 

@@ -1,42 +1,73 @@
 #include "analyzer/symbols/binary.h"
 
-#include "analyzer/symbols/elf_file.h"
+#include "analyzer/symbols/origin.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
-
-#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
 struct binary {
     enum binary_state state;
-    struct elf_file *file, *debug_file; /* either may be NULL */
-    struct debug_info *debug_info;
+    GPtrArray *files;              /* struct elf_file of the recorded build; the fullest tends to be last */
+    GPtrArray *supplements;        /* struct elf_file */
+    struct debug_info *debug_info; /* or NULL */
 };
 
-static size_t build_id_size(const struct trace_module *module)
+struct search {
+    struct binary *binary;
+    const struct folders *folders;
+    struct build_id build_id;
+    const GElf_Word *checksum; /* that a file must have too, or NULL */
+    bool saw_other_build;
+};
+
+static Dwarf *open_dwarf(const struct elf_file *file)
 {
-    return MIN(module->build_id_size, sizeof module->build_id);
+    return dwarf_begin_elf(elf_file_handle(file), DWARF_C_READ, NULL);
 }
 
-static struct elf_file *open_same_build(const char *path, const struct trace_module *module)
+/* dwz moves what several debug files share into another one, which has a build id of its own. */
+static Dwarf *open_supplement(const struct search *search, const char *beside, const char *name,
+                              struct build_id build_id)
 {
-    struct elf_file *file = elf_file_open(path);
+    g_autofree char *folder = g_path_get_dirname(beside);
+    g_autoptr(GPtrArray) paths = folders_at_path(search->folders, name);
+    Dwarf *supplement = NULL;
 
-    if (file && !elf_file_has_build_id(file, module->build_id, build_id_size(module)))
-        g_clear_pointer(&file, elf_file_close);
-    return file;
+    g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_extend_and_steal(paths, folders_in_build_id_trees(search->folders, build_id));
+    g_ptr_array_extend_and_steal(paths, folders_search(search->folders, FOLDER_DEBUG, build_id));
+    for (guint i = 0; i < paths->len && !supplement; i++) {
+        struct elf_file *file = elf_file_open(paths->pdata[i]);
+
+        if (file && elf_file_has_build_id(file, build_id) && (supplement = open_dwarf(file)))
+            g_ptr_array_add(search->binary->supplements, file);
+        else
+            elf_file_close(file);
+    }
+    return supplement;
 }
 
-static struct elf_file *open_by_build_id(const struct trace_module *module)
+static struct debug_info *open_debug_info(const struct search *search, const struct elf_file *file,
+                                          const char *path)
 {
-    g_autoptr(GString) path = g_string_new(SYSTEM_DEBUG_FOLDER "/.build-id/");
+    Dwarf *dwarf = open_dwarf(file);
+    const char *name;
+    const void *bytes;
 
-    for (size_t i = 0; i < build_id_size(module); i++)
-        g_string_append_printf(path, "%02x%s", module->build_id[i], i == 0 ? "/" : "");
-    g_string_append(path, ".debug");
-    return build_id_size(module) ? open_same_build(path->str, module) : NULL;
+    if (!dwarf)
+        return NULL;
+
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &bytes);
+    if (size <= 0)
+        return debug_info_open(dwarf, NULL);
+
+    Dwarf *supplement = open_supplement(search, path, name, (struct build_id){bytes, size});
+    if (supplement)
+        return debug_info_open(dwarf, supplement);
+    /* libdw would look for it by itself, and open whatever has that name. */
+    dwarf_end(dwarf);
+    return NULL;
 }
 
 static bool has_checksum(const struct elf_file *file, GElf_Word checksum)
@@ -47,51 +78,78 @@ static bool has_checksum(const struct elf_file *file, GElf_Word checksum)
     return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
 }
 
-static struct elf_file *open_by_debug_link(const struct elf_file *file, const struct trace_module *module)
+/* Without a build id nothing shows that two files are alike, so the first at the recorded path must do. */
+static bool wants_more(const struct search *search)
+{
+    return !search->binary->debug_info &&
+           (search->build_id.size || search->checksum || !search->binary->files->len);
+}
+
+/* Takes over `paths`. */
+static void try_paths(struct search *search, GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len && wants_more(search); i++) {
+        struct elf_file *file = elf_file_open(paths->pdata[i]);
+
+        if (!file)
+            continue;
+        if (elf_file_has_build_id(file, search->build_id) &&
+            (!search->checksum || has_checksum(file, *search->checksum))) {
+            g_ptr_array_add(search->binary->files, file);
+            search->binary->debug_info = open_debug_info(search, file, paths->pdata[i]);
+        } else {
+            search->saw_other_build = true;
+            elf_file_close(file);
+        }
+    }
+    g_ptr_array_unref(paths);
+}
+
+static void try_debug_link(struct search search, const char *recorded_path)
 {
     static const struct {
         const char *root, *subfolder;
     } places[] = {{"", ""}, {"", ".debug"}, {SYSTEM_DEBUG_FOLDER, ""}};
-    g_autofree char *folder = g_path_get_dirname(module->path);
-    struct elf_file *found = NULL;
+    g_autofree char *folder = g_path_get_dirname(recorded_path);
     GElf_Word checksum;
-    const char *name = dwelf_elf_gnu_debuglink(elf_file_handle(file), &checksum);
+    const char *name = dwelf_elf_gnu_debuglink(elf_file_handle(search.binary->files->pdata[0]), &checksum);
 
-    for (size_t i = 0; name && !found && i < G_N_ELEMENTS(places); i++) {
+    if (!name)
+        return;
+    search.checksum = search.build_id.size ? NULL : &checksum;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *path = g_build_filename(places[i].root, folder, places[i].subfolder, name, NULL);
 
-        found = strcmp(path, module->path) != 0 ? open_same_build(path, module) : NULL;
-        if (found && !build_id_size(module) && !has_checksum(found, checksum))
-            g_clear_pointer(&found, elf_file_close);
+        try_paths(&search, folders_at_path(search.folders, path));
     }
-    return found;
 }
 
-struct binary *binary_open(const struct trace_module *module)
+struct binary *binary_open(const struct trace_module *module, const struct folders *folders)
 {
     struct binary *binary = g_new0(struct binary, 1);
+    struct search search = {binary, folders, .build_id = {module->build_id, module->build_id_size}};
 
-    binary->file = open_same_build(module->path, module);
-    if (binary->file)
-        binary->debug_info = debug_info_open(elf_file_handle(binary->file));
-    if (binary->debug_info)
-        return binary;
-
-    binary->debug_file = open_by_build_id(module);
-    if (!binary->debug_file && binary->file)
-        binary->debug_file = open_by_debug_link(binary->file, module);
-    if (binary->debug_file)
-        binary->debug_info = debug_info_open(elf_file_handle(binary->debug_file));
-    else if (!binary->file)
-        binary->state = access(module->path, R_OK) == 0 ? BINARY_REBUILT : BINARY_MISSING;
+    binary->files = g_ptr_array_new_with_free_func((GDestroyNotify)elf_file_close);
+    binary->supplements = g_ptr_array_new_with_free_func((GDestroyNotify)elf_file_close);
+    try_paths(&search, folders_at_path(folders, module->path));
+    try_paths(&search, folders_in_build_id_trees(folders, search.build_id));
+    if (binary->files->len)
+        try_debug_link(search, module->path);
+    if (wants_more(&search))
+        try_paths(&search, folders_search(folders, FOLDER_DEBUG, search.build_id));
+    /* A whole root is slow to read, and no container image holds the driver. */
+    if (!binary->files->len && !module_is_library(module->path))
+        try_paths(&search, folders_search(folders, FOLDER_SYSROOT, search.build_id));
+    if (!binary->files->len)
+        binary->state = search.saw_other_build ? BINARY_REBUILT : BINARY_MISSING;
     return binary;
 }
 
 void binary_close(struct binary *binary)
 {
     debug_info_close(binary->debug_info);
-    elf_file_close(binary->debug_file);
-    elf_file_close(binary->file);
+    g_ptr_array_unref(binary->supplements);
+    g_ptr_array_unref(binary->files);
     g_free(binary);
 }
 
@@ -111,10 +169,10 @@ static void clear_location(void *element)
 /* Without what follows a dot or an at sign: the compiler's ".cold" and ".isra.0", symbol versions. */
 static char *symbol_at(struct binary *binary, uint64_t address)
 {
-    const char *name = binary->debug_file ? elf_file_function_at(binary->debug_file, address) : NULL;
+    const char *name = NULL;
 
-    if (!name && binary->file)
-        name = elf_file_function_at(binary->file, address);
+    for (guint i = binary->files->len; i-- && !name;)
+        name = elf_file_function_at(binary->files->pdata[i], address);
     return name && *name ? g_strndup(name, 1 + strcspn(name + 1, ".@")) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #define ANALYZER_SYMBOLS_BINARY_H
 
 #include "analyzer/symbols/debug_info.h"
+#include "analyzer/symbols/folders.h"
 #include "trace/definitions.h"
 
 struct binary;
@@ -10,11 +11,11 @@ struct binary;
 enum binary_state {
     BINARY_FOUND,
     BINARY_MISSING,
-    BINARY_REBUILT,
+    BINARY_REBUILT, /* its path holds another build */
 };
 
 /* Never NULL: a binary that was not found knows no address. */
-struct binary *binary_open(const struct trace_module *module);
+struct binary *binary_open(const struct trace_module *module, const struct folders *folders);
 void binary_close(struct binary *binary);
 
 enum binary_state binary_state(const struct binary *binary);

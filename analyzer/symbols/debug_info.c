@@ -3,7 +3,6 @@
 #include "analyzer/symbols/ranges.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +15,7 @@ enum {
  * dwarf_getscopes misses a lambda, whose entry lies inside a function that does not hold its code.
  */
 struct debug_info {
-    Dwarf *dwarf;
+    Dwarf *dwarf, *supplement;
     GArray *units;         /* ranges */
     GHashTable *functions; /* a unit's offset -> ranges, made when the unit is first needed */
 };
@@ -29,16 +28,15 @@ static void add_ranges(GArray *ranges, Dwarf_Die *entry)
         ranges_add(ranges, start, end, dwarf_dieoffset(entry));
 }
 
-struct debug_info *debug_info_open(Elf *elf)
+struct debug_info *debug_info_open(Dwarf *dwarf, Dwarf *supplement)
 {
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    struct debug_info *info = g_new0(struct debug_info, 1);
     Dwarf_Die entry;
 
-    if (!dwarf)
-        return NULL;
-
-    struct debug_info *info = g_new0(struct debug_info, 1);
+    if (supplement)
+        dwarf_setalt(dwarf, supplement);
     info->dwarf = dwarf;
+    info->supplement = supplement;
     info->units = ranges_new();
     info->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
@@ -57,6 +55,7 @@ void debug_info_close(struct debug_info *info)
     g_hash_table_unref(info->functions);
     g_array_unref(info->units);
     dwarf_end(info->dwarf);
+    dwarf_end(info->supplement);
     g_free(info);
 }
 

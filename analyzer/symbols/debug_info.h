@@ -2,8 +2,8 @@
 #ifndef ANALYZER_SYMBOLS_DEBUG_INFO_H
 #define ANALYZER_SYMBOLS_DEBUG_INFO_H
 
+#include <elfutils/libdw.h>
 #include <glib.h>
-#include <libelf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,8 +15,8 @@ struct location {
     uint32_t line;
 };
 
-/* NULL if the file describes no code. */
-struct debug_info *debug_info_open(Elf *elf);
+/* Takes over both; `supplement` is what dwz moved out of `dwarf`, or NULL. NULL if it describes no code. */
+struct debug_info *debug_info_open(Dwarf *dwarf, Dwarf *supplement);
 void debug_info_close(struct debug_info *info);
 
 /* Appends a struct location for each level of inlining, innermost first; none if it is unknown. */

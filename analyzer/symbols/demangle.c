@@ -1,26 +1,53 @@
 #include "analyzer/symbols/demangle.h"
 
 #include <glib.h>
+#include <setjmp.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
+    LONGEST_DEMANGLED = 1 << 16,
     LONGEST_NAME = 100,
     DEEPEST_TEMPLATE = 3,
 };
 
-/* <cxxabi.h> is C++ only. */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+/* libstdc++'s __cxa_demangle without its allocations, so it may be left at any point. 0 on success. */
+int __gcclibcxx_demangle_callback(const char *mangled, void (*append)(const char *, size_t, void *),
+                                  void *data);
+
+struct demangling {
+    GString *text;
+    jmp_buf too_long;
+};
+
+/* A mangled name can refer to its own parts, and so double in length with every few bytes. */
+static void append_piece(const char *piece, size_t length, void *data)
+{
+    struct demangling *demangling = data;
+
+    if (demangling->text->len + length > LONGEST_DEMANGLED)
+        longjmp(demangling->too_long, 1);
+    g_string_append_len(demangling->text, piece, (gssize)length);
+}
+
+static bool demangle_into(GString *text, const char *name)
+{
+    struct demangling demangling = {.text = text};
+
+    if (setjmp(demangling.too_long))
+        return false;
+    return __gcclibcxx_demangle_callback(name, append_piece, &demangling) == 0;
+}
 
 char *demangle(const char *name)
 {
-    /* Without the prefix test, a C function called "f" would be read as the type float. */
-    char *demangled = g_str_has_prefix(name, "_Z") ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
-    char *copy = g_strdup(demangled ? demangled : name);
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t length = strnlen(name, LONGEST_DEMANGLED);
 
-    free(demangled);
-    return copy;
+    /* Without the prefix test, a C function called "f" would be read as the type float. */
+    if (g_str_has_prefix(name, "_Z") && length < LONGEST_DEMANGLED && demangle_into(text, name))
+        return g_strdup(text->str);
+    return g_strndup(name, length);
 }
 
 static bool follows_operator(const char *name, const char *at)

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_SYMBOLS_DEMANGLE_H
 #define ANALYZER_SYMBOLS_DEMANGLE_H
 
-/* A copy of the input if it is not mangled. */
+/* A copy of the input if it is not mangled, or would be absurdly long. */
 char *demangle(const char *name);
 
 /* "ns::fill<int>" for "void ns::fill<int>(int*) const". */

@@ -5,31 +5,49 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <linux/magic.h>
+#include <pthread.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 struct elf_file {
-    int descriptor;
     Elf *elf;
     GArray *functions; /* ranges; NULL until the first look-up */
     size_t name_section;
 };
 
+bool is_kernel_interface(const char *path)
+{
+    struct statfs system;
+
+    return statfs(path, &system) == 0 && (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+                                          system.f_type == DEBUGFS_MAGIC || system.f_type == TRACEFS_MAGIC);
+}
+
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
 struct elf_file *elf_file_open(const char *path)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
     /* The path comes from a trace, and opening a device or a pipe could block or have effects. */
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || elf_version(EV_CURRENT) == EV_NONE)
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || is_kernel_interface(path))
         return NULL;
 
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return NULL;
+    pthread_once(&once, start_libelf);
 
     struct elf_file *file = g_new0(struct elf_file, 1);
-    file->descriptor = descriptor;
     file->elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    if (elf_kind(file->elf) != ELF_K_ELF)
+    if (elf_kind(file->elf) != ELF_K_ELF || elf_cntl(file->elf, ELF_C_FDDONE) != 0)
         g_clear_pointer(&file, elf_file_close);
+    close(descriptor);
     return file;
 }
 
@@ -39,7 +57,6 @@ void elf_file_close(struct elf_file *file)
         return;
     g_clear_pointer(&file->functions, g_array_unref);
     elf_end(file->elf);
-    close(file->descriptor);
     g_free(file);
 }
 
@@ -48,14 +65,19 @@ Elf *elf_file_handle(const struct elf_file *file)
     return file->elf;
 }
 
-bool elf_file_has_build_id(const struct elf_file *file, const uint8_t *build_id, size_t size)
+struct build_id elf_file_build_id(const struct elf_file *file)
 {
-    const void *own;
-    ssize_t own_size = dwelf_elf_gnu_build_id(file->elf, &own);
+    const void *bytes = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
 
-    if (own_size <= 0)
-        return size == 0;
-    return (size_t)own_size == size && memcmp(own, build_id, size) == 0;
+    return (struct build_id){bytes, MAX(size, 0)};
+}
+
+bool elf_file_has_build_id(const struct elf_file *file, struct build_id build_id)
+{
+    struct build_id own = elf_file_build_id(file);
+
+    return own.size == build_id.size && (!own.size || memcmp(own.bytes, build_id.bytes, own.size) == 0);
 }
 
 static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)

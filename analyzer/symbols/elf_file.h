@@ -8,14 +8,22 @@
 
 struct elf_file;
 
-/* NULL unless the path names a regular ELF file. */
+struct build_id {
+    const uint8_t *bytes;
+    size_t size; /* 0 if there is none */
+};
+
+/* Whether it is in /proc or /sys, whose files look regular, though reading one may block or have effects. */
+bool is_kernel_interface(const char *path);
+
+/* NULL unless the path names a regular ELF file. It is mapped, not read, and keeps no descriptor. */
 struct elf_file *elf_file_open(const char *path);
 void elf_file_close(struct elf_file *file);
 
 Elf *elf_file_handle(const struct elf_file *file);
 
-/* A file without a build id has one of size 0. */
-bool elf_file_has_build_id(const struct elf_file *file, const uint8_t *build_id, size_t size);
+struct build_id elf_file_build_id(const struct elf_file *file);
+bool elf_file_has_build_id(const struct elf_file *file, struct build_id build_id);
 
 /* The mangled name of the function that holds the address, or NULL. */
 const char *elf_file_function_at(struct elf_file *file, uint64_t address);

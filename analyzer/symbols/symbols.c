@@ -7,6 +7,14 @@
 
 #include <string.h>
 
+/* Far beyond any real program; they bound what a trace can make the analyzer allocate. */
+enum {
+    MOST_BINARIES = 4096,
+    MOST_LEVELS = 256, /* of inlining, in one frame */
+    MOST_FRAMES = 1024,
+    LONGEST_PATH = 4096,
+};
+
 struct stack {
     GArray *frames;
     const struct frame *native_caller; /* among them, or NULL */
@@ -15,10 +23,12 @@ struct stack {
 
 struct symbols {
     const struct trace *trace;
+    const struct folders *folders;
     bool is_packed;
     GStringChunk *strings;
     GHashTable *binaries;     /* module id -> struct binary */
     GHashTable *frames;       /* a trace frame -> GArray of struct frame */
+    GHashTable *looked_up;    /* the trace frames that were sought in a binary */
     GHashTable *stacks;       /* id -> struct stack */
     GHashTable *kernel_names; /* id -> string */
     GHashTable *call_names;   /* API id -> string */
@@ -35,6 +45,11 @@ static char *intern(struct symbols *symbols, char *text)
     return interned;
 }
 
+static char *intern_path(struct symbols *symbols, const char *path)
+{
+    return path ? intern(symbols, g_strndup(path, strnlen(path, LONGEST_PATH))) : NULL;
+}
+
 static bool is_script_frame(uint64_t frame)
 {
     return trace_frame_module(frame) == TRACE_SCRIPT_MODULE;
@@ -48,8 +63,8 @@ static GArray *add_frame(struct symbols *symbols, uint64_t trace_frame, const ch
     bool is_script = is_script_frame(trace_frame);
     struct frame frame = {
         .function = intern(symbols, function && !is_script ? demangle(function) : g_strdup(function)),
-        .file = intern(symbols, g_strdup(file)),
-        .module = intern(symbols, module ? g_strdup(module->path) : NULL),
+        .file = intern_path(symbols, file),
+        .module = intern_path(symbols, module ? module->path : NULL),
         .line = line,
         .offset = is_script ? 0 : trace_frame_address(trace_frame),
         .is_script = is_script,
@@ -62,7 +77,7 @@ static GArray *add_frame(struct symbols *symbols, uint64_t trace_frame, const ch
         levels = g_array_new(FALSE, FALSE, sizeof frame);
         g_hash_table_insert(symbols->frames, GSIZE_TO_POINTER(trace_frame), levels);
     }
-    return g_array_append_val(levels, frame);
+    return levels->len < MOST_LEVELS ? g_array_append_val(levels, frame) : levels;
 }
 
 static void add_packed_frame(struct symbols *symbols, const struct trace_symbol *symbol)
@@ -110,6 +125,7 @@ struct symbols *symbols_new(const struct trace *trace)
         .strings = g_string_chunk_new(4096),
         .binaries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)binary_close),
         .frames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .looked_up = g_hash_table_new(NULL, NULL),
         .stacks = g_hash_table_new_full(NULL, NULL, NULL, free_stack),
         .kernel_names = g_hash_table_new(NULL, NULL),
         .call_names = g_hash_table_new(NULL, NULL),
@@ -131,10 +147,16 @@ void symbols_free(struct symbols *symbols)
     g_hash_table_unref(symbols->call_names);
     g_hash_table_unref(symbols->kernel_names);
     g_hash_table_unref(symbols->stacks);
+    g_hash_table_unref(symbols->looked_up);
     g_hash_table_unref(symbols->frames);
     g_hash_table_unref(symbols->binaries);
     g_string_chunk_free(symbols->strings);
     g_free(symbols);
+}
+
+void symbols_use_folders(struct symbols *symbols, const struct folders *folders)
+{
+    symbols->folders = folders;
 }
 
 static struct binary *binary_of(struct symbols *symbols, uint64_t frame)
@@ -143,45 +165,72 @@ static struct binary *binary_of(struct symbols *symbols, uint64_t frame)
     const struct trace_module *module = trace_module(symbols->trace, id);
     struct binary *binary = g_hash_table_lookup(symbols->binaries, GUINT_TO_POINTER(id));
 
-    if (!binary && module && !symbols->is_packed) {
-        binary = binary_open(module);
+    if (!binary && module && (!symbols->is_packed || symbols->folders) &&
+        g_hash_table_size(symbols->binaries) < MOST_BINARIES) {
+        binary = binary_open(module, symbols->folders);
         g_hash_table_insert(symbols->binaries, GUINT_TO_POINTER(id), binary);
     }
     return binary;
 }
 
-const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame)
+/* `known` is what the trace has for the frame, or NULL. It stays unless the binary tells more. */
+static void look_up_frame(struct symbols *symbols, uint64_t frame, const struct frame *known)
 {
-    const GArray *levels = g_hash_table_lookup(symbols->frames, GSIZE_TO_POINTER(frame));
-
-    if (levels)
-        return levels;
-
     struct binary *binary = binary_of(symbols, frame);
+
     if (!binary)
-        return add_frame(symbols, frame, NULL, NULL, 0);
+        return;
 
     /* The return address may belong to the next line, or to the next function. */
     g_autoptr(GArray) locations = binary_locate(binary, trace_frame_address(frame) - 1);
+    if (known && known->function && !g_array_index(locations, struct location, 0).file)
+        return;
+    g_hash_table_remove(symbols->frames, GSIZE_TO_POINTER(frame));
     for (size_t i = 0; i < locations->len; i++) {
         const struct location *location = &g_array_index(locations, struct location, i);
 
-        levels = add_frame(symbols, frame, location->function, location->file, location->line);
+        add_frame(symbols, frame, location->function, location->file, location->line);
     }
-    return levels;
 }
 
-static const char *hint_for(const struct binary *binary, const struct frame *frame)
+const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame)
 {
-    if (!binary && !frame->function)
-        return "was stripped, missing or rebuilt when the trace was packed: pack beside a build made with -g";
-    if (binary && binary_state(binary) == BINARY_MISSING)
-        return "cannot be read here: for source lines, analyze or pack the trace where it was recorded";
-    if (binary && binary_state(binary) == BINARY_REBUILT)
-        return "was rebuilt since the trace was recorded: for source lines, record again";
-    if (!frame->function)
-        return "is stripped: for names and source lines, build it with -g and keep its symbols or debug file";
-    return "has code without line information: for source lines, build it with -g";
+    void *key = GSIZE_TO_POINTER(frame);
+    const GArray *levels = g_hash_table_lookup(symbols->frames, key);
+    const struct frame *known = levels ? &g_array_index(levels, struct frame, 0) : NULL;
+
+    if (!(known && known->file) && g_hash_table_add(symbols->looked_up, key)) {
+        look_up_frame(symbols, frame, known);
+        levels = g_hash_table_lookup(symbols->frames, key);
+    }
+    return levels ? levels : add_frame(symbols, frame, NULL, NULL, 0);
+}
+
+#define NAME_ITS_FOLDER "name a folder that holds it with --sysroot or --debug-dir"
+
+static const char *hint_for(const struct symbols *symbols, const struct binary *binary,
+                            const struct frame *frame)
+{
+    enum binary_state state = binary ? binary_state(binary) : BINARY_MISSING;
+
+    if (state == BINARY_REBUILT)
+        return "was rebuilt: its build id is not the recorded one, so it is not used; for source lines, "
+               "record again, or find the recorded build and " NAME_ITS_FOLDER;
+    if (state == BINARY_MISSING && symbols->folders)
+        return "is in no --sysroot or --debug-dir folder with the recorded build id, so it has no source "
+               "lines";
+    if (state == BINARY_MISSING && !symbols->is_packed)
+        return "cannot be read here: for source lines, " NAME_ITS_FOLDER
+               ", or pack the trace where it was recorded";
+    if (frame->function)
+        return "has code without line information: for source lines, build it with -g";
+    if (state == BINARY_MISSING)
+        return "was stripped, missing or rebuilt when the trace was packed: for source lines, find the same "
+               "build "
+               "with its debug information and " NAME_ITS_FOLDER;
+    return "is stripped: for names and source lines, build it with -g and keep its symbols, or name the "
+           "folder "
+           "of its debug file with --debug-dir";
 }
 
 static void add_hint(struct symbols *symbols, const struct frame *frame, uint64_t trace_frame)
@@ -189,8 +238,9 @@ static void add_hint(struct symbols *symbols, const struct frame *frame, uint64_
     if (frame->file || frame->is_library || !frame->module ||
         !g_hash_table_add(symbols->hinted, (void *)frame->module))
         return;
-    g_ptr_array_add(symbols->hints,
-                    g_strconcat(frame->module, " ", hint_for(binary_of(symbols, trace_frame), frame), NULL));
+    g_ptr_array_add(
+        symbols->hints,
+        g_strconcat(frame->module, " ", hint_for(symbols, binary_of(symbols, trace_frame), frame), NULL));
 }
 
 static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
@@ -202,7 +252,7 @@ static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
     size_t count = 0;
     const uint64_t *recorded = trace_stack(symbols->trace, id, &count);
 
-    for (size_t i = 0; recorded && i < count; i++) {
+    for (size_t i = 0; recorded && i < count && frames->len + scripts->len < MOST_FRAMES; i++) {
         const GArray *levels = symbols_of_frame(symbols, recorded[i]);
 
         g_array_append_vals(is_script_frame(recorded[i]) ? scripts : frames, levels->data, levels->len);

@@ -3,6 +3,7 @@
 #define ANALYZER_SYMBOLS_SYMBOLS_H
 
 #include "analyzer/read/trace.h"
+#include "analyzer/symbols/folders.h"
 
 struct symbols;
 
@@ -40,6 +41,9 @@ static inline struct site site_of(const struct call *call)
 /* Opens no binary until a stack is asked for. */
 struct symbols *symbols_new(const struct trace *trace);
 void symbols_free(struct symbols *symbols);
+
+/* Call it before any stack is asked for. The folders also give the lines that a packed trace lacks. */
+void symbols_use_folders(struct symbols *symbols, const struct folders *folders);
 
 /* The struct frame entries for one trace frame, innermost inlined function first; at least one. */
 const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame);

@@ -65,8 +65,8 @@ TABLE_TEST(options_decide_status_and_text, options)
         ck_assert_ptr_null(strstr(outcome.output, options[row].hidden));
 }
 
-static const char *const bad_options[] = {"--fail-on=bogus", "--show=bogus", "--format=bogus",
-                                          "--error-exitcode=bogus", "--bogus"};
+static const char *const bad_options[] = {"--fail-on=bogus",        "--show=bogus", "--format=bogus",
+                                          "--error-exitcode=bogus", "--jobs=bogus", "--bogus"};
 
 TABLE_TEST(a_bad_option_is_named, bad_options)
 {

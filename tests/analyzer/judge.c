@@ -1,14 +1,13 @@
 #include "tests/analyzer/judge.h"
 
 #include "tests/support/files.h"
+#include "tests/support/nvdisasm.h"
 
-struct outcome run_cudatrace(const char *const *arguments)
+struct outcome run_cudatrace_with(const char *nvdisasm, const char *const *arguments)
 {
     g_autofree char *program = built_path("bin/cudatrace");
     g_autofree char *standin = built_path("standin");
     g_autofree char *search_path = g_strconcat("LD_LIBRARY_PATH=", standin, NULL);
-    /* A binary outside build/bin cannot find the checkout's own; an empty value counts as unset. */
-    g_autofree char *nvdisasm = g_strconcat("CUDATRACE_NVDISASM=", g_getenv("CUDATRACE_NVDISASM"), NULL);
     g_autofree char *image =
         g_strconcat("PROBE_KERNEL_IMAGE=", built_path("tests/probes/kernel.cubin"), NULL);
     g_autofree char *folder = scratch_folder();
@@ -19,6 +18,11 @@ struct outcome run_cudatrace(const char *const *arguments)
         g_ptr_array_add(line, (void *)*arguments);
     g_ptr_array_add(line, NULL);
     return run_program((const char *const *)line->pdata, STRINGS(search_path, nvdisasm, image), folder);
+}
+
+struct outcome run_cudatrace(const char *const *arguments)
+{
+    return run_cudatrace_with(with_nvdisasm(), arguments);
 }
 
 json_t *report_on_trace(const char *path)

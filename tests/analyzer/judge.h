@@ -17,6 +17,8 @@
 /* Runs it in a scratch folder, with the stand-in driver and the probes' kernel at hand. */
 struct outcome run_cudatrace(const char *const *arguments);
 #define cudatrace(...) run_cudatrace(STRINGS(__VA_ARGS__))
+/* `nvdisasm` is the variable that chooses one. */
+struct outcome run_cudatrace_with(const char *nvdisasm, const char *const *arguments);
 
 json_t *report_on_trace(const char *path);
 json_t *report_on_program(void);

@@ -2,6 +2,7 @@
 
 #include "analyzer/kernel/nvdisasm.h"
 #include "tests/support/files.h"
+#include "tests/support/nvdisasm.h"
 #include "tests/support/test.h"
 
 #include <elf.h>
@@ -9,13 +10,9 @@
 static char *disassemble(unsigned architecture, const GByteArray *code)
 {
     GError *error = NULL;
-    g_autofree char *nvdisasm = nvdisasm_find(NULL);
+    char *listing = nvdisasm_run(nvdisasm_path(), architecture, code->data, code->len, &error);
 
-    if (!nvdisasm)
-        nvdisasm = g_strdup(".toolkit/bin/nvdisasm");
-
-    char *listing = nvdisasm_run(nvdisasm, architecture, code->data, code->len, &error);
-    ck_assert_msg(listing, "%s; scripts/setup installs nvdisasm", error->message);
+    ck_assert_msg(listing, "%s", error->message);
     return listing;
 }
 

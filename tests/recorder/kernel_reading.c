@@ -1,37 +1,12 @@
 /* From a recording to footprints, through the commands. */
 #include "tests/recorder/recording.h"
 #include "tests/support/files.h"
+#include "tests/support/nvdisasm.h"
 #include "tests/support/test.h"
 #include "trace/code.h"
 
-#include <glib/gstdio.h>
-
 #define NO_NVDISASM "CUDATRACE_NVDISASM=/nonexistent"
 #define ALL_READ    "2 launches: 100.0% attributed"
-
-static char *nvdisasm_path(void)
-{
-    g_autofree char *path = NULL;
-
-    ck_assert(g_spawn_command_line_sync("scripts/find-nvdisasm", &path, NULL, NULL, NULL));
-    ck_assert_msg(*g_strchomp(path), "no nvdisasm: run scripts/setup");
-    return g_steal_pointer(&path);
-}
-
-static const char *with_nvdisasm(void)
-{
-    return g_strconcat("CUDATRACE_NVDISASM=", nvdisasm_path(), NULL);
-}
-
-/* A script that may go on to the real program, as "$real". */
-static const char *with_nvdisasm_script(const char *body)
-{
-    g_autofree char *path = g_build_filename(scratch_folder(), "nvdisasm", NULL);
-    g_autofree char *script = g_strdup_printf("#!/bin/sh\nreal='%s'\n%s\n", nvdisasm_path(), body);
-
-    ck_assert(g_file_set_contents(path, script, -1, NULL) && g_chmod(path, 0700) == 0);
-    return g_strconcat("CUDATRACE_NVDISASM=", path, NULL);
-}
 
 static const char *record_race(const char *variable)
 {
@@ -128,13 +103,22 @@ TEST(a_packed_trace_needs_no_nvdisasm_however_often_it_is_packed)
     }
 }
 
+/* The analysis asks about no launch, since they are all in one stream. */
+static const char *record_ordered_launches(void)
+{
+    return trace_facts(record((struct probe){"shared", "namesakes_in_modules", NULL}).trace)->path;
+}
+
 TEST(pack_can_store_every_launch)
 {
-    const char *trace = record_race(NULL);
-    const char *expected = kernels(trace, with_nvdisasm());
+    const char *all = record_ordered_launches(), *needed = record_ordered_launches();
+    const char *expected = kernels(all, with_nvdisasm());
 
-    pack(trace, with_nvdisasm(), "--all-kernels");
-    ck_assert_str_eq(kernels(trace, NO_NVDISASM), expected);
+    assert_contains(expected, "3 launches: 100.0% attributed");
+    pack(all, with_nvdisasm(), "--all-kernels");
+    ck_assert_str_eq(kernels(all, NO_NVDISASM), expected);
+    pack(needed, with_nvdisasm(), NULL);
+    assert_contains(kernels(needed, with_nvdisasm()), "packing left their code out");
 }
 
 TEST(pack_keeps_code_that_it_cannot_read_unless_it_scrubs)

@@ -1,0 +1,16 @@
+#include "analyzer/cli/folder_options.h"
+
+#include <dirent.h>
+#include <errno.h>
+
+void add_folder_option(struct folders **folders, const struct command *command, int option, const char *path)
+{
+    bool is_sysroot = option == OPTION_SYSROOT;
+    DIR *folder = opendir(path);
+
+    if (!folder)
+        usage_error(command, "%s: cannot read the folder '%s': %s", is_sysroot ? "--sysroot" : "--debug-dir",
+                    path, g_strerror(errno));
+    closedir(folder);
+    folders_add(folders, is_sysroot ? FOLDER_SYSROOT : FOLDER_DEBUG, path);
+}
