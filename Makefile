@@ -17,6 +17,9 @@ LIBC_PARTS := -lm -ldl -lpthread -pthread
 STATIC_LIBS := $(filter-out $(LIBC_PARTS),$(shell pkg-config --silence-errors --static --libs $(PACKAGES)))
 ANALYZER_LIBS := -Wl,-Bstatic $(STATIC_LIBS) -llzma -lbz2 -lstdc++ -Wl,-Bdynamic $(LIBC_PARTS) -Wl,--gc-sections
 
+# Every CUDA call passes through a dozen small functions in as many files.
+RECORDER_FLAGS := -fPIC -fvisibility=hidden -fno-plt -flto=auto
+
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(sort $(shell find $(1) -name '*.[cS]'))))
 RECORDER_OBJECTS := $(call objects,preload)
 ANALYZER_OBJECTS := $(call objects,analyzer)
@@ -33,7 +36,7 @@ prerequisites:
 	@test -f '$(CUDA_HOME)/include/cuda.h' && pkg-config --print-errors --exists $(PACKAGES) || \
 	    { echo 'Something that the build needs is missing: scripts/setup installs it.' >&2; exit 1; }
 
-$(RECORDER_OBJECTS): PART_FLAGS := -fPIC -fvisibility=hidden -isystem $(CUDA_HOME)/extras/CUPTI/include
+$(RECORDER_OBJECTS): PART_FLAGS := $(RECORDER_FLAGS) -isystem $(CUDA_HOME)/extras/CUPTI/include
 $(ANALYZER_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
 
 COMPILE = mkdir -p $(@D) && $(CC) $(SOURCE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -64,7 +67,7 @@ $(RECORDER): override LDFLAGS += $(WATCHED:%=-Wl,--wrap=%) -Wl,--version-script=
 
 # Never unloaded, since exit handlers point into it; bound at once, so no hook enters the loader.
 $(RECORDER): $(RECORDER_OBJECTS)
-	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) $(LDFLAGS) -Wl,--no-undefined,-z,nodelete,-z,now $^ -ldl -pthread -o $@
+	mkdir -p $(@D) && $(CC) -shared $(RECORDER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--no-undefined,-z,nodelete,-z,now $^ -ldl -pthread -o $@
 
 $(ANALYZER): $(ANALYZER_OBJECTS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@

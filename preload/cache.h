@@ -48,14 +48,19 @@ static inline struct cache_slot *cache_find(struct cache *cache, uint64_t key)
     return &cache->slots[at];
 }
 
+static inline bool cache_is_full(const struct cache *cache)
+{
+    return cache->count >= CACHE_SLOTS * 3 / 4;
+}
+
 static inline struct cache_slot *cache_add(struct cache *cache, uint64_t key, uint64_t value)
 {
-    if (cache->count >= CACHE_SLOTS * 3 / 4)
+    if (cache_is_full(cache))
         cache_clear(cache);
 
     struct cache_slot *slot = cache_find(cache, key);
+    cache->count += !slot->key;
     *slot = (struct cache_slot){key, value};
-    cache->count++;
     return slot;
 }
 

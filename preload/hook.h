@@ -94,7 +94,7 @@ enum recording {
     RECORD_ALL,
     RECORD_NOTHING, /* `enter` only takes note, and is given no call */
     RECORD_FAILURES,
-    RECORD_NEWS, /* all but repeats of "not ready" */
+    RECORD_NEWS, /* a query: all but repeated answers */
 };
 
 struct call;
@@ -132,6 +132,7 @@ struct call {
     uint64_t arguments[ROLE_COUNT];
     struct lane *lane;
     struct trace_call *record;
+    void *payload; /* in the record, unless that holds a shorter form */
 };
 
 static inline bool has(const struct call *call, enum role role)
@@ -175,7 +176,7 @@ static inline uint64_t returned(const struct call *call, enum role role)
 
 static inline void *payload_of(const struct call *call)
 {
-    return call->record + 1;
+    return call->payload;
 }
 
 /* A further record for the same call, with no arguments but its stream. */

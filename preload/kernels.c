@@ -46,9 +46,7 @@ static struct kernel *new_kernel(const struct trace_kernel *record, uint32_t id)
 
     if (!kernel)
         return NULL;
-    *kernel = (struct kernel){.id = id,
-                              .has_layout = !(record->flags & TRACE_KERNEL_NO_LAYOUT),
-                              .parameter_count = record->parameter_count};
+    *kernel = (struct kernel){.id = id, .parameter_count = record->parameter_count};
     for (uint32_t i = 0; i < record->parameter_count; i++) {
         struct trace_parameter parameter = kernel->parameters[i] = record->parameters[i];
 

@@ -4,11 +4,8 @@
 
 #include "trace/definitions.h"
 
-#include <stdbool.h>
-
 struct kernel {
     uint32_t id;
-    bool has_layout;
     uint32_t argument_bytes;
     uint32_t parameter_count;
     struct trace_parameter parameters[];

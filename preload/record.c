@@ -147,7 +147,7 @@ void *record_payload(struct call *call, size_t payload_size)
     }
     memset(call->record, 0, size);
     call->record->record = (struct trace_record){.words = size / 8, .type = TRACE_CALL, .op = op};
-    return payload_of(call);
+    return call->payload = call->record + 1;
 }
 
 static void write_payload(struct call *call)
@@ -156,6 +156,11 @@ static void write_payload(struct call *call)
         call->encoder->enter(call);
     else
         record_payload(call, 0);
+}
+
+static bool is_query(const struct call *call)
+{
+    return call->encoder->recording == RECORD_NEWS;
 }
 
 /* Inside a hooked runtime call the walk starts at the program's call, past the runtime's frames. */
@@ -174,8 +179,12 @@ static void encode(struct call *call)
     record->flags = call_flags(call);
     record->thread = self.id;
     record->stack = from.pc ? stack_id(&self.workspace->stacks, from) : 0;
-    record->time = wall_clock_ns();
+    record->time = clock_now_ns(&self.clock);
+    if (is_query(call))
+        polls_begin(&self.workspace->polls);
     record->entry = ring_stamp();
+    if (!is_query(call))
+        polls_note_other_call(&self.workspace->polls);
 }
 
 static void commit(const struct call *call)
@@ -193,28 +202,28 @@ void record_entry(struct call *call)
         sleeps_record();
     encode(call);
     /* A query never blocks, so it can wait to be committed until its answer is known. */
-    if (call->encoder->recording != RECORD_NEWS)
+    if (!is_query(call))
         commit(call);
-}
-
-static bool is_repeated_poll(const struct call *call, int result)
-{
-    if (call->encoder->recording != RECORD_NEWS || result != CUDA_ERROR_NOT_READY) {
-        self.poll_count = 0;
-        return false;
-    }
-
-    uint64_t poll = hash_word(hash_word(argument(call, STREAM), argument(call, EVENT)), call->record->stack);
-    for (unsigned i = 0; i < self.poll_count && i < REMEMBERED_POLLS; i++)
-        if (self.polls[i] == poll)
-            return true;
-    self.polls[self.poll_count++ % REMEMBERED_POLLS] = poll;
-    return false;
 }
 
 static uint32_t saturated(uint64_t value)
 {
     return value < UINT32_MAX ? value : UINT32_MAX;
+}
+
+static uint32_t duration_since(uint64_t time)
+{
+    uint64_t now = clock_now_ns(&self.clock);
+
+    return now > time ? saturated((now - time) / TRACE_DURATION_UNIT_NS) : 0;
+}
+
+/* The commonest calls spare the counter that all threads share. */
+static bool acts_only_at_entry(const struct call *call)
+{
+    enum trace_op op = call->encoder->op;
+
+    return op == TRACE_OP_LAUNCH || op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT;
 }
 
 /* The runtime tries a call first, and sets up the thread's context only when that fails. */
@@ -260,17 +269,17 @@ void record_result(struct call *call, int result)
     if (capture.is_active)
         record->flags |= TRACE_CALL_CAPTURED;
     self.runtime.driver_failed = result;
-    if (is_repeated_poll(call, result))
+    record->result = result;
+    if (is_query(call) && polls_is_repeat(&self.workspace->polls, record))
         return;
     if (unlikely(result)) {
         self.runtime.failure = record;
         if (runtime_will_retry(call, result))
             record->flags |= TRACE_CALL_HANDLED;
     }
-    record->result = result;
-    record->duration = saturated((wall_clock_ns() - record->time) / TRACE_DURATION_UNIT_NS);
-    store_release(&record->span, saturated(ring_stamp() - record->entry));
-    if (call->encoder->recording == RECORD_NEWS)
+    record->duration = duration_since(record->time);
+    store_release(&record->span, acts_only_at_entry(call) ? 1 : saturated(ring_stamp() - record->entry));
+    if (is_query(call))
         commit(call);
     if (unlikely(guards_are_on) && !result)
         guards_observe(record);

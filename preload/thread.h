@@ -3,6 +3,9 @@
 #define PRELOAD_THREAD_H
 
 #include "preload/callbacks.h"
+#include "preload/clock.h"
+#include "preload/patterns.h"
+#include "preload/polls.h"
 #include "preload/ring/ring.h"
 #include "preload/stack/stacks.h"
 
@@ -12,6 +15,9 @@ struct workspace {
     struct workspace *next_idle;
     struct stack_caches stacks;
     struct cache kernels;
+    struct patterns patterns;
+    struct polls polls;
+    uint64_t launch[(sizeof(struct trace_launch) + TRACE_ARGUMENTS_MAX) / 8]; /* before it is shortened */
     uint64_t discarded[TRACE_CHUNK_SIZE / 8]; /* takes a record that the ring has no room for */
 };
 
@@ -23,10 +29,6 @@ struct runtime_scope {
     int direction;                   /* a cudaMemcpyKind */
     bool driver_failed;              /* the last driver call in it did */
     struct trace_call *failure;      /* its record, while that is still in this thread's chunk */
-};
-
-enum {
-    REMEMBERED_POLLS = 8
 };
 
 struct thread {
@@ -41,8 +43,7 @@ struct thread {
     uint32_t context_epoch;
     uint16_t context_id;
 
-    unsigned poll_count; /* "not ready" answers since the last other call */
-    uint64_t polls[REMEMBERED_POLLS];
+    struct clock clock;
 };
 
 extern THREAD_LOCAL struct thread self;

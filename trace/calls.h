@@ -84,6 +84,9 @@ enum trace_op {
     TRACE_OP_HOST_ACCESS, /* struct trace_memory */
     TRACE_OP_HOST_ORDER,  /* struct trace_handles */
 
+    /* struct trace_patched. Readers give it as the TRACE_OP_LAUNCH that it stands for. */
+    TRACE_OP_PATCHED_LAUNCH,
+
     TRACE_OP_COUNT
 };
 
@@ -114,6 +117,19 @@ struct trace_call {
     uint64_t time;     /* at entry, in nanoseconds since the epoch */
     uint32_t duration; /* in TRACE_DURATION_UNIT_NS, saturating */
     uint32_t span;     /* exit stamp minus entry stamp; 0 until the call returns; stored last */
+};
+
+#define TRACE_TIMES_CALLS  8192
+#define TRACE_TIMES_PLANES 12
+
+/*
+ * In a packed trace: `time` and `duration` of the next `count` calls, which hold zeros in their place.
+ * The first byte of each comes first, then the second, and so on: like bytes together compress better.
+ */
+struct trace_times {
+    struct trace_record record;
+    uint32_t count;
+    unsigned char planes[];
 };
 
 #define TRACE_STREAM_LEGACY     1
@@ -200,6 +216,18 @@ struct trace_launch {
 };
 
 #define TRACE_ARGUMENTS_MAX 32768
+
+struct trace_patch {
+    uint16_t at; /* in words of 4 bytes */
+    uint32_t value;
+} __attribute__((packed));
+
+/* A launch's payload and arguments, as those of a trace_pattern with some words replaced. */
+struct trace_patched {
+    uint32_t pattern;
+    uint16_t patch_count;
+    struct trace_patch patches[];
+} __attribute__((packed));
 
 /* A node that the graph has already is being given new parameters. */
 struct trace_graph_part {

@@ -85,6 +85,12 @@ struct trace_kernel {
     struct trace_parameter parameters[];
 };
 
+/* A trace_launch with its arguments, which later launches are recorded against. */
+struct trace_pattern {
+    struct trace_definition head;
+    uint64_t launch[];
+};
+
 enum trace_library_kind {
     TRACE_LIBRARY_DRIVER = 1,
     TRACE_LIBRARY_RUNTIME,        /* asked for its version */

@@ -1,5 +1,7 @@
 #include "analyzer/read/call.h"
 
+#include "analyzer/read/patterns.h"
+
 #include <string.h>
 
 /* Leaves room for the span, and for arithmetic on stamps. */
@@ -45,6 +47,8 @@ static bool fits_its_record(const struct trace_record *record)
 
     if (size < sizeof *head)
         return false;
+    if (record->op == TRACE_OP_PATCHED_LAUNCH)
+        return patches_fit(head);
     if (op_payload(record->op) != PAYLOAD_LAUNCH || size < launch_end)
         return true;
     return launch->argument_bytes <= MIN(size - launch_end, TRACE_ARGUMENTS_MAX);
@@ -96,7 +100,7 @@ void call_decode(const struct trace_record *record, struct call *call)
     call->tail_size = rest - stored;
     call->record = record;
     memcpy((unsigned char *)call + offsetof(struct call, handles), head + 1, stored);
-    if (record->op >= TRACE_OP_COUNT)
+    if (record->op >= TRACE_OP_COUNT || record->op == TRACE_OP_PATCHED_LAUNCH)
         call->head.record.op = TRACE_OP_UNMODELLED;
     if (payload == PAYLOAD_COPY)
         fill_out_copy(&call->copy, stored);

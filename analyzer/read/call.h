@@ -28,4 +28,12 @@ bool call_decode_action(const struct call *node, struct call *action);
 /* `record` is sound. */
 void call_decode(const struct trace_record *record, struct call *call);
 
+/* The bytes that a trace_times holds for a call. */
+static inline unsigned char *call_times(struct trace_call *call)
+{
+    G_STATIC_ASSERT(offsetof(struct trace_call, span) - offsetof(struct trace_call, time) ==
+                    TRACE_TIMES_PLANES);
+    return (unsigned char *)call + offsetof(struct trace_call, time);
+}
+
 #endif

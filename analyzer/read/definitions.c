@@ -2,6 +2,7 @@
 
 #include "analyzer/read/code.h"
 #include "analyzer/read/measurements.h"
+#include "analyzer/read/patterns.h"
 
 #include <string.h>
 
@@ -25,6 +26,7 @@ static const struct {
     [TRACE_CODE] = {sizeof(struct trace_code), 0},
     [TRACE_FOOTPRINT] = {sizeof(struct trace_footprint), 0},
     [TRACE_MEASUREMENT] = {sizeof(struct trace_measurement), 0},
+    [TRACE_PATTERN] = {sizeof(struct trace_pattern), 0},
 };
 
 void definitions_init(struct definitions *definitions)
@@ -88,6 +90,7 @@ static bool is_sound(const struct trace_record *record)
     case 0:
     case TRACE_CALL:
     case TRACE_END:
+    case TRACE_TIMES:
         return false;
     case TRACE_CONTEXT:
         return ((const struct trace_context *)record)->device >= -1;
@@ -101,6 +104,8 @@ static bool is_sound(const struct trace_record *record)
         return footprint_is_sound((const void *)record);
     case TRACE_MEASUREMENT:
         return measurement_is_sound((const void *)record);
+    case TRACE_PATTERN:
+        return pattern_is_sound((const void *)record);
     default:
         return true;
     }

@@ -27,6 +27,8 @@ struct packed_reader {
     ZSTD_outBuffer window;
     size_t at; /* of the next record in the window */
     uint64_t entry, time;
+    size_t times_count, times_used;
+    unsigned char times[TRACE_TIMES_CALLS][TRACE_TIMES_PLANES];
     unsigned char compressed[INPUT_SIZE];
     uint64_t records[WINDOW_SIZE / sizeof(uint64_t)];
 };
@@ -40,7 +42,7 @@ static void packed_rewind(void *state)
     reader->file_offset = sizeof(struct trace_header);
     reader->input = (ZSTD_inBuffer){.src = reader->compressed};
     reader->window = (ZSTD_outBuffer){.dst = reader->records, .size = WINDOW_SIZE};
-    reader->at = reader->entry = reader->time = 0;
+    reader->at = reader->entry = reader->time = reader->times_count = reader->times_used = 0;
 }
 
 static void packed_close(void *state)
@@ -84,6 +86,21 @@ static struct trace_record *peek(struct packed_reader *reader, size_t size)
     return (void *)((char *)reader->records + reader->at);
 }
 
+static bool load_times(struct packed_reader *reader, const struct trace_times *times)
+{
+    size_t count = times->count;
+
+    if (count > TRACE_TIMES_CALLS ||
+        sizeof *times + count * TRACE_TIMES_PLANES > trace_record_size(&times->record))
+        return false;
+    for (size_t call = 0; call < count; call++)
+        for (size_t plane = 0; plane < TRACE_TIMES_PLANES; plane++)
+            reader->times[call][plane] = times->planes[plane * count + call];
+    reader->times_count = count;
+    reader->times_used = 0;
+    return true;
+}
+
 static bool restore_call(struct packed_reader *reader, struct trace_record *record)
 {
     struct trace_call *call = (void *)record;
@@ -91,6 +108,8 @@ static bool restore_call(struct packed_reader *reader, struct trace_record *reco
 
     if (trace_record_size(record) < sizeof *call)
         return false;
+    if (reader->times_used < reader->times_count)
+        memcpy(call_times(call), reader->times[reader->times_used++], TRACE_TIMES_PLANES);
     call->entry = reader->entry += call->entry;
     call->time = reader->time += call->time;
     return call->entry > previous && call_is_sound(record);
@@ -102,7 +121,8 @@ static const struct trace_record *next_record(struct packed_reader *reader)
 
     if (!record || reader->state == STREAM_CORRUPT || !(record = peek(reader, trace_record_size(record))))
         return NULL;
-    if (!record->words || (record->type == TRACE_CALL && !restore_call(reader, record))) {
+    if (!record->words || (record->type == TRACE_CALL && !restore_call(reader, record)) ||
+        (record->type == TRACE_TIMES && !load_times(reader, (const void *)record))) {
         reader->state = STREAM_CORRUPT;
         return NULL;
     }
@@ -131,7 +151,8 @@ static void *packed_open(struct trace_file *file)
     packed_rewind(reader);
     for (const struct trace_record *record; (record = next_record(reader));) {
         has_end = record->type == TRACE_END;
-        if (!has_end && !reader->entry && !definitions_add(&file->definitions, record))
+        if (!has_end && !reader->entry && record->type != TRACE_TIMES &&
+            !definitions_add(&file->definitions, record))
             reader->state = STREAM_CORRUPT;
     }
     if (reader->state == STREAM_CORRUPT) {

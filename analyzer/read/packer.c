@@ -1,5 +1,7 @@
 #include "analyzer/read/packer.h"
 
+#include "analyzer/read/call.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,7 +18,8 @@ struct packer {
     int error;
     off_t offset;
     ZSTD_CCtx *zstd;
-    size_t batched;
+    size_t batched, call_count;
+    unsigned char times[TRACE_TIMES_PLANES][TRACE_TIMES_CALLS];
     uint64_t batch[BATCH_SIZE / sizeof(uint64_t)];
     unsigned char output[OUTPUT_SIZE];
 };
@@ -47,12 +50,12 @@ static void write_bytes(struct packer *packer, const void *bytes, size_t size)
     }
 }
 
-static void compress_batch(struct packer *packer, ZSTD_EndDirective directive)
+static void compress(struct packer *packer, const void *bytes, size_t size, ZSTD_EndDirective directive)
 {
-    ZSTD_inBuffer input = {packer->batch, packer->batched, 0};
+    ZSTD_inBuffer input = {bytes, size, 0};
     size_t unflushed = 1;
 
-    while (!packer->error && (directive == ZSTD_e_end ? unflushed : input.pos < input.size)) {
+    while (!packer->error && (directive == ZSTD_e_continue ? input.pos < input.size : unflushed)) {
         ZSTD_outBuffer output = {packer->output, OUTPUT_SIZE, 0};
 
         unflushed = ZSTD_compressStream2(packer->zstd, &output, &input, directive);
@@ -60,41 +63,69 @@ static void compress_batch(struct packer *packer, ZSTD_EndDirective directive)
             packer->error = ENOMEM;
         write_bytes(packer, output.dst, output.pos);
     }
-    packer->batched = 0;
 }
 
-/* Gives the copy, which may be changed until the next record is added. */
-static void *add_record(struct packer *packer, const struct trace_record *record)
+void packer_add_definition(struct packer *packer, const struct trace_definition *definition)
+{
+    compress(packer, definition, trace_record_size(&definition->record), ZSTD_e_continue);
+}
+
+/* Flushing gives the times a block, and so an entropy table, of their own. */
+static void compress_batch(struct packer *packer)
+{
+    static const unsigned char padding[8];
+    size_t count = packer->call_count, size = sizeof(struct trace_times) + count * TRACE_TIMES_PLANES;
+    struct trace_times times = {{.words = trace_padded(size) / 8, .type = TRACE_TIMES}, count};
+
+    if (!count)
+        return;
+    compress(packer, &times, sizeof times, ZSTD_e_continue);
+    for (size_t plane = 0; plane < TRACE_TIMES_PLANES; plane++)
+        compress(packer, packer->times[plane], count, ZSTD_e_continue);
+    compress(packer, padding, trace_padded(size) - size, ZSTD_e_flush);
+    compress(packer, packer->batch, packer->batched, ZSTD_e_flush);
+    packer->batched = packer->call_count = 0;
+}
+
+/* Gives the copy, which may be changed until the next call is added. */
+static struct trace_call *add_call(struct packer *packer, const struct trace_record *record)
 {
     size_t size = trace_record_size(record);
 
-    if (packer->batched + size > BATCH_SIZE)
-        compress_batch(packer, ZSTD_e_continue);
+    if (packer->batched + size > BATCH_SIZE || packer->call_count == TRACE_TIMES_CALLS)
+        compress_batch(packer);
 
     void *copy = memcpy((char *)packer->batch + packer->batched, record, size);
     packer->batched += size;
     return copy;
 }
 
-void packer_add_definition(struct packer *packer, const struct trace_definition *definition)
+static void move_times(struct packer *packer, struct trace_call *call)
 {
-    add_record(packer, &definition->record);
+    unsigned char *bytes = call_times(call);
+
+    for (size_t plane = 0; plane < TRACE_TIMES_PLANES; plane++)
+        packer->times[plane][packer->call_count] = bytes[plane];
+    packer->call_count++;
+    memset(bytes, 0, TRACE_TIMES_PLANES);
 }
 
-/* As differences, stamps and times repeat, and so compress. */
+/* As differences, stamps repeat and times are small, and so they compress. */
 void packer_add_calls(struct packer *packer, struct trace *trace)
 {
     uint64_t entry = 0, time = 0;
 
     trace_rewind(trace);
     for (const struct call *call; !packer->error && (call = trace_next(trace));) {
-        struct trace_call *copy = add_record(packer, call->record);
+        struct trace_call *copy = add_call(packer, call->record);
 
         copy->entry -= entry;
         copy->time -= time;
+        move_times(packer, copy);
         entry = call->head.entry;
         time = call->head.time;
     }
+    compress_batch(packer);
 }
 
 int packer_finish(struct packer *packer, const struct trace_header *header)
@@ -102,8 +133,8 @@ int packer_finish(struct packer *packer, const struct trace_header *header)
     static const struct trace_definition end = {.record = {.words = 1, .type = TRACE_END}};
     struct trace_header packed = *header;
 
-    packer_add_definition(packer, &end);
-    compress_batch(packer, ZSTD_e_end);
+    compress(packer, &end, sizeof end, ZSTD_e_end);
+    packed.version = TRACE_VERSION;
     packed.flags |= TRACE_FILE_PACKED;
     packed.chunk_count = 0;
     packer->offset = 0;

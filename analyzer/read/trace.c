@@ -1,6 +1,7 @@
 #include "analyzer/read/trace.h"
 
 #include "analyzer/read/call.h"
+#include "analyzer/read/patterns.h"
 #include "analyzer/read/source.h"
 
 #include <fcntl.h>
@@ -12,6 +13,7 @@ struct trace {
     const struct source *source;
     void *reader;
     struct call call;
+    union whole_launch launch;
 };
 
 /* Each step of opening gives NULL, or why the file is of no use. */
@@ -110,6 +112,8 @@ const struct call *trace_next(struct trace *trace)
     if (!record)
         return NULL;
     call_decode(record, &trace->call);
+    if (record->op == TRACE_OP_PATCHED_LAUNCH)
+        restore_launch(&trace->file.definitions, &trace->call, &trace->launch);
     trace->file.facts.calls++;
     return &trace->call;
 }

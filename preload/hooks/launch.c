@@ -1,14 +1,26 @@
 /* Kernel launches. An encoder's variant is its trace_launch flags. */
+#include "preload/guards/guards.h"
 #include "preload/kernels.h"
 #include "preload/record.h"
+#include "preload/thread.h"
 
 #include <cuda.h>
 
 static void gather_parameters(const struct kernel *kernel, void *const *values, unsigned char *bytes)
 {
-    for (uint32_t i = 0; i < kernel->parameter_count; i++)
-        if (values[i])
-            memcpy(bytes + kernel->parameters[i].offset, values[i], kernel->parameters[i].size);
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        struct trace_parameter parameter = kernel->parameters[i];
+
+        if (!values[i])
+            continue;
+        /* Constant sizes make a move of what would be a call. */
+        if (parameter.size == sizeof(uint64_t))
+            memcpy(bytes + parameter.offset, values[i], sizeof(uint64_t));
+        else if (parameter.size == sizeof(uint32_t))
+            memcpy(bytes + parameter.offset, values[i], sizeof(uint32_t));
+        else
+            memcpy(bytes + parameter.offset, values[i], parameter.size);
+    }
 }
 
 /* `extra` is a list of keys and values that names one ready-made buffer. */
@@ -61,6 +73,22 @@ static struct trace_launch shape_from_arguments(const struct call *call)
     };
 }
 
+/* Graph nodes are stored whole, and guards read the arguments from the record. */
+static void record_launch(struct call *call, struct trace_launch *launch, size_t size)
+{
+    struct match match = {0};
+
+    if (!call->is_draft && !guards_are_on)
+        match = patterns_match(&self.workspace->patterns, launch, size);
+    if (!match.pattern) {
+        memcpy(record_payload(call, size), launch, size);
+        return;
+    }
+    match_write(match, launch, record_payload(call, match_size(match)));
+    call->record->record.op = TRACE_OP_PATCHED_LAUNCH;
+    call->payload = launch;
+}
+
 static void write_launch(struct call *call)
 {
     const CUlaunchConfig *config = pointer_argument(call, DESCRIPTION);
@@ -68,7 +96,8 @@ static void write_launch(struct call *call)
     void *const *values = pointer_argument(call, PARAMETERS);
     void *const *extra = pointer_argument(call, EXTRA);
     uint32_t argument_bytes = values || extra ? kernel->argument_bytes : 0;
-    struct trace_launch *launch = record_payload(call, sizeof *launch + argument_bytes);
+    size_t size = trace_padded(sizeof(struct trace_launch) + argument_bytes);
+    struct trace_launch *launch = memset(self.workspace->launch, 0, size);
 
     if (config)
         set_argument(call, STREAM, (uintptr_t)config->hStream);
@@ -80,6 +109,7 @@ static void write_launch(struct call *call)
         gather_parameters(kernel, values, (unsigned char *)(launch + 1));
     else if (extra)
         copy_parameter_buffer(kernel, extra, (unsigned char *)(launch + 1));
+    record_launch(call, launch, size);
 }
 
 const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch};

@@ -7,10 +7,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum {
-    MOST_FRAMES = 64
-};
-
 static void find_build_id(const struct module *module, const ElfW(Phdr) * segment,
                           struct trace_module *record)
 {
@@ -63,8 +59,10 @@ static uint64_t frame_of(struct cache *frames, uintptr_t address)
     return cache_add(frames, address, trace_frame(slot->value, address - module.bias))->value;
 }
 
-static uint32_t define_stack(struct stack_caches *caches, const uintptr_t *addresses, size_t count)
+__attribute__((noinline)) static uint32_t define_stack(struct stack_caches *caches, struct caller from)
 {
+    uintptr_t addresses[MOST_FRAMES];
+    size_t count = unwind(&caches->rules, from, addresses, ARRAY_SIZE(addresses), NULL);
     struct trace_stack record = {0};
     uint64_t list[MOST_PYTHON_FRAMES + MOST_FRAMES];
     size_t kept = 0;
@@ -85,9 +83,7 @@ static inline uint64_t stack_key(const struct interpreter *python, uint64_t nati
 
 uint32_t stack_id(struct stack_caches *caches, struct caller from)
 {
-    uintptr_t addresses[MOST_FRAMES];
-    size_t count = unwind(&caches->rules, from, addresses, ARRAY_SIZE(addresses));
-    uint64_t native_hash = hash_bytes(0, addresses, count * sizeof *addresses);
+    uint64_t native_hash = trails_stack_hash(&caches->trails, &caches->rules, from);
     uint32_t epoch = loader_epoch();
 
     if (unlikely(caches->ids.epoch != epoch))
@@ -102,5 +98,5 @@ uint32_t stack_id(struct stack_caches *caches, struct caller from)
     /* An interpreter that has just been loaded shows as a new stack, so only those look for one. */
     if (interpreter_find(&caches->python))
         key = stack_key(&caches->python, native_hash);
-    return cache_add(&caches->ids, key, define_stack(caches, addresses, count))->value;
+    return cache_add(&caches->ids, key, define_stack(caches, from))->value;
 }

@@ -3,13 +3,14 @@
 #define PRELOAD_STACK_STACKS_H
 
 #include "preload/stack/interpreter.h"
-#include "preload/stack/unwind.h"
+#include "preload/stack/trails.h"
 
 struct stack_caches {
     struct cache rules;  /* by return address */
     struct cache frames; /* trace frames, by return address or Python position */
     struct cache ids;    /* by the hash of a whole stack */
     struct interpreter python;
+    struct trails trails;
 };
 
 uint32_t stack_id(struct stack_caches *caches, struct caller from);

@@ -21,6 +21,13 @@ union cached_rule {
     uint64_t word;
 };
 
+struct walk {
+    uintptr_t pc, sp;
+    struct stack_word bp;
+    struct span readable;
+    struct unwind_log *log;
+};
+
 static THREAD_LOCAL struct span own_stack;
 
 static void find_own_stack(void)
@@ -43,17 +50,43 @@ static bool page_is_readable(uintptr_t page)
     return page && syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_SIZE) < 0 && errno == EINVAL;
 }
 
-/* A coroutine's stack has unknown bounds, so there each new page is tested first. */
-static inline bool read_word(struct span *readable, uintptr_t address, uintptr_t *word)
+size_t own_stack_above(uintptr_t sp)
 {
-    if (unlikely(address % sizeof *word))
+    if (unlikely(!own_stack.start))
+        find_own_stack();
+    return sp - own_stack.start < own_stack.size ? own_stack.start + own_stack.size - sp : 0;
+}
+
+static void log_word(struct walk *walk, struct stack_word word)
+{
+    if (walk->log)
+        walk->log->reads[walk->log->count++] = word;
+}
+
+/* A coroutine's stack has unknown bounds, so there each new page is tested first. */
+static bool read_word(struct walk *walk, uintptr_t address, struct stack_word *word)
+{
+    if (unlikely(address % sizeof address))
         return false;
-    if (unlikely(address - readable->start >= readable->size)) {
-        *readable = (struct span){address & -(uintptr_t)PAGE, PAGE};
-        if (!page_is_readable(readable->start))
+    if (unlikely(address - walk->readable.start >= walk->readable.size)) {
+        if (walk->log)
+            walk->log->is_whole = false;
+        walk->readable = (struct span){address & -(uintptr_t)PAGE, PAGE};
+        if (!page_is_readable(walk->readable.start))
             return false;
     }
-    *word = *(const uintptr_t *)address;
+    *word = (struct stack_word){address, *(const uintptr_t *)address};
+    return true;
+}
+
+static bool read_and_log(struct walk *walk, uintptr_t address, uintptr_t *value)
+{
+    struct stack_word word;
+
+    if (!read_word(walk, address, &word))
+        return false;
+    log_word(walk, word);
+    *value = word.value;
     return true;
 }
 
@@ -68,41 +101,44 @@ static uint64_t learn_rule(struct cache *rules, uintptr_t pc)
     return cache_add(rules, pc, found.word)->value;
 }
 
-static inline bool step_out(struct frame_rule rule, struct span *readable, struct caller *frame)
+/* Most functions use bp for data, so a saved bp is logged only once a frame is found through it. */
+static bool step_out(struct frame_rule rule, struct walk *walk)
 {
-    uintptr_t top = (rule.base == FRAME_FROM_SP ? frame->sp : frame->bp) + rule.offset;
+    uintptr_t top = (rule.base == FRAME_FROM_SP ? walk->sp : walk->bp.value) + rule.offset;
     uintptr_t saved_bp = rule.saved_bp ? top + rule.saved_bp : 0;
 
     if (rule.base == FRAME_OUTERMOST)
         return false;
+    if (rule.base != FRAME_FROM_SP)
+        log_word(walk, walk->bp);
     if (unlikely(rule.base == FRAME_REALIGNED)) {
-        saved_bp = frame->bp;
-        if (!read_word(readable, top, &top))
+        saved_bp = walk->bp.value;
+        if (!read_and_log(walk, top, &top))
             return false;
     }
-    if (top <= frame->sp || (saved_bp && !read_word(readable, saved_bp, &frame->bp)))
+    if (top <= walk->sp || (saved_bp && !read_word(walk, saved_bp, &walk->bp)))
         return false;
-    frame->sp = top;
-    return read_word(readable, top - sizeof frame->pc, &frame->pc) && frame->pc;
+    walk->sp = top;
+    return read_and_log(walk, top - sizeof walk->pc, &walk->pc) && walk->pc;
 }
 
-size_t unwind(struct cache *rules, struct caller from, uintptr_t *addresses, size_t capacity)
+size_t unwind(struct cache *rules, struct caller from, uintptr_t *addresses, size_t capacity,
+              struct unwind_log *log)
 {
-    struct span readable = {0};
+    struct walk walk = {from.pc, from.sp, {.value = from.bp}, {from.sp, own_stack_above(from.sp)}, log};
     size_t count = 0;
 
-    if (unlikely(!own_stack.start))
-        find_own_stack();
-    if (from.sp - own_stack.start < own_stack.size)
-        readable = (struct span){from.sp, own_stack.start + own_stack.size - from.sp};
+    if (log) {
+        log->is_whole = walk.readable.size;
+        log->count = 0;
+    }
     cache_expect_epoch(rules, loader_epoch());
-
     while (count < capacity) {
-        const struct cache_slot *slot = cache_find(rules, from.pc);
-        union cached_rule found = {.word = likely(slot->key) ? slot->value : learn_rule(rules, from.pc)};
+        const struct cache_slot *slot = cache_find(rules, walk.pc);
+        union cached_rule found = {.word = likely(slot->key) ? slot->value : learn_rule(rules, walk.pc)};
 
-        addresses[count++] = from.pc;
-        if (!step_out(found.rule, &readable, &from))
+        addresses[count++] = walk.pc;
+        if (!step_out(found.rule, &walk))
             break;
     }
     return count;

@@ -9,7 +9,28 @@ struct caller {
     uintptr_t pc, sp, bp;
 };
 
-/* Fills `addresses`, innermost first, and returns how many there are. Never faults. */
-size_t unwind(struct cache *rules, struct caller from, uintptr_t *addresses, size_t capacity);
+enum {
+    MOST_FRAMES = 64
+};
+
+/* The words that decided a walk's course, in the order in which they did. */
+struct unwind_log {
+    bool is_whole; /* and all of them lie on the thread's own stack */
+    size_t count;
+    struct stack_word {
+        uintptr_t address; /* 0 for the caller's bp register */
+        uintptr_t value;
+    } reads[3 * MOST_FRAMES];
+};
+
+/*
+ * Fills `addresses`, innermost first, and returns how many there are. Never faults. `log` may be NULL;
+ * with one, `capacity` is at most MOST_FRAMES.
+ */
+size_t unwind(struct cache *rules, struct caller from, uintptr_t *addresses, size_t capacity,
+              struct unwind_log *log);
+
+/* The bytes from `sp` to the top of the thread's own stack; 0 if `sp` is on another. */
+size_t own_stack_above(uintptr_t sp);
 
 #endif

@@ -46,7 +46,10 @@ def nsight_systems() -> Mode | None:
         return None
     options = ["profile", "-t", "cuda", "--sample=none", "--cpuctxsw=none"]
     return Mode(
-        "nsys", lambda folder: [program, *options, "-o", str(folder / "report")], leaves_files=True, is_peer=True
+        "nsys",
+        lambda folder: [program, *options, "-o", str(folder / "report")],
+        leaves_files=True,
+        is_peer=True,
     )
 
 

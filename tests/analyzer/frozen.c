@@ -13,6 +13,8 @@ static const struct {
     {"v1/packed.ctrace", 21, THREADS_RACE, "consume  mutex_handover.cu:53"},
     {"v1/packed_exact.ctrace", 31, RACE, "measured_kernels.cu:"},
     {"v1/packed_python.ctrace", 477, RACE, "fetch  torch_training.py:42"},
+    {"v2/raw.ctrace", 20, THREADS_RACE, NULL},
+    {"v2/packed.ctrace", 20, THREADS_RACE, "consume  mutex_handover.cu:53"},
 };
 
 static char *frozen_path(const char *name)
@@ -59,7 +61,8 @@ static bool is_padding(const char *bytes, size_t size, size_t at)
            memcmp(bytes + at - sizeof zeros / 2, zeros, sizeof zeros) == 0;
 }
 
-static const char *const cut_traces[] = {"v1/raw.ctrace", "v1/packed.ctrace"};
+static const char *const cut_traces[] = {"v1/raw.ctrace", "v1/packed.ctrace", "v2/raw.ctrace",
+                                         "v2/packed.ctrace"};
 
 /* Shortens one copy byte by byte. It may pass as whole only while it has all its calls. */
 TABLE_TEST(a_cut_at_any_byte_is_noticed_or_harmless, cut_traces)

@@ -161,7 +161,7 @@ static struct call *add_odd_call(GRand *random)
     static const int results[] = {CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_INVALID_HANDLE,
                                   CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_NOT_READY,
                                   CUDA_ERROR_ILLEGAL_ADDRESS};
-    enum trace_op op = g_rand_int_range(random, 0, TRACE_OP_COUNT);
+    enum trace_op op = g_rand_int_range(random, 0, TRACE_OP_PATCHED_LAUNCH);
     uint64_t words[sizeof(struct trace_copy) / sizeof(uint64_t)];
     struct call *call;
 

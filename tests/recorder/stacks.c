@@ -21,12 +21,12 @@ static const uint64_t *stack_of_wait(const struct recording *recording, size_t *
 }
 
 static void assert_frames(const struct trace *trace, const uint64_t *frames, size_t count,
-                          const GPtrArray *expected)
+                          char *const *expected)
 {
     for (size_t i = 0; i < count; i++) {
         g_autofree char *frame = describe_frame(trace, frames[i]);
 
-        ck_assert_str_eq(frame, expected->pdata[i]);
+        ck_assert_str_eq(frame, expected[i]);
     }
 }
 
@@ -47,7 +47,24 @@ TABLE_TEST(stack_starts_at_the_programs_call, shapes)
 
     ck_assert_str_eq(basename(innermost->path), "shared");
     ck_assert_uint_eq(count, MIN(callers->len + 1, MOST_FRAMES));
-    assert_frames(recording.trace, frames + 1, count - 1, callers);
+    assert_frames(recording.trace, frames + 1, count - 1, (char **)callers->pdata);
+}
+
+TEST(similar_stacks_are_told_apart)
+{
+    struct recording recording = record((struct probe){"shared", "many_similar_stacks", NULL});
+    g_autoptr(GPtrArray) callers = printed_lines(&recording, "frame");
+    size_t compared = 0;
+
+    while (compared < callers->len) {
+        size_t count;
+        const uint64_t *frames = stack_of_wait(&recording, &count);
+
+        ck_assert_uint_le(compared + count - 1, callers->len);
+        assert_frames(recording.trace, frames + 1, count - 1, (char **)callers->pdata + compared);
+        compared += count - 1;
+    }
+    ck_assert_uint_gt(compared, 15000);
 }
 
 TEST(stack_leads_through_a_static_runtime)
@@ -58,7 +75,7 @@ TEST(stack_leads_through_a_static_runtime)
     const uint64_t *frames = stack_of_wait(&recording, &count);
 
     ck_assert_uint_gt(count, callers->len + 1);
-    assert_frames(recording.trace, frames + count - callers->len, callers->len, callers);
+    assert_frames(recording.trace, frames + count - callers->len, callers->len, (char **)callers->pdata);
 }
 
 TEST(modules_carry_their_build_id)

@@ -56,6 +56,41 @@ OWN_FRAME void recurse(int depth)
     KEEP(&depth);
 }
 
+OWN_FRAME void wander(unsigned route, int depth);
+
+/* The two have frames of one size, so different stacks end at the same place. */
+OWN_FRAME void turn_left(unsigned route, int depth)
+{
+    wander(route, depth);
+    __asm__ volatile("nop");
+}
+
+OWN_FRAME void turn_right(unsigned route, int depth)
+{
+    wander(route, depth);
+    __asm__ volatile("nop; nop");
+}
+
+/* A frame of varying size leaves stale return addresses where another stack had its own. */
+OWN_FRAME void wander(unsigned route, int depth)
+{
+    KEEP(alloca(route & 2 ? 16 : 144));
+    if (depth)
+        (route & 1 ? turn_left : turn_right)(route >> 2, depth - 1);
+    else
+        call_and_print_stack();
+    KEEP(&depth);
+}
+
+SCENARIO(many_similar_stacks)
+{
+    unsigned seed = 1;
+
+    set_up();
+    for (int i = 0; i < 1500; i++)
+        wander(rand_r(&seed), 4);
+}
+
 SCENARIO(optimized_frames)
 {
     set_up();

@@ -1,0 +1,113 @@
+/* Loops, which the recorder must store briefly and yet exactly. */
+#include "tests/recorder/probes/linked/fixture.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    EVENTS = 100,
+    ROUNDS = 300,
+    LAUNCHES = 3000
+};
+
+static void poll_stream_until_idle(void)
+{
+    while (cuStreamQuery(stream) == CUDA_ERROR_NOT_READY)
+        continue;
+}
+
+static void *poll_idle_stream(void *unused)
+{
+    OK(cuCtxSetCurrent(context));
+    for (int i = 0; i < 1000 * ROUNDS; i++)
+        OK(cuStreamQuery(stream));
+    return unused;
+}
+
+SCENARIO(polling_what_is_done)
+{
+    CUevent events[EVENTS];
+
+    set_up();
+    for (int i = 0; i < EVENTS; i++)
+        OK(cuEventCreate(&events[i], 0));
+    start_comparing();
+    for (volatile int round = 0; round < ROUNDS; round++)
+        for (int i = 0; i < EVENTS; i++)
+            OK(cuEventQuery(events[i]));
+}
+
+/* Neither thread's queries may count as news for the other. */
+SCENARIO(polling_from_two_threads)
+{
+    pthread_t other;
+
+    set_up();
+    OK(pthread_create(&other, NULL, poll_idle_stream, NULL));
+    poll_idle_stream(NULL);
+    OK(pthread_join(other, NULL));
+}
+
+static void *queue_memset(void *unused)
+{
+    OK(cuCtxSetCurrent(context));
+    OK(cuMemsetD8Async(first, 0, 1, stream));
+    return unused;
+}
+
+/* Each success covers new work, though its thread has done nothing but poll. */
+SCENARIO(polling_for_another_threads_work)
+{
+    set_up();
+    for (volatile int round = 0; round < ROUNDS; round++) {
+        run_in_thread(queue_memset, NULL);
+        poll_stream_until_idle();
+    }
+}
+
+static void launch_and_expect(CUfunction mixed, unsigned grid, const unsigned char *bytes, size_t size)
+{
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)bytes,
+                     CU_LAUNCH_PARAM_END};
+    char text[128];
+
+    for (size_t i = 0; i < size; i++)
+        snprintf(text + 2 * i, sizeof text - 2 * i, "%02x", bytes[i]);
+    TRACED(cuLaunchKernel(mixed, grid, 1, 1, 1, 1, 1, 0, stream, NULL, extra),
+           "cuLaunchKernel async launch mixed <<<%u,1,1 1,1,1 0>>> %s stream=stream", grid, text);
+}
+
+/* Cycles through seven sets of arguments, changing up to `most_changes` bytes of each as it goes. */
+static void launch_in_a_loop(int most_changes)
+{
+    unsigned char sets[7][28];
+    unsigned seed = 1;
+    CUfunction mixed;
+
+    for (size_t i = 0; i < sizeof sets; i++)
+        sets[i / sizeof *sets][i % sizeof *sets] = rand_r(&seed);
+    set_up();
+    OK(cuModuleGetFunction(&mixed, module, "mixed"));
+    for (unsigned i = 0; i < LAUNCHES; i++) {
+        unsigned set = i % (sizeof sets / sizeof *sets);
+
+        for (int changes = rand_r(&seed) % (most_changes + 1); changes; changes--)
+            sets[set][rand_r(&seed) % sizeof *sets] = rand_r(&seed);
+        launch_and_expect(mixed, 1 + set, sets[set], sizeof *sets);
+    }
+}
+
+SCENARIO(repeated_launches)
+{
+    launch_in_a_loop(0);
+}
+
+SCENARIO(drifting_launches)
+{
+    launch_in_a_loop(1);
+}
+
+SCENARIO(ever_new_launches)
+{
+    launch_in_a_loop(30);
+}
