@@ -25,6 +25,8 @@ enum trace_file_flag {
     TRACE_FILE_EXACT = 1 << 4,     /* exact mode was asked for, so host order is recorded */
     TRACE_FILE_GUARDS = 1 << 5,    /* CPU accesses were watched */
     TRACE_FILE_MEASURING = 1 << 6, /* the Sanitizer API was at hand to measure kernels */
+    TRACE_FILE_DIED = 1 << 7,      /* `run` or `pack` saw that the process had ended uncleanly */
+    TRACE_FILE_WITNESSED = 1 << 8, /* `run` has filled in `signal` and `exit_status` */
 };
 
 struct trace_header {
@@ -37,7 +39,9 @@ struct trace_header {
     uint64_t horizon;    /* calls up to this stamp may have been recycled */
     uint64_t lost_calls;
     uint32_t device_count;
-    uint32_t reserved[7];
+    uint16_t signal, exit_status;
+    uint64_t alive_time; /* when `run` or `pack` last knew the process to live, or 0 */
+    uint32_t reserved[4];
     char host[64];
     char program[256];
 };

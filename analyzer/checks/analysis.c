@@ -1,7 +1,9 @@
 #include "analyzer/checks/analysis.h"
 
 #include "analyzer/checks/checker.h"
+#include "analyzer/checks/faults.h"
 #include "analyzer/checks/gaps.h"
+#include "analyzer/checks/post_mortem.h"
 #include "analyzer/checks/timing.h"
 #include "analyzer/model/sleepers.h"
 
@@ -21,6 +23,10 @@ static void on_call(void *data, const struct step *step)
         timing_note_call(checker, step);
     if (step_op(step) == TRACE_OP_HOST_ORDER)
         return;
+    if (checker->waiters)
+        waiters_note_call(checker->waiters, checker->model, step);
+    if (checker->faults.surfaced)
+        settle_fault(checker, step);
     checker->missed_runtime_calls |=
         !step_has(step, TRACE_CALL_CALLBACKS) && step->context && !step->site.runtime_api;
     if (g_hash_table_size(checker->contextless_calls))
@@ -31,8 +37,9 @@ static void on_call(void *data, const struct step *step)
         check_failure(checker, step);
         return;
     }
-    if (step_op(step) == TRACE_OP_PRIMARY_RETAIN || step_op(step) == TRACE_OP_CONTEXT_CREATE)
-        checker->fault = 0;
+    if ((step_op(step) == TRACE_OP_PRIMARY_RETAIN || step_op(step) == TRACE_OP_CONTEXT_CREATE) &&
+        !checker->faults.surfaced)
+        checker->faults.result = 0;
     if (step_op(step) == TRACE_OP_CAPTURE_BEGIN)
         checker->broke_capture = false;
     if (step_has(step, TRACE_CALL_CAPTURED) || check_lifetimes(checker, step) || !call_succeeded(step->call))
@@ -85,6 +92,7 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     struct checker checker = {
         .symbols = symbols,
         .timing = timing_new(sleeps),
+        .waiters = waiters_new(trace),
         .device_count = trace_facts(trace)->header.device_count,
         .unsettled_copies = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .contextless_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -94,24 +102,32 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
                                 .completion = checker.timing ? on_completion : NULL};
 
     findings_init(&checker.findings);
+    faults_init(&checker.faults);
     checker.model = model_new(trace, symbols, kernels, observer);
     checker.model->measurements = measurements;
     trace_rewind(trace);
 
     bool has_more = model_advance(checker.model, trace, SCOUTED_CALLS);
+    /* Its suspects are kernels to collect too. */
+    if (!has_more)
+        settle_fault(&checker, NULL);
+
     bool is_outdated = kernel_reader_load_wanted(kernels);
     if (has_more && !is_outdated)
         model_advance(checker.model, trace, UINT64_MAX);
     settle_missing_contexts(&checker, NULL);
     settle_pageable_copies(&checker, NULL);
+    settle_fault(&checker, NULL);
 
     struct analysis *analysis = g_new0(struct analysis, 1);
+    analysis->post_mortem = checker.waiters ? waiters_finish(checker.waiters, checker.model) : NULL;
     analysis->gaps = list_gaps(&checker);
     analysis->findings = findings_finish(&checker.findings);
     analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);
     if (checker.timing)
         timing_free(checker.timing);
     model_free(checker.model);
+    faults_clear(&checker.faults);
     g_hash_table_unref(checker.unsettled_copies);
     g_hash_table_unref(checker.contextless_calls);
     if (is_outdated)
@@ -136,5 +152,6 @@ void analysis_free(struct analysis *analysis)
 {
     g_ptr_array_unref(analysis->findings);
     g_ptr_array_unref(analysis->gaps);
+    post_mortem_free(analysis->post_mortem);
     g_free(analysis);
 }

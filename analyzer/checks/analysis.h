@@ -9,8 +9,9 @@
 struct finding_site {
     const char *role; /* one short word: "write", "read", "call", "freed", "cause" */
     struct site site;
-    char *detail; /* "argument 1", or NULL */
-    char *place;  /* "stream 2 (non-blocking)", "context 1 on device 0", or NULL */
+    char *detail;   /* "argument 1", or NULL */
+    char *place;    /* "stream 2 (non-blocking)", "context 1 on device 0", or NULL */
+    uint64_t count; /* in a list of queued work: how much of it is from this line; else 0 */
 };
 
 struct finding {
@@ -30,13 +31,36 @@ struct finding {
 struct gap {
     const char *topic; /* a stable name, such as "lost-events" */
     uint64_t count;
-    char *message; /* whole, with the count in it */
+    char *subject;
+    bool states_count; /* the count is part of the message */
+};
+
+struct work_list {
+    GArray *sites; /* struct finding_site, oldest first */
+    uint64_t omitted;
+};
+
+/* A thread's last call, which has not returned or was told "not ready". */
+struct open_call {
+    struct finding_site site;
+    bool is_polling;
+    bool is_wait;      /* a synchronize or query; other calls may be slow for other reasons */
+    uint64_t duration; /* in nanoseconds, up to the last evidence of life */
+    struct work_list awaited;
+};
+
+/* Where a process stood at the end of its trace. */
+struct post_mortem {
+    GArray *calls; /* struct open_call, longest first */
+    uint64_t omitted_calls;
+    struct work_list unfinished;
 };
 
 struct analysis {
-    GPtrArray *findings; /* struct finding *, in order of first occurrence */
-    GPtrArray *gaps;     /* struct gap * */
-    bool used_cuda;      /* some call got as far as a context, or was an error */
+    GPtrArray *findings;             /* struct finding *, in order of first occurrence */
+    GPtrArray *gaps;                 /* struct gap * */
+    bool used_cuda;                  /* some call got as far as a context, or was an error */
+    struct post_mortem *post_mortem; /* NULL after a clean exit, or if the trace ends early */
 };
 
 /* Reads the trace from its start to its end, and its first part again if that calls for kernels to be read.

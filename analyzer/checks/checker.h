@@ -43,6 +43,12 @@ struct reported_access {
     enum severity severity;
 };
 
+struct fault_state {
+    int result;                      /* what every call returns until there is a new context */
+    struct surfaced_fault *surfaced; /* not reported yet, or NULL */
+    GHashTable *bad_launches;        /* by line */
+};
+
 struct checker {
     struct model *model;
     struct symbols *symbols;
@@ -59,10 +65,9 @@ struct checker {
     struct host_function_span host_functions;
     struct reported_access reported_accesses[2]; /* the CPU's last read and last write */
     uint64_t unguarded_buffers;
-    struct timing *timing;         /* NULL unless a thread slept in exact mode */
-    struct finding *fault_suspect; /* a launch with a bad pointer, which a fault would confirm */
-    struct operation_mark suspect_launch;
-    int fault;          /* what every call returns until there is a new context */
+    struct timing *timing;   /* NULL unless a thread slept in exact mode */
+    struct waiters *waiters; /* NULL if the process exited cleanly */
+    struct fault_state faults;
     bool broke_capture; /* since the last one began */
     struct site failed_allocation;
 };

@@ -1,4 +1,5 @@
 /* Memory, streams and events of one device or context, used under another. */
+#include "analyzer/checks/faults.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/model/footprint.h"
 #include "analyzer/model/handles.h"
@@ -128,14 +129,14 @@ static void check_kernel_reach(struct checker *checker, const struct step *step,
     struct finding *finding =
         use ? report_mismatch(checker, step, mismatch, proven ? SEVERITY_ERROR : SEVERITY_WARNING) : NULL;
 
+    if (use)
+        note_unreachable_memory(checker, use, "points to another device, without peer access", finding);
     if (!finding)
         return;
     finding->evidence = evidence_name(use->access.evidence);
     finding->why =
         g_strdup_printf("a kernel faults on another device's memory unless peer access is enabled%s",
                         proven ? "" : "; unproven: the kernel might not use the pointer");
-    checker->fault_suspect = finding;
-    checker->suspect_launch = mark_of(operation);
 }
 
 static void check_memory(struct checker *checker, const struct step *step, struct operation *operation)

@@ -1,4 +1,5 @@
 /* Calls that failed. The most specific explanation wins. */
+#include "analyzer/checks/faults.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/checks/reasons.h"
 
@@ -6,72 +7,9 @@
 #include <driver_types.h>
 #include <string.h>
 
-enum {
-    MOST_SUSPECTS = 3
-};
-
-/* A kernel's fault, which every later call of the context returns. */
-static bool is_fault(int result)
-{
-    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           result == CUDA_ERROR_ASSERT ||
-           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
-static void add_kernels_in_flight(struct finding *finding, const struct context *context)
-{
-    unsigned listed = 0;
-
-    for (unsigned i = 0; context && i < context->all.count; i++) {
-        for (const GList *at = context->all.entries[i].timeline->pending.tail; at && listed < MOST_SUSPECTS;
-             at = at->prev) {
-            const struct operation *operation = at->data;
-
-            if (operation_kind(operation) == TRACE_OP_LAUNCH) {
-                finding_add_site(finding, "queued", &operation->site, NULL, stream_place(&operation->stream));
-                listed++;
-            }
-        }
-    }
-}
-
-static void confirm_suspect(struct checker *checker, const struct step *step)
-{
-    struct finding *suspect = checker->fault_suspect;
-    g_autofree char *why = suspect->why;
-
-    suspect->severity = SEVERITY_ERROR;
-    suspect->why = g_strdup_printf("%.*s; %s then returned %s", (int)strcspn(why, ";"), why,
-                                   call_name(checker, &step->site), step_result_name(checker, step));
-    finding_add_site(suspect, "fault", &step->site, NULL, NULL);
-}
-
-static void report_fault(struct checker *checker, const struct step *step)
-{
-    int result = step->call->head.result;
-
-    if (checker->fault == result)
-        return;
-    checker->fault = result;
-    if (result == CUDA_ERROR_ILLEGAL_ADDRESS && checker->fault_suspect &&
-        is_unfinished(checker->suspect_launch)) {
-        confirm_suspect(checker, step);
-        return;
-    }
-
-    struct finding *finding = findings_add(
-        &checker->findings, (struct occurrence){RULE_DEVICE_FAULT, SEVERITY_ERROR, .site = &step->site});
-    if (!finding)
-        return;
-    finding->message = g_strdup_printf("a kernel faulted with %s", step_result_name(checker, step));
-    finding->why = g_strdup_printf(
-        "%s only returned the error, as every later call will; it comes from work queued before",
-        call_name(checker, &step->site));
-    finding->fix = g_strdup(
-        "check the pointers and indexes of the kernels in flight; compute-sanitizer names the instruction");
-    add_kernels_in_flight(finding, step->context);
-    finding_add_step(finding, "call", step);
-}
+/* The ways to ask what kind of memory a pointer has, and to count devices until there is none. */
+static const char *const probes[] = {"cudaPointerGetAttributes", "cuPointerGetAttribute",
+                                     "cuPointerGetAttributes", "cuDeviceGet", NULL};
 
 static bool is_from_library(struct checker *checker, const struct step *step)
 {
@@ -86,8 +24,6 @@ static const char *expectation(struct checker *checker, const struct step *step)
     int result = step->call->head.result;
     const char *name = symbols_recorded_call_name(checker->symbols, &step->site);
     bool is_question = step_op(step) == TRACE_OP_OTHER && strstr(name, "Get");
-    /* The way to ask what kind of memory a pointer has, and to count devices until there is none. */
-    bool is_probe = is_question && (strstr(name, "Pointer") || strcmp(name, "cuDeviceGet") == 0);
 
     if (result == CUDA_ERROR_DEINITIALIZED || step_has(step, TRACE_CALL_AT_EXIT))
         return "CUDA shuts down before some destructors run";
@@ -108,7 +44,7 @@ static const char *expectation(struct checker *checker, const struct step *step)
     default:
         break;
     }
-    if (is_probe ||
+    if (g_strv_contains(probes, name) ||
         ((is_question || step_op(step) == TRACE_OP_MODULE_LOAD) && is_from_library(checker, step)))
         return "programs probe for pointers, code and features this way";
     return NULL;
@@ -146,10 +82,8 @@ void check_failure(struct checker *checker, const struct step *step)
 
     if (result == CUDA_ERROR_NOT_READY || is_teardown || step_has(step, TRACE_CALL_HANDLED))
         return;
-    if (is_fault(result)) {
-        report_fault(checker, step);
+    if (check_fault(checker, step))
         return;
-    }
     if (step_op(step) == TRACE_OP_ALLOCATE)
         checker->failed_allocation = step->site;
 

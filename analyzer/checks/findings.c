@@ -12,6 +12,14 @@ static void clear_site(void *data)
     g_free(site->place);
 }
 
+GArray *finding_sites_new(void)
+{
+    GArray *sites = g_array_new(false, false, sizeof(struct finding_site));
+
+    g_array_set_clear_func(sites, clear_site);
+    return sites;
+}
+
 static void clear_finding(struct finding *finding)
 {
     g_free(finding->message);
@@ -96,15 +104,14 @@ struct finding *findings_add(struct findings *findings, struct occurrence occurr
     *finding = (struct finding){.rule = occurrence.rule,
                                 .severity = occurrence.severity,
                                 .count = finding->count,
-                                .sites = g_array_new(false, false, sizeof(struct finding_site))};
-    g_array_set_clear_func(finding->sites, clear_site);
+                                .sites = finding_sites_new()};
     return finding;
 }
 
 void finding_add_site(struct finding *finding, const char *role, const struct site *site, char *detail,
                       char *place)
 {
-    struct finding_site entry = {role, *site, detail, place};
+    struct finding_site entry = {role, *site, detail, place, 0};
 
     if (site->thread)
         g_array_append_val(finding->sites, entry);

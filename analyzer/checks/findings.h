@@ -38,6 +38,9 @@ struct finding *findings_add(struct findings *findings, struct occurrence occurr
 /* The finding that a repeat of `occurrence` would count towards, or NULL. */
 struct finding *findings_find(const struct findings *findings, struct occurrence occurrence);
 
+/* Of struct finding_site, whose strings it owns. */
+GArray *finding_sites_new(void);
+
 /* Takes `detail` and `place`. A site with no thread is left out. */
 void finding_add_site(struct finding *finding, const char *role, const struct site *site, char *detail,
                       char *place);

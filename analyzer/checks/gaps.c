@@ -1,30 +1,28 @@
 #include "analyzer/checks/gaps.h"
 
-#include <inttypes.h>
-
 static void free_gap(void *data)
 {
     struct gap *gap = data;
 
-    g_free(gap->message);
+    g_free(gap->subject);
     g_free(gap);
 }
 
-static void add(GPtrArray *gaps, const char *topic, uint64_t count, char *message)
+static struct gap *new_gap(const char *topic, uint64_t count, const char *subject, bool states_count)
 {
-    g_ptr_array_add(gaps, g_memdup2(&(struct gap){topic, count, message}, sizeof(struct gap)));
+    return g_memdup2(&(struct gap){topic, count, g_strdup(subject), states_count}, sizeof(struct gap));
 }
 
-static void add_if(GPtrArray *gaps, bool applies, const char *topic, const char *message)
+static void add_if(GPtrArray *gaps, bool applies, const char *topic, const char *subject)
 {
     if (applies)
-        add(gaps, topic, 1, g_strdup(message));
+        g_ptr_array_add(gaps, new_gap(topic, 1, subject, false));
 }
 
-static void add_counted(GPtrArray *gaps, uint64_t count, const char *topic, const char *what)
+static void add_counted(GPtrArray *gaps, uint64_t count, const char *topic, const char *subject)
 {
     if (count)
-        add(gaps, topic, count, g_strdup_printf("%s: %" PRIu64, what, count));
+        g_ptr_array_add(gaps, new_gap(topic, count, subject, true));
 }
 
 static void add_unmodelled(GPtrArray *gaps, const struct model *model)
@@ -107,10 +105,9 @@ GPtrArray *list_gaps(const struct checker *checker)
 
 void add_kernel_problem(GPtrArray *gaps, const char *problem)
 {
-    if (problem)
-        g_ptr_array_insert(
-            gaps, 0,
-            g_memdup2(&(struct gap){"machine-code", 1,
-                                    g_strdup_printf("what kernels' machine code does: %s", problem)},
-                      sizeof(struct gap)));
+    if (!problem)
+        return;
+
+    g_autofree char *subject = g_strdup_printf("what kernels' machine code does: %s", problem);
+    g_ptr_array_insert(gaps, 0, new_gap("machine-code", 1, subject, false));
 }

@@ -1,4 +1,5 @@
 /* Memory, streams, events and contexts that are used after their end. */
+#include "analyzer/checks/faults.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/model/footprint.h"
 #include "analyzer/model/pending.h"
@@ -197,6 +198,7 @@ void check_launch_lifetimes(struct checker *checker, struct operation *operation
         bool proven = use->access.certainty != POSSIBLE && !region_is_on_host(region);
         struct finding *finding = begin_stale(checker, &operation->site, stale_memory(region),
                                               proven ? SEVERITY_ERROR : SEVERITY_WARNING, false);
+        note_unreachable_memory(checker, use, "points to freed memory", finding);
         if (!finding)
             continue;
         finding->why =
@@ -206,7 +208,5 @@ void check_launch_lifetimes(struct checker *checker, struct operation *operation
         finding->evidence = evidence_name(use->access.evidence);
         finding_add_access(finding, use);
         finish_stale(finding, stale_memory(region));
-        checker->fault_suspect = finding;
-        checker->suspect_launch = mark_of(operation);
     }
 }

@@ -46,7 +46,7 @@ static bool should_forward(const siginfo_t *signal)
     return signal->si_signo != SIGCHLD && !is_key;
 }
 
-static int wait_and_forward(pid_t child, const char *name, const sigset_t *watched)
+static int wait_and_forward(pid_t child, const sigset_t *watched)
 {
     siginfo_t signal;
     int status = 0;
@@ -58,6 +58,11 @@ static int wait_and_forward(pid_t child, const char *name, const sigset_t *watch
     /* A signal that came with the program's end must not cost the report. */
     while (sigtimedwait(watched, NULL, &(struct timespec){0}) > 0)
         continue;
+    return status;
+}
+
+static int shell_status(const char *name, int status)
+{
     if (!WIFSIGNALED(status))
         return WEXITSTATUS(status);
     say("%s was killed by signal %d (%s)", name, WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -74,11 +79,14 @@ struct child_end run_child(char **argv, char **environment)
     sigprocmask(SIG_BLOCK, &watched, &original);
 
     int error = spawn(&child, argv, environment, &original);
-    struct child_end end = {!error, error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_START};
-    if (error)
+    struct child_end end = {!error, .status = error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_START};
+    if (error) {
         say("cannot run %s: %s", argv[0], g_strerror(error));
-    else
-        end.status = wait_and_forward(child, argv[0], &watched);
+    } else {
+        end.pid = child;
+        end.wait_status = wait_and_forward(child, &watched);
+        end.status = shell_status(argv[0], end.wait_status);
+    }
     sigprocmask(SIG_SETMASK, &original, NULL);
     return end;
 }

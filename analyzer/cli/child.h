@@ -7,6 +7,7 @@
 struct child_end {
     bool started;
     int status; /* its own; 128 plus a fatal signal; 127 if not found, 126 if it cannot start */
+    int pid, wait_status;
 };
 
 /* Waits for the program, and passes on the signals that are sent to this process meanwhile. */

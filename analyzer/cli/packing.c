@@ -142,6 +142,7 @@ static int write_packed(const struct subject *subject, int fd, bool scrub)
     struct trace_header header = trace_facts(trace)->header;
     if (trace_facts(trace)->damaged)
         header.flags |= TRACE_FILE_DAMAGED;
+    ending_store(&trace_facts(trace)->ending, &header);
     if (scrub)
         memset(header.host, 0, sizeof header.host);
     return packer_finish(packing.packer, &header);

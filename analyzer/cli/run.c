@@ -162,35 +162,24 @@ static char **recording_environment(const struct run_options *options, const cha
     return options->no_cupti ? g_environ_setenv(environment, "CUDATRACE_CUPTI", "0", true) : environment;
 }
 
-/* The mapping tells more than the process id, which outlives an exec and may be reused. */
-static bool may_still_be_written(const struct trace_facts *facts)
-{
-    g_autofree char *maps_path = g_strdup_printf("/proc/%u/maps", facts->header.pid);
-    g_autofree char *name = g_path_get_basename(facts->path);
-    g_autofree char *maps = NULL;
-
-    if (!g_str_has_prefix(g_get_host_name(), facts->header.host))
-        return !(facts->header.flags & TRACE_FILE_EXITED);
-    if (!g_file_get_contents(maps_path, &maps, NULL, NULL))
-        return g_file_test(maps_path, G_FILE_TEST_EXISTS);
-    return strstr(maps, name);
-}
-
 static bool should_pack(const struct trace_facts *facts)
 {
-    if (!may_still_be_written(facts))
+    if (!facts->ending.may_be_written)
         return true;
     say("process %u may still be running; its trace is judged as it stands, and not packed",
         facts->header.pid);
     return false;
 }
 
-static int judge_run(const struct run_options *options, const char *folder, FILE *out)
+static int judge_run(const struct run_options *options, const char *folder, const struct child_end *end,
+                     FILE *out)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     struct verdict_options verdict_options = options->verdict;
     bool trouble = !find_traces(folder, paths);
 
+    for (guint i = 0; i < paths->len; i++)
+        ending_witness(paths->pdata[i], end->pid, end->wait_status);
     verdict_options.should_pack = should_pack;
     if (paths->len)
         say("%u %s in %s", paths->len, paths->len == 1 ? "trace" : "traces", folder);
@@ -218,7 +207,7 @@ static int record_and_judge(const struct run_options *options, char **program)
         struct child_end end = run_child(program, environment);
 
         if (end.started)
-            status = judge_run(options, folder, out);
+            status = judge_run(options, folder, &end, out);
         if (end.status)
             status = end.status;
     }

@@ -20,6 +20,7 @@ struct timeline_history {
     struct moment not_ready, destroyed, recorded, empty_wait, wait;
     struct moment awaited_record;
     const struct timeline *awaited;
+    struct moment first_gate, last_gate; /* of those in a row that were not known to be passed */
 };
 
 /* Reused once its stream is gone and its work done: ticks only grow, so stale clocks stay true. */

@@ -93,7 +93,7 @@ void list_regions(struct model *model, const struct call *call, GPtrArray *regio
     }
 }
 
-static const uint8_t *signature_of(struct model *model, const struct trace_kernel *kernel)
+const uint8_t *signature_of(struct model *model, const struct trace_kernel *kernel)
 {
     void *key = GUINT_TO_POINTER(kernel->head.id);
     uint8_t *modes = g_hash_table_lookup(model->signatures, key);

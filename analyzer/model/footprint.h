@@ -27,6 +27,9 @@ struct pointer_cursor {
 struct pointer_cursor pointers_of(const struct model *model, const struct call *call);
 bool next_word(struct pointer_cursor *at);
 
+/* Its declared_modes. */
+const uint8_t *signature_of(struct model *model, const struct trace_kernel *kernel);
+
 /* `region` may be NULL. */
 void add_region_once(GPtrArray *regions, struct region *region);
 

@@ -78,10 +78,10 @@ static void plan(struct model *model, struct graph *graph, const struct clock *s
 }
 
 /* It may do anything, so that neither what precedes it nor what follows can be shown to race. */
-static void pass_unknown(struct model *model, struct clock *clock)
+static void pass_unknown(struct model *model, const struct step *step, struct clock *clock)
 {
     signal_completion(clock);
-    add_gate(model, clock);
+    add_gate(model, step, clock);
 }
 
 static void run_event_node(struct model *model, struct step *step, struct node *node)
@@ -125,7 +125,7 @@ static void run_node(struct model *model, struct step step, struct node *node)
         signal_completion(&node->clock);
         break;
     case TRACE_OP_AWAIT:
-        pass_unknown(model, &node->clock);
+        pass_unknown(model, &step, &node->clock);
         break;
     case TRACE_OP_STREAM_PASS:
         break;
@@ -171,7 +171,7 @@ void replay_graph(struct model *model, const struct step *step)
         run_nodes(model, step, graph, &stream->clock);
     } else {
         model->gaps.unknown_graph_launches++;
-        pass_unknown(model, &stream->clock);
+        pass_unknown(model, step, &stream->clock);
     }
     if (graph)
         clock_copy(&graph->last_replay, &stream->clock);

@@ -57,7 +57,7 @@ static struct timeline *new_gate(struct model *model)
 }
 
 /* A timeline of its own, so that it spreads and completes like any other work. Gates in a row share one. */
-void add_gate(struct model *model, struct clock *clock)
+void add_gate(struct model *model, const struct step *step, struct clock *clock)
 {
     struct timeline *gate = NULL;
 
@@ -67,6 +67,9 @@ void add_gate(struct model *model, struct clock *clock)
     if (!gate)
         gate = new_gate(model);
     gate->last = ++model->now;
+    gate->history.last_gate = (struct moment){step->site, gate->last};
+    if (gate->history.first_gate.tick <= gate->done)
+        gate->history.first_gate = gate->history.last_gate;
     clock_advance(clock, gate, gate->last);
 }
 
@@ -166,7 +169,7 @@ static void wait_for_value(struct model *model, const struct step *step)
         }
     }
     if (!has_writer)
-        add_gate(model, &step->stream->clock);
+        add_gate(model, step, &step->stream->clock);
 }
 
 bool order_signal(struct model *model, const struct step *step)
@@ -191,7 +194,7 @@ bool order_signal(struct model *model, const struct step *step)
     else if (op == TRACE_OP_SIGNAL)
         signal_completion(&step->stream->clock);
     else
-        add_gate(model, &step->stream->clock);
+        add_gate(model, step, &step->stream->clock);
     stream_publish(step->stream);
     return true;
 }

@@ -8,7 +8,7 @@ void signals_init(struct model *model);
 void signals_clear(struct model *model);
 
 /* Work after `clock` waits for a party that the trace does not show, so no race with it is provable. */
-void add_gate(struct model *model, struct clock *clock);
+void add_gate(struct model *model, const struct step *step, struct clock *clock);
 
 /* False if the call is of another family. */
 bool order_signal(struct model *model, const struct step *step);

@@ -53,6 +53,7 @@ static const char *open_source(struct trace *trace)
 {
     struct trace_facts *facts = &trace->file.facts;
 
+    facts->ending = ending_find(trace->file.fd, facts->path, &facts->header);
     trace->source = facts->header.flags & TRACE_FILE_PACKED ? &packed_source : &raw_source;
     definitions_limit(&trace->file.definitions, trace->file.size);
     trace->reader = trace->source->open(&trace->file);

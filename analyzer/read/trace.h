@@ -2,6 +2,7 @@
 #ifndef ANALYZER_READ_TRACE_H
 #define ANALYZER_READ_TRACE_H
 
+#include "analyzer/read/ending.h"
 #include "trace/calls.h"
 #include "trace/definitions.h"
 #include "trace/exact.h"
@@ -33,6 +34,7 @@ struct trace_facts {
     struct trace_header header; /* its strings are terminated */
     bool damaged;               /* cut or corrupt: the calls stop where the gap might begin */
     uint64_t calls;             /* read since the last rewind */
+    struct ending ending;       /* as when the trace was opened */
 };
 
 struct kernel {

@@ -10,7 +10,9 @@ struct reported_site {
     const char *kernel; /* NULL unless a known kernel was launched */
     const char *detail, *place;
     uint32_t thread;
-    GArray *stack; /* struct frame; functions are without their signatures */
+    uint32_t stack_id; /* in its own trace */
+    uint64_t count;    /* 0 outside lists of queued work */
+    GArray *stack;     /* struct frame; functions are without their signatures */
 };
 
 struct reported_finding {
@@ -37,11 +39,29 @@ struct reported_runtime {
     bool is_static; /* linked into the module at `path` */
 };
 
+struct reported_work {
+    GPtrArray *sites; /* struct reported_site * */
+    uint64_t omitted;
+};
+
+struct reported_call {
+    struct reported_site *site;
+    bool is_polling, is_wait;
+    double seconds;
+    struct reported_work awaited;
+};
+
 struct reported_trace {
     const char *path, *program, *host;
     uint32_t pid;
     uint64_t events, lost;
-    bool exited, stopped, damaged;
+    bool stopped, damaged;
+    enum process_state state;
+    int signal;            /* 0 if none is known */
+    int exit_status;       /* -1 if none is known */
+    GPtrArray *open_calls; /* struct reported_call * */
+    uint64_t omitted_calls;
+    struct reported_work unfinished;
     uint32_t driver_version; /* 0 if unknown */
     GArray *runtimes;        /* struct reported_runtime */
 };
@@ -57,7 +77,7 @@ struct report {
 
 static inline bool trace_is_complete(const struct reported_trace *trace)
 {
-    return trace->exited && !trace->lost && !trace->stopped && !trace->damaged;
+    return trace->state == PROCESS_EXITED && !trace->lost && !trace->stopped && !trace->damaged;
 }
 
 /* "13.0" for 13000, for g_free(). */

@@ -72,6 +72,8 @@ static json_t *convert_site(const void *item)
     set(object, "detail", json_string(site->detail));
     set(object, "thread", number(site->thread));
     set(object, "place", json_string(site->place));
+    if (site->count)
+        set(object, "count", number(site->count));
     set(object, "stack", list_of_structs(site->stack, convert_frame));
     return object;
 }
@@ -117,8 +119,25 @@ static json_t *convert_runtime(const void *item)
     return object;
 }
 
+static json_t *convert_open_call(const void *item)
+{
+    const struct reported_call *call = item;
+    json_t *object = convert_site(call->site);
+
+    set(object, "polling", json_boolean(call->is_polling));
+    set(object, "seconds", json_real(call->seconds));
+    set(object, "waits_for", list_of_pointers(call->awaited.sites, convert_site));
+    set(object, "waits_for_omitted", number(call->awaited.omitted));
+    return object;
+}
+
 static json_t *convert_trace(const void *item)
 {
+    static const char *const states[] = {[PROCESS_EXITED] = "exited",
+                                         [PROCESS_RUNNING] = "running",
+                                         [PROCESS_DIED] = "died",
+                                         [PROCESS_UNKNOWN] = "unknown"};
+
     const struct reported_trace *trace = item;
     json_t *object = json_object();
 
@@ -131,6 +150,13 @@ static json_t *convert_trace(const void *item)
     set(object, "host", json_string(trace->host));
     set(object, "driver_version", convert_version(trace->driver_version));
     set(object, "runtimes", list_of_structs(trace->runtimes, convert_runtime));
+    set(object, "state", json_string(states[trace->state]));
+    set(object, "signal", trace->signal ? number(trace->signal) : NULL);
+    set(object, "exit_status", trace->exit_status >= 0 ? number(trace->exit_status) : NULL);
+    set(object, "open_calls", list_of_pointers(trace->open_calls, convert_open_call));
+    set(object, "open_calls_omitted", number(trace->omitted_calls));
+    set(object, "unfinished", list_of_pointers(trace->unfinished.sites, convert_site));
+    set(object, "unfinished_omitted", number(trace->unfinished.omitted));
     return object;
 }
 
@@ -155,7 +181,7 @@ void report_write_json(const struct report *report, FILE *out)
     set(object, "not_checked", list_of_pointers(report->gaps, convert_gap));
     set(object, "hints", list_of_pointers(report->hints, convert_string));
     /* ASCII, because jansson would let the control characters above it through. */
-    json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     fputc('\n', out);
     json_decref(object);
 }

@@ -2,6 +2,7 @@
 
 #include "analyzer/report/contents.h"
 #include "analyzer/report/lines.h"
+#include "analyzer/report/post_mortem_text.h"
 #include "analyzer/symbols/origin.h"
 
 #include <inttypes.h>
@@ -33,11 +34,11 @@ static void write_counts(const struct report *report, enum severity least, FILE 
 static void write_trace(const struct reported_trace *trace, FILE *out)
 {
     g_autofree char *lost = trace->lost ? g_strdup_printf(", %" PRIu64 " lost", trace->lost) : g_strdup("");
+    g_autofree char *ending = describe_ending(trace);
 
-    write_line(out, "  %s, pid %" PRIu32 ": %" PRIu64 " event%s%s%s%s%s", path_file_name(trace->program),
-               trace->pid, trace->events, plural(trace->events), lost,
-               trace->exited ? "" : "; did not exit cleanly, or is still running",
-               trace->stopped ? "; recording stopped early" : "",
+    write_line(out, "  %s, pid %" PRIu32 ": %" PRIu64 " event%s%s%s%s%s%s", path_file_name(trace->program),
+               trace->pid, trace->events, plural(trace->events), lost, ending ? "; " : "",
+               ending ? ending : "", trace->stopped ? "; recording stopped early" : "",
                trace->damaged ? "; the trace is damaged" : "");
 }
 

@@ -1,52 +1,12 @@
 /* The findings, for people. */
 #include "analyzer/report/contents.h"
 #include "analyzer/report/lines.h"
+#include "analyzer/report/post_mortem_text.h"
+#include "analyzer/report/site_text.h"
 #include "analyzer/report/stack_text.h"
 #include "analyzer/report/summary.h"
-#include "analyzer/symbols/demangle.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-enum {
-    WIDEST_ALIGNED_ACTION = 56
-};
-
-static char *describe_action(const struct reported_site *site)
-{
-    g_autofree char *name = name_shortened(site->kernel ? site->kernel : site->call);
-
-    return g_strconcat(site->kernel ? "kernel " : "", name, site->detail ? ", " : NULL, site->detail, NULL);
-}
-
-static void write_site(const struct reported_site *site, int action_width, FILE *out)
-{
-    g_autofree char *action = describe_action(site);
-    g_autofree char *thread = g_strdup_printf("thread %" PRIu32 "%s%s", site->thread, site->place ? ", " : "",
-                                              site->place ? site->place : "");
-
-    if (strlen(action) <= WIDEST_ALIGNED_ACTION) {
-        write_line(out, LABEL "%-*s  %s", site->role, action_width, action, thread);
-    } else {
-        write_line(out, LABEL "%s", site->role, action);
-        write_line(out, INDENT "%s", thread);
-    }
-    write_stack(site->stack, out);
-}
-
-static void write_sites(const GPtrArray *sites, FILE *out)
-{
-    size_t action_width = 0;
-
-    for (size_t i = 0; i < sites->len; i++) {
-        g_autofree char *action = describe_action(sites->pdata[i]);
-
-        if (strlen(action) <= WIDEST_ALIGNED_ACTION)
-            action_width = MAX(action_width, strlen(action));
-    }
-    for (size_t i = 0; i < sites->len; i++)
-        write_site(sites->pdata[i], (int)action_width, out);
-}
 
 static void write_memory(const struct reported_finding *finding, FILE *out)
 {
@@ -96,5 +56,6 @@ void report_write_text(const struct report *report, enum severity least, FILE *o
         if (finding->severity >= least)
             write_finding(finding, out);
     }
+    write_post_mortems(report, out);
     write_summary(report, least, out);
 }

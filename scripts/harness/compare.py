@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from harness.header import Machine, Pattern, Variant
+from harness.header import Details, Machine, Pattern, Variant
 from harness.project import CUDATRACE, StepFailedError, run
 
 Finding = dict[str, Any]
+Site = dict[str, Any]
 
 
 def prose(value: object) -> Iterator[str]:
@@ -27,28 +28,35 @@ def prose(value: object) -> Iterator[str]:
                 yield from prose(item)
 
 
-def lines_in(finding: Finding, source: Path) -> set[int]:
-    frames = (frame for site in finding["sites"] for frame in site["stack"])
+def lines_in(sites: Sequence[Site], source: Path) -> set[int]:
+    frames = (frame for site in sites for frame in site["stack"])
     return {frame.get("line", 0) for frame in frames if Path(frame.get("file") or "").name == source.name}
 
 
+def has_details(details: Details, subject: object, sites: Sequence[Site], source: Path) -> bool:
+    said = "\n".join(prose(subject)).lower()
+    return (
+        lines_in(sites, source).issuperset(details.lines)
+        and lines_in(sites[:1], source).issuperset(details.first_lines)
+        and all(word.lower() in said for word in details.words)
+        and all(
+            len(set(re.findall(rf"\b{noun} (\d+)", said))) >= least
+            for noun, least in details.least_named.items()
+        )
+    )
+
+
 def matches(pattern: Pattern, finding: Finding, source: Path) -> bool:
-    said = "\n".join(prose(finding)).lower()
     return (
         (finding["kind"], finding["rule"]) == (pattern.kind, pattern.rule)
         and finding["severity"] in pattern.severities
-        and lines_in(finding, source).issuperset(pattern.lines)
-        and all(word.lower() in said for word in pattern.words)
-        and all(
-            len(set(re.findall(rf"\b{noun} (\d+)", said))) >= least
-            for noun, least in pattern.least_named.items()
-        )
+        and has_details(pattern.details, finding, finding["sites"], source)
     )
 
 
 def summary(finding: Finding, source: Path) -> str:
     name = f"{finding['severity']} {finding['kind']}/{finding['rule']}"
-    return f"{name} at lines {sorted(lines_in(finding, source))}: {finding['message']}"
+    return f"{name} at lines {sorted(lines_in(finding['sites'], source))}: {finding['message']}"
 
 
 def mismatches(variant: Variant, machine: Machine, findings: Sequence[Finding]) -> list[str]:
@@ -72,6 +80,24 @@ def mismatches(variant: Variant, machine: Machine, findings: Sequence[Finding]) 
     return problems
 
 
+def ending_mismatches(variant: Variant, trace: dict[str, Any], expected_state: str) -> list[str]:
+    if trace["state"] != expected_state:
+        return [f"the state is {trace['state']}, not {expected_state}"]
+    calls, source = trace["open_calls"], variant.source
+    if not variant.open_call:
+        return []
+    if len(calls) != 1 or not has_details(variant.open_call, calls[0], calls, source):
+        found = [(call["call"], sorted(lines_in([call], source))) for call in calls]
+        return [f"the open calls are {found}, not {variant.open_call}"]
+    awaited = [lines_in([site], source) for site in calls[0]["waits_for"]]
+    wanted = variant.awaited_lines
+    if len(awaited) != len(wanted) or any(
+        line not in each for line, each in zip(wanted, awaited, strict=True)
+    ):
+        return [f"the open call waits for lines {awaited}, not {wanted}"]
+    return []
+
+
 def check_inference(traces: Sequence[Path]) -> None:
     """What was inferred from machine code must agree with what exact mode measured."""
     finished = [
@@ -84,11 +110,14 @@ def check_inference(traces: Sequence[Path]) -> None:
         raise StepFailedError("".join(each.stderr for each in finished).rstrip())
 
 
-def check_verdict(variant: Variant, machine: Machine, traces: Sequence[Path]) -> None:
+def check_verdict(variant: Variant, machine: Machine, traces: Sequence[Path], *, live: bool = False) -> None:
     analysis = run([CUDATRACE, "analyze", "--format", "json", *traces], accepted_statuses=(0, 1))
     try:
         report = json.loads(analysis.stdout)
         problems = mismatches(variant, machine, report["findings"])
+        if variant.death is not None or "hangs" in variant.tags:
+            # What is kept of a hang is a trace that never reaches the exit, of a process that is gone.
+            problems += ending_mismatches(variant, report["traces"][0], "running" if live else "died")
         # A clean verdict on a trace with holes in it would prove nothing.
         problems += [
             f"{each['path']} lost {each['lost']} events" for each in report["traces"] if each["lost"]

@@ -11,15 +11,20 @@ Lines of that comment that begin with none of these words are prose:
     allow[WHERE] FINDING     may be reported
     or FINDING               will do instead of the finding on the line above
     forbid KIND[/RULE]       must not be reported, even as a note
+    dies SIGNAL|STATUS       it ends so, without its exit handlers
+    open DETAIL...           the one call that has not returned, or that polls, when it dies or hangs
+    awaits @mark...          all the work that this call waits for, in order
 
 Any other error or warning fails the variant; other notes do not.
 
     TAG      correct (prints result=correct on a GPU), same-output (prints the same on a GPU without the
              recorder), two-gpus, stand-in-only, gpu-only (as every Python program is),
-             profiler (runs one, which exact mode excludes)
+             profiler (runs one, which exact mode excludes),
+             hangs (until it gets SIGUSR1; it is judged while it does)
     [WHERE]  optional: [one-gpu], [two-gpus], [gpu] or [stand-in]
     FINDING  SEVERITY KIND/RULE DETAIL...; `warning+` is a warning or worse
     DETAIL   @mark      a site's stack holds the line that ends in the comment `@mark`
+             first=@mark  the first site's stack does
              "words"    the finding says this, outside its stacks, in any case
              threads=N  it names at least N threads; likewise contexts=N and devices=N
 """
@@ -28,15 +33,17 @@ import copy
 import itertools
 import re
 import shlex
+import signal
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.project import ROOT, StepFailedError
 
 SEVERITIES = ("note", "warning", "error")
-TAGS = {"correct", "same-output", "two-gpus", "gpu-only", "stand-in-only", "profiler"}
+TAGS = {"correct", "same-output", "two-gpus", "gpu-only", "stand-in-only", "profiler", "hangs"}
 DIRECTIVE = re.compile(
-    r"(?://|#)\s+(flags|imports|environment|tags|variant|expect|allow|or|forbid)(?:\[([^]]*)\])? (.+)",
+    r"(?://|#)\s+(flags|imports|environment|tags|variant|expect|allow|or|forbid|dies|open|awaits)"
+    r"(?:\[([^]]*)\])? (.+)",
 )
 PLACES = {"one-gpu", "two-gpus", "gpu", "stand-in"}
 MARK = re.compile(r"(?://|#) @(\w+)$")
@@ -58,6 +65,14 @@ class Machine:
 
 
 @dataclass
+class Details:
+    lines: list[int] = field(default_factory=list)
+    first_lines: list[int] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    least_named: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
 class Pattern:
     """Describes one finding."""
 
@@ -65,9 +80,7 @@ class Pattern:
     severities: tuple[str, ...]
     kind: str
     rule: str
-    lines: list[int] = field(default_factory=list)
-    words: list[str] = field(default_factory=list)
-    least_named: dict[str, int] = field(default_factory=dict)
+    details: Details
 
 
 @dataclass
@@ -87,6 +100,9 @@ class Variant:
     environment: dict[str, str] = field(default_factory=dict)
     expectations: list[Expectation] = field(default_factory=list)
     forbidden: list[str] = field(default_factory=list)
+    death: int | None = None  # as subprocess gives it: a status, or minus a signal
+    open_call: Details | None = None
+    awaited_lines: list[int] = field(default_factory=list)
 
     @property
     def full_name(self) -> str:
@@ -101,21 +117,26 @@ class Variant:
         return "two-gpus" in self.tags or any(each.place == "two-gpus" for each in self.expectations)
 
 
+def parse_details(words: list[str], marks: dict[str, int]) -> Details:
+    details = Details()
+    for detail in words:
+        if (mark := re.fullmatch(r"(first=)?@(\w+)", detail)) and mark[2] in marks:
+            (details.first_lines if mark[1] else details.lines).append(marks[mark[2]])
+        elif detail.startswith('"'):
+            details.words.append(detail.strip('"'))
+        elif named := re.fullmatch(r"(thread|context|device)s=(\d+)", detail):
+            details.least_named[named[1]] = int(named[2])
+        else:
+            raise ValueError(f"no such mark or detail: {detail}")
+    return details
+
+
 def parse_pattern(text: str, marks: dict[str, int]) -> Pattern:
     severity, name, *details = shlex.split(text, posix=False)
     least = SEVERITIES.index(severity.removesuffix("+"))
     kind, rule = name.split("/")
-    pattern = Pattern(text, SEVERITIES[least:] if severity.endswith("+") else (severity,), kind, rule)
-    for detail in details:
-        if detail.startswith("@") and detail[1:] in marks:
-            pattern.lines.append(marks[detail[1:]])
-        elif detail.startswith('"'):
-            pattern.words.append(detail.strip('"'))
-        elif named := re.fullmatch(r"(thread|context|device)s=(\d+)", detail):
-            pattern.least_named[named[1]] = int(named[2])
-        else:
-            raise ValueError(f"no such mark or detail: {detail}")
-    return pattern
+    severities = SEVERITIES[least:] if severity.endswith("+") else (severity,)
+    return Pattern(text, severities, kind, rule, parse_details(details, marks))
 
 
 def add_tags(variant: Variant, tags: list[str]) -> None:
@@ -138,8 +159,20 @@ def describe_variant(variant: Variant, directive: re.Match[str], marks: dict[str
             variant.environment[name] = value
     elif keyword == "tags":
         add_tags(variant, text.split())
-    elif keyword == "forbid":
+    elif keyword == "dies":
+        variant.death = int(text) if text.isdigit() else -signal.Signals[text]
+    else:
+        describe_verdict(variant, directive, marks)
+
+
+def describe_verdict(variant: Variant, directive: re.Match[str], marks: dict[str, int]) -> None:
+    keyword, place, text = directive.groups()
+    if keyword == "forbid":
         variant.forbidden.append(text)
+    elif keyword == "open":
+        variant.open_call = parse_details(shlex.split(text, posix=False), marks)
+    elif keyword == "awaits":
+        variant.awaited_lines = parse_details(text.split(), marks).lines
     elif keyword == "or":
         variant.expectations[-1].alternatives.append(parse_pattern(text, marks))
     else:
@@ -165,7 +198,7 @@ def read_variants(source: Path) -> list[Variant]:
                 add_tags(variants[-1], tags)
             else:
                 describe_variant(variants[-1] if variants else whole_program, directive, marks)
-        except (ValueError, IndexError) as error:
+        except (ValueError, LookupError) as error:
             raise StepFailedError(f"{source}:{number}: bad {directive[1]} line: {error}") from error
     if not variants:
         raise StepFailedError(f"{source}: its opening comment lists no variant")

@@ -6,10 +6,12 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from harness import recorded
 from harness.compare import check_inference, check_verdict
 from harness.gpus import require_gpus
+from harness.hangs import record_hang
 from harness.header import Machine, Variant
 from harness.project import RECORDER, STAND_IN, StepFailedError, UnavailableError, require_built
 from harness.testapps import Programs, output_without_recorder, record
@@ -43,6 +45,20 @@ def checks_for(
     return {run_name(*each): partial(check_if_possible, *each) for each in runs}
 
 
+def run_recorded(
+    variant: Variant,
+    machine: Machine,
+    command: Sequence[str | Path],
+    environment: dict[str, str],
+    scratch: Path,
+) -> tuple[list[Path], CompletedProcess[str]]:
+    folder = scratch / run_name(variant, machine)
+    if "hangs" not in variant.tags:
+        return record(command, environment, folder, variant.death)
+    traces = record_hang(command, environment, folder, partial(check_verdict, variant, machine, live=True))
+    return traces, CompletedProcess(command, 0, (folder / "output.log").read_text(), "")
+
+
 def in_exact_mode(variant: Variant) -> Variant:
     return replace(variant, environment={**variant.environment, "CUDATRACE_EXACT": "1"})
 
@@ -64,7 +80,7 @@ def on_gpu(variants: Sequence[Variant], builders: Executor, scratch: Path, *, ex
         with ThreadPoolExecutor(1) as beside:
             compared = "same-output" in variant.tags
             native = beside.submit(output_without_recorder, command, environment) if compared else None
-            traces, finished = record(command, environment, scratch / run_name(variant, machine))
+            traces, finished = run_recorded(variant, machine, command, environment, scratch)
         # Packed before anything is judged: a wrong verdict can then be studied without the GPU.
         judged = traces if exact else recorded.replace(variant, machine, traces)
         if "correct" in variant.tags and "result=correct" not in finished.stdout:
@@ -98,7 +114,7 @@ def on_stand_in(variants: Sequence[Variant], builders: Executor, scratch: Path) 
     def check(variant: Variant, machine: Machine) -> None:
         environment = {"LD_LIBRARY_PATH": libraries, "STANDIN_DEVICES": str(machine.devices)}
         environment.update(variant.environment)
-        traces, _ = record(programs.command(variant), environment, scratch / run_name(variant, machine))
+        traces, _ = run_recorded(variant, machine, programs.command(variant), environment, scratch)
         check_verdict(variant, machine, traces)
 
     return checks_for(variants, check, stand_in=True)

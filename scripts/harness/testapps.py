@@ -65,7 +65,7 @@ def output_without_recorder(command: Sequence[str | Path], environment: Mapping[
 
 
 def record(
-    command: Sequence[str | Path], environment: Mapping[str, str], folder: Path
+    command: Sequence[str | Path], environment: Mapping[str, str], folder: Path, status: int | None = None
 ) -> tuple[list[Path], subprocess.CompletedProcess[str]]:
     """Returns the run's traces and output, both of which it leaves in a fresh folder."""
     shutil.rmtree(folder, ignore_errors=True)
@@ -74,7 +74,7 @@ def record(
         command,
         environment={**environment, **recorder_environment(folder)},
         timeout_seconds=RUN_TIMEOUT_SECONDS,
-        accepted_statuses=(0, SKIP_STATUS),
+        accepted_statuses=(status or 0, SKIP_STATUS),
         log=folder / "output.log",
     )
     if finished.returncode == SKIP_STATUS:

@@ -34,6 +34,8 @@ static inline const struct error_text *find_error_text(int status)
         ERROR_TEXT(NOT_FOUND, SymbolNotFound, "named symbol not found"),
         ERROR_TEXT(NOT_READY, NotReady, "device not ready"),
         ERROR_TEXT(ILLEGAL_ADDRESS, IllegalAddress, "an illegal memory access was encountered"),
+        ERROR_TEXT(ASSERT, Assert, "device-side assert triggered"),
+        ERROR_TEXT(MISALIGNED_ADDRESS, MisalignedAddress, "misaligned address"),
         ERROR_TEXT(PEER_ACCESS_ALREADY_ENABLED, PeerAccessAlreadyEnabled, "peer access is already enabled"),
         ERROR_TEXT(PEER_ACCESS_NOT_ENABLED, PeerAccessNotEnabled, "peer access has not been enabled"),
         ERROR_TEXT(CONTEXT_IS_DESTROYED, ContextIsDestroyed, "context is destroyed"),

@@ -83,6 +83,11 @@ CUresult poll_work(struct marker marker);
 CUresult wait_for_work(struct marker marker);
 CUresult wait_for_context(CUcontext context);
 
+// mishap.c; the wait lets go of driver_lock.
+void start_mishap(CUcontext context, const struct cubin_symbol *kernel, void **arguments);
+bool kernel_hangs(void);
+void wait_for_hung_kernel(void);
+
 // host_function.c
 bool host_function_is_due(void);
 void wait_for_due_host_functions(void);

@@ -80,7 +80,7 @@ CUresult poll_work(struct marker marker)
 {
     TRY(stream_context(marker.stream)->sticky_error);
     if (!work_is_done(marker)) {
-        if (marker.stream->polls++ < NOT_READY_ANSWERS)
+        if (kernel_hangs() || marker.stream->polls++ < NOT_READY_ANSWERS)
             return CUDA_ERROR_NOT_READY;
         complete(marker);
     }
@@ -89,6 +89,7 @@ CUresult poll_work(struct marker marker)
 
 CUresult wait_for_work(struct marker marker)
 {
+    wait_for_hung_kernel();
     complete(marker);
     wait_for_due_host_functions();
     return stream_context(marker.stream)->sticky_error;
@@ -96,6 +97,7 @@ CUresult wait_for_work(struct marker marker)
 
 CUresult wait_for_context(CUcontext context)
 {
+    wait_for_hung_kernel();
     context->done = last_ticket;
     wait_for_due_host_functions();
     return context->sticky_error;

@@ -1,0 +1,258 @@
+#include "analyzer/checks/faults.h"
+
+#include "analyzer/checks/phrases.h"
+#include "analyzer/checks/suspicion.h"
+#include "analyzer/checks/unfinished.h"
+
+#include <cuda.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* The driver's queues hold about a thousand launches, so older ones had most likely finished. */
+enum {
+    MOST_EXAMINED = 4096
+};
+
+/* The last launch from one line that was given memory which it cannot reach. */
+struct bad_launch {
+    tick tick;
+    int parameter;
+    const char *reason;
+    bool is_proven;
+    struct finding *finding; /* may be NULL */
+};
+
+/* The first call that returned the error. */
+struct surfaced_fault {
+    struct site site;
+    uint64_t exit;
+    const char *name;
+    const struct context *context;
+    char *place;
+    struct suspicion suspicion; /* if it is a launch */
+};
+
+void faults_init(struct fault_state *faults)
+{
+    *faults = (struct fault_state){.bad_launches = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+}
+
+void faults_clear(struct fault_state *faults)
+{
+    g_hash_table_unref(faults->bad_launches);
+}
+
+static void *line_of(const struct site *site)
+{
+    return (void *)((uint64_t)site->stack << 32 | site->kernel);
+}
+
+void note_unreachable_memory(struct checker *checker, const struct placed_access *use, const char *reason,
+                             struct finding *finding)
+{
+    void *line = line_of(&use->operation->site);
+    const struct bad_launch *earlier = g_hash_table_lookup(checker->faults.bad_launches, line);
+    struct bad_launch launch = {use->operation->tick, use->access.parameter, reason,
+                                use->access.certainty != POSSIBLE,
+                                finding || !earlier ? finding : earlier->finding};
+
+    g_hash_table_insert(checker->faults.bad_launches, line, g_memdup2(&launch, sizeof launch));
+}
+
+static const struct bad_launch *as_bad_launch(const struct checker *checker, const struct work *work)
+{
+    const struct bad_launch *launch = g_hash_table_lookup(checker->faults.bad_launches, line_of(&work->site));
+    int fault = checker->faults.result;
+    bool may_explain = fault != CUDA_ERROR_ASSERT && fault != CUDA_ERROR_LAUNCH_TIMEOUT;
+
+    return may_explain && launch && launch->tick == work->tick ? launch : NULL;
+}
+
+static struct suspicion examine(struct checker *checker, const struct work *work)
+{
+    const struct bad_launch *bad = as_bad_launch(checker, work);
+
+    if (bad && bad->parameter < 0)
+        return (struct suspicion){NEAR_CERTAIN, g_strdup_printf("an address that it uses %s", bad->reason)};
+    if (bad)
+        return (struct suspicion){bad->is_proven ? NEAR_CERTAIN : LIKELY,
+                                  g_strdup_printf("argument %d %s", bad->parameter + 1, bad->reason)};
+    if (!work->operation)
+        return (struct suspicion){UNREMARKABLE, g_strdup("whose kernels are not known")};
+    return suspicion_of(checker, checker->faults.result, &work->operation->call, work->operation);
+}
+
+/* Among equals: a fault ends all work at once, and the next call reports it. */
+static int likeliest_first(const void *left, const void *right)
+{
+    const struct work *a = left, *b = right;
+
+    if (a->rank != b->rank)
+        return (int)b->rank - (int)a->rank;
+    return (a->tick < b->tick) - (a->tick > b->tick);
+}
+
+static bool runs_kernels(struct checker *checker, const struct work *work)
+{
+    if (work->operation)
+        return operation_kind(work->operation) == TRACE_OP_LAUNCH;
+    return strstr(call_name(checker, &work->site), "GraphLaunch");
+}
+
+/* With `context` NULL, those of all. */
+static GArray *kernels_in_flight(struct checker *checker, const struct context *context)
+{
+    g_autoptr(GArray) all = unfinished_work(checker->model, context ? &context->all : NULL);
+    GArray *kernels = g_array_new(false, false, sizeof(struct work));
+
+    for (unsigned i = 0; i < all->len; i++) {
+        struct work work = g_array_index(all, struct work, i);
+
+        work.detail = NULL;
+        if (runs_kernels(checker, &work))
+            g_array_append_val(kernels, work);
+    }
+    return kernels;
+}
+
+static void clear_suspect(void *work)
+{
+    g_free((char *)((struct work *)work)->detail);
+}
+
+/* Of struct work, whose details it owns. */
+static GArray *rank_suspects(struct checker *checker, const struct surfaced_fault *fault)
+{
+    GArray *suspects = kernels_in_flight(checker, fault->context);
+
+    if (!suspects->len) {
+        g_array_unref(suspects);
+        suspects = kernels_in_flight(checker, NULL);
+    }
+    g_array_set_clear_func(suspects, clear_suspect);
+    g_array_sort(suspects, likeliest_first);
+    for (unsigned i = 0; i < suspects->len; i++) {
+        struct work *work = &g_array_index(suspects, struct work, i);
+
+        if (i < MOST_EXAMINED || as_bad_launch(checker, work)) {
+            struct suspicion suspicion = examine(checker, work);
+
+            work->rank = suspicion.likelihood;
+            work->detail = suspicion.reason;
+        }
+    }
+    /* With CUDA_LAUNCH_BLOCKING=1, a launch returns its own fault. */
+    if (fault->suspicion.reason) {
+        struct work own = {fault->site, .detail = fault->suspicion.reason,
+                           .rank = fault->suspicion.likelihood};
+
+        g_array_append_val(suspects, own);
+    }
+    g_array_sort(suspects, likeliest_first);
+    return suspects;
+}
+
+static void mention_omitted(struct finding *finding, uint64_t omitted)
+{
+    if (omitted) {
+        g_autofree char *why = finding->why;
+
+        finding->why = g_strdup_printf("%s; launches in flight that are not listed: %" PRIu64, why, omitted);
+    }
+}
+
+/* One root cause is one finding. */
+static void confirm(struct checker *checker, const struct surfaced_fault *fault, struct finding *finding,
+                    GArray *suspects)
+{
+    g_autofree char *why = finding->why;
+
+    finding->severity = SEVERITY_ERROR;
+    finding->why = g_strdup_printf("%.*s; %s then returned %s", (int)strcspn(why, ";"), why,
+                                   call_name(checker, &fault->site), fault->name);
+    finding_add_site(finding, "fault", &fault->site, NULL, NULL);
+    mention_omitted(finding, list_work(finding->sites, "queued", g_array_remove_index(suspects, 0)));
+}
+
+static const char *ranking_phrase(const struct surfaced_fault *fault, const struct work *first)
+{
+    if (!first && fault->site.kernel)
+        return "no other kernel was in flight, so it may be this launch's own";
+    if (!first)
+        return "the trace shows no kernel in flight";
+    if (first->rank > UNREMARKABLE)
+        return "the kernels in flight are listed likeliest first, which is no proof";
+    return "no argument of the kernels in flight looks wrong, so the newest come first, and last those that "
+           "their code clears";
+}
+
+static void report(struct checker *checker, const struct surfaced_fault *fault, const GArray *suspects)
+{
+    const struct work *first = suspects->len ? &g_array_index(suspects, struct work, 0) : NULL;
+    struct finding *finding = findings_add(
+        &checker->findings, (struct occurrence){RULE_DEVICE_FAULT, SEVERITY_ERROR, .site = &fault->site});
+
+    if (!finding)
+        return;
+    finding->message = g_strdup_printf("a kernel faulted with %s", fault->name);
+    finding->why = g_strdup_printf("%s only returned the error, as every later call will; %s",
+                                   call_name(checker, &fault->site), ranking_phrase(fault, first));
+    finding->fix = g_strdup(
+        checker->faults.result == CUDA_ERROR_ASSERT
+            ? "the program's standard error names the assertion; check the inputs of the kernel that holds it"
+            : "check the pointers and indexes of the kernels in flight; compute-sanitizer names the "
+              "instruction");
+    mention_omitted(finding, list_work(finding->sites, "queued", suspects));
+    if (first && first->operation)
+        finding_add_site(finding, "graph", &first->operation->replay.site, NULL, NULL);
+    finding_add_site(finding, "call", &fault->site, NULL, g_strdup(fault->place));
+}
+
+void settle_fault(struct checker *checker, const struct step *step)
+{
+    struct surfaced_fault *fault = checker->faults.surfaced;
+
+    if (!fault || (step && step->call->head.entry < fault->exit))
+        return;
+
+    g_autoptr(GArray) suspects = rank_suspects(checker, fault);
+    const struct bad_launch *bad =
+        suspects->len ? as_bad_launch(checker, &g_array_index(suspects, struct work, 0)) : NULL;
+    if (bad && bad->finding && checker->faults.result == CUDA_ERROR_ILLEGAL_ADDRESS)
+        confirm(checker, fault, bad->finding, suspects);
+    else
+        report(checker, fault, suspects);
+    g_free(fault->place);
+    g_clear_pointer(&checker->faults.surfaced, g_free);
+}
+
+/* Every later call of the context returns it too. */
+static bool is_fault(int result)
+{
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+bool check_fault(struct checker *checker, const struct step *step)
+{
+    int result = step->call->head.result;
+
+    if (!is_fault(result))
+        return false;
+    if (checker->faults.result == result || checker->faults.surfaced)
+        return true;
+
+    struct surfaced_fault fault = {
+        .site = step->site,
+        .exit = call_exit(step->call),
+        .name = step_result_name(checker, step),
+        .context = root_of(step->stream ? step->stream->life.context : step->context),
+        .place = step->stream ? stream_place(&step->stream->label) : context_place(step->context),
+    };
+    if (step_op(step) == TRACE_OP_LAUNCH)
+        fault.suspicion = suspicion_of(checker, result, step->call, NULL);
+    checker->faults.result = result;
+    checker->faults.surfaced = g_memdup2(&fault, sizeof fault);
+    return true;
+}

@@ -1,0 +1,255 @@
+#include "analyzer/checks/post_mortem.h"
+
+#include "analyzer/checks/phrases.h"
+#include "analyzer/checks/unfinished.h"
+#include "analyzer/model/awaited.h"
+
+#include <cuda.h>
+
+enum {
+    MOST_OPEN_CALLS = 64
+};
+
+/* A thread whose last call has not returned, or was told "not ready". */
+struct waiter {
+    struct site site;
+    struct stream_label stream; /* has no context if the call takes no stream */
+    bool is_polling;
+    uint64_t entry, since;
+    struct awaited awaited;
+};
+
+/* The trace shows when one starts, but only a later wait shows that it has ended. */
+struct host_function {
+    struct site site;
+    struct stream_label stream;
+    struct clock_entry place;
+    uint64_t entry;
+    bool has_started;
+};
+
+struct waiters {
+    GHashTable *by_thread;
+    GHashTable *queued_functions;  /* by number */
+    GHashTable *running_functions; /* by the driver's thread */
+    uint64_t last_time;
+};
+
+static void free_waiter(void *data)
+{
+    struct waiter *waiter = data;
+
+    clock_clear(&waiter->awaited.clock);
+    g_free(waiter);
+}
+
+struct waiters *waiters_new(const struct trace *trace)
+{
+    if (trace_facts(trace)->ending.state == PROCESS_EXITED)
+        return NULL;
+
+    struct waiters waiters = {
+        .by_thread = g_hash_table_new_full(NULL, NULL, NULL, free_waiter),
+        .queued_functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .running_functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    return g_memdup2(&waiters, sizeof waiters);
+}
+
+static gboolean is_awaited(void *key, void *value, void *awaited)
+{
+    const struct host_function *function = value;
+
+    (void)key;
+    return awaited_covers(awaited, function->stream.context, function->place);
+}
+
+static void note_host_functions(struct waiters *waiters, const struct model *model, const struct step *step)
+{
+    enum trace_op op = step_op(step);
+    void *number = (void *)step->call->handles.object, *started;
+
+    if (op == TRACE_OP_HOST_FUNCTION && number && step->stream && step->stream->timeline) {
+        struct host_function queued = {step->site,
+                                       step->stream->label,
+                                       {step->stream->timeline, model->now},
+                                       .entry = step->call->head.entry};
+
+        g_hash_table_insert(waiters->queued_functions, number, g_memdup2(&queued, sizeof queued));
+    } else if (op == TRACE_OP_HOST_FUNCTION_START &&
+               g_hash_table_steal_extended(waiters->queued_functions, number, NULL, &started)) {
+        ((struct host_function *)started)->has_started = true;
+        g_hash_table_insert(waiters->running_functions, GUINT_TO_POINTER(step->site.thread), started);
+    } else if (op >= TRACE_OP_CONTEXT_SYNC && op <= TRACE_OP_EVENT_QUERY &&
+               g_hash_table_size(waiters->running_functions)) {
+        struct awaited awaited = {0};
+
+        awaited_add(&awaited, model, step);
+        if (awaited.is_certain)
+            g_hash_table_foreach_remove(waiters->running_functions, is_awaited, &awaited);
+        clock_clear(&awaited.clock);
+    }
+}
+
+/* A loop may poll several things in turn, and frameworks select a device around each query. */
+static bool fits_in_polling_loop(enum trace_op op)
+{
+    return op == TRACE_OP_STREAM_QUERY || op == TRACE_OP_EVENT_QUERY || op == TRACE_OP_SET_DEVICE ||
+           op == TRACE_OP_CONTEXT_SELECT || op == TRACE_OP_OTHER;
+}
+
+static void note_wait(struct waiters *waiters, const struct model *model, const struct step *step)
+{
+    void *thread = GUINT_TO_POINTER(step->site.thread);
+    struct waiter *waiter = g_hash_table_lookup(waiters->by_thread, thread);
+    bool is_polling = step->call->head.span;
+
+    if (!waiter || !waiter->is_polling || !is_polling || clock_is_complete(&waiter->awaited.clock)) {
+        waiter = g_new(struct waiter, 1);
+        *waiter = (struct waiter){.is_polling = is_polling, .since = step->call->head.time};
+        g_hash_table_insert(waiters->by_thread, thread, waiter);
+    }
+    waiter->site = step->site;
+    waiter->entry = step->call->head.entry;
+    waiter->stream = step->stream ? step->stream->label : (struct stream_label){0};
+    awaited_add(&waiter->awaited, model, step);
+}
+
+void waiters_note_call(struct waiters *waiters, const struct model *model, const struct step *step)
+{
+    const struct trace_call *head = &step->call->head;
+    void *thread = GUINT_TO_POINTER(head->thread);
+
+    waiters->last_time =
+        MAX(waiters->last_time, head->time + (uint64_t)head->duration * TRACE_DURATION_UNIT_NS);
+    /* The driver touches guarded pages from inside its calls. */
+    if (step_op(step) == TRACE_OP_HOST_ACCESS)
+        return;
+    if (call_succeeded(step->call))
+        note_host_functions(waiters, model, step);
+    if (head->span ? head->result == CUDA_ERROR_NOT_READY : !step_has(step, TRACE_CALL_NO_RESULT)) {
+        note_wait(waiters, model, step);
+    } else if (g_hash_table_size(waiters->by_thread)) {
+        const struct waiter *waiter = g_hash_table_lookup(waiters->by_thread, thread);
+
+        if (waiter && !(waiter->is_polling && fits_in_polling_loop(step_op(step))))
+            g_hash_table_remove(waiters->by_thread, thread);
+    }
+}
+
+static void add_host_functions(GArray *list, GHashTable *functions, const struct waiter *waiter)
+{
+    GHashTableIter at;
+    void *value;
+
+    for (g_hash_table_iter_init(&at, functions); g_hash_table_iter_next(&at, NULL, &value);) {
+        const struct host_function *function = value;
+        const struct timeline *timeline = function->place.timeline;
+        struct work work = {function->site, function->place.tick, &function->stream,
+                            .detail = function->has_started ? "begun and not seen to end" : NULL,
+                            .rank = function->has_started ? 1 : 2};
+
+        if (MAX(timeline->done, timeline->waited.tick) <= function->place.tick &&
+            function->stream.context->life.fate == ALIVE &&
+            (!waiter ||
+             (function->entry < waiter->entry && is_awaited(NULL, value, (void *)&waiter->awaited))))
+            g_array_append_val(list, work);
+    }
+}
+
+/* A host function has the tick of the work before it. */
+static int oldest_first(const void *left, const void *right)
+{
+    const struct work *a = left, *b = right;
+
+    if (a->tick != b->tick)
+        return a->tick < b->tick ? -1 : 1;
+    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)(a->site.stack - b->site.stack);
+}
+
+/* With no waiter, all of it. */
+static struct work_list work_for(const struct waiters *waiters, const struct model *model,
+                                 const struct waiter *waiter)
+{
+    g_autoptr(GArray) work = unfinished_work(model, waiter ? &waiter->awaited.clock : NULL);
+    struct work_list list = {.sites = finding_sites_new()};
+
+    add_host_functions(work, waiters->running_functions, waiter);
+    add_host_functions(work, waiters->queued_functions, waiter);
+    g_array_sort(work, oldest_first);
+    list.omitted = list_work(list.sites, "queued", work);
+    return list;
+}
+
+static void add_open_call(struct post_mortem *post_mortem, const struct waiters *waiters,
+                          const struct model *model, const struct waiter *waiter)
+{
+    uint64_t until = MAX(waiters->last_time, trace_facts(model->trace)->ending.alive_time);
+    struct open_call call = {
+        .site = {.role = waiter->is_polling ? "poll" : "call", .site = waiter->site},
+        .is_polling = waiter->is_polling,
+        .is_wait = waiter->awaited.is_certain,
+        .duration = until - MIN(until, waiter->since),
+        .awaited = work_for(waiters, model, waiter),
+    };
+
+    /* What it asked about has finished since. */
+    if (call.is_polling && !call.awaited.sites->len) {
+        g_array_unref(call.awaited.sites);
+        return;
+    }
+    call.site.place = waiter->stream.context ? stream_place(&waiter->stream) : NULL;
+    g_array_append_val(post_mortem->calls, call);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct waiter *a = left, *b = right;
+
+    return a->since != b->since ? (a->since < b->since ? -1 : 1) : (a->entry < b->entry ? -1 : 1);
+}
+
+static struct post_mortem *sum_up(const struct waiters *waiters, const struct model *model)
+{
+    struct post_mortem *post_mortem = g_new0(struct post_mortem, 1);
+    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(waiters->by_thread), longest_first);
+
+    post_mortem->calls = g_array_new(false, false, sizeof(struct open_call));
+    for (const GList *at = all; at; at = at->next) {
+        if (post_mortem->calls->len < MOST_OPEN_CALLS)
+            add_open_call(post_mortem, waiters, model, at->data);
+        else
+            post_mortem->omitted_calls++;
+    }
+    post_mortem->unfinished = work_for(waiters, model, NULL);
+    return post_mortem;
+}
+
+struct post_mortem *waiters_finish(struct waiters *waiters, const struct model *model)
+{
+    const struct trace_facts *facts = trace_facts(model->trace);
+    /* Otherwise the trace ends before the process did, and what it leaves open may long have finished. */
+    bool reaches_end = !facts->damaged && !(facts->header.flags & TRACE_FILE_STOPPED);
+    struct post_mortem *post_mortem = reaches_end ? sum_up(waiters, model) : NULL;
+
+    g_hash_table_unref(waiters->by_thread);
+    g_hash_table_unref(waiters->queued_functions);
+    g_hash_table_unref(waiters->running_functions);
+    g_free(waiters);
+    return post_mortem;
+}
+
+void post_mortem_free(struct post_mortem *post_mortem)
+{
+    if (!post_mortem)
+        return;
+    for (unsigned i = 0; i < post_mortem->calls->len; i++) {
+        struct open_call *call = &g_array_index(post_mortem->calls, struct open_call, i);
+
+        g_free(call->site.place);
+        g_array_unref(call->awaited.sites);
+    }
+    g_array_unref(post_mortem->calls);
+    g_array_unref(post_mortem->unfinished.sites);
+    g_free(post_mortem);
+}

@@ -1,0 +1,137 @@
+#include "analyzer/report/post_mortem_text.h"
+
+#include "analyzer/report/lines.h"
+#include "analyzer/report/site_text.h"
+#include "analyzer/symbols/origin.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_PROCESSES = 16,
+    MOST_CALLS = 8
+};
+
+#define SHORTEST_SECONDS 0.001
+
+char *describe_ending(const struct reported_trace *trace)
+{
+    if (trace->state == PROCESS_EXITED)
+        return NULL;
+    if (trace->state == PROCESS_RUNNING)
+        return g_strdup("is still running");
+    if (trace->state == PROCESS_UNKNOWN)
+        return g_strdup("did not exit cleanly, or was still running when this trace was taken");
+    if (trace->signal)
+        return g_strdup_printf("did not exit cleanly: killed by signal %d (%s)", trace->signal,
+                               g_strsignal(trace->signal));
+    if (trace->exit_status >= 0)
+        return g_strdup_printf("did not exit cleanly: ended with status %d, by _exit or after an exec",
+                               trace->exit_status);
+    return g_strdup("did not exit cleanly");
+}
+
+/* Equal strings have one address. */
+static bool is_same_work(const struct reported_work *a, const struct reported_work *b)
+{
+    if (a->sites->len != b->sites->len || a->omitted != b->omitted)
+        return false;
+    for (size_t i = 0; i < a->sites->len; i++) {
+        const struct reported_site *left = a->sites->pdata[i], *right = b->sites->pdata[i];
+
+        if (left->stack_id != right->stack_id || left->kernel != right->kernel ||
+            left->place != right->place || left->thread != right->thread || left->count != right->count)
+            return false;
+    }
+    return true;
+}
+
+static void write_work(const char *heading, const struct reported_work *work, FILE *out)
+{
+    write_line(out, "  %s%s:", heading, work->sites->len > 1 ? ", oldest first" : "");
+    write_sites(work->sites, out);
+    if (work->omitted)
+        write_line(out, INDENT "and %" PRIu64 " more", work->omitted);
+}
+
+/* The first of the calls before `end` that waits for just this work, or NULL. */
+static const struct reported_call *waiter_for(const struct reported_trace *trace, size_t end,
+                                              const struct reported_work *work)
+{
+    for (size_t i = 0; i < end; i++) {
+        const struct reported_call *call = trace->open_calls->pdata[i];
+
+        if (is_same_work(&call->awaited, work))
+            return call;
+    }
+    return NULL;
+}
+
+static void write_call_heading(const struct reported_call *call, bool is_running, FILE *out)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    bool is_timed = call->seconds >= SHORTEST_SECONDS;
+
+    g_string_printf(line, "thread %" PRIu32 " %s %s %s", call->site->thread,
+                    is_timed ? (is_running ? "has been" : "had been") : (is_running ? "is" : "was"),
+                    call->is_polling ? "polling with" : "in", call->site->call);
+    if (is_timed)
+        g_string_append_printf(line, " for %s%.*f s", is_running ? "" : "at least ",
+                               call->seconds < 1 ? 3 : 1, call->seconds);
+    if (call->is_polling)
+        g_string_append(line, ", or outside CUDA since it was told \"not ready\"");
+    write_wrapped(out, "  ", line->str);
+}
+
+static void write_call(const struct reported_trace *trace, size_t index, FILE *out)
+{
+    const struct reported_call *call = trace->open_calls->pdata[index];
+    const struct reported_call *alike = waiter_for(trace, index, &call->awaited);
+    const char *verb = call->is_wait ? "waiting for" : "perhaps waiting for";
+    g_autoptr(GPtrArray) site = g_ptr_array_new();
+
+    g_ptr_array_add(site, call->site);
+    write_call_heading(call, trace->state == PROCESS_RUNNING, out);
+    write_sites(site, out);
+    if (!call->awaited.sites->len)
+        write_line(out, "  the trace shows no unfinished work ahead of it");
+    else if (alike)
+        write_line(out, "  %s the same work as thread %" PRIu32, verb, alike->site->thread);
+    else
+        write_work(verb, &call->awaited, out);
+}
+
+static void write_post_mortem(const struct reported_trace *trace, FILE *out)
+{
+    g_autofree char *ending = describe_ending(trace);
+    size_t listed = MIN(trace->open_calls->len, MOST_CALLS);
+    uint64_t omitted = trace->open_calls->len - listed + trace->omitted_calls;
+
+    write_line(out, "%s, pid %" PRIu32 ", %s", path_file_name(trace->program), trace->pid, ending);
+    if (!listed)
+        write_line(out, "  no thread %s in a CUDA call", trace->state == PROCESS_RUNNING ? "is" : "was");
+    for (size_t i = 0; i < listed; i++)
+        write_call(trace, i, out);
+    if (omitted)
+        write_line(out, "  and %" PRIu64 " more thread%s in CUDA calls", omitted, plural(omitted));
+    if (trace->unfinished.sites->len && !waiter_for(trace, listed, &trace->unfinished))
+        write_work("all work that was not seen to finish", &trace->unfinished, out);
+    fputc('\n', out);
+}
+
+/* The summary names every process that did not exit cleanly, so one that left nothing open needs no more. */
+void write_post_mortems(const struct report *report, FILE *out)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < report->traces->len; i++) {
+        const struct reported_trace *trace = report->traces->pdata[i];
+
+        if ((trace->open_calls->len || trace->unfinished.sites->len) && ++count <= MOST_PROCESSES)
+            write_post_mortem(trace, out);
+    }
+    if (count > MOST_PROCESSES) {
+        write_line(out, "and %zu more with calls or work left open; --format json lists them",
+                   count - MOST_PROCESSES);
+        fputc('\n', out);
+    }
+}
