@@ -31,17 +31,21 @@ char *describe_ending(const struct reported_trace *trace)
 }
 
 /* Equal strings have one address. */
+static gboolean is_same_line(const void *left, const void *right)
+{
+    const struct reported_site *a = left, *b = right;
+
+    return a->stack_id == b->stack_id && a->kernel == b->kernel && a->place == b->place &&
+           a->thread == b->thread && a->count == b->count;
+}
+
 static bool is_same_work(const struct reported_work *a, const struct reported_work *b)
 {
     if (a->sites->len != b->sites->len || a->omitted != b->omitted)
         return false;
-    for (size_t i = 0; i < a->sites->len; i++) {
-        const struct reported_site *left = a->sites->pdata[i], *right = b->sites->pdata[i];
-
-        if (left->stack_id != right->stack_id || left->kernel != right->kernel ||
-            left->place != right->place || left->thread != right->thread || left->count != right->count)
+    for (size_t i = 0; i < a->sites->len; i++)
+        if (!is_same_line(a->sites->pdata[i], b->sites->pdata[i]))
             return false;
-    }
     return true;
 }
 
@@ -100,6 +104,31 @@ static void write_call(const struct reported_trace *trace, size_t index, FILE *o
         write_work(verb, &call->awaited, out);
 }
 
+static bool is_shown(const struct reported_trace *trace, size_t calls, const struct reported_site *site)
+{
+    for (size_t i = 0; i < calls; i++) {
+        const struct reported_call *call = trace->open_calls->pdata[i];
+
+        if (g_ptr_array_find_with_equal_func(call->awaited.sites, site, is_same_line, NULL))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves out what the first `calls` open calls have shown. */
+static void write_unfinished(const struct reported_trace *trace, size_t calls, FILE *out)
+{
+    const GPtrArray *all = trace->unfinished.sites;
+    g_autoptr(GPtrArray) rest = g_ptr_array_new();
+
+    for (size_t i = 0; i < all->len; i++)
+        if (!is_shown(trace, calls, all->pdata[i]))
+            g_ptr_array_add(rest, all->pdata[i]);
+    if (rest->len)
+        write_work(rest->len < all->len ? "other work not seen to finish" : "work not seen to finish",
+                   &(struct reported_work){rest, trace->unfinished.omitted}, out);
+}
+
 static void write_post_mortem(const struct reported_trace *trace, FILE *out)
 {
     g_autofree char *ending = describe_ending(trace);
@@ -107,14 +136,15 @@ static void write_post_mortem(const struct reported_trace *trace, FILE *out)
     uint64_t omitted = trace->open_calls->len - listed + trace->omitted_calls;
 
     write_line(out, "%s, pid %" PRIu32 ", %s", path_file_name(trace->program), trace->pid, ending);
-    if (!listed)
+    if (trace->lost)
+        write_line(out, "  the oldest events are lost, and with them any call or work that began that early");
+    else if (!listed)
         write_line(out, "  no thread %s in a CUDA call", trace->state == PROCESS_RUNNING ? "is" : "was");
     for (size_t i = 0; i < listed; i++)
         write_call(trace, i, out);
     if (omitted)
         write_line(out, "  and %" PRIu64 " more thread%s in CUDA calls", omitted, plural(omitted));
-    if (trace->unfinished.sites->len && !waiter_for(trace, listed, &trace->unfinished))
-        write_work("all work that was not seen to finish", &trace->unfinished, out);
+    write_unfinished(trace, listed, out);
     fputc('\n', out);
 }
 

@@ -78,11 +78,11 @@ TEST(traces_share_their_gaps_and_versions)
     FILE *out = open_memstream(&text, &size);
 
     add_with_gap(report, "tests/traces/lifetime.double_free.ctrace",
-                 (struct gap){"calls", 2, "calls of a: 2"});
+                 (struct gap){"calls", 2, "calls of a", true});
     add_with_gap(report, "tests/traces/api_misuse.bad_pitch.ctrace",
-                 (struct gap){"calls", 3, "calls of a: 3"});
+                 (struct gap){"calls", 3, "calls of a", true});
     add_with_gap(report, "tests/traces/api_misuse.bad_pitch.ctrace",
-                 (struct gap){"calls", 1, "calls of b: 1"});
+                 (struct gap){"calls", 1, "calls of b", true});
     report_write_text(report, SEVERITY_NOTE, out);
     fclose(out);
     assert_contains(text, "  - calls of a: 5 (in 2 traces)\n  - calls of b: 1 (in 1 trace)\n");

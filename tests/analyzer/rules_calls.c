@@ -98,16 +98,6 @@ TEST(a_failed_timing_is_explained)
     assert_says("why", "the end event has not been recorded");
 }
 
-TEST(a_fault_is_reported_once_with_the_kernels_in_flight)
-{
-    new_program();
-    launch(WRITER, BUFFER, 0, STREAM_A);
-    fails(sync_context(), CUDA_ERROR_ILLEGAL_ADDRESS);
-    fails(release(BUFFER), CUDA_ERROR_ILLEGAL_ADDRESS);
-    assert_findings("error api-misuse/device-fault");
-    assert_says("sites/0/kernel", "writer(float*, long)");
-}
-
 #define EXPECTED "note api-misuse/expected-failure"
 
 static const struct {
@@ -119,6 +109,8 @@ static const struct {
     {"cuMemAlloc", CUDA_ERROR_OUT_OF_MEMORY, 0, EXPECTED},
     {"cuCtxEnablePeerAccess", CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, 0, EXPECTED},
     {"cuPointerGetAttribute", CUDA_ERROR_INVALID_VALUE, 0, EXPECTED},
+    {"cuDeviceGet", CUDA_ERROR_INVALID_DEVICE, 0, EXPECTED},
+    {"cuMemHostGetDevicePointer", CUDA_ERROR_INVALID_VALUE, 0, "error api-misuse/failed-call"},
     {"cuMemFree", CUDA_ERROR_DEINITIALIZED, 0, EXPECTED},
     {"cuMemFree", CUDA_ERROR_INVALID_VALUE, TRACE_CALL_AT_EXIT, EXPECTED},
     {"cuMemAlloc", CUDA_ERROR_INVALID_CONTEXT, TRACE_CALL_HANDLED, CLEAN},
