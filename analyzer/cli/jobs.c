@@ -120,7 +120,7 @@ void run_jobs(unsigned count, unsigned thread_count,
               void (*work)(struct job *job, unsigned number, void *data), void *data)
 {
     g_autofree struct job *jobs = g_new(struct job, count);
-    g_autofree pthread_t *others = g_new(pthread_t, MIN(count, thread_count));
+    pthread_t *others = g_new(pthread_t, MIN(count, thread_count));
     struct crew crew = {
         work, data, jobs, count, .lock = PTHREAD_MUTEX_INITIALIZER, .turn_moved = PTHREAD_COND_INITIALIZER};
     unsigned started = 0;
@@ -133,4 +133,5 @@ void run_jobs(unsigned count, unsigned thread_count,
     do_jobs(&crew);
     while (started)
         pthread_join(others[--started], NULL);
+    g_free(others);
 }

@@ -8,7 +8,7 @@
 
 struct binary {
     enum binary_state state;
-    GPtrArray *files;              /* struct elf_file of the recorded build; the fullest tends to be last */
+    GPtrArray *files;              /* struct elf_file of the recorded build, in the order found */
     GPtrArray *supplements;        /* struct elf_file */
     struct debug_info *debug_info; /* or NULL */
 };

@@ -2,6 +2,7 @@
 
 #include "analyzer/symbols/binary.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/hints.h"
 #include "analyzer/symbols/origin.h"
 #include "analyzer/symbols/plumbing.h"
 
@@ -206,41 +207,20 @@ const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame)
     return levels ? levels : add_frame(symbols, frame, NULL, NULL, 0);
 }
 
-#define NAME_ITS_FOLDER "name a folder that holds it with --sysroot or --debug-dir"
-
-static const char *hint_for(const struct symbols *symbols, const struct binary *binary,
-                            const struct frame *frame)
-{
-    enum binary_state state = binary ? binary_state(binary) : BINARY_MISSING;
-
-    if (state == BINARY_REBUILT)
-        return "was rebuilt: its build id is not the recorded one, so it is not used; for source lines, "
-               "record again, or find the recorded build and " NAME_ITS_FOLDER;
-    if (state == BINARY_MISSING && symbols->folders)
-        return "is in no --sysroot or --debug-dir folder with the recorded build id, so it has no source "
-               "lines";
-    if (state == BINARY_MISSING && !symbols->is_packed)
-        return "cannot be read here: for source lines, " NAME_ITS_FOLDER
-               ", or pack the trace where it was recorded";
-    if (frame->function)
-        return "has code without line information: for source lines, build it with -g";
-    if (state == BINARY_MISSING)
-        return "was stripped, missing or rebuilt when the trace was packed: for source lines, find the same "
-               "build "
-               "with its debug information and " NAME_ITS_FOLDER;
-    return "is stripped: for names and source lines, build it with -g and keep its symbols, or name the "
-           "folder "
-           "of its debug file with --debug-dir";
-}
-
 static void add_hint(struct symbols *symbols, const struct frame *frame, uint64_t trace_frame)
 {
     if (frame->file || frame->is_library || !frame->module ||
         !g_hash_table_add(symbols->hinted, (void *)frame->module))
         return;
-    g_ptr_array_add(
-        symbols->hints,
-        g_strconcat(frame->module, " ", hint_for(symbols, binary_of(symbols, trace_frame), frame), NULL));
+
+    const struct binary *binary = binary_of(symbols, trace_frame);
+    const char *hint = hint_for((struct missing_line){
+        .state = binary ? binary_state(binary) : BINARY_MISSING,
+        .has_function = frame->function,
+        .trace_is_packed = symbols->is_packed,
+        .folders_were_given = symbols->folders,
+    });
+    g_ptr_array_add(symbols->hints, g_strconcat(frame->module, " ", hint, NULL));
 }
 
 static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
@@ -254,8 +234,10 @@ static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
 
     for (size_t i = 0; recorded && i < count && frames->len + scripts->len < MOST_FRAMES; i++) {
         const GArray *levels = symbols_of_frame(symbols, recorded[i]);
+        guint room = MOST_FRAMES - frames->len - scripts->len;
 
-        g_array_append_vals(is_script_frame(recorded[i]) ? scripts : frames, levels->data, levels->len);
+        g_array_append_vals(is_script_frame(recorded[i]) ? scripts : frames, levels->data,
+                            MIN(levels->len, room));
         while (origins->len < frames->len)
             g_array_append_val(origins, recorded[i]);
     }

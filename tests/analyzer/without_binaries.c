@@ -44,11 +44,26 @@ REPEATED_TEST(findings_are_the_same_with_either_runtime, 2 * G_N_ELEMENTS(varian
     assert_same_findings_once_removed(program, variants[row / 2][1]);
 }
 
+static char *build_fixture(const char *source)
+{
+    char *program = g_build_filename(scratch_folder(), "app", NULL);
+
+    output_of(STRINGS("cc", "-g", source, built_path("standin/libcuda.so.1"), "-o", program));
+    return program;
+}
+
 TEST(a_librarys_header_changes_no_severity)
 {
-    g_autofree char *program = g_build_filename(scratch_folder(), "app", NULL);
+    assert_same_findings_once_removed(build_fixture("tests/fixtures/inlined_library.c"), NULL);
+}
 
-    output_of(STRINGS("cc", "-g", "tests/fixtures/inlined_library.c", built_path("standin/libcuda.so.1"),
-                      "-o", program));
-    assert_same_findings_once_removed(program, NULL);
+TEST(calls_of_one_line_then_share_its_count)
+{
+    g_autofree char *program = build_fixture("tests/fixtures/unrolled_line.c");
+    g_autofree char *trace = trace_of_program(STRINGS(program), NULL);
+
+    ck_assert_str_eq(findings_in(report_on_trace(trace), false), "error api-misuse/failed-call x2");
+    ck_assert_int_eq(unlink(program), 0);
+    ck_assert_str_eq(findings_in(report_on_trace(trace), false),
+                     "error api-misuse/failed-call; error api-misuse/failed-call");
 }
