@@ -19,6 +19,10 @@ bool extent_normalize(struct extent *extent)
 {
     uint64_t end;
 
+    if (extent_is_linear(extent)) {
+        extent->pitch = extent->slice_pitch = 0;
+        return extent->width && extent->start + extent->width > extent->start;
+    }
     if (!extent->width || !extent->rows || !extent->slices ||
         __builtin_add_overflow(extent->start, extent->width, &end) ||
         !add_span(&end, extent->rows, extent->pitch) || !add_span(&end, extent->slices, extent->slice_pitch))

@@ -1,13 +1,12 @@
 #include "analyzer/kernel/reader.h"
 
+#include "analyzer/kernel/cache.h"
 #include "analyzer/kernel/code.h"
 #include "analyzer/kernel/nvdisasm.h"
 #include "analyzer/kernel/program.h"
 #include "analyzer/kernel/stored.h"
 
 enum {
-    MOST_CACHED_BYTES = 48 << 20,
-    CACHE_ENTRY_OVERHEAD = 96,
     FIRST_READ_AHEAD = 128 << 10 /* bytes of code */
 };
 
@@ -32,9 +31,7 @@ struct kernel_reader {
     const struct trace *trace;
     GHashTable *codes;
     GHashTable *stored; /* key to const struct trace_footprint */
-    GHashTable *cache;  /* key to struct footprint */
-    size_t cached_bytes;
-    bool cache_overflowed;
+    struct footprint_cache cache;
     GPtrArray *wanted; /* struct code, not tried yet */
     size_t read_ahead; /* 0 while code is only noted as wanted */
     char *nvdisasm;
@@ -52,7 +49,7 @@ struct kernel_reader *kernel_reader_new(const struct trace *trace)
         .trace = trace,
         .codes = code_index(trace),
         .stored = g_hash_table_new(g_int64_hash, g_int64_equal),
-        .cache = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+        .cache.entries = table_new(g_free),
         .wanted = g_ptr_array_new(),
         .problem = NO_PROBLEM,
     };
@@ -68,7 +65,7 @@ void kernel_reader_free(struct kernel_reader *reader)
 {
     g_hash_table_unref(reader->codes);
     g_hash_table_unref(reader->stored);
-    g_hash_table_unref(reader->cache);
+    table_clear(&reader->cache.entries);
     g_ptr_array_unref(reader->wanted);
     g_free(reader->nvdisasm);
     g_clear_error(&reader->disassembly_error);
@@ -125,17 +122,6 @@ static struct footprint *work_out(struct kernel_reader *reader, const struct tra
     return code->program ? program_footprint(code->program, kernel, &launch->launch, launch->tail) : NULL;
 }
 
-static void cache_footprint(struct kernel_reader *reader, uint64_t key, struct footprint *footprint)
-{
-    if (reader->cached_bytes > MOST_CACHED_BYTES) {
-        g_hash_table_remove_all(reader->cache);
-        reader->cached_bytes = 0;
-        reader->cache_overflowed = true;
-    }
-    reader->cached_bytes += CACHE_ENTRY_OVERHEAD + footprint->count * sizeof *footprint->accesses;
-    g_hash_table_insert(reader->cache, g_memdup2(&key, sizeof key), footprint);
-}
-
 const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, const struct call *launch)
 {
     const struct kernel *named = trace_kernel(reader->trace, launch->launch.kernel);
@@ -146,16 +132,16 @@ const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, co
     if (!kernel->code_hash)
         return unavailable(reader, launch->head.flags & TRACE_CALL_CALLBACKS ? NOT_SAVED : CUPTI_WAS_OFF);
 
-    uint64_t key = footprint_key(kernel, launch);
-    struct footprint *footprint = g_hash_table_lookup(reader->cache, &key);
-    if (footprint)
-        return footprint;
+    uint64_t key = cache_key(kernel, launch);
+    const struct cached_footprint *cached = table_get(&reader->cache.entries, key);
+    if (cached)
+        return &cached->footprint;
 
-    const struct trace_footprint *stored = g_hash_table_lookup(reader->stored, &key);
-    footprint = stored ? footprint_decode(stored, kernel) : work_out(reader, kernel, launch);
-    if (footprint)
-        cache_footprint(reader, key, footprint);
-    return footprint;
+    uint64_t stored_key = footprint_key(kernel, launch);
+    const struct trace_footprint *stored = g_hash_table_lookup(reader->stored, &stored_key);
+    struct footprint *footprint =
+        stored ? footprint_decode(stored, kernel) : work_out(reader, kernel, launch);
+    return footprint ? cache_add(&reader->cache, key, stored_key, footprint) : NULL;
 }
 
 bool kernel_reader_load_wanted(struct kernel_reader *reader)
@@ -198,16 +184,16 @@ void kernel_reader_load_all(struct kernel_reader *reader)
 
 bool kernel_reader_pack(const struct kernel_reader *reader, struct packer *packer)
 {
-    bool complete = !reader->cache_overflowed && !reader->disassembly_error && !reader->wanted->len;
+    bool complete = !reader->cache.has_overflowed && !reader->disassembly_error && !reader->wanted->len;
     uint32_t last_id = trace_definitions(reader->trace, TRACE_FOOTPRINT)->len;
-    GHashTableIter cache;
-    void *key, *footprint;
 
-    for (g_hash_table_iter_init(&cache, reader->cache); g_hash_table_iter_next(&cache, &key, &footprint);) {
-        if (g_hash_table_contains(reader->stored, key))
+    for (size_t i = 0; i < table_capacity(&reader->cache.entries); i++) {
+        const struct cached_footprint *cached = reader->cache.entries.slots[i].value;
+
+        if (!cached || g_hash_table_contains(reader->stored, &cached->stored_key))
             continue;
 
-        g_autofree struct trace_footprint *stored = footprint_encode(footprint, *(const uint64_t *)key);
+        g_autofree struct trace_footprint *stored = footprint_encode(&cached->footprint, cached->stored_key);
         if (stored) {
             stored->head.id = ++last_id;
             packer_add_definition(packer, &stored->head);

@@ -54,12 +54,10 @@ static void make_room(struct clock *clock, unsigned more)
     }
 }
 
-void clock_advance(struct clock *clock, struct timeline *timeline, tick tick)
+void clock_advance_slowly(struct clock *clock, struct timeline *timeline, tick tick)
 {
-    if (tick <= timeline->done)
-        return;
+    unsigned at = clock->advanced = position(clock, timeline);
 
-    unsigned at = position(clock, timeline);
     if (at < clock->count && clock->entries[at].timeline == timeline) {
         clock->entries[at].tick = MAX(clock->entries[at].tick, tick);
         return;
@@ -67,7 +65,7 @@ void clock_advance(struct clock *clock, struct timeline *timeline, tick tick)
     if (clock->count == clock->capacity) {
         clock_prune(clock);
         make_room(clock, 1);
-        at = position(clock, timeline);
+        at = clock->advanced = position(clock, timeline);
     }
     memmove(&clock->entries[at + 1], &clock->entries[at], (clock->count++ - at) * sizeof *clock->entries);
     clock->entries[at] = (struct clock_entry){timeline, tick};

@@ -48,12 +48,22 @@ struct clock_entry {
 struct clock {
     struct clock_entry *entries;
     unsigned count, capacity;
+    unsigned advanced; /* where the last advance was, which is likely where the next will be */
 };
 
 void clock_clear(struct clock *clock);
 /* Drops finished entries. For a clock that is read whole more often than it grows. */
 void clock_prune(struct clock *clock);
-void clock_advance(struct clock *clock, struct timeline *timeline, tick tick);
+void clock_advance_slowly(struct clock *clock, struct timeline *timeline, tick tick);
+
+static inline void clock_advance(struct clock *clock, struct timeline *timeline, tick tick)
+{
+    if (clock->advanced < clock->count && clock->entries[clock->advanced].timeline == timeline)
+        clock->entries[clock->advanced].tick = MAX(clock->entries[clock->advanced].tick, tick);
+    else if (tick > timeline->done)
+        clock_advance_slowly(clock, timeline, tick);
+}
+
 void clock_join(struct clock *clock, const struct clock *other);
 void clock_copy(struct clock *clock, const struct clock *other);
 

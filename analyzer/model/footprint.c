@@ -76,7 +76,10 @@ bool next_word(struct pointer_cursor *at)
 
 void add_region_once(GPtrArray *regions, struct region *region)
 {
-    if (region && !g_ptr_array_find(regions, region, NULL))
+    for (unsigned i = 0; region && i < regions->len; i++)
+        if (regions->pdata[i] == region)
+            return;
+    if (region)
         g_ptr_array_add(regions, region);
 }
 
@@ -105,29 +108,6 @@ const uint8_t *signature_of(struct model *model, const struct trace_kernel *kern
     return modes;
 }
 
-static void list_declared(struct model *model, const struct call *call, GArray *accesses)
-{
-    for (struct pointer_cursor at = pointers_of(model, call); next_word(&at);) {
-        struct access access = {extent_linear(at.value, 1), signature_of(model, at.kernel)[at.parameter],
-                                EVIDENCE_DECLARED, POSSIBLE, (int)at.parameter};
-
-        g_array_append_val(accesses, access);
-    }
-}
-
-static void list_operands(const struct call *call, GArray *accesses)
-{
-    for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(call); operand++) {
-        struct access access = {.mode = operand == TRACE_TARGET ? ACCESS_WRITE : ACCESS_READ,
-                                .evidence = EVIDENCE_EXACT,
-                                .certainty = CERTAIN,
-                                .parameter = -1};
-
-        if (call->copy.found[operand] != TRACE_MEMORY_PAGEABLE && copy_extent(call, operand, &access.extent))
-            g_array_append_val(accesses, access);
-    }
-}
-
 /* Among those of the launch: by now the address may belong to another allocation. */
 struct region *touched_region(const struct operation *operation, uint64_t address)
 {
@@ -143,65 +123,123 @@ struct region *touched_region(const struct operation *operation, uint64_t addres
     return smallest;
 }
 
-static void list_kernel_accesses(struct model *model, struct operation *operation,
-                                 const struct footprint *footprint, GArray *accesses)
+void release_accesses(struct model *model, struct operation *operation)
 {
+    size_t size = operation->access_room * sizeof *operation->accesses;
+
+    model->pending_bytes -= size;
+    spares_give(&model->spares, operation->accesses, size);
+}
+
+static void reserve_accesses(struct model *model, struct operation *operation, unsigned room)
+{
+    struct placed_access *accesses = spares_take(&model->spares, room * sizeof *accesses);
+
+    if (operation->accesses) {
+        memcpy(accesses, operation->accesses, operation->access_count * sizeof *accesses);
+        release_accesses(model, operation);
+    }
+    model->pending_bytes += room * sizeof *accesses;
+    operation->accesses = accesses;
+    operation->access_room = room;
+}
+
+struct placed_access *add_access(struct model *model, struct operation *operation, struct region *region,
+                                 const struct access *access)
+{
+    if (operation->access_count == operation->access_room)
+        reserve_accesses(model, operation, operation->access_room + operation->access_room / 2 + 1);
+
+    struct placed_access *placed = &operation->accesses[operation->access_count++];
+    placed->interval.start = access->extent.start;
+    placed->interval.end = extent_end(&access->extent);
+    placed->access = *access;
+    placed->operation = operation;
+    placed->region = region;
+    placed->in_tree = placed->may_be_atomic = false;
+    return placed;
+}
+
+static void add_if_touched(struct model *model, struct operation *operation, const struct access *access)
+{
+    struct region *region = touched_region(operation, access->extent.start);
+
+    if (region)
+        add_access(model, operation, region, access);
+}
+
+static void add_declared(struct model *model, struct operation *operation)
+{
+    for (struct pointer_cursor at = pointers_of(model, &operation->call); next_word(&at);) {
+        struct access access = {extent_linear(at.value, 1), signature_of(model, at.kernel)[at.parameter],
+                                EVIDENCE_DECLARED, POSSIBLE, (int)at.parameter};
+
+        add_if_touched(model, operation, &access);
+    }
+}
+
+static void add_operands(struct model *model, struct operation *operation)
+{
+    const struct call *call = &operation->call;
+
+    reserve_accesses(model, operation, last_operand(call) + 1);
+    for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(call); operand++) {
+        struct access access = {.mode = operand == TRACE_TARGET ? ACCESS_WRITE : ACCESS_READ,
+                                .evidence = EVIDENCE_EXACT,
+                                .certainty = CERTAIN,
+                                .parameter = -1};
+
+        if (call->copy.found[operand] != TRACE_MEMORY_PAGEABLE && copy_extent(call, operand, &access.extent))
+            add_if_touched(model, operation, &access);
+    }
+}
+
+static void add_inferred(struct model *model, struct operation *operation, const struct footprint *footprint)
+{
+    model->gaps.guessed_launches += !(footprint->flags & FOOTPRINT_EXHAUSTIVE);
+    reserve_accesses(model, operation, footprint->count);
+    for (unsigned i = 0; i < footprint->count; i++)
+        add_if_touched(model, operation, &footprint->accesses[i]);
+}
+
+static void add_kernel_accesses(struct model *model, struct operation *operation)
+{
+    const struct footprint *footprint = kernel_reader_footprint(model->kernels, &operation->call);
+    bool is_measured = measurement_is_complete(operation->measurement);
+
     operation->code_is_unread = !footprint;
     operation->footprint_flags = footprint ? footprint->flags : 0;
-    if (measurement_is_complete(operation->measurement))
-        return;
-    if (!footprint) {
+    if (!is_measured && footprint) {
+        add_inferred(model, operation, footprint);
+    } else if (!is_measured) {
         model->gaps.unread_launches++;
-        list_declared(model, &operation->call, accesses);
-        return;
+        add_declared(model, operation);
     }
-    model->gaps.guessed_launches += !(footprint->flags & FOOTPRINT_EXHAUSTIVE);
-    g_array_append_vals(accesses, footprint->accesses, footprint->count);
+    if (operation->measurement)
+        add_measured_accesses(model, operation, footprint);
 }
 
 /* Allocating and freeing count as writes of the whole: every use must lie between them. */
-static void list_whole_region(const struct operation *operation, GArray *accesses)
+static void add_whole_regions(struct model *model, struct operation *operation)
 {
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
         struct access access = {extent_linear(region->start, region->end - region->start), ACCESS_WRITE,
                                 EVIDENCE_EXACT, CERTAIN, -1};
 
-        g_array_append_val(accesses, access);
+        add_if_touched(model, operation, &access);
     }
 }
 
 void resolve_accesses(struct model *model, struct operation *operation)
 {
-    GArray *accesses = model->scratch_accesses;
-
     if (operation->resolved)
         return;
     operation->resolved = true;
-    g_array_set_size(accesses, 0);
-
-    bool is_launch = operation_kind(operation) == TRACE_OP_LAUNCH;
-    const struct footprint *footprint =
-        is_launch ? kernel_reader_footprint(model->kernels, &operation->call) : NULL;
-    if (is_launch)
-        list_kernel_accesses(model, operation, footprint, accesses);
+    if (operation_kind(operation) == TRACE_OP_LAUNCH)
+        add_kernel_accesses(model, operation);
     else if (is_allocator_operation(operation))
-        list_whole_region(operation, accesses);
+        add_whole_regions(model, operation);
     else
-        list_operands(&operation->call, accesses);
-
-    operation->accesses = g_new(struct placed_access, accesses->len);
-    for (unsigned i = 0; i < accesses->len; i++) {
-        const struct access *access = &g_array_index(accesses, struct access, i);
-        struct region *region = touched_region(operation, access->extent.start);
-
-        if (region)
-            operation->accesses[operation->access_count++] = placed_in(region, operation, access);
-    }
-    if (operation->measurement)
-        add_measured_accesses(model, operation, footprint);
-
-    size_t size = MAX(accesses->len, operation->access_count) * sizeof *operation->accesses;
-    operation->size += size;
-    model->pending_bytes += size;
+        add_operands(model, operation);
 }

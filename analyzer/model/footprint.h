@@ -38,18 +38,12 @@ void list_regions(struct model *model, const struct call *call, GPtrArray *regio
 
 struct region *touched_region(const struct operation *operation, uint64_t address);
 
-static inline struct placed_access placed_in(struct region *region, struct operation *operation,
-                                             const struct access *access)
-{
-    return (struct placed_access){
-        .interval = {.start = access->extent.start, .end = extent_end(&access->extent)},
-        .access = *access,
-        .operation = operation,
-        .region = region,
-    };
-}
-
 /* Fills in the operation's accesses. */
 void resolve_accesses(struct model *model, struct operation *operation);
+void release_accesses(struct model *model, struct operation *operation);
+
+/* Gives the new one, which stays valid until the next is added. */
+struct placed_access *add_access(struct model *model, struct operation *operation, struct region *region,
+                                 const struct access *access);
 
 #endif

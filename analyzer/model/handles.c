@@ -48,10 +48,10 @@ static void free_context(void *data)
 
 void handles_init(struct model *model)
 {
-    model->contexts = g_hash_table_new(NULL, NULL);
-    model->streams = g_hash_table_new_full(NULL, NULL, NULL, free_stream);
-    model->events = g_hash_table_new_full(NULL, NULL, NULL, free_event);
-    model->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    model->contexts = table_new(NULL);
+    model->streams = table_new(free_stream);
+    model->events = table_new(free_event);
+    model->threads = table_new(free_thread);
     model->all_contexts = g_ptr_array_new_with_free_func(free_context);
     model->primary_contexts = g_ptr_array_new();
     model->timelines = g_ptr_array_new_with_free_func(g_free);
@@ -60,10 +60,10 @@ void handles_init(struct model *model)
 
 void handles_clear(struct model *model)
 {
-    g_hash_table_unref(model->contexts);
-    g_hash_table_unref(model->streams);
-    g_hash_table_unref(model->events);
-    g_hash_table_unref(model->threads);
+    table_clear(&model->contexts);
+    table_clear(&model->streams);
+    table_clear(&model->events);
+    table_clear(&model->threads);
     g_ptr_array_unref(model->all_contexts);
     g_ptr_array_unref(model->primary_contexts);
     g_ptr_array_unref(model->timelines);
@@ -93,18 +93,18 @@ static void end_stream(struct model *model, struct stream *stream, struct site s
     clock_clear(&stream->clock);
 }
 
-static void keep_ended(GHashTable *objects, GQueue *ended, struct grave *grave, uint64_t handle)
+static void keep_ended(struct table *objects, GQueue *ended, struct grave *grave, uint64_t handle)
 {
     *grave = (struct grave){.link.data = (void *)handle, .queue = ended};
     g_queue_push_tail_link(ended, &grave->link);
     if (ended->length > MOST_ENDED_HANDLES)
-        g_hash_table_remove(objects, ended->head->data);
+        table_set(objects, (uint64_t)ended->head->data, NULL);
 }
 
 void destroy_stream_of(struct model *model, const struct step *step)
 {
     end_stream(model, step->stream, step->site);
-    keep_ended(model->streams, &model->ended_streams, &step->stream->grave, step->call->handles.stream);
+    keep_ended(&model->streams, &model->ended_streams, &step->stream->grave, step->call->handles.stream);
 }
 
 void destroy_event_of(struct model *model, const struct step *step)
@@ -112,7 +112,7 @@ void destroy_event_of(struct model *model, const struct step *step)
     step->event->life.fate = RELEASED;
     step->event->life.ended = step->site;
     clock_clear(&step->event->clock);
-    keep_ended(model->events, &model->ended_events, &step->event->grave, step->call->handles.event);
+    keep_ended(&model->events, &model->ended_events, &step->event->grave, step->call->handles.event);
 }
 
 void shrink_context(struct model *model, struct context *context)
@@ -126,18 +126,18 @@ void shrink_context(struct model *model, struct context *context)
 
 struct stream *add_stream(struct model *model, uint64_t handle, struct life life, enum stream_kind kind)
 {
-    struct stream *stream = g_hash_table_lookup(model->streams, (void *)handle);
+    struct stream *stream = table_get(&model->streams, handle);
 
     if (stream)
         end_stream(model, stream, (struct site){0});
     stream = new_stream(model, life, kind);
-    g_hash_table_insert(model->streams, (void *)handle, stream);
+    table_set(&model->streams, handle, stream);
     return stream;
 }
 
 struct event *find_event(const struct model *model, uint64_t handle)
 {
-    return g_hash_table_lookup(model->events, (void *)handle);
+    return table_get(&model->events, handle);
 }
 
 struct event *add_event(struct model *model, uint64_t handle, struct life life)
@@ -145,13 +145,13 @@ struct event *add_event(struct model *model, uint64_t handle, struct life life)
     struct event *event = g_new0(struct event, 1);
 
     event->life = life;
-    g_hash_table_insert(model->events, (void *)handle, event);
+    table_set(&model->events, handle, event);
     return event;
 }
 
 struct context *find_context(const struct model *model, uint64_t handle)
 {
-    return g_hash_table_lookup(model->contexts, (void *)handle);
+    return table_get(&model->contexts, handle);
 }
 
 struct context *add_context(struct model *model, uint64_t handle, int device, bool is_primary)
@@ -166,7 +166,7 @@ struct context *add_context(struct model *model, uint64_t handle, int device, bo
         g_ptr_array_add(model->primary_contexts, context);
     context->peers = g_hash_table_new(NULL, NULL);
     context->legacy = new_stream(model, (struct life){.context = context}, STREAM_LEGACY);
-    g_hash_table_insert(model->contexts, (void *)handle, context);
+    table_set(&model->contexts, handle, context);
     return context;
 }
 
@@ -177,8 +177,8 @@ struct context *add_primary_context(struct model *model, uint64_t handle, int de
 
     if (!context || context->device != device || context->life.fate != ALIVE)
         return add_context(model, handle, device, true);
-    g_hash_table_remove(model->contexts, NULL);
-    g_hash_table_insert(model->contexts, (void *)handle, context);
+    table_set(&model->contexts, 0, NULL);
+    table_set(&model->contexts, handle, context);
     return context;
 }
 
@@ -186,17 +186,17 @@ void end_thread(struct model *model, struct thread *thread)
 {
     for (unsigned i = 0; i < thread->default_streams->len; i++)
         end_stream(model, thread->default_streams->pdata[i], (struct site){0});
-    g_hash_table_remove(model->threads, GUINT_TO_POINTER(thread->id));
+    table_set(&model->threads, thread->id, NULL);
 }
 
 static struct thread *thread_for(struct model *model, uint32_t id)
 {
-    struct thread *thread = g_hash_table_lookup(model->threads, GUINT_TO_POINTER(id));
+    struct thread *thread = table_get(&model->threads, id);
 
     if (!thread) {
         thread = g_new(struct thread, 1);
         *thread = (struct thread){id, g_ptr_array_new_with_free_func(free_stream)};
-        g_hash_table_insert(model->threads, GUINT_TO_POINTER(id), thread);
+        table_set(&model->threads, id, thread);
     }
     return thread;
 }
@@ -256,7 +256,7 @@ static struct stream *stream_of(struct model *model, const struct step *step)
     uint64_t handle = step->call->handles.stream;
 
     if (handle > TRACE_STREAM_PER_THREAD)
-        return g_hash_table_lookup(model->streams, (void *)handle);
+        return table_get(&model->streams, handle);
     if (!step->context)
         return NULL;
     if (handle == TRACE_STREAM_PER_THREAD || (!handle && step_has(step, TRACE_CALL_PER_THREAD)))
@@ -264,20 +264,16 @@ static struct stream *stream_of(struct model *model, const struct step *step)
     return step->context->legacy;
 }
 
-struct step resolve_step(struct model *model, const struct call *call)
+void resolve_step(struct model *model, const struct call *call, struct step *step)
 {
-    struct step step = {
-        .call = call,
-        .site = site_of(call),
-        .thread = thread_for(model, call->head.thread),
-        .context = current_context(model, call),
-    };
-
-    if (uses_stream(call))
-        step.stream = stream_of(model, &step);
-    if (uses_event(call))
-        step.event = find_event(model, call->handles.event);
-    return step;
+    step->call = call;
+    step->site = site_of(call);
+    step->replay = (struct moment){0};
+    step->measurement = NULL;
+    step->thread = thread_for(model, call->head.thread);
+    step->context = current_context(model, call);
+    step->stream = uses_stream(call) ? stream_of(model, step) : NULL;
+    step->event = uses_event(call) ? find_event(model, call->handles.event) : NULL;
 }
 
 struct life life_from(const struct step *step)

@@ -11,7 +11,7 @@ enum {
 void handles_init(struct model *model);
 void handles_clear(struct model *model);
 
-struct step resolve_step(struct model *model, const struct call *call);
+void resolve_step(struct model *model, const struct call *call, struct step *step);
 
 /* A call that succeeded on an unknown or ended handle shows that it was made unseen. */
 void adopt_unknown_handles(struct model *model, struct step *step);

@@ -254,8 +254,8 @@ void make_objects(struct model *model, const struct step *step)
         make_green_context(model, step);
         break;
     case TRACE_OP_GREEN_CONTEXT:
-        g_hash_table_insert(model->contexts, (void *)step->call->handles.object,
-                            find_context(model, step->call->handles.event));
+        table_set(&model->contexts, step->call->handles.object,
+                  find_context(model, step->call->handles.event));
         break;
     case TRACE_OP_SYNC_MEMOPS:
         if ((region = regions_at(&model->regions, step->call->memory.address)))

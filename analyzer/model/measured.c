@@ -101,7 +101,7 @@ static uint64_t next_boundary(const struct operation *operation, uint64_t at)
 }
 
 static void add_pieces(struct model *model, struct operation *operation, struct access access,
-                       GArray *accesses)
+                       const struct footprint *inferred)
 {
     const struct extent whole = access.extent;
 
@@ -113,26 +113,16 @@ static void add_pieces(struct model *model, struct operation *operation, struct 
         for (unsigned i = extent_clip(&whole, at, next, pieces); i--;) {
             access.extent = pieces[i];
 
-            struct placed_access placed =
-                placed_in(region ? region : model->regions.unknown, operation, &access);
-            g_array_append_val(accesses, placed);
+            struct placed_access *placed =
+                add_access(model, operation, region ? region : model->regions.unknown, &access);
+            placed->access.parameter = parameter_into(model, placed);
+            placed->may_be_atomic = may_be_atomic(placed, inferred);
         }
     }
 }
 
 void add_measured_accesses(struct model *model, struct operation *operation, const struct footprint *inferred)
 {
-    g_autoptr(GArray) added = g_array_new(false, false, sizeof(struct placed_access));
-
     for (uint32_t i = 0; i < operation->measurement->range_count; i++)
-        add_pieces(model, operation, measured_access(&operation->measurement->ranges[i]), added);
-    operation->accesses =
-        g_renew(struct placed_access, operation->accesses, operation->access_count + added->len);
-    for (unsigned i = 0; i < added->len; i++) {
-        struct placed_access *placed = &g_array_index(added, struct placed_access, i);
-
-        placed->access.parameter = parameter_into(model, placed);
-        placed->may_be_atomic = may_be_atomic(placed, inferred);
-        operation->accesses[operation->access_count++] = *placed;
-    }
+        add_pieces(model, operation, measured_access(&operation->measurement->ranges[i]), inferred);
 }

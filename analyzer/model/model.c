@@ -31,7 +31,6 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
         .horizon = trace_facts(trace)->header.horizon,
         .variables = g_hash_table_new_full(NULL, NULL, NULL, free_regions),
         .signatures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .scratch_accesses = g_array_new(false, false, sizeof(struct access)),
         .scratch_conflicts = g_array_new(false, false, sizeof(struct conflict)),
         .scratch_pointers = g_ptr_array_new(),
         .gaps.unmodelled = g_hash_table_new(NULL, NULL),
@@ -51,7 +50,8 @@ static void finish_call(struct model *model, struct exit *exit)
     if (!makes_objects(exit->call.head.record.op))
         return;
 
-    struct step step = resolve_step(model, &exit->call);
+    struct step step;
+    resolve_step(model, &exit->call, &step);
     if (step_op(&step) == TRACE_OP_GRAPH_DEFINE)
         define_graph(model, &step);
     else
@@ -76,6 +76,7 @@ void model_free(struct model *model)
         clock_clear(&exit->wait.usual);
     }
     pending_clear(model);
+    spares_clear(&model->spares);
     graphs_free(model->graphs);
     signals_clear(model);
     handles_clear(model);
@@ -86,18 +87,17 @@ void model_free(struct model *model)
     regions_clear(&model->regions);
     g_hash_table_unref(model->signatures);
     g_hash_table_unref(model->gaps.unmodelled);
-    g_array_unref(model->scratch_accesses);
     g_array_unref(model->scratch_conflicts);
     g_ptr_array_unref(model->scratch_pointers);
     g_free(model);
 }
 
-static void schedule_exit(struct model *model, const struct step *step, struct wait wait)
+static void schedule_exit(struct model *model, const struct step *step, const struct wait *wait)
 {
-    if (!wait.guaranteed.entries && !wait.usual.entries && !makes_objects(step_op(step)))
+    if (!wait->guaranteed.entries && !wait->usual.entries && !makes_objects(step_op(step)))
         return;
 
-    struct exit exit = {*step->call, wait};
+    struct exit exit = {*step->call, *wait};
     exit.call.tail_size = 0;
     if (step->call->head.span == 1)
         finish_call(model, &exit);
@@ -129,10 +129,8 @@ static void note_not_ready(struct model *model, const struct step *step)
 /* A capture ends even if the call fails. */
 static void track_capture(struct model *model, const struct step *step)
 {
-    struct capture capture = {step->site, step->stream};
-
     if (step_op(step) == TRACE_OP_CAPTURE_BEGIN && call_succeeded(step->call))
-        g_array_append_val(model->captures, capture);
+        g_array_append_vals(model->captures, &(struct capture){step->site, step->stream}, 1);
     for (unsigned i = model->captures->len; step_op(step) == TRACE_OP_CAPTURE_END && i--;)
         if (g_array_index(model->captures, struct capture, i).stream == step->stream)
             g_array_remove_index(model->captures, i);
@@ -147,7 +145,8 @@ static void model_step(struct model *model, const struct call *call)
         return;
     finish_calls_before(model, call->head.entry);
 
-    struct step step = resolve_step(model, call);
+    struct step step;
+    resolve_step(model, call, &step);
     if (step_op(&step) == TRACE_OP_LAUNCH)
         step.measurement = measurement_of(model->measurements, call->head.entry, 0);
     if (is_judged && model->observer.call)
@@ -173,7 +172,7 @@ static void model_step(struct model *model, const struct call *call)
     else if (is_judged && !order_signal(model, &step))
         order_call(model, &step, &wait);
     end_objects(model, &step, &wait);
-    schedule_exit(model, &step, wait);
+    schedule_exit(model, &step, &wait);
 }
 
 bool model_advance(struct model *model, struct trace *trace, uint64_t calls)

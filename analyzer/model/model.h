@@ -2,6 +2,8 @@
 #ifndef ANALYZER_MODEL_MODEL_H
 #define ANALYZER_MODEL_MODEL_H
 
+#include "analyzer/base/spares.h"
+#include "analyzer/base/table.h"
 #include "analyzer/kernel/reader.h"
 #include "analyzer/model/operation.h"
 #include "analyzer/read/measurements.h"
@@ -62,15 +64,16 @@ struct model {
     struct moment unmodelled;       /* the last call that might have ordered work unseen */
     bool unmodelled_may_be_pending; /* it may be a wait that still holds work back */
     struct regions regions;
-    struct regions mappings;                           /* inside reserved ranges */
-    GHashTable *contexts, *streams, *events, *threads; /* by handle or id */
-    GQueue ended_streams, ended_events;                /* struct grave, oldest first */
-    GPtrArray *all_contexts, *primary_contexts;        /* the latter are alive */
+    struct regions mappings;                         /* inside reserved ranges */
+    struct table contexts, streams, events, threads; /* by handle or id */
+    GQueue ended_streams, ended_events;              /* struct grave, oldest first */
+    GPtrArray *all_contexts, *primary_contexts;      /* the latter are alive */
     GPtrArray *timelines, *idle_timelines;
     GQueue abandoned_timelines; /* closed but unfinished, oldest first */
     unsigned stream_count;
     size_t pending_bytes;
-    GPtrArray *exits; /* see exits.h */
+    struct spares spares; /* for operations and their accesses */
+    GPtrArray *exits;     /* see exits.h */
 
     GHashTable *variables; /* lists of regions, by module handle */
     GArray *captures;      /* struct capture */
@@ -79,7 +82,7 @@ struct model {
     GHashTable *values;         /* the stream writes to each address */
     unsigned unsettled_values, open_gates;
     GHashTable *signatures; /* by kernel id */
-    GArray *scratch_accesses, *scratch_conflicts;
+    GArray *scratch_conflicts;
     GPtrArray *scratch_pointers;
     struct model_gaps gaps;
 };

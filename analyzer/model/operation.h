@@ -39,7 +39,6 @@ struct operation {
     struct call call;     /* its tail belongs to the operation */
     struct moment replay; /* the launch of its graph, if it is a node */
     bool gated;           /* queued behind a wait whose end the trace does not show */
-    size_t size;          /* of memory held */
 
     const struct trace_measurement *measurement; /* or NULL */
 
@@ -47,7 +46,7 @@ struct operation {
     bool resolved;
     bool code_is_unread;
     unsigned footprint_flags;
-    unsigned access_count;
+    unsigned access_count, access_room;
     struct placed_access *accesses;
 
     unsigned touch_count;

@@ -8,19 +8,26 @@
 
 #include <string.h>
 
+static size_t operation_size(unsigned touch_count, const struct call *call)
+{
+    return sizeof(struct operation) + touch_count * sizeof(struct touch) + call->tail_size;
+}
+
 static void retire_oldest(struct model *model, struct timeline *timeline)
 {
     struct operation *operation = g_queue_pop_head_link(&timeline->pending)->data;
 
+    for (unsigned i = 0; i < operation->touch_count; i++)
+        users_remove(operation, &operation->touches[i]);
     for (unsigned i = 0; i < operation->access_count; i++)
         unplace_access(&operation->accesses[i]);
-    for (unsigned i = 0; i < operation->touch_count; i++) {
-        users_remove(operation, &operation->touches[i]);
+    for (unsigned i = 0; i < operation->touch_count; i++)
         region_unref(operation->touches[i].region);
-    }
-    model->pending_bytes -= operation->size;
-    g_free(operation->accesses);
-    g_free(operation);
+    release_accesses(model, operation);
+
+    size_t size = operation_size(operation->touch_count, &operation->call);
+    model->pending_bytes -= size;
+    spares_give(&model->spares, operation, size);
 }
 
 void pending_complete(struct model *model, const struct clock *clock)
@@ -78,30 +85,42 @@ static void forget_timeline(struct model *model, struct timeline *timeline)
     recycle_timeline(model, timeline);
 }
 
-static struct operation *new_operation(struct model *model, const struct step *step)
+static void list_touched_regions(struct model *model, const struct step *step, GPtrArray *regions)
 {
-    const struct call *call = step->call;
-    GPtrArray *regions = model->scratch_pointers;
-
-    g_ptr_array_set_size(regions, 0);
-    list_regions(model, call, regions);
+    regions->len = 0;
+    list_regions(model, step->call, regions);
     if (step->measurement) {
         list_measured_regions(model, step->measurement, regions);
         model->gaps.measured_launches++;
         model->gaps.partly_measured_launches += !measurement_is_complete(step->measurement);
     }
+}
 
-    size_t tail_at = sizeof(struct operation) + regions->len * sizeof(struct touch);
-    struct operation *operation = g_malloc(tail_at + call->tail_size);
-    *operation = (struct operation){.link.data = operation,
-                                    .measurement = step->measurement,
-                                    .call = *call,
-                                    .size = tail_at + call->tail_size,
-                                    .touch_count = regions->len};
+/* Field by field: an initializer would clear the whole first, and that shows in the profile. */
+static struct operation *new_operation(struct model *model, const struct step *step)
+{
+    const struct call *call = step->call;
+    GPtrArray *regions = model->scratch_pointers;
+
+    list_touched_regions(model, step, regions);
+
+    size_t size = operation_size(regions->len, call);
+    struct operation *operation = spares_take(&model->spares, size);
+    model->pending_bytes += size;
+    operation->link = (GList){.data = operation};
+    operation->stream = step->stream->label;
+    operation->site = step->site;
+    operation->call = *call;
     operation->call.record = NULL;
-    operation->call.tail = (unsigned char *)operation + tail_at;
+    operation->call.tail = (unsigned char *)&operation->touches[regions->len];
     if (call->tail_size)
-        memcpy((unsigned char *)operation + tail_at, call->tail, call->tail_size);
+        memcpy(&operation->touches[regions->len], call->tail, call->tail_size);
+    operation->replay = step->replay;
+    operation->measurement = step->measurement;
+    operation->resolved = operation->code_is_unread = false;
+    operation->footprint_flags = operation->access_count = operation->access_room = 0;
+    operation->accesses = NULL;
+    operation->touch_count = regions->len;
     for (unsigned i = 0; i < regions->len; i++)
         operation->touches[i] = (struct touch){.region = region_ref(regions->pdata[i])};
     return operation;
@@ -118,14 +137,10 @@ struct operation *pending_add(struct model *model, const struct step *step, stru
         forget_timeline(model, model->abandoned_timelines.head->data);
 
     struct operation *operation = new_operation(model, step);
-    operation->site = step->site;
-    operation->replay = step->replay;
     operation->gated = model->open_gates && clock_holds_gate(clock);
     operation->tick = timeline->last = ++model->now;
     operation->timeline = timeline;
-    operation->stream = step->stream->label;
     g_queue_push_tail_link(&timeline->pending, &operation->link);
-    model->pending_bytes += operation->size;
 
     if (conflicts->len)
         g_array_set_size(conflicts, 0);

@@ -32,12 +32,22 @@ static void list_touch(GQueue *list, struct operation *operation, struct touch *
     g_queue_push_tail_link(list, &touch->link);
 }
 
+/* An access that a later one has replaced is not missed. */
+static bool still_counts(const struct operation *operation, const struct touch *touch)
+{
+    for (unsigned i = 0; i < operation->access_count; i++)
+        if (operation->accesses[i].region == touch->region && operation->accesses[i].in_tree)
+            return true;
+    return touch->user && touch->link.data;
+}
+
 void users_remove(const struct operation *operation, struct touch *touch)
 {
     const struct timeline *timeline = operation->timeline;
 
     /* Otherwise its user tells of the loss, and only to operations that are not ordered after it. */
-    if (operation->tick > timeline->done && (touch->region->crowd.head || timeline->closed))
+    if (operation->tick > timeline->done && (touch->region->crowd.head || timeline->closed) &&
+        still_counts(operation, touch))
         touch->region->has_forgotten_uses = true;
     unlist_touch(touch);
     if (touch->user && touch->user->newest == operation)

@@ -8,7 +8,7 @@
 void users_add(struct model *model, struct operation *operation, struct touch *touch,
                const struct clock *clock);
 
-/* Before the operation is freed, whether finished or forgotten. */
+/* For a finished or forgotten operation, while its accesses are still placed. */
 void users_remove(const struct operation *operation, struct touch *touch);
 
 #endif

@@ -253,3 +253,16 @@ TEST(run_passes_exact_options_on)
 
     assert_contains(outcome.output, "1 a|b 0");
 }
+
+TEST(freed_pool_memory_is_still_known_unless_its_context_was_reset)
+{
+    for (int resets = 0; resets < 2; resets++) {
+        new_measured_program();
+        with_memory("cuMemAllocAsync", TRACE_OP_ALLOCATE, NEW_BUFFER, BUFFER_SIZE, TRACE_MEMORY_POOL);
+        release(NEW_BUFFER);
+        if (resets)
+            reset_primary(FIRST_GPU);
+        measure(launch(OPAQUE, 0, 0, LEGACY), WRITES(NEW_BUFFER, 4));
+        assert_findings(resets ? CLEAN : "error lifetime/use-after-free");
+    }
+}
