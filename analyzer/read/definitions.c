@@ -33,8 +33,7 @@ void definitions_init(struct definitions *definitions)
 {
     for (int type = 0; type <= UINT8_MAX; type++) {
         definitions->of_type[type] = g_ptr_array_new_with_free_func(g_free);
-        definitions->by_id[type] =
-            g_hash_table_new_full(NULL, NULL, NULL, type == TRACE_KERNEL ? g_free : NULL);
+        definitions->by_id[type] = table_new(type == TRACE_KERNEL ? g_free : NULL);
     }
 }
 
@@ -42,7 +41,7 @@ void definitions_clear(struct definitions *definitions)
 {
     for (int type = 0; type <= UINT8_MAX; type++) {
         g_ptr_array_unref(definitions->of_type[type]);
-        g_hash_table_unref(definitions->by_id[type]);
+        table_clear(&definitions->by_id[type]);
     }
 }
 
@@ -136,12 +135,12 @@ bool definitions_add(struct definitions *definitions, const struct trace_record 
     }
     g_ptr_array_add(definitions->of_type[record->type], copy);
     if (copy->id && !definitions_find(definitions, record->type, copy->id))
-        g_hash_table_insert(definitions->by_id[record->type], GUINT_TO_POINTER(copy->id),
-                            record->type == TRACE_KERNEL ? (void *)describe_kernel(&copy->record) : copy);
+        table_set(&definitions->by_id[record->type], copy->id,
+                  record->type == TRACE_KERNEL ? (void *)describe_kernel(&copy->record) : copy);
     return true;
 }
 
 const void *definitions_find(const struct definitions *definitions, enum trace_record_type type, uint32_t id)
 {
-    return g_hash_table_lookup(definitions->by_id[type], GUINT_TO_POINTER(id));
+    return table_get(&definitions->by_id[type], id);
 }

@@ -2,11 +2,12 @@
 #ifndef ANALYZER_READ_DEFINITIONS_H
 #define ANALYZER_READ_DEFINITIONS_H
 
+#include "analyzer/base/table.h"
 #include "analyzer/read/trace.h"
 
 struct definitions {
     GPtrArray *of_type[UINT8_MAX + 1]; /* in file order */
-    GHashTable *by_id[UINT8_MAX + 1];  /* a struct kernel for kernels, else the record */
+    struct table by_id[UINT8_MAX + 1]; /* a struct kernel for kernels, else the record */
     uint64_t room;                     /* bytes of memory that more of them may take */
     bool too_large;
 };
