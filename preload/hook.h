@@ -151,9 +151,14 @@ static inline void *pointer_argument(const struct call *call, enum role role)
     return (void *)argument(call, role);
 }
 
+static inline uint64_t narrowed(enum role role, uint64_t value)
+{
+    return role >= FIRST_32_BIT_ROLE ? (uint32_t)value : value;
+}
+
 static inline void set_argument(struct call *call, enum role role, uint64_t value)
 {
-    call->arguments[role] = role >= FIRST_32_BIT_ROLE ? (uint32_t)value : value;
+    call->arguments[role] = narrowed(role, value);
     call->present |= UINT64_C(1) << role;
 }
 
@@ -199,10 +204,16 @@ static inline void call_init(struct call *call, struct hook *hook, uint64_t *wor
     call->caller = caller;
     call->looked_up = false;
     call->words = words;
-    call->present = 0;
     call->record = NULL;
-    for (const uint8_t *role = hook->roles; *role; role++, words++)
-        set_argument(call, *role, *words);
+
+    uint64_t present = 0;
+    for (size_t i = 0; hook->roles[i]; i++) {
+        enum role role = hook->roles[i];
+
+        call->arguments[role] = narrowed(role, words[i]);
+        present |= UINT64_C(1) << role;
+    }
+    call->present = present;
 }
 
 #endif

@@ -9,6 +9,7 @@
 enum {
     FEW_DIFFERENCES = 4, /* a step counter, a seed, a moved tensor */
     RECENT_PATTERNS = 8,
+    CACHE_LINE = 64,
     MOST_PER_KERNEL = 1024,
     /* Definitions are never recycled, so patterns take a bounded part of the ring. */
     MOST_BYTES = 8 << 20,
@@ -20,8 +21,9 @@ typedef uint32_t word __attribute__((may_alias));
 struct pattern {
     uint32_t id;
     uint32_t size;
-    uint32_t tolerance;    /* how many differences it takes where it is expected */
-    uint32_t ordinal;      /* among its kernel's */
+    uint32_t tolerance; /* how many differences it takes where it is expected */
+    uint32_t ordinal;   /* among its kernel's */
+    uint32_t next_size;
     struct pattern *older; /* of the same kernel */
     struct pattern *next;  /* what followed it last time: programs loop */
     word words[];
@@ -139,6 +141,13 @@ static void search_further(struct patterns *patterns, struct search *search, uin
     search->differences = 0;
 }
 
+/* A framework runs enough code between two launches to push every pattern out of the caches. */
+static void prefetch_next(const struct pattern *pattern)
+{
+    for (size_t at = 0; pattern->next && at < sizeof *pattern + pattern->next_size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)pattern->next + at, 0, 2);
+}
+
 struct match patterns_match(struct patterns *patterns, const struct trace_launch *launch, size_t size)
 {
     struct pattern *previous = patterns->last_used;
@@ -148,8 +157,12 @@ struct match patterns_match(struct patterns *patterns, const struct trace_launch
 
     if (unlikely(!consider(&search, search.expected)))
         search_further(patterns, &search, launch->kernel);
-    if (previous)
+    if (previous) {
         previous->next = search.best;
+        previous->next_size = size;
+    }
+    if (search.best && search.best->next != search.best)
+        prefetch_next(search.best);
     patterns->last_used = search.best;
     return (struct match){search.best, search.differences};
 }

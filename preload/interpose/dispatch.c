@@ -108,23 +108,18 @@ static struct thunk_outcome handle(struct invocation *invocation)
     return (struct thunk_outcome){.jump_to = invocation->target};
 }
 
-static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct binding binding, bool looked_up)
+/* Not inlined, so that calls which only pass through do not pay for its frame. */
+__attribute__((noinline)) static struct thunk_outcome intercept(const struct thunk_frame *frame,
+                                                                struct binding binding, bool looked_up)
 {
-    bool nested_runtime_call = binding.hook->layer == LAYER_RUNTIME && self.runtime.caller.pc;
     struct invocation invocation;
-    word words[MOST_ARGUMENTS] = {0};
-
-    if (self.busy || nested_runtime_call)
-        return (struct thunk_outcome){.jump_to = binding.target};
-    if (binding.hook->encoder->recording == RECORD_NOTHING) {
-        binding.hook->encoder->enter(NULL);
-        return (struct thunk_outcome){.jump_to = binding.target};
-    }
+    word words[MOST_ARGUMENTS];
 
     invocation.target = binding.target;
     invocation.program_errno = errno;
     invocation.words = words;
     memcpy(words, frame->registers, sizeof frame->registers);
+    memset(words + REGISTER_ARGUMENTS, 0, sizeof words - sizeof frame->registers);
     for (size_t i = REGISTER_ARGUMENTS; binding.hook->roles[i]; i++)
         words[i] = frame->stack_arguments[i - REGISTER_ARGUMENTS];
     call_init(&invocation.call, binding.hook, words,
@@ -136,6 +131,18 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct bin
     self.busy = false;
     errno = invocation.program_errno;
     return outcome;
+}
+
+static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct binding binding, bool looked_up)
+{
+    bool nested_runtime_call = binding.hook->layer == LAYER_RUNTIME && self.runtime.caller.pc;
+
+    if (self.busy || nested_runtime_call)
+        return (struct thunk_outcome){.jump_to = binding.target};
+    if (binding.hook->encoder->recording != RECORD_NOTHING)
+        return intercept(frame, binding, looked_up);
+    binding.hook->encoder->enter(NULL);
+    return (struct thunk_outcome){.jump_to = binding.target};
 }
 
 struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned hook_index)
