@@ -14,6 +14,8 @@
 //   allow[stand-in] error cross-thread/no-context @use_stream
 // variant event_without_context
 //   expect error cross-thread/no-context @record
+// variant destroyed_context
+//   expect error lifetime/use-after-destroy @clear @destroy
 // variant pushed_and_popped correct
 //   forbid wrong-device
 #include "testapps/runtime_helpers.cuh"
@@ -60,6 +62,16 @@ static void use_event(const Job &job)
     CHECK(cuEventRecord(job.event, nullptr)); // @record
 }
 
+static void clear_after_destroy(const Job &job)
+{
+    CUcontext current;
+    CHECK(cuCtxGetCurrent(&current));
+    std::thread([&] {
+        CHECK(cuCtxDestroy(current)); // @destroy
+    }).join();
+    CHECK(cudaMemsetAsync(reinterpret_cast<void *>(job.buffer), 0, BYTES)); // @clear
+}
+
 static void migrate_and_use_all(const Job &job)
 {
     CUcontext popped;
@@ -103,6 +115,7 @@ int main(int argc, char **argv)
         {"pointer_without_context", [] { return run_worker(NO_CONTEXT, use_pointer); }},
         {"stream_without_context", [] { return run_worker(NO_CONTEXT, use_stream); }},
         {"event_without_context", [] { return run_worker(NO_CONTEXT, use_event); }},
+        {"destroyed_context", [] { return run_worker(OTHER_CONTEXT, clear_after_destroy); }},
         {"pushed_and_popped", [] { return run_worker(OTHER_CONTEXT, migrate_and_use_all); }},
     };
     return run_variant(argc, argv, variants);

@@ -72,6 +72,18 @@ static void report_failure(struct checker *checker, const struct step *step, enu
     finding_set_memory(finding, reason.region);
 }
 
+/*
+ * Where the recorder did not see the runtime's own result, it presumes that a missing context gets set up.
+ * The runtime revives a primary context, but not one that the program made and destroyed.
+ */
+static bool runtime_recovered(const struct step *step)
+{
+    bool is_beyond_repair = step->call->head.result == CUDA_ERROR_CONTEXT_IS_DESTROYED && step->context &&
+                            !step->context->is_primary && step->context->life.fate != ALIVE;
+
+    return step_has(step, TRACE_CALL_HANDLED) && (step->site.runtime_api || !is_beyond_repair);
+}
+
 void check_failure(struct checker *checker, const struct step *step)
 {
     int result = step->call->head.result;
@@ -80,7 +92,7 @@ void check_failure(struct checker *checker, const struct step *step)
     bool is_teardown = result == CUDA_ERROR_DEINITIALIZED &&
                        (step_op(step) == TRACE_OP_MODULE_UNLOAD || step_op(step) == TRACE_OP_PRIMARY_RELEASE);
 
-    if (result == CUDA_ERROR_NOT_READY || is_teardown || step_has(step, TRACE_CALL_HANDLED))
+    if (result == CUDA_ERROR_NOT_READY || is_teardown || runtime_recovered(step))
         return;
     if (check_fault(checker, step))
         return;

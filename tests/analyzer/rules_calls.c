@@ -123,3 +123,14 @@ TABLE_TEST(answers_that_correct_programs_expect_are_no_errors, answers)
     fails(add_call(answers[row].name, TRACE_OP_OTHER, answers[row].flags), answers[row].result);
     assert_findings(answers[row].findings);
 }
+
+TEST(the_runtime_does_not_revive_a_context_that_the_program_destroyed)
+{
+    new_program();
+    create_context();
+    in_context(OWN_CONTEXT);
+    destroy_context();
+    flagged(fails(launch(WRITER, BUFFER, 1, DEFAULT_STREAM), CUDA_ERROR_CONTEXT_IS_DESTROYED),
+            TRACE_CALL_HANDLED);
+    assert_findings("error lifetime/use-after-destroy");
+}
