@@ -8,7 +8,7 @@
 #include "preload/host_order/watch.h"
 #include "preload/libraries.h"
 #include "preload/ring/definitions.h"
-#include "preload/ring/survivors.h"
+#include "preload/ring/lives.h"
 #include "preload/settings.h"
 #include "preload/thread.h"
 
@@ -143,7 +143,8 @@ void *record_payload(struct call *call, size_t payload_size)
     call->record = call->is_draft ? NULL : lane_reserve(call->lane, size);
     if (unlikely(!call->record)) {
         call->lane = NULL;
-        call->record = (struct trace_call *)self.workspace->discarded;
+        call->record =
+            call->is_draft ? (struct trace_call *)self.workspace->draft : &self.workspace->shared.call;
     }
     memset(call->record, 0, size);
     call->record->record = (struct trace_record){.words = size / 8, .type = TRACE_CALL, .op = op};
@@ -191,6 +192,9 @@ static void commit(const struct call *call)
 {
     if (likely(call->lane))
         lane_commit(call->lane, trace_record_size(&call->record->record));
+    else
+        ring_share(&self.workspace->shared,
+                   op_changes_state(call->encoder->op) ? TRACE_LANE_STATE : TRACE_LANE_CALLS);
 }
 
 void record_entry(struct call *call)
@@ -281,6 +285,8 @@ void record_result(struct call *call, int result)
     store_release(&record->span, acts_only_at_entry(call) ? 1 : saturated(ring_stamp() - record->entry));
     if (is_query(call))
         commit(call);
+    else if (unlikely(!call->lane))
+        ring_amend(&self.workspace->shared);
     if (unlikely(guards_are_on) && !result)
         guards_observe(record);
     if (unlikely(capture.node))

@@ -21,8 +21,11 @@ void runtime_enter(const struct call *call, bool by_symbol)
 
 void runtime_leave(struct call *call, int result)
 {
-    if (!result && self.runtime.failure && ring_is_open())
+    if (!result && self.runtime.failure && ring_is_open()) {
         self.runtime.failure->flags |= TRACE_CALL_HANDLED;
+        if (self.runtime.failure == &self.workspace->shared.call)
+            ring_amend(&self.workspace->shared);
+    }
     if (result ? !self.runtime.driver_failed : call->hook == &hooks[HOOK_cudaSetDevice])
         record_whole(call, result);
     self.runtime = (struct runtime_scope){0};

@@ -18,7 +18,8 @@ struct workspace {
     struct patterns patterns;
     struct polls polls;
     uint64_t launch[(sizeof(struct trace_launch) + TRACE_ARGUMENTS_MAX) / 8]; /* before it is shortened */
-    uint64_t discarded[TRACE_CHUNK_SIZE / 8]; /* takes a record that the ring has no room for */
+    struct shared_call shared; /* takes a record when its lane has no chunk */
+    uint64_t draft[TRACE_CHUNK_SIZE / 8];
 };
 
 /* The runtime call that the thread is inside. */

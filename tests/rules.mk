@@ -7,9 +7,10 @@ SUPPORT_OBJECTS := $(call objects_in,tests/support)
 RECORDER_TEST_OBJECTS := $(call objects_in,tests/recorder)
 ANALYZER_TEST_OBJECTS := $(call objects,tests/analyzer)
 RING_TEST_OBJECTS := $(call objects_in,tests/ring)
-TEST_OBJECTS := $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS) $(RING_TEST_OBJECTS)
+RERECORD_OBJECTS := $(call objects_in,tests/ring/rerecord)
+TEST_OBJECTS := $(RERECORD_OBJECTS) $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS) $(RING_TEST_OBJECTS)
 TEST_PROGRAMS := $(addprefix $(TEST_BUILD)/,recorder analyzer ring)
-RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,base ring/file ring/ring ring/survivors)
+RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,base ring/file ring/history ring/lives ring/ring ring/survivors)
 
 include tests/recorder/probes/rules.mk
 include tests/kernels/rules.mk
@@ -21,7 +22,7 @@ check: check-recorder check-analyzer check-ring
 check-recorder: $(TEST_BUILD)/recorder all $(PROBES) standin
 	$<
 
-check-analyzer: $(TEST_BUILD)/analyzer all standin
+check-analyzer: $(TEST_BUILD)/analyzer $(TEST_BUILD)/rerecord all standin
 	$<
 
 check-ring: $(TEST_BUILD)/ring
@@ -33,7 +34,7 @@ $(TEST_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS) $(call package_flags,check)
 ifdef SANITIZERS
 SANITIZE := -fsanitize=$(SANITIZERS) -fno-sanitize-recover=all
 $(ANALYZER_OBJECTS) $(TEST_OBJECTS) $(if $(filter thread,$(SANITIZERS)),$(RING_OBJECTS)): PART_FLAGS += $(SANITIZE)
-$(ANALYZER) $(TEST_PROGRAMS): private override LDFLAGS += $(SANITIZE)
+$(ANALYZER) $(TEST_PROGRAMS) $(TEST_BUILD)/rerecord: private override LDFLAGS += $(SANITIZE)
 endif
 
 $(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read) \
@@ -42,5 +43,9 @@ $(TEST_BUILD)/analyzer: $(ANALYZER_TEST_OBJECTS) $(filter-out %/cli/main.o,$(ANA
 $(TEST_BUILD)/ring: $(RING_TEST_OBJECTS) $(RING_OBJECTS) $(call objects,analyzer/base analyzer/read)
 $(TEST_PROGRAMS): $(SUPPORT_OBJECTS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(shell pkg-config --libs check) $(ANALYZER_LIBS) -o $@
+
+$(TEST_BUILD)/rerecord: $(RERECORD_OBJECTS) $(BUILD)/obj/tests/ring/writer.o $(RING_OBJECTS) \
+    $(call objects,analyzer/base analyzer/read)
+	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -27,6 +27,10 @@ enum trace_file_flag {
     TRACE_FILE_MEASURING = 1 << 6, /* the Sanitizer API was at hand to measure kernels */
     TRACE_FILE_DIED = 1 << 7,      /* `run` or `pack` saw that the process had ended uncleanly */
     TRACE_FILE_WITNESSED = 1 << 8, /* `run` has filled in `signal` and `exit_status` */
+
+    /* Some have id 0, for lack of room. */
+    TRACE_FILE_STACKS_DROPPED = 1 << 9,
+    TRACE_FILE_KERNELS_DROPPED = 1 << 10,
 };
 
 struct trace_header {
@@ -40,8 +44,9 @@ struct trace_header {
     uint64_t lost_calls;
     uint32_t device_count;
     uint16_t signal, exit_status;
-    uint64_t alive_time; /* when `run` or `pack` last knew the process to live, or 0 */
-    uint32_t reserved[4];
+    uint64_t alive_time;        /* when `run` or `pack` last knew the process to live, or 0 */
+    uint64_t forgotten_objects; /* still live, but dropped at the size limit */
+    uint32_t reserved[2];
     char host[64];
     char program[256];
 };
@@ -54,7 +59,7 @@ enum trace_lane {
     TRACE_LANE_DEFINITIONS, /* never recycled */
 };
 
-/* One thread writes a chunk at a time, so its calls are in order of their entry stamps. */
+/* A chunk's calls are in order of their entry stamps. */
 struct trace_chunk {
     uint32_t magic;
     uint32_t lane;

@@ -82,6 +82,12 @@ static inline bool is_unfinished(struct operation_mark mark)
     return mark.timeline && mark.tick > mark.timeline->done;
 }
 
+/* Then the call may be a library's, and gets the same benefit of the doubt. */
+static inline bool stack_was_dropped(const struct checker *checker, const struct site *site)
+{
+    return !site->stack && trace_facts(checker->model->trace)->header.flags & TRACE_FILE_STACKS_DROPPED;
+}
+
 void check_races(struct checker *checker, const struct conflict *conflicts, size_t count);
 void check_host_access(struct checker *checker, const struct step *step);
 void check_unrecorded_event(struct checker *checker, const struct step *step);

@@ -15,7 +15,7 @@ static bool is_from_library(struct checker *checker, const struct step *step)
 {
     const struct frame *caller = symbols_native_caller(checker->symbols, step->site.stack);
 
-    return caller && caller->is_library_by_trace;
+    return caller ? caller->is_library_by_trace : stack_was_dropped(checker, &step->site);
 }
 
 /* Why a correct program may well get this answer, or NULL. */

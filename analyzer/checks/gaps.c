@@ -71,6 +71,12 @@ GPtrArray *list_gaps(const struct checker *checker)
            "anything on a GPU: the process never had a CUDA context");
     add_counted(gaps, facts->header.lost_calls, "lost-events",
                 "oldest events, dropped at the size limit (CUDATRACE_MAX_SIZE)");
+    add_counted(gaps, facts->header.forgotten_objects, "lost-objects",
+                "live buffers and events, dropped at the size limit");
+    add_if(gaps, facts->header.flags & TRACE_FILE_STACKS_DROPPED, "lost-stacks",
+           "where some calls were made: new stacks were dropped at the size limit");
+    add_if(gaps, facts->header.flags & TRACE_FILE_KERNELS_DROPPED, "lost-kernels",
+           "what some launches touch: new kernels were dropped at the size limit");
     add_if(gaps, facts->damaged, "damaged-trace",
            "everything after the place where the trace is cut or damaged");
     add_if(gaps, facts->header.flags & TRACE_FILE_STOPPED, "recorder-stopped",

@@ -42,6 +42,13 @@ static bool has_flag(struct checker *checker, struct operation *operation, enum 
     return operation->footprint_flags & flag;
 }
 
+/* The recorder had no room to describe it, so it may signal or wait. */
+static bool is_dropped_kernel(const struct checker *checker, const struct operation *operation)
+{
+    return operation_kind(operation) == TRACE_OP_LAUNCH && !operation->call.launch.kernel &&
+           trace_facts(checker->model->trace)->header.flags & TRACE_FILE_KERNELS_DROPPED;
+}
+
 static bool reaches_host(const struct operation *operation)
 {
     for (unsigned i = 0; i < operation->touch_count; i++)
@@ -56,7 +63,8 @@ static bool signals_host_after(struct checker *checker, const struct operation *
     const GList *at = &operation->link;
 
     for (unsigned i = 0; at && i < NEIGHBOURS; i++, at = at->next)
-        if (reaches_host(at->data) && has_flag(checker, at->data, FOOTPRINT_SIGNALS))
+        if (is_dropped_kernel(checker, at->data) ||
+            (reaches_host(at->data) && has_flag(checker, at->data, FOOTPRINT_SIGNALS)))
             return true;
     return false;
 }
@@ -71,7 +79,8 @@ static bool waits_for_others_before(struct checker *checker, const struct operat
         const uint32_t *grid = kernel->call.launch.grid;
         bool is_lone_block = grid[0] == 1 && grid[1] == 1 && grid[2] == 1;
 
-        if ((is_lone_block || reaches_host(kernel)) && has_flag(checker, kernel, FOOTPRINT_POLLS))
+        if (is_dropped_kernel(checker, kernel) ||
+            ((is_lone_block || reaches_host(kernel)) && has_flag(checker, kernel, FOOTPRINT_POLLS)))
             return true;
     }
     return false;

@@ -92,6 +92,7 @@ static bool is_library_housekeeping(struct checker *checker, const struct unsett
 
     return copy->rule == RULE_PAGEABLE_COPY && copy->bytes <= LARGEST_STAGED_COPY &&
            ((stack->len && g_array_index(stack, struct frame, 0).is_library_by_trace) ||
+            stack_was_dropped(checker, &copy->site) ||
             symbols_called_by_nvidia(checker->symbols, copy->site.stack));
 }
 

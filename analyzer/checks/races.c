@@ -79,12 +79,19 @@ static bool is_unsure_of_unknown_memory(const struct placed_access *a, const str
     return is_measured(a) && is_measured(b) && (may_be_runtime_memory(a) || may_be_runtime_memory(b));
 }
 
+static bool may_be_forgotten(const struct checker *checker, const struct region *region)
+{
+    return region->kind == TRACE_MEMORY_UNKNOWN &&
+           trace_facts(checker->model->trace)->header.forgotten_objects;
+}
+
 /* cuFFT, for one, uploads its tables like this and then launches on the caller's stream. */
 static bool is_library_table_upload(struct checker *checker, const struct operation *operation)
 {
     return operation_kind(operation) == TRACE_OP_COPY && !(operation->call.head.flags & TRACE_CALL_ASYNC) &&
            operation->call.copy.found[TRACE_SOURCE] == TRACE_MEMORY_PAGEABLE &&
-           symbols_called_by_nvidia(checker->symbols, operation->site.stack);
+           (stack_was_dropped(checker, &operation->site) ||
+            symbols_called_by_nvidia(checker->symbols, operation->site.stack));
 }
 
 static bool is_too_vague(struct checker *checker, const struct placed_access *placed)
@@ -111,7 +118,8 @@ static int grade(struct checker *checker, const struct conflict *conflict, struc
         *later = (struct new_access){conflict->later, is_too_vague(checker, conflict->later)};
     if (!proven && (later->is_too_vague || is_too_vague(checker, conflict->earlier)))
         return NO_FINDING;
-    if (is_unsure_of_unknown_memory(conflict->earlier, conflict->later)) {
+    if (is_unsure_of_unknown_memory(conflict->earlier, conflict->later) ||
+        may_be_forgotten(checker, conflict->earlier->region)) {
         checker->unknown_memory_conflicts++;
         return NO_FINDING;
     }

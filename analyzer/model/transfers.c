@@ -55,13 +55,20 @@ static const struct region *region_of(struct model *model, const struct call *ca
     return operand <= last_operand(call) && region_is_alive(region) ? region : NULL;
 }
 
+/* An allocation that the recorder had to forget took its flags along. */
+static bool syncs_memops(struct model *model, const struct call *call, enum trace_operand operand)
+{
+    const struct region *region = region_of(model, call, operand);
+
+    return region ? region->sync_memops
+                  : call->copy.found[operand] > TRACE_MEMORY_PAGEABLE &&
+                        trace_facts(model->trace)->header.forgotten_objects;
+}
+
 static bool is_forced_synchronous(struct model *model, const struct step *step)
 {
-    const struct region *target = region_of(model, step->call, TRACE_TARGET);
-    const struct region *source = region_of(model, step->call, TRACE_SOURCE);
-
-    return step->stream->life.context->sync_memops || (target && target->sync_memops) ||
-           (source && source->sync_memops);
+    return step->stream->life.context->sync_memops || syncs_memops(model, step->call, TRACE_TARGET) ||
+           syncs_memops(model, step->call, TRACE_SOURCE);
 }
 
 static enum promise promise_of(struct model *model, const struct step *step)

@@ -1,5 +1,6 @@
 #include "preload/ring/definitions.h"
 
+#include "preload/ring/lives.h"
 #include "preload/ring/ring.h"
 
 #include <pthread.h>
@@ -10,6 +11,27 @@
 enum {
     MOST_SHORT_IDS = TRACE_SCRIPT_MODULE - 1,
     MOST_IDS = 1 << 20
+};
+
+/* Definitions that calls can do without get a share of the size limit. Code has one in code/saved.c. */
+struct share {
+    unsigned parts;            /* it is one part in so many */
+    enum trace_file_flag flag; /* set once it is spent */
+    uint64_t bytes;
+    bool is_spent;
+};
+
+static struct share stacks = {.parts = 8, .flag = TRACE_FILE_STACKS_DROPPED},
+                    kernels = {.parts = 16, .flag = TRACE_FILE_KERNELS_DROPPED}, measurements = {.parts = 16},
+                    libraries = {.parts = 64};
+
+static struct share *const shares[UINT8_MAX + 1] = {
+    [TRACE_STACK] = &stacks,
+    [TRACE_MODULE] = &stacks,
+    [TRACE_SCRIPT_FRAME] = &stacks,
+    [TRACE_KERNEL] = &kernels,
+    [TRACE_MEASUREMENT] = &measurements,
+    [TRACE_LIBRARY] = &libraries,
 };
 
 struct slot {
@@ -52,13 +74,29 @@ static bool make_room(void)
     return true;
 }
 
+/* A spent share stays spent, so that no stack is written without its module or its frames. */
+static bool is_admitted(enum trace_record_type type, size_t size)
+{
+    bool short_id = type == TRACE_API || type == TRACE_CONTEXT || type == TRACE_MODULE;
+    bool has_id = known.last_id[type] < (short_id ? MOST_SHORT_IDS : MOST_IDS);
+    struct share *share = shares[type];
+
+    if (!share)
+        return has_id;
+    share->is_spent |= !has_id || share->bytes + size > ring_size_limit() / share->parts;
+    if (share->is_spent)
+        ring_set_flag(share->flag);
+    else
+        share->bytes += size;
+    return !share->is_spent;
+}
+
 static uint32_t write_definition(enum trace_record_type type, const void *fixed, size_t fixed_size,
                                  const void *tail, size_t tail_size)
 {
-    bool short_id = type == TRACE_API || type == TRACE_CONTEXT || type == TRACE_MODULE;
     size_t size = trace_padded(fixed_size + tail_size);
 
-    if (known.last_id[type] == (short_id ? MOST_SHORT_IDS : MOST_IDS))
+    if (!is_admitted(type, size))
         return 0;
 
     struct trace_definition *definition = lane_reserve(&known.lane, size);
@@ -69,7 +107,9 @@ static uint32_t write_definition(enum trace_record_type type, const void *fixed,
     memcpy((char *)definition + fixed_size, tail, tail_size);
     *definition = (struct trace_definition){{.words = size / 8, .type = type}, ++known.last_id[type]};
     lane_commit(&known.lane, size);
-    return definition->id;
+    if (type == TRACE_CONTEXT)
+        lives_note_context(known.last_id[type], fixed);
+    return known.last_id[type];
 }
 
 uint32_t define(enum trace_record_type type, const void *fixed, size_t fixed_size, const void *tail,
@@ -91,6 +131,9 @@ uint32_t define(enum trace_record_type type, const void *fixed, size_t fixed_siz
         id = slot->id;
     }
     pthread_mutex_unlock(&known.lock);
+    /* There, id 0 has a meaning of its own. */
+    if (!id && (type == TRACE_API || type == TRACE_CONTEXT))
+        ring_stop("too many contexts or entry points");
     return id;
 }
 

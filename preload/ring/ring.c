@@ -1,45 +1,35 @@
 #include "preload/ring/ring.h"
 
 #include "preload/ring/file.h"
-#include "preload/ring/survivors.h"
+#include "preload/ring/history.h"
 #include "trace/calls.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum {
     FIRST_GROWTH = 4,
     LARGEST_GROWTH = 64,
-    FEWEST_TO_COMPACT = 2
-};
-
-struct queued_chunk {
-    struct trace_chunk *chunk;
-    struct queued_chunk *next;
-};
-
-struct chunk_queue {
-    struct queued_chunk *first, *last;
-    size_t count;
+    /* Threads may hold one chunk in this many for themselves. */
+    HELD_PARTS = 4
 };
 
 static struct {
     pthread_mutex_t lock;
     struct trace_header *header;
     uint64_t chunk_limit;
-    uint64_t generation;
     unsigned char *unused; /* mapped, never handed out */
     size_t unused_count;
     struct trace_chunk *newest; /* the last one in the file that was handed out */
-    struct chunk_queue full;    /* oldest first */
-    struct chunk_queue expired; /* state from before the horizon */
-    struct chunk_queue free;
-    size_t compact_at;
+    uint64_t requests;          /* by threads, for a first chunk of their own */
     bool cannot_grow;
-} ring = {.lock = PTHREAD_MUTEX_INITIALIZER, .compact_at = FEWEST_TO_COMPACT};
+    struct {
+        struct lane lane;
+        uint64_t last_entry;
+    } shared[TRACE_LANE_STATE + 1];
+} ring = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Lives in a page that a fork wipes, which also covers forks that run no atfork handlers. */
 static bool *is_open;
@@ -48,33 +38,6 @@ static bool *is_open;
 static struct {
     uint64_t last;
 } __attribute__((aligned(64))) stamps;
-
-/* Without memory the chunk is merely never reused. */
-static void enqueue(struct chunk_queue *queue, struct trace_chunk *chunk)
-{
-    struct queued_chunk *entry = malloc(sizeof *entry);
-
-    if (!entry)
-        return;
-    *entry = (struct queued_chunk){.chunk = chunk};
-    *(queue->first ? &queue->last->next : &queue->first) = entry;
-    queue->last = entry;
-    queue->count++;
-}
-
-static struct trace_chunk *dequeue(struct chunk_queue *queue)
-{
-    struct queued_chunk *entry = queue->first;
-
-    if (!entry)
-        return NULL;
-
-    struct trace_chunk *chunk = entry->chunk;
-    queue->first = entry->next;
-    queue->count--;
-    free(entry);
-    return chunk;
-}
 
 static void close_in_child(void)
 {
@@ -105,6 +68,11 @@ bool ring_is_open(void)
 struct trace_header *ring_header(void)
 {
     return ring.header;
+}
+
+uint64_t ring_size_limit(void)
+{
+    return ring.chunk_limit * TRACE_CHUNK_SIZE;
 }
 
 void ring_set_flag(enum trace_file_flag flag)
@@ -168,87 +136,106 @@ static struct trace_chunk *take_unused(size_t growth_allowed)
     return chunk;
 }
 
-static void empty_chunk(struct trace_chunk *chunk, enum trace_lane kind)
-{
-    store_release(&chunk->used, 0);
-    store_release(&chunk->generation, ++ring.generation);
-    chunk->lane = kind;
-}
-
-/* Waiting until the expired state has grown by half keeps the cost per call constant. */
-static void compact_expired(void)
-{
-    size_t count = ring.expired.count;
-    struct trace_chunk **chunks = calloc(count, sizeof *chunks);
-
-    if (!chunks)
-        return;
-    for (size_t i = 0; i < count; i++)
-        chunks[i] = dequeue(&ring.expired);
-
-    size_t kept = keep_survivors(chunks, count);
-    for (size_t i = 0; i < count; i++) {
-        if (i >= kept)
-            empty_chunk(chunks[i], TRACE_LANE_FREE);
-        enqueue(i < kept ? &ring.expired : &ring.free, chunks[i]);
-    }
-    ring.compact_at = kept + kept / 2 + FEWEST_TO_COMPACT;
-    free(chunks);
-}
-
-/* The horizon moves first, so that a kill at any point leaves no unexplained gap. */
-static void expire(struct trace_chunk *chunk)
-{
-    uint64_t calls = 0, newest = ring.header->horizon;
-
-    for (size_t at = 0; at < chunk->used; calls++) {
-        const struct trace_call *call = (const void *)(chunk->records + at);
-
-        if (call->entry + call->span > newest)
-            newest = call->entry + call->span;
-        at += trace_record_size(&call->record);
-    }
-    store_release(&ring.header->horizon, newest);
-    ring.header->lost_calls += calls;
-    enqueue(chunk->lane == TRACE_LANE_STATE ? &ring.expired : &ring.free, chunk);
-}
-
-static struct trace_chunk *recycle(void)
-{
-    while (!ring.free.count && ring.full.count) {
-        expire(dequeue(&ring.full));
-        if (ring.expired.count >= ring.compact_at)
-            compact_expired();
-    }
-    return dequeue(&ring.free);
-}
-
-static struct trace_chunk *take_chunk(void)
-{
-    uint64_t in_file = ring.header->chunk_count + ring.unused_count;
-    struct trace_chunk *chunk = take_unused(ring.chunk_limit > in_file ? ring.chunk_limit - in_file : 0);
-
-    if (!chunk)
-        chunk = recycle();
-    /* Live state and the threads' own chunks fill the limit: exceeding it beats losing them. */
-    return chunk ? chunk : take_unused(1);
-}
-
-/* A thread asks only between its calls, so a chunk with an open call is never given back. */
-bool ring_next_chunk(struct lane *lane)
+static int lock_ring(void)
 {
     int cancel_state;
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&ring.lock);
-    if (lane->chunk && lane->kind != TRACE_LANE_DEFINITIONS)
-        enqueue(&ring.full, lane->chunk);
-    lane->chunk = ring_is_open() ? take_chunk() : NULL;
-    if (lane->chunk)
-        empty_chunk(lane->chunk, lane->kind);
-    else
-        ring_stop(NULL);
+    return cancel_state;
+}
+
+static void unlock_ring(int cancel_state)
+{
     pthread_mutex_unlock(&ring.lock);
     pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void trade_chunk(struct lane *lane)
+{
+    uint64_t in_file = ring.header->chunk_count + ring.unused_count;
+
+    if (lane->chunk && lane->kind != TRACE_LANE_DEFINITIONS)
+        history_close(lane->chunk);
+    lane->chunk = NULL;
+    if (!ring_is_open())
+        return;
+
+    struct trace_chunk *chunk = take_unused(ring.chunk_limit > in_file ? ring.chunk_limit - in_file : 0);
+    if (!chunk && !(chunk = history_recycle(ring.header)))
+        ring_stop(ring.cannot_grow ? NULL : "live objects have filled CUDATRACE_MAX_SIZE");
+    else if (!history_open(chunk, lane->kind))
+        ring_stop("out of memory");
+    else
+        lane->chunk = chunk;
+}
+
+/* A thread asks only between its calls, so its own chunk is never given back with an open call. */
+bool ring_next_chunk(struct lane *lane)
+{
+    bool is_newcomer = !lane->chunk && lane->kind != TRACE_LANE_DEFINITIONS;
+
+    if (is_newcomer &&
+        __atomic_fetch_add(&ring.requests, 1, __ATOMIC_RELAXED) >= ring.chunk_limit / HELD_PARTS)
+        return false;
+
+    int cancel_state = lock_ring();
+    trade_chunk(lane);
+    unlock_ring(cancel_state);
     return lane->chunk;
+}
+
+/* A later entry stamp still lies within the call, or for a query just after it. */
+static void stamp_again(struct trace_call *call)
+{
+    call->entry = ring_stamp();
+    if (call->span)
+        call->span = ring_stamp() - call->entry;
+}
+
+void ring_share(struct shared_call *shared, enum trace_lane kind)
+{
+    struct trace_call *call = &shared->call;
+    struct lane *lane = &ring.shared[kind].lane;
+    size_t size = trace_record_size(&call->record);
+    int cancel_state = lock_ring();
+
+    lane->kind = kind;
+    if (!lane->chunk || lane->chunk->used + size > TRACE_CHUNK_CAPACITY)
+        trade_chunk(lane);
+    if (lane->chunk && ring_is_open()) {
+        if (call->entry < ring.shared[kind].last_entry)
+            stamp_again(call);
+        ring.shared[kind].last_entry = call->entry;
+        shared->chunk = lane->chunk;
+        shared->generation = lane->chunk->generation;
+        shared->copy = memcpy(lane->chunk->records + lane->chunk->used, call, size);
+        lane_commit(lane, size);
+    }
+    unlock_ring(cancel_state);
+}
+
+static struct trace_call *find_copy(const struct shared_call *shared)
+{
+    const struct trace_chunk *chunk = shared->chunk;
+
+    if (chunk->generation == shared->generation &&
+        (unsigned char *)shared->copy < chunk->records + chunk->used &&
+        shared->copy->entry == shared->call.entry)
+        return shared->copy;
+    return history_find_moved(shared->call.entry);
+}
+
+void ring_amend(const struct shared_call *shared)
+{
+    const struct trace_call *call = &shared->call;
+    int cancel_state = lock_ring();
+    struct trace_call *copy = shared->chunk && ring_is_open() ? find_copy(shared) : NULL;
+
+    if (copy) {
+        memcpy(copy + 1, call + 1, trace_record_size(&call->record) - sizeof *call);
+        memcpy(copy, call, offsetof(struct trace_call, span));
+        store_release(&copy->span, call->span);
+    }
+    unlock_ring(cancel_state);
 }

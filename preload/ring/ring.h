@@ -3,12 +3,24 @@
 #define PRELOAD_RING_RING_H
 
 #include "preload/base.h"
-#include "trace/format.h"
+#include "trace/calls.h"
 
 /* One writer's place in the ring. Writing needs no lock until the chunk is full. */
 struct lane {
     enum trace_lane kind;
     struct trace_chunk *chunk;
+};
+
+/*
+ * A call of a thread that could not get a chunk of its own. It is written here, and copied to a
+ * chunk that such threads share, which can so be reused however long the call lasts.
+ */
+struct shared_call {
+    struct trace_chunk *chunk; /* with the next two: where the copy was put */
+    uint64_t generation;
+    struct trace_call *copy;
+    struct trace_call call;
+    unsigned char payload[TRACE_CHUNK_CAPACITY - sizeof(struct trace_call)];
 };
 
 /* `max_size` 0 means no limit. */
@@ -21,6 +33,7 @@ bool ring_is_open(void);
 void ring_stop(const char *reason);
 
 struct trace_header *ring_header(void);
+uint64_t ring_size_limit(void);
 void ring_set_flag(enum trace_file_flag flag);
 
 /* The next position in the process-wide order. */
@@ -28,8 +41,13 @@ uint64_t ring_stamp(void);
 /* The newest position given out; 0 before the first. */
 uint64_t ring_last_stamp(void);
 
-/* Trades the lane's chunk for an empty one. If there is none, the ring closes. */
+/* Trades the lane's chunk for an empty one. False if the thread has to share, or the ring has closed. */
 bool ring_next_chunk(struct lane *lane);
+
+/* Commits the call. To keep the chunk in order, this may give it later stamps. */
+void ring_share(struct shared_call *shared, enum trace_lane kind);
+/* Passes on what has changed in a shared call, unless it has been recycled. */
+void ring_amend(const struct shared_call *shared);
 
 /* Room for a record of `size` bytes, a multiple of 8, that readers cannot see yet; or NULL. */
 static inline void *lane_reserve(struct lane *lane, size_t size)

@@ -1,190 +1,139 @@
 #include "preload/ring/survivors.h"
 
 #include "preload/base.h"
+#include "preload/ring/chunk.h"
+#include "preload/ring/lives.h"
 
+#include <cuda.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum key_field {
-    NO_KEY,
-    BY_STREAM,
-    BY_EVENT,
-    BY_OBJECT,
-    BY_DEVICE,
-    BY_ADDRESS,
-    BY_CONTEXT_AND_OBJECT,
-    BY_GRAPH_AND_NODE, /* also ends when its graph is destroyed or defined again */
+struct compaction {
+    unsigned char *copy; /* of the expired chunks' records */
+    size_t copied_bytes;
+    struct change *changes;
+    size_t count, capacity;
 };
 
-/*
- * A call replaces earlier ones with the same operation and key; one that `ends` another operation
- * cancels it. Resets and destroyed contexts cancel nothing: they also end what the context owned.
- */
-static const struct {
-    enum key_field key;
-    enum trace_op ends;
-} effects[TRACE_OP_COUNT] = {
-    [TRACE_OP_PRIMARY_RETAIN] = {BY_DEVICE},
-    [TRACE_OP_PRIMARY_RELEASE] = {BY_DEVICE},
-    [TRACE_OP_PRIMARY_RESET] = {BY_DEVICE},
-    [TRACE_OP_CONTEXT_CREATE] = {BY_OBJECT},
-    [TRACE_OP_CONTEXT_DESTROY] = {BY_OBJECT},
-    [TRACE_OP_CONTEXT_FLAGS] = {BY_CONTEXT_AND_OBJECT},
-    [TRACE_OP_PEER_ENABLE] = {BY_CONTEXT_AND_OBJECT},
-    [TRACE_OP_PEER_DISABLE] = {BY_CONTEXT_AND_OBJECT, TRACE_OP_PEER_ENABLE},
-    [TRACE_OP_STREAM_CREATE] = {BY_STREAM},
-    [TRACE_OP_STREAM_DESTROY] = {BY_STREAM, TRACE_OP_STREAM_CREATE},
-    [TRACE_OP_EVENT_CREATE] = {BY_EVENT},
-    [TRACE_OP_EVENT_DESTROY] = {BY_EVENT, TRACE_OP_EVENT_CREATE},
-    [TRACE_OP_MODULE_UNLOAD] = {BY_OBJECT},
-    [TRACE_OP_ALLOCATE] = {BY_ADDRESS},
-    [TRACE_OP_FREE] = {BY_ADDRESS, TRACE_OP_ALLOCATE},
-    [TRACE_OP_SYNC_MEMOPS] = {BY_ADDRESS},
-    [TRACE_OP_GREEN_CREATE] = {BY_OBJECT},
-    [TRACE_OP_GREEN_CONTEXT] = {BY_OBJECT},
-    [TRACE_OP_GRAPH_DEFINE] = {BY_OBJECT},
-    [TRACE_OP_GRAPH_DESTROY] = {BY_OBJECT, TRACE_OP_GRAPH_DEFINE},
-    [TRACE_OP_GRAPH_NODE] = {BY_GRAPH_AND_NODE},
-    [TRACE_OP_GRAPH_EDGES] = {BY_GRAPH_AND_NODE},
-    [TRACE_OP_GRAPH_ENABLE] = {BY_GRAPH_AND_NODE},
-    [TRACE_OP_GRAPH_CHANGE] = {BY_GRAPH_AND_NODE},
-};
-
-_Static_assert(offsetof(struct trace_graph_part, graph) == offsetof(struct trace_handles, object) &&
-                   offsetof(struct trace_graph_part, node) == offsetof(struct trace_handles, event),
-               "both payloads name a graph and a node alike");
-
-struct candidate {
-    uint64_t key;
-    const struct trace_call *call;
-    bool is_obsolete;
-};
-
-bool op_changes_state(enum trace_op op)
+static bool is_movable(const struct compaction *compaction, const struct change *change)
 {
-    return effects[op].key != NO_KEY;
+    return (uintptr_t)change->call - (uintptr_t)compaction->copy < compaction->copied_bytes;
 }
 
-static uint64_t object_of(const struct trace_call *call)
+static bool is_open(const struct trace_call *call)
 {
-    const struct trace_handles *handles = (const void *)(call + 1);
-    const struct trace_memory *memory = (const void *)(call + 1);
+    return !load_acquire(&call->span);
+}
 
-    switch (effects[call->record.op].key) {
-    case BY_STREAM:
-        return handles->stream;
-    case BY_EVENT:
-        return handles->event;
-    case BY_DEVICE:
-        return hash_word(handles->device, handles->flags);
-    case BY_ADDRESS:
-        return memory->address;
-    case BY_CONTEXT_AND_OBJECT:
-        return hash_word(hash_word(0, call->context), handles->object);
-    case BY_GRAPH_AND_NODE:
-        return hash_word(hash_word(0, handles->event), handles->object);
-    default:
-        return handles->object;
+static bool took_effect(const struct trace_call *call)
+{
+    return !is_open(call) && !call->result && !(call->flags & TRACE_CALL_CAPTURED) &&
+           op_changes_state(call->record.op);
+}
+
+static bool list_calls(struct compaction *compaction, struct calls calls, uint64_t horizon,
+                       bool (*is_wanted)(const struct trace_call *))
+{
+    for (struct trace_call *call; (call = next_call(&calls)) && call->entry <= horizon;) {
+        if (!is_wanted(call))
+            continue;
+        if (compaction->count == compaction->capacity) {
+            size_t capacity = 2 * compaction->capacity + 1024;
+            struct change *grown = realloc(compaction->changes, capacity * sizeof *grown);
+
+            if (!grown)
+                return false;
+            compaction->changes = grown;
+            compaction->capacity = capacity;
+        }
+        compaction->changes[compaction->count++] = (struct change){.call = call, .lives = true};
     }
-}
-
-static uint64_t object_key(enum trace_op op, uint64_t object)
-{
-    return hash_word(hash_word(0, op), object);
-}
-
-static uint64_t key_of(const struct trace_call *call)
-{
-    enum trace_op ends = effects[call->record.op].ends;
-
-    return object_key(ends ? ends : call->record.op, object_of(call));
+    return true;
 }
 
 static int by_entry(const void *left, const void *right)
 {
-    const struct candidate *a = left, *b = right;
+    const struct change *a = left, *b = right;
 
     return (a->call->entry > b->call->entry) - (a->call->entry < b->call->entry);
 }
 
-static int by_key_then_entry(const void *left, const void *right)
+/* An object may begin in a chunk that an idle thread still holds, so those are read too. */
+static bool judge(struct compaction *compaction, struct state_chunks state, uint64_t horizon)
 {
-    const struct candidate *a = left, *b = right;
+    for (size_t i = 0; i < state.count; i++) {
+        struct calls calls = calls_in(state.chunks[i]);
 
-    return a->key == b->key ? by_entry(a, b) : a->key < b->key ? -1 : 1;
-}
-
-static size_t list_successes(const unsigned char *records, size_t size, struct candidate *list)
-{
-    size_t count = 0;
-
-    for (size_t at = 0; at < size;) {
-        const struct trace_call *call = (const void *)(records + at);
-
-        if (call->span && !call->result)
-            list[count++] = (struct candidate){key_of(call), call, false};
-        at += trace_record_size(&call->record);
-    }
-    return count;
-}
-
-static bool is_end(struct candidate candidate)
-{
-    return effects[candidate.call->record.op].ends;
-}
-
-/* The entry of the last call with this key in a sorted list, or 0. */
-static uint64_t last_entry(const struct candidate *list, size_t count, uint64_t key)
-{
-    size_t low = 0, high = count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (list[middle].key <= key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && list[low - 1].key == key ? list[low - 1].call->entry : 0;
-}
-
-static void mark_parts_of_old_graphs(struct candidate *list, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        const struct trace_call *call = list[i].call;
-
-        if (effects[call->record.op].key == BY_GRAPH_AND_NODE) {
-            uint64_t graph = ((const struct trace_graph_part *)(call + 1))->graph;
-
-            list[i].is_obsolete =
-                call->entry < last_entry(list, count, object_key(TRACE_OP_GRAPH_DEFINE, graph));
+        if (i < state.expired) {
+            calls.at = memcpy(compaction->copy + compaction->copied_bytes, calls.at, calls.left);
+            compaction->copied_bytes += calls.left;
         }
+        if (!list_calls(compaction, calls, horizon, took_effect))
+            return false;
     }
+    if (compaction->count)
+        lives_judge(compaction->changes, compaction->count);
+    /* A call in a shared chunk can be open still. It is judged once it has returned. */
+    if (!list_calls(compaction, (struct calls){compaction->copy, compaction->copied_bytes}, horizon, is_open))
+        return false;
+    if (compaction->count)
+        qsort(compaction->changes, compaction->count, sizeof *compaction->changes, by_entry);
+    return true;
 }
 
-/* An end without its beginning stays: that may sit in a chunk that an idle thread still holds. */
-static size_t keep_last_of_each_object(struct candidate *list, size_t count)
+/* Leaves the survivors that can move. A dead call that cannot is turned into one that means nothing. */
+static void drop_dead(struct compaction *compaction)
 {
     size_t kept = 0;
 
-    qsort(list, count, sizeof *list, by_key_then_entry);
-    mark_parts_of_old_graphs(list, count);
-    for (size_t first = 0, last; first < count; first = last + 1) {
-        for (last = first; last + 1 < count && list[last + 1].key == list[first].key;)
-            last++;
+    for (size_t i = 0; i < compaction->count; i++) {
+        struct change change = compaction->changes[i];
 
-        bool lives = !is_end(list[last]) && !list[last].is_obsolete;
-        if (is_end(list[first]))
-            list[kept++] = list[lives ? first : last];
-        if (lives)
-            list[kept++] = list[last];
+        if (!is_movable(compaction, &change) && !change.lives) {
+            store_relaxed(&change.call->record.op, TRACE_OP_OTHER);
+            store_relaxed(&change.call->context, 0);
+        } else if (is_movable(compaction, &change) && change.lives) {
+            compaction->changes[kept++] = change;
+        }
     }
-    qsort(list, kept, sizeof *list, by_entry);
-    return kept;
+    compaction->count = kept;
 }
 
-static size_t chunks_needed(const struct candidate *list, size_t count)
+/* An unknown event or device buffer only goes unchecked. Any other gap could invent a finding. */
+static bool can_be_forgotten(const struct trace_call *call)
+{
+    const struct trace_handles *handles = (const void *)(call + 1);
+    const struct trace_memory *memory = (const void *)(call + 1);
+
+    return !is_open(call) &&
+           ((call->record.op == TRACE_OP_EVENT_CREATE && !(handles->flags & CU_EVENT_INTERPROCESS)) ||
+            (call->record.op == TRACE_OP_ALLOCATE &&
+             (memory->kind == TRACE_MEMORY_DEVICE || memory->kind == TRACE_MEMORY_POOL ||
+              memory->kind == TRACE_MEMORY_MANAGED)));
+}
+
+/* The newest stay, and so do the oldest: the program set those up before it began to leak. */
+static size_t forget_surplus(struct compaction *compaction, size_t room)
+{
+    size_t bytes = 0, kept = 0, kept_bytes = 0, count = compaction->count;
+
+    for (size_t i = 0; i < count; i++)
+        bytes += trace_record_size(&compaction->changes[i].call->record);
+    for (size_t i = 0; i < count; i++) {
+        const struct trace_call *call = compaction->changes[i].call;
+
+        if (bytes > room && kept_bytes > room / 2 && can_be_forgotten(call)) {
+            bytes -= trace_record_size(&call->record);
+        } else {
+            kept_bytes += trace_record_size(&call->record);
+            compaction->changes[kept++] = compaction->changes[i];
+        }
+    }
+    compaction->count = kept;
+    return count - kept;
+}
+
+static size_t chunks_needed(const struct change *list, size_t count)
 {
     size_t chunks = 0, room = 0;
 
@@ -200,43 +149,55 @@ static size_t chunks_needed(const struct candidate *list, size_t count)
     return chunks;
 }
 
-/* Emptied first: a kill midway then loses old state, which hides findings but invents none. */
-static void rewrite(struct trace_chunk **chunks, size_t chunk_count, const struct candidate *list,
-                    size_t count)
+/*
+ * Long-lived state is at the front already, and is left alone. The rest is emptied first, so that
+ * a kill midway loses some objects and revives none.
+ */
+static void rewrite(struct state_chunks state, const struct change *list, size_t count)
 {
-    for (size_t i = 0; i < chunk_count; i++)
-        store_release(&chunks[i]->used, 0);
-    for (size_t i = 0; i < count; i++) {
-        size_t size = trace_record_size(&list[i].call->record);
+    bool is_emptied = false;
+    size_t index = 0, used = 0;
 
-        if ((*chunks)->used + size > TRACE_CHUNK_CAPACITY)
-            chunks++;
-        memcpy((*chunks)->records + (*chunks)->used, list[i].call, size);
-        store_release(&(*chunks)->used, (*chunks)->used + size);
+    for (size_t i = 0; i <= count; i++) {
+        size_t size = i < count ? trace_record_size(&list[i].call->record) : 0;
+        bool starts_chunk = used + size > TRACE_CHUNK_CAPACITY;
+        struct trace_chunk *chunk = state.chunks[index + starts_chunk];
+        size_t at = starts_chunk ? 0 : used;
+
+        if (!is_emptied &&
+            (i == count || (starts_chunk && state.chunks[index]->used != used) || at + size > chunk->used ||
+             memcmp(chunk->records + at, list[i].call, size) != 0)) {
+            for (size_t later = state.expired; later-- > index;)
+                store_release(&state.chunks[later]->used, later == index ? used : 0);
+            is_emptied = true;
+        }
+        index += starts_chunk;
+        used = at + size;
+        if (is_emptied && size) {
+            memcpy(chunk->records + at, list[i].call, size);
+            store_release(&chunk->used, used);
+        }
     }
 }
 
-size_t keep_survivors(struct trace_chunk **chunks, size_t count)
+size_t keep_survivors(struct state_chunks state, size_t room, struct trace_header *header)
 {
-    unsigned char *copy = malloc(count * TRACE_CHUNK_CAPACITY);
-    struct candidate *list =
-        malloc(count * (TRACE_CHUNK_CAPACITY / sizeof(struct trace_call)) * sizeof *list);
-    size_t filled = count;
+    struct compaction compaction = {.copy = malloc(state.expired * TRACE_CHUNK_CAPACITY)};
+    size_t filled = state.expired;
 
-    if (copy && list) {
-        size_t size = 0;
+    if (compaction.copy && judge(&compaction, state, header->horizon)) {
+        drop_dead(&compaction);
 
-        for (size_t i = 0; i < count; size += chunks[i++]->used)
-            memcpy(copy + size, chunks[i]->records, chunks[i]->used);
-
-        size_t survivors = keep_last_of_each_object(list, list_successes(copy, size, list));
-        size_t needed = chunks_needed(list, survivors);
-        if (needed <= count) {
-            rewrite(chunks, count, list, survivors);
+        /* Records do not fill a chunk to its last byte. */
+        size_t forgotten = forget_surplus(&compaction, room * (TRACE_CHUNK_CAPACITY - 128));
+        size_t needed = chunks_needed(compaction.changes, compaction.count);
+        if (needed <= state.expired) {
+            header->forgotten_objects += forgotten;
+            rewrite(state, compaction.changes, compaction.count);
             filled = needed;
         }
     }
-    free(list);
-    free(copy);
+    free(compaction.changes);
+    free(compaction.copy);
     return filled;
 }

@@ -1,18 +1,19 @@
-/* Decides which calls from before the horizon the analyzer still needs. */
+/* Compacts the state from before the horizon to what the analyzer still needs. */
 #ifndef PRELOAD_RING_SURVIVORS_H
 #define PRELOAD_RING_SURVIVORS_H
 
-#include "trace/calls.h"
+#include "trace/format.h"
 
-#include <stdbool.h>
-
-/* Whether calls of this operation belong in the state lane. */
-bool op_changes_state(enum trace_op op);
+struct state_chunks {
+    struct trace_chunk **chunks;
+    size_t count;
+    size_t expired; /* so many come first. The rest may have writers, so their calls cannot move. */
+};
 
 /*
- * Drops the calls whose object has ended or was replaced, and moves the rest, in order, to the
- * front of `chunks`. Returns how many chunks they fill.
+ * Moves the expired calls whose objects live, in order, to the first chunks, and returns how many
+ * they fill. To fit them into `room` chunks it forgets objects, and counts those in the header.
  */
-size_t keep_survivors(struct trace_chunk **chunks, size_t count);
+size_t keep_survivors(struct state_chunks state, size_t room, struct trace_header *header);
 
 #endif

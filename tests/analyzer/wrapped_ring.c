@@ -1,5 +1,6 @@
 /* Seeded random programs, recorded whole and in a ring that keeps only their end. */
 #include "tests/analyzer/judge.h"
+#include "tests/analyzer/wrapped.h"
 #include "tests/support/files.h"
 
 enum {
@@ -21,12 +22,13 @@ static json_t *report_on_run(const char *scenario, int seed, const char *size)
 static bool has_equal(json_t *report, json_t *finding)
 {
     json_t *findings = json_at(report, "findings");
+    /* Such a note names the first work that its call delays, of many. */
+    const char *partner = strcmp(text_at(finding, "kind"), "lost-overlap") == 0 ? NULL : "sites/1/stack";
 
     for (size_t i = 0; i < json_array_size(findings); i++) {
         bool equal = true;
 
-        for (const char *const *key = STRINGS("rule", "severity", "sites/0/stack", "sites/1/stack"); *key;
-             key++) {
+        for (const char *const *key = STRINGS("rule", "severity", "sites/0/stack", partner); *key; key++) {
             json_t *ours = json_at(finding, *key), *theirs = json_at(json_array_get(findings, i), *key);
 
             equal &= ours == theirs || json_equal(ours, theirs);
@@ -37,14 +39,20 @@ static bool has_equal(json_t *report, json_t *finding)
     return false;
 }
 
-static void assert_both_find(const char *expected, const char *scenario, int seed)
+void assert_invents_nothing(json_t *wrapped, json_t *whole)
 {
-    json_t *whole = report_on_run(scenario, seed, "0"), *wrapped = report_on_run(scenario, seed, "1M");
     json_t *findings = json_at(wrapped, "findings");
 
     for (size_t i = 0; i < json_array_size(findings); i++)
         ck_assert_msg(has_equal(whole, json_array_get(findings, i)), "only the wrapped trace has: %s",
                       text_at(json_array_get(findings, i), "message"));
+}
+
+static void assert_both_find(const char *expected, const char *scenario, int seed)
+{
+    json_t *whole = report_on_run(scenario, seed, "0"), *wrapped = report_on_run(scenario, seed, "1M");
+
+    assert_invents_nothing(wrapped, whole);
     ck_assert_str_eq(findings_without_notes(whole), expected);
     ck_assert_str_eq(findings_without_notes(wrapped), expected);
     ck_assert(json_is_true(json_at(whole, "traces/0/complete")));
@@ -56,6 +64,15 @@ static void assert_both_find(const char *expected, const char *scenario, int see
 REPEATED_TEST(wrap_invents_nothing, SEEDS)
 {
     assert_both_find(CLEAN, "random_work", row);
+}
+
+/* More threads than the ring has chunks, all at work at once. */
+REPEATED_TEST(wrap_invents_nothing_in_a_crowd, SEEDS / 2)
+{
+    json_t *wrapped = report_on_run("random_work_in_a_crowd", row, "1M");
+
+    ck_assert_str_eq(findings_without_notes(wrapped), RACE);
+    ck_assert_int_gt(number_at(wrapped, "traces/0/lost"), 0);
 }
 
 REPEATED_TEST(wrap_keeps_a_recent_race, SEEDS)

@@ -139,3 +139,48 @@ TABLE_TEST(wrap_keeps_exactly_the_live_objects, long_runs)
     ck_assert_uint_eq(count_calls(&recording, TRACE_OP_EVENT_CREATE), 1);
     ck_assert_uint_eq(count_calls(&recording, TRACE_OP_PRIMARY_RETAIN), 1);
 }
+
+static const struct {
+    const char *scenario;
+    unsigned dropped;
+    bool forgets;
+} demanding_runs[] = {
+    {"endless_stacks", TRACE_FILE_STACKS_DROPPED, false},
+    {"endless_kernels", TRACE_FILE_KERNELS_DROPPED, false},
+    {"endless_leak", 0, true},
+    {"crowd_of_threads", 0, false},
+};
+
+TABLE_TEST(the_limit_holds_and_the_trace_says_what_it_cost, demanding_runs)
+{
+    struct recording recording = record_wrapped(demanding_runs[row].scenario);
+
+    ck_assert_int_le(file_size(&recording), 1 << 20);
+    ck_assert_uint_gt(header_of(&recording)->horizon, 0);
+    ck_assert_uint_eq(header_of(&recording)->flags, TRACE_FILE_EXITED | demanding_runs[row].dropped);
+    ck_assert_int_eq(header_of(&recording)->forgotten_objects != 0, demanding_runs[row].forgets);
+    ck_assert_uint_eq(count_calls(&recording, TRACE_OP_CONTEXT_SYNC), 1);
+}
+
+TEST(threads_that_share_chunks_lose_no_call)
+{
+    struct recording recording = record_wrapped("many_threads");
+    uint64_t turn = 0;
+
+    ck_assert_uint_eq(header_of(&recording)->horizon, 0);
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_MEMSET));)
+        ck_assert(call_succeeded(call) && call->copy.width == ++turn);
+    ck_assert_uint_eq(turn, WORKERS * TURNS_PER_WORKER);
+}
+
+TEST(recording_stops_when_nothing_more_can_be_dropped)
+{
+    struct recording recording =
+        try_recording((struct probe){"shared", "endless_pinning", "CUDATRACE_MAX_SIZE=1M"});
+
+    ck_assert_int_eq(recording.outcome.status, 0);
+    assert_contains(recording.outcome.errors, "live objects have filled CUDATRACE_MAX_SIZE");
+    ck_assert_pstr_eq(strchr(recording.outcome.errors, '\n'), "\n");
+    ck_assert_int_le(file_size(&recording), 1 << 20);
+    ck_assert_uint_eq(header_of(&recording)->flags, TRACE_FILE_STOPPED);
+}

@@ -1,7 +1,7 @@
 /* The ring on its own, written by several threads at once, so that ThreadSanitizer can watch it. */
 #include "analyzer/read/trace.h"
 #include "preload/ring/file.h"
-#include "preload/ring/ring.h"
+#include "tests/ring/writer.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 
@@ -10,43 +10,39 @@
 enum {
     WRITERS = 4,
     ROUNDS = 20000,
-    CALLS_PER_ROUND = 3,
-    RECORD_SIZE = sizeof(struct trace_call) + sizeof(struct trace_handles)
+    CALLS_PER_ROUND = 3
 };
 
-static void write_call(struct lane *lane, enum trace_op op, uint32_t thread, uint64_t stream)
+static void write_call(struct writer *writer, enum trace_op op, uint32_t thread, uint64_t stream)
 {
-    struct trace_call *call = lane_reserve(lane, RECORD_SIZE);
+    struct trace_handles handles = {.stream = stream};
 
-    g_assert(call);
-    *call = (struct trace_call){
-        .record = {RECORD_SIZE / 8, TRACE_CALL, op}, .thread = thread, .entry = ring_stamp()};
-    *(struct trace_handles *)(call + 1) = (struct trace_handles){.stream = stream};
-    lane_commit(lane, RECORD_SIZE);
-    store_release(&call->span, ring_stamp() - call->entry);
+    begin_op(writer, (struct trace_call){.record.op = op, .thread = thread}, &handles, sizeof handles);
+    end_call(writer);
 }
 
 static void *write_rounds(void *number)
 {
-    struct lane calls = {TRACE_LANE_CALLS, NULL}, state = {TRACE_LANE_STATE, NULL};
+    g_autofree struct writer *writer = writer_new();
     uint32_t thread = GPOINTER_TO_UINT(number);
 
     for (uint64_t round = 0; round < ROUNDS; round++) {
         uint64_t stream = (uint64_t)thread << 32 | round;
 
-        write_call(&state, TRACE_OP_STREAM_CREATE, thread, stream);
-        write_call(&calls, TRACE_OP_STREAM_SYNC, thread, stream);
-        write_call(&state, TRACE_OP_STREAM_DESTROY, thread, stream);
+        write_call(writer, TRACE_OP_STREAM_CREATE, thread, stream);
+        write_call(writer, TRACE_OP_STREAM_SYNC, thread, stream);
+        write_call(writer, TRACE_OP_STREAM_DESTROY, thread, stream);
     }
     return NULL;
 }
 
-static const uint64_t size_limits[] = {0, 2 << 20};
+/* In the smallest ring, most of the writers share their chunks. */
+static const uint64_t size_limits[] = {0, 1 << 20, 4 << 20};
 
 TABLE_TEST(every_call_after_the_horizon_is_whole, size_limits)
 {
     pthread_t writers[WRITERS];
-    uint64_t stamps_seen = 0;
+    uint64_t next[WRITERS + 1] = {0}; /* by thread: the place of its next call among its own */
 
     ck_assert(ring_open(scratch_folder(), size_limits[row]));
     for (guint i = 0; i < WRITERS; i++)
@@ -55,16 +51,30 @@ TABLE_TEST(every_call_after_the_horizon_is_whole, size_limits)
         pthread_join(writers[i], NULL);
 
     struct trace *trace = trace_open(file_path(), NULL);
-    uint64_t horizon = ring_header()->horizon, last = 2 * CALLS_PER_ROUND * ROUNDS * WRITERS;
-    uint64_t open_at_horizon = WRITERS; /* at most; the reader may leave these out */
+    uint64_t horizon = ring_header()->horizon;
 
-    ck_assert_uint_eq(ring_last_stamp(), last);
+    ck_assert(ring_is_open() && !trace_facts(trace)->damaged);
     ck_assert_int_eq(horizon != 0, size_limits[row] != 0);
-    ck_assert(!trace_facts(trace)->damaged);
     for (const struct call *call; (call = trace_next(trace));) {
-        g_assert_cmpuint(call->handles.stream >> 32, ==, call->head.thread);
-        stamps_seen += call->head.entry > horizon ? 2 : 0;
+        enum trace_op op = call->head.record.op;
+        uint32_t thread = call->head.thread;
+        uint64_t place =
+            (uint32_t)call->handles.stream * CALLS_PER_ROUND + (op == TRACE_OP_STREAM_CREATE ? 0
+                                                                : op == TRACE_OP_STREAM_SYNC ? 1
+                                                                                             : 2);
+
+        g_assert(call_succeeded(call));
+        if (call->head.entry <= horizon)
+            continue;
+        g_assert_cmpuint(call->handles.stream >> 32, ==, thread);
+        g_assert(place == next[thread] || (horizon && !next[thread]));
+        next[thread] = place + 1;
     }
-    ck_assert_uint_le(stamps_seen, last - horizon);
-    ck_assert_uint_ge(stamps_seen + open_at_horizon, last - horizon);
+
+    unsigned finished = 0;
+    for (guint thread = 1; thread <= WRITERS; thread++) {
+        ck_assert(next[thread] == ROUNDS * CALLS_PER_ROUND || (horizon && !next[thread]));
+        finished += next[thread] != 0;
+    }
+    ck_assert_uint_gt(finished, 0);
 }

@@ -1,11 +1,13 @@
 /* A long, correct program chosen by PROBE_SEED: buffers pass between streams and threads in every way. */
 #include "tests/recorder/probes/linked/fixture.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
     BUFFERS = 16,
     BURSTS = 40,
+    CROWD = 64,
     LONGEST_BURST = 1500
 };
 
@@ -13,9 +15,11 @@ struct buffer {
     CUdeviceptr memory;
     CUstream stream; /* the one that last used it */
     CUevent used;
+    pthread_mutex_t lock;
 };
 
 static struct buffer buffers[BUFFERS];
+static CUfunction kernel;
 
 static long below(long limit)
 {
@@ -24,7 +28,16 @@ static long below(long limit)
 
 static void use(struct buffer *buffer)
 {
-    OK(cuMemsetD8Async(buffer->memory, 0, BUFFER_SIZE, buffer->stream));
+    uint64_t scalar = 0;
+    void *parameters[] = {&scalar, &buffer->memory, &scalar, &scalar};
+    long choice = below(3);
+
+    if (choice == 0)
+        OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, buffer->stream, parameters, NULL));
+    else if (choice == 1)
+        OK(cuMemcpyHtoDAsync(buffer->memory, pinned, BUFFER_SIZE, buffer->stream));
+    else
+        OK(cuMemsetD8Async(buffer->memory, 0, BUFFER_SIZE, buffer->stream));
     OK(cuEventRecord(buffer->used, buffer->stream));
 }
 
@@ -59,11 +72,13 @@ static void take_step(void)
     struct buffer *buffer = &buffers[__builtin_ctzl(random() | 1 << (BUFFERS - 1))];
     long choice = below(4);
 
+    pthread_mutex_lock(&buffer->lock);
     if (choice == 0)
         move_to_new_stream(buffer);
     else if (choice == 1)
         allocate_again(buffer);
     use(buffer);
+    pthread_mutex_unlock(&buffer->lock);
 }
 
 static void *work_in_a_burst(void *unused)
@@ -74,20 +89,26 @@ static void *work_in_a_burst(void *unused)
     return unused;
 }
 
-/* The main thread does so little that its chunk outlives those of the calls that follow. */
-SCENARIO(random_work)
+static void make_buffers(void)
 {
     const char *seed = getenv("PROBE_SEED");
 
     REQUIRE(seed);
     srandom(strtoul(seed, NULL, 10));
     set_up();
+    OK(cuModuleGetFunction(&kernel, module, "mixed"));
     for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS; buffer++) {
         OK(cuMemAlloc(&buffer->memory, BUFFER_SIZE));
         OK(cuStreamCreate(&buffer->stream, CU_STREAM_NON_BLOCKING));
         OK(cuEventCreate(&buffer->used, 0));
         use(buffer);
     }
+}
+
+/* The main thread does so little that its chunk outlives those of the calls that follow. */
+SCENARIO(random_work)
+{
+    make_buffers();
     for (int burst = 0; burst < BURSTS; burst++) {
         take_step();
         run_in_thread(work_in_a_burst, NULL);
@@ -101,5 +122,21 @@ SCENARIO(random_work)
 SCENARIO(random_work_then_a_race)
 {
     random_work();
-    OK(cuMemsetD8Async(buffers[below(BUFFERS)].memory, 1, 1, stream));
+
+    const struct buffer *buffer = &buffers[below(BUFFERS)];
+    OK(cuMemsetD8Async(buffer->memory, 0, 1, buffer->stream));
+    OK(cuMemsetD8Async(buffer->memory, 1, 1, stream));
+}
+
+SCENARIO(random_work_in_a_crowd)
+{
+    pthread_t workers[CROWD];
+
+    make_buffers();
+    for (int i = 0; i < CROWD; i++)
+        OK(pthread_create(&workers[i], NULL, work_in_a_burst, NULL));
+    for (int i = 0; i < CROWD; i++)
+        OK(pthread_join(workers[i], NULL));
+    OK(cuMemsetD8Async(first, 0, 1, buffers[0].stream));
+    OK(cuMemsetD8Async(first, 1, 1, stream));
 }

@@ -101,3 +101,28 @@ SCENARIO(short_lived_threads)
     for (int i = 0; i < SHORT_LIVED_THREADS; i++)
         run_in_thread(bind_context, NULL);
 }
+
+static void *work_in_a_crowd(void *unused)
+{
+    OK(cuCtxSetCurrent(context));
+    for (int i = 0; i < LONG_RUN_ROUNDS / CROWD; i++) {
+        make_and_end_objects();
+        clear_a_byte();
+        if (i % 10 == 0)
+            pthread_barrier_wait(&all_started);
+    }
+    return unused;
+}
+
+SCENARIO(crowd_of_threads)
+{
+    static pthread_t workers[CROWD];
+
+    set_up();
+    pthread_barrier_init(&all_started, NULL, CROWD);
+    for (int i = 0; i < CROWD; i++)
+        OK(pthread_create(&workers[i], NULL, work_in_a_crowd, NULL));
+    for (int i = 0; i < CROWD; i++)
+        OK(pthread_join(workers[i], NULL));
+    OK(cuCtxSynchronize());
+}
