@@ -37,6 +37,8 @@ prerequisites:
 	    { echo 'Something that the build needs is missing: scripts/setup installs it.' >&2; exit 1; }
 
 $(RECORDER_OBJECTS): PART_FLAGS := $(RECORDER_FLAGS) -isystem $(CUDA_HOME)/extras/CUPTI/include
+# Link-time optimization would part its .symver directives from their uses.
+$(BUILD)/obj/preload/host_order/next.o: PART_FLAGS += -fno-lto
 $(ANALYZER_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
 
 COMPILE = mkdir -p $(@D) && $(CC) $(SOURCE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -61,9 +63,11 @@ $(BUILD)/obj/kernels/%.fatbin: kernels/%.cu kernels/footprint.h | prerequisites
 $(BUILD)/obj/preload/measure/device_code.o: $(FATBINS)
 $(BUILD)/obj/preload/measure/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
 
-# The recorder's own calls of the libc functions that it watches go straight to libc.
+# The recorder's own calls of the libc functions that it watches go straight to libc. Its locks do
+# not: a ThreadSanitizer inside the program sees the recorder's memcpy, so it must see them too.
 WATCHED := $(shell sed -n 's/^WATCH.\([a-z_]*\),.*/\1/p' preload/host_order/functions.def)
-$(RECORDER): override LDFLAGS += $(WATCHED:%=-Wl,--wrap=%) -Wl,--version-script=preload/host_order/versions.map
+WRAPPED := $(filter-out pthread_mutex_lock pthread_mutex_unlock,$(WATCHED))
+$(RECORDER): override LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%) -Wl,--version-script=preload/host_order/versions.map
 
 # Never unloaded, since exit handlers point into it; bound at once, so no hook enters the loader.
 $(RECORDER): $(RECORDER_OBJECTS)

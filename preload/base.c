@@ -1,12 +1,26 @@
 #include "preload/base.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+int hold_cancellation(void)
+{
+    int state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+void allow_cancellation(int held_state)
+{
+    pthread_setcancelstate(held_state, NULL);
+}
 
 /* A closed pipe or a file at its size limit raises a signal that would end the program. */
 static void write_without_signals(const char *text, size_t length)
@@ -33,7 +47,10 @@ void say(const char *format, ...)
     va_end(arguments);
     length = strlen(line);
     line[length++] = '\n';
+
+    int cancel_state = hold_cancellation();
     write_without_signals(line, length);
+    allow_cancellation(cancel_state);
 }
 
 uint64_t wall_clock_ns(void)

@@ -21,6 +21,10 @@
 /* One line on standard error, without touching the program's stdio. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Around the recorder's own system calls, which must not be where a thread is cancelled. */
+int hold_cancellation(void);
+void allow_cancellation(int held_state);
+
 uint64_t wall_clock_ns(void);
 
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)

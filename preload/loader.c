@@ -38,7 +38,7 @@ static struct module describe(const struct dl_phdr_info *info)
     return module;
 }
 
-static bool has_prefix(const char *path, const char *prefix)
+bool has_prefix(const char *path, const char *prefix)
 {
     return strncmp(basename(path), prefix, strlen(prefix)) == 0;
 }

@@ -21,6 +21,8 @@ static inline bool module_holds(const struct module *module, uintptr_t address)
 bool module_at(uintptr_t address, struct module *module);
 /* The first module whose file name starts with `prefix`. */
 bool module_named(const char *prefix, struct module *module);
+/* Whether the file name in `path` starts so. */
+bool has_prefix(const char *path, const char *prefix);
 /* `path` holds PATH_MAX bytes. */
 void module_path(const struct module *module, char *path);
 /* Searches the module and what it depends on. */

@@ -24,8 +24,9 @@ struct pattern {
     uint32_t tolerance; /* how many differences it takes where it is expected */
     uint32_t ordinal;   /* among its kernel's */
     uint32_t next_size;
-    struct pattern *older; /* of the same kernel */
-    struct pattern *next;  /* what followed it last time: programs loop */
+    struct pattern *older;  /* of the same kernel */
+    struct pattern *next;   /* what followed it last time: programs loop */
+    struct pattern *listed; /* the one made before it, by any thread */
     word words[];
 };
 
@@ -38,6 +39,9 @@ struct search {
 };
 
 static uint64_t defined_bytes;
+
+/* Patterns are never freed. LeakSanitizer does not look in workspaces, so they are reached from here. */
+__attribute__((used)) static struct pattern *all_patterns;
 
 /* The first word from `at` on in which the two differ, or `count`. */
 static inline size_t next_difference(const word *a, const word *b, size_t at, size_t count)
@@ -109,6 +113,7 @@ static struct pattern *new_pattern(const struct search *search, struct pattern *
     if (pattern) {
         *pattern = (struct pattern){id, search->size, next_tolerance(search), ordinal, .older = older};
         memcpy(pattern->words, search->words, search->size);
+        pattern->listed = __atomic_exchange_n(&all_patterns, pattern, __ATOMIC_RELAXED);
     }
     return pattern;
 }

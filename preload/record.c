@@ -9,6 +9,7 @@
 #include "preload/libraries.h"
 #include "preload/ring/definitions.h"
 #include "preload/ring/lives.h"
+#include "preload/ring/truncation.h"
 #include "preload/settings.h"
 #include "preload/thread.h"
 
@@ -31,6 +32,7 @@ static void open_trace(void)
 
     if (!ring_open(settings->folder, settings->max_size))
         return;
+    truncation_catch();
     atexit(note_process_exit);
     if (settings->exact)
         host_order_start();
@@ -58,7 +60,10 @@ bool record_is_on(void)
 
     if (likely(self.workspace))
         return ring_is_open();
+
+    int cancel_state = hold_cancellation();
     pthread_once(&once, open_trace);
+    allow_cancellation(cancel_state);
     if (ring_is_open() && !thread_attach(record_thread_exit))
         ring_stop("out of memory");
     return ring_is_open();

@@ -5,7 +5,6 @@
 #include "trace/code.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -46,15 +45,12 @@ static bool make_room(void)
 
 static bool read_through_proc(void *copy, const void *place, size_t size)
 {
-    int cancel_state;
-
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-
+    int cancel_state = hold_cancellation();
     int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
     bool whole = memory >= 0 && pread(memory, copy, size, (off_t)place) == (ssize_t)size;
     if (memory >= 0)
         close(memory);
-    pthread_setcancelstate(cancel_state, NULL);
+    allow_cancellation(cancel_state);
     return whole;
 }
 

@@ -8,18 +8,25 @@
 
 static const int shared_signals[] = {SIGSEGV, SIGTRAP};
 
-static struct sigaction program_actions[ARRAY_SIZE(shared_signals)];
-static pid_t taker; /* a child of vfork shares this memory, but not the actions */
+static struct {
+    pid_t taker; /* a child of vfork shares this memory, but not the actions */
+    struct sigaction program_action;
+} signals[SIGSEGV + 1];
+
+_Static_assert(SIGTRAP < SIGSEGV && SIGBUS < SIGSEGV, "each has an entry");
+
 static bool keeps_unblocked;
 
 static struct sigaction *program_action(int number)
 {
-    return &program_actions[number == SIGTRAP];
+    return &signals[number].program_action;
 }
 
 static bool is_taken(int number)
 {
-    return (number == SIGSEGV || number == SIGTRAP) && load_acquire(&taker) && taker == getpid();
+    pid_t taker = (unsigned)number < ARRAY_SIZE(signals) ? load_acquire(&signals[number].taker) : 0;
+
+    return taker && taker == getpid();
 }
 
 static void leave_out_shared(sigset_t *set)
@@ -46,7 +53,7 @@ void signals_take(int number, signal_handler *handler)
 {
     /* A stack overflow needs the alternate stack; recording an access needs more room than that has. */
     struct sigaction ours = {.sa_sigaction = handler,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | (number == SIGSEGV ? SA_ONSTACK : 0)};
+                             .sa_flags = SA_SIGINFO | SA_RESTART | (number != SIGTRAP ? SA_ONSTACK : 0)};
     struct sigaction previous;
 
     sigfillset(&ours.sa_mask);
@@ -54,15 +61,19 @@ void signals_take(int number, signal_handler *handler)
         leave_out_shared(&ours.sa_mask);
     if (REAL(sigaction)(number, &ours, &previous) == 0 && previous.sa_sigaction != handler)
         *program_action(number) = previous;
-    if (!taker)
-        store_release(&taker, getpid());
+    if (!signals[number].taker)
+        store_release(&signals[number].taker, getpid());
 }
 
 void signals_give_back(void)
 {
-    for (size_t i = 0; taker && i < ARRAY_SIZE(shared_signals); i++)
-        REAL(sigaction)(shared_signals[i], program_action(shared_signals[i]), NULL);
-    taker = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(shared_signals); i++) {
+        int number = shared_signals[i];
+
+        if (signals[number].taker)
+            REAL(sigaction)(number, program_action(number), NULL);
+        signals[number].taker = 0;
+    }
 }
 
 static struct sigaction exchange_action(int number, const struct sigaction *action)
@@ -115,7 +126,7 @@ void signals_pass_on(int number, siginfo_t *info, ucontext_t *context)
 __typeof__(sigaction) guarded_sigaction INTERPOSES(sigaction);
 int guarded_sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
-    if (likely(!keeps_unblocked))
+    if (likely(!keeps_unblocked) && !(number == SIGBUS && is_taken(number)))
         return REAL(sigaction)(number, action, previous);
 
     struct sigaction wanted = action ? *action : (struct sigaction){0};

@@ -6,11 +6,17 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+struct mapping {
+    uintptr_t start, size;
+    struct mapping *older;
+};
 
 /* No descriptor stays open: the program may close it, and the number may then be its own file's. */
 static struct {
@@ -18,6 +24,7 @@ static struct {
     dev_t device;
     ino_t inode;
     off_t size;
+    struct mapping *mappings;
 } file;
 
 static void make_folders(const char *folder)
@@ -31,6 +38,24 @@ static void make_folders(const char *folder)
         *slash = '/';
     }
     mkdir(path, 0777);
+}
+
+static void note_mapping(const void *start, size_t size)
+{
+    struct mapping *mapping = malloc(sizeof *mapping);
+
+    if (!mapping)
+        return;
+    *mapping = (struct mapping){(uintptr_t)start, size, file.mappings};
+    store_release(&file.mappings, mapping);
+}
+
+bool file_is_mapped_at(const void *address)
+{
+    for (const struct mapping *mapping = load_acquire(&file.mappings); mapping; mapping = mapping->older)
+        if ((uintptr_t)address - mapping->start < mapping->size)
+            return true;
+    return false;
 }
 
 /* Space is reserved first: a full disk under a mapping raises SIGBUS, a size limit SIGXFSZ. */
@@ -54,6 +79,7 @@ static void *append_mapping(int fd, size_t size)
     if (mapping == MAP_FAILED)
         return NULL;
     madvise(mapping, size, MADV_DONTFORK);
+    note_mapping(mapping, size);
     file.size += (off_t)size;
     return mapping;
 }

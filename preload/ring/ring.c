@@ -80,10 +80,15 @@ void ring_set_flag(enum trace_file_flag flag)
     __atomic_fetch_or(&ring.header->flags, flag, __ATOMIC_RELAXED);
 }
 
+bool ring_close(void)
+{
+    return __atomic_exchange_n(is_open, false, __ATOMIC_RELAXED);
+}
+
 void ring_stop(const char *reason)
 {
     ring_set_flag(TRACE_FILE_STOPPED);
-    if (__atomic_exchange_n(is_open, false, __ATOMIC_RELAXED) && reason)
+    if (ring_close() && reason)
         say("%s; %s ends here", reason, file_path());
 }
 
@@ -138,9 +143,8 @@ static struct trace_chunk *take_unused(size_t growth_allowed)
 
 static int lock_ring(void)
 {
-    int cancel_state;
+    int cancel_state = hold_cancellation();
 
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&ring.lock);
     return cancel_state;
 }
@@ -148,7 +152,7 @@ static int lock_ring(void)
 static void unlock_ring(int cancel_state)
 {
     pthread_mutex_unlock(&ring.lock);
-    pthread_setcancelstate(cancel_state, NULL);
+    allow_cancellation(cancel_state);
 }
 
 static void trade_chunk(struct lane *lane)

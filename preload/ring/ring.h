@@ -31,6 +31,8 @@ bool ring_is_open(void);
 
 /* Ends the recording: a trace that stops is safe to judge, one with a hole is not. */
 void ring_stop(const char *reason);
+/* The same, silently and without touching the file. True for the first caller. */
+bool ring_close(void);
 
 struct trace_header *ring_header(void);
 uint64_t ring_size_limit(void);

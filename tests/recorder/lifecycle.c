@@ -14,6 +14,9 @@ static const struct {
     {"calls_at_exit", 0, TRACE_FILE_EXITED},
     {"skips_exit_handlers", 0, 0},
     {"aborts", KILLED_BY + SIGABRT, 0},
+    {"calls_from_a_signal_handler", 0, TRACE_FILE_EXITED},
+    {"first_thread_is_cancelled", 0, TRACE_FILE_EXITED},
+    {"dies_of_a_bus_error", KILLED_BY + SIGBUS, 0},
     {"segfaults", KILLED_BY + SIGSEGV, 0},
 };
 
@@ -62,6 +65,14 @@ TABLE_TEST(call_from_a_constructor_is_recorded, constructor_orders)
 
     ck_assert_str_eq(recording.outcome.output, "allocated with 0\n");
     ck_assert_ptr_nonnull(next_call_of(&recording, TRACE_OP_ALLOCATE));
+}
+
+TEST(cuda_can_be_unloaded_and_loaded_again)
+{
+    struct recording recording = record((struct probe){"bare", "reloads_cuda", NULL});
+
+    for (int round = 0; round < 3; round++)
+        ck_assert_uint_ne(next_call_of(&recording, TRACE_OP_SET_DEVICE)->head.stack, 0);
 }
 
 TEST(exceptions_are_caught_and_their_cleanups_recorded)

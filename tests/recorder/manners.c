@@ -2,7 +2,6 @@
 #include "tests/recorder/recording.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
-#include "tests/support/tracing.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -12,6 +11,9 @@ static const struct probe unaffected[] = {
     {"bare", "scope_of_the_caller", NULL},
     {"shared", "errno_kept", NULL},
     {"static", "errno_kept", NULL},
+    {"shared", "handles_its_own_bus_error", NULL},
+    {"shared", "signal_handlers_interrupt_calls", NULL},
+    {"shared", "first_thread_is_cancelled", NULL},
     {"shared", "closes_every_descriptor", NULL},
     {"shared", "no_room_for_a_message", NULL},
     {"shared", "nobody_reads_messages", NULL},
@@ -66,18 +68,6 @@ TABLE_TEST(everyday_tools_work_in_either_mode, tools)
         ck_assert_int_eq(outcome.status, 0);
         ck_assert_uint_eq(list_folder(folder)->len, 0);
     }
-}
-
-/* With the option that docs/limits.md asks for. */
-TEST(program_built_with_asan_is_recorded)
-{
-    struct recording recording = {0};
-    char *path = trace_of_program(STRINGS("env", "ASAN_OPTIONS=verify_asan_link_order=0",
-                                          "scripts/without-aslr", built_path("tests/probes/with_asan")),
-                                  NULL);
-
-    recording.trace = trace_open(path, NULL);
-    ck_assert_ptr_nonnull(next_call_of(&recording, TRACE_OP_FREE));
 }
 
 TEST(only_the_owner_can_read_a_trace)
@@ -155,6 +145,10 @@ static const struct {
     {{"shared", "grows_the_file", "LD_PRELOAD=libcudatrace.so full_disk.so"},
      "No space left on device; the trace will be incomplete",
      TRACE_FILE_EXITED},
+    {{"shared", "first_thread_is_cancelled", "CUDATRACE_EXACT=2"}, "is neither 0 nor 1", TRACE_FILE_EXITED},
+    {{"shared", "trace_is_deleted", NULL}, "cannot grow", NO_TRACE},
+    {{"shared", "trace_is_emptied", NULL}, "was cut short", NO_TRACE},
+    {{"shared", "trace_is_cut", NULL}, "was cut short", NO_TRACE},
     {{"shared", "trace_becomes_a_symlink", NULL}, "cannot grow", NO_TRACE},
     {{"shared", "trace_becomes_another_file", NULL}, "cannot grow", NO_TRACE},
 };
@@ -209,7 +203,7 @@ TEST(library_exports_only_its_hooks)
 #define SIGNAL_FUNCTION(name) #name,
 #define TRANSFER(name, ...)   #name,
 #include "preload/guards/libc.def"
-        "dlsym", "dlclose", NULL};
+        "dlsym", "dlclose", "dl_iterate_phdr", NULL};
     g_auto(GStrv) lines = inspect_library("nm", "--defined-only", "--portability");
 
     for (char **line = lines; *line; line++)

@@ -6,8 +6,9 @@ PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
 PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
 PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so \
     early_user.so late_user.so full_disk.so)
-PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) \
-    $(addprefix $(PROBE_BUILD)/,exceptions with_asan kernel.cubin namesake1.cubin namesake2.cubin)
+SANITIZED_PROBES := $(addprefix $(PROBE_BUILD)/with_,asan asan_options static_asan tsan static_tsan)
+PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(SANITIZED_PROBES) \
+    $(addprefix $(PROBE_BUILD)/,exceptions kernel.cubin namesake1.cubin namesake2.cubin)
 
 probe_library_object = $(BUILD)/obj/$(PROBE_SOURCE)/libraries/$(1).o
 
@@ -33,9 +34,17 @@ $(PROBE_BUILD)/full_disk.so: $(call probe_library_object,full_disk)
 $(PROBE_BUILD)/early_user.so: $(call probe_library_object,early_user) $(STANDIN_BUILD)/libcudart.so.13
 $(PROBE_BUILD)/late_user.so: $(call probe_library_object,late_user) $(STANDIN_BUILD)/libcudart.so.13
 
-$(PROBE_BUILD)/with_asan: private PROBE_FLAGS := -fsanitize=address
-$(PROBE_BUILD)/exceptions $(PROBE_BUILD)/with_asan: $(PROBE_SOURCE)/exceptions.cc $(STANDIN_BUILD)/libcudart.so.13
-	mkdir -p $(@D) && $(CXX) $(CFLAGS) $(PROBE_FLAGS) -isystem $(CUDA_HOME)/include $^ -o $@
+$(PROBE_BUILD)/exceptions: $(PROBE_SOURCE)/exceptions.cc $(STANDIN_BUILD)/libcudart.so.13
+	mkdir -p $(@D) && $(CXX) $(CFLAGS) -isystem $(CUDA_HOME)/include $^ -o $@
+
+# With a static runtime, the program is as clang would link it.
+$(PROBE_BUILD)/with_asan: private BUILDER := gcc -fsanitize=address
+$(PROBE_BUILD)/with_asan_options: private BUILDER := gcc -fsanitize=address -DOWN_OPTIONS='"exitcode=42"'
+$(PROBE_BUILD)/with_static_asan: private BUILDER := gcc -fsanitize=address -static-libasan
+$(PROBE_BUILD)/with_tsan: private BUILDER := gcc -fsanitize=thread
+$(PROBE_BUILD)/with_static_tsan: private BUILDER := gcc -fsanitize=thread -static-libtsan
+$(SANITIZED_PROBES): $(PROBE_SOURCE)/sanitized/main.c $(STANDIN_BUILD)/libcuda.so.1
+	mkdir -p $(@D) && $(BUILDER) $(CFLAGS) -isystem $(CUDA_HOME)/include $^ -pthread -o $@
 
 $(PROBE_BUILD)/kernel.cubin: $(PROBE_SOURCE)/kernel.cu
 	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -cubin -arch=sm_90 $< -o $@

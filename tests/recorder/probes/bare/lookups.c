@@ -170,3 +170,15 @@ SCENARIO(local_runtime_beside_global)
 {
     call_two_runtimes(RTLD_GLOBAL);
 }
+
+/* The plugin is all that holds the runtime and the driver. */
+SCENARIO(reloads_cuda)
+{
+    for (int round = 0; round < 3; round++) {
+        void *plugin = open_library("plugin.so", RTLD_LOCAL);
+
+        OK(FIND(plugin, plugin_set_device)(0));
+        OK(dlclose(plugin));
+        REQUIRE(!dlopen("plugin.so", RTLD_LAZY | RTLD_NOLOAD));
+    }
+}
