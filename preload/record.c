@@ -310,3 +310,13 @@ void record_whole(struct call *call, int result)
     record_entry(call);
     record_result(call, result);
 }
+
+void record_own(struct call *call)
+{
+    struct runtime_scope scope = self.runtime;
+
+    self.runtime = (struct runtime_scope){0};
+    record_whole(call, 0);
+    self.runtime = scope;
+    self.runtime.failure = NULL; /* its chunk may have been given back */
+}

@@ -15,6 +15,9 @@ void record_result(struct call *call, int result);
 /* For a call that has already returned. */
 void record_whole(struct call *call, int result);
 
+/* For a record of the recorder's own, which is no part of the runtime call that the thread may be in. */
+void record_own(struct call *call);
+
 /* Encodes the call without recording it. Valid until the thread's next draft. */
 const struct trace_call *record_draft(struct call *call);
 

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static struct settings settings = {.max_size = UINT64_C(1) << 30, .cupti = true, .guards = true};
+static struct settings settings = {.max_size = UINT64_C(1) << 30};
 
 static const char *variable(const char *name)
 {
@@ -38,16 +38,22 @@ __attribute__((constructor)) static void find_folder(void)
     errno = saved_errno;
 }
 
-static void read_switch(const char *name, bool *on)
+static bool read_switch(const char *name, bool by_default, bool speaks)
 {
     const char *value = variable(name);
 
-    if (!value)
-        return;
-    if (strcmp(value, "0") == 0 || strcmp(value, "1") == 0)
-        *on = *value == '1';
-    else
-        say("%s=%s is neither 0 nor 1; using %d", name, value, *on);
+    if (value && (strcmp(value, "0") == 0 || strcmp(value, "1") == 0))
+        return *value == '1';
+    if (value && speaks)
+        say("%s=%s is neither 0 nor 1; using %d", name, value, by_default);
+    return by_default;
+}
+
+static struct exact_mode read_exact_mode(bool speaks)
+{
+    bool is_on = read_switch("CUDATRACE_EXACT", false, speaks);
+
+    return (struct exact_mode){is_on, .guards = read_switch("CUDATRACE_GUARDS", true, speaks) && is_on};
 }
 
 static void read_settings(void)
@@ -57,18 +63,17 @@ static void read_settings(void)
     find_folder();
     if (size && !trace_parse_size(size, &settings.max_size))
         say("CUDATRACE_MAX_SIZE=%s is not " TRACE_SIZE_SYNTAX "; using 1G", size);
-    read_switch("CUDATRACE_CUPTI", &settings.cupti);
-    read_switch("CUDATRACE_EXACT", &settings.exact);
-    read_switch("CUDATRACE_GUARDS", &settings.guards);
-    settings.guards &= settings.exact;
+    settings.cupti = read_switch("CUDATRACE_CUPTI", true, true);
+
+    struct exact_mode mode = read_exact_mode(true);
+    settings.exact = mode.is_on;
+    settings.guards = mode.guards;
     settings.exact_kernels = variable("CUDATRACE_EXACT_KERNELS");
 }
 
-bool settings_ask_for_guards(void)
+struct exact_mode settings_peek(void)
 {
-    const char *exact = variable("CUDATRACE_EXACT"), *guards = variable("CUDATRACE_GUARDS");
-
-    return exact && strcmp(exact, "1") == 0 && !(guards && strcmp(guards, "0") == 0);
+    return read_exact_mode(false);
 }
 
 const struct settings *settings_get(void)

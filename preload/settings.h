@@ -17,7 +17,11 @@ struct settings {
 /* The first call names any bad value, so that a process without CUDA stays silent. */
 const struct settings *settings_get(void);
 
-/* What `guards` will be. Silent, so it can be asked before the process uses CUDA. */
-bool settings_ask_for_guards(void);
+struct exact_mode {
+    bool is_on, guards;
+};
+
+/* What `exact` and `guards` will be. Silent, so it can be asked before the process uses CUDA. */
+struct exact_mode settings_peek(void);
 
 #endif

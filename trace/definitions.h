@@ -95,7 +95,6 @@ enum trace_library_kind {
     TRACE_LIBRARY_DRIVER = 1,
     TRACE_LIBRARY_RUNTIME,        /* asked for its version */
     TRACE_LIBRARY_RUNTIME_CLIENT, /* the version is the newest that it asked of the driver */
-    TRACE_LIBRARY_CUPTI,
 };
 
 struct trace_library {

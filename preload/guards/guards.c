@@ -63,23 +63,11 @@ void guards_start(void)
     store_release(&guards_are_on, true);
 }
 
-static bool is_on_own_stack(struct range bytes)
-{
-    pthread_attr_t attributes;
-    void *start = NULL;
-    size_t size = 0;
-
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return true;
-    pthread_attr_getstack(&attributes, &start, &size);
-    pthread_attr_destroy(&attributes);
-    return ranges_overlap(bytes, (struct range){(uintptr_t)start, (uintptr_t)start + size});
-}
-
 /* Registered memory is the program's: its end pages may hold anything, and it may not be writable. */
 static struct range pages_of_registered(struct range bytes, unsigned flags)
 {
-    if (flags & (CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY) || is_on_own_stack(bytes))
+    if (flags & (CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY) ||
+        may_be_own_stack(bytes.start, bytes.end))
         return (struct range){0};
     return (struct range){pages_around((struct range){0, bytes.start}).end,
                           pages_around((struct range){bytes.end, 0}).start};

@@ -40,17 +40,14 @@ static void log_event(struct caller from, struct range bytes, enum trace_host_ac
                                   [TRACE_HOST_WRITE] = {.name = "CPU write"},
                                   [TRACE_HOST_UNGUARDED] = {.name = "guard given up"}};
     struct call call = {.hook = &hooks[what], .encoder = &encoder, .caller = from};
-    struct runtime_scope scope = self.runtime;
     bool was_busy = self.busy;
 
     set_argument(&call, ADDRESS, bytes.start);
     set_argument(&call, BYTES, bytes.end - bytes.start);
     set_argument(&call, FLAGS, what);
     self.busy = true;
-    self.runtime = (struct runtime_scope){0};
     if (record_is_on() && !(from.pc && is_called_by_driver(from)))
-        record_whole(&call, 0);
-    self.runtime = scope;
+        record_own(&call);
     self.busy = was_busy;
 }
 

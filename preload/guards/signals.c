@@ -40,7 +40,7 @@ __attribute__((constructor)) static void keep_shared_signals_unblocked(void)
 {
     sigset_t shared;
 
-    if (!settings_ask_for_guards())
+    if (!settings_peek().guards)
         return;
     keeps_unblocked = true;
     sigemptyset(&shared);

@@ -3,7 +3,7 @@
 #include "preload/host_order/news.h"
 #include "preload/loader.h"
 #include "preload/record.h"
-#include "preload/thread.h"
+#include "preload/ring/ring.h"
 #include "trace/exact.h"
 
 #define NS_PER_MS UINT64_C(1000000)
@@ -58,13 +58,10 @@ static void record_sleep(void)
     static const struct encoder encoder = {TRACE_OP_HOST_ORDER, .enter = write_sleep};
     static struct hook hook = {.name = "sleep"};
     struct call call = {.hook = &hook, .encoder = &encoder};
-    struct runtime_scope runtime = self.runtime;
 
     last.recorded_from = last.began;
     last.recorded_until = last.ended;
-    self.runtime = (struct runtime_scope){0};
-    record_whole(&call, 0);
-    self.runtime = runtime;
+    record_own(&call);
 }
 
 void sleeps_record(void)

@@ -4,11 +4,10 @@
 #include "preload/host_order/next.h"
 #include "preload/host_order/sleeps.h"
 #include "preload/loader.h"
+#include "preload/settings.h"
 #include "preload/thread.h"
 
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -37,12 +36,10 @@ static const char *const cuda_names[] = {"libcuda.so", "libcudart", "libsanitize
 static struct module cuda_modules[ARRAY_SIZE(cuda_names)];
 static bool has_started;
 
-/* A thread may go to sleep before any has called CUDA. settings_get would speak of bad values. */
+/* A thread may go to sleep before any has called CUDA. */
 __attribute__((constructor)) static void watch_early(void)
 {
-    const char *exact = secure_getenv("CUDATRACE_EXACT");
-
-    if (exact && strcmp(exact, "1") == 0)
+    if (settings_peek().is_on)
         store_relaxed(&host_order_is_watched, true);
 }
 

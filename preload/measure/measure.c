@@ -10,6 +10,7 @@
 
 #include <regex.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct scratch {
     struct trace_range ranges[TRACE_RANGES_MAX];
@@ -20,6 +21,7 @@ static bool is_on;
 static struct {
     bool is_set;
     regex_t pattern;
+    uint64_t answers[1024]; /* the hash of a name, with the answer as its lowest bit */
 } chosen_kernels;
 
 /* The launch that this thread is inside. */
@@ -46,14 +48,9 @@ static void record_measured(struct trace_measured measured)
     static const struct encoder encoder = {TRACE_OP_MEASURED, .enter = write_measured};
     static struct hook hook = {.name = "measured"};
     struct call call = {.hook = &hook, .encoder = &encoder};
-    struct runtime_scope scope = self.runtime;
 
-    /* It is no part of the call that happens to pick it up. */
-    self.runtime = (struct runtime_scope){0};
     set_argument(&call, DESCRIPTION, (uintptr_t)&measured);
-    record_whole(&call, 0);
-    self.runtime = scope;
-    self.runtime.failure = NULL;
+    record_own(&call);
 }
 
 static uint32_t tag_in(const struct page *page)
@@ -163,6 +160,35 @@ void measure_before(const struct call *call)
     current.gauge = gauge_acquire(current.stream);
 }
 
+static bool is_chosen(const char *name)
+{
+    if (!chosen_kernels.is_set || !name)
+        return !chosen_kernels.is_set;
+
+    uint64_t hash = hash_bytes(0, name, strlen(name));
+    uint64_t *slot = &chosen_kernels.answers[hash % ARRAY_SIZE(chosen_kernels.answers)];
+    uint64_t answer = load_relaxed(slot);
+    if (answer >> 1 != hash >> 1) {
+        answer = (hash & ~UINT64_C(1)) | (regexec(&chosen_kernels.pattern, name, 0, NULL, 0) == 0);
+        store_relaxed(slot, answer);
+    }
+    return answer & 1;
+}
+
+/* The list is full when its length is 0 or a power of two. */
+static bool make_room_for_kernel(struct awaited_launch *launch)
+{
+    size_t count = launch->kernel_count;
+
+    if (count & (count - 1))
+        return true;
+
+    struct tagged_kernel *grown = realloc(launch->kernels, (count ? 2 * count : 1) * sizeof *grown);
+    if (grown)
+        launch->kernels = grown;
+    return grown;
+}
+
 /* In a graph every node gets the table, wanted or not: the last one's data serves them all. */
 void *measure_kernel(const char *name, uint64_t node, uint64_t grid_id)
 {
@@ -171,18 +197,15 @@ void *measure_kernel(const char *name, uint64_t node, uint64_t grid_id)
     if (!current.gauge)
         return NULL;
 
-    bool is_wanted =
-        !chosen_kernels.is_set || (name && regexec(&chosen_kernels.pattern, name, 0, NULL, 0) == 0);
+    bool is_wanted = is_chosen(name);
     if (!is_wanted && !node)
         return NULL;
-
-    struct tagged_kernel *kernels = realloc(launch->kernels, (launch->kernel_count + 1) * sizeof *kernels);
-    if (!kernels) {
+    if (!make_room_for_kernel(launch)) {
         measure_abandon_launch();
         return NULL;
     }
-    launch->kernels = kernels;
-    kernels[launch->kernel_count++] = (struct tagged_kernel){node ? grid_id % TAG_COUNT : 0, is_wanted, node};
+    launch->kernels[launch->kernel_count++] =
+        (struct tagged_kernel){node ? grid_id % TAG_COUNT : 0, is_wanted, node};
     return (void *)(uintptr_t)(current.gauge->table | (node ? TABLE_OF_GRAPH : 0));
 }
 

@@ -57,6 +57,13 @@ size_t own_stack_above(uintptr_t sp)
     return sp - own_stack.start < own_stack.size ? own_stack.start + own_stack.size - sp : 0;
 }
 
+bool may_be_own_stack(uintptr_t start, uintptr_t end)
+{
+    if (!own_stack.start)
+        find_own_stack();
+    return !own_stack.size || (start < own_stack.start + own_stack.size && own_stack.start < end);
+}
+
 static void log_word(struct walk *walk, struct stack_word word)
 {
     if (walk->log)

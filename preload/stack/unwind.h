@@ -32,5 +32,7 @@ size_t unwind(struct cache *rules, struct caller from, uintptr_t *addresses, siz
 
 /* The bytes from `sp` to the top of the thread's own stack; 0 if `sp` is on another. */
 size_t own_stack_above(uintptr_t sp);
+/* Whether the range overlaps that stack, or its bounds are unknown. */
+bool may_be_own_stack(uintptr_t start, uintptr_t end);
 
 #endif
