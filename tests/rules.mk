@@ -10,7 +10,7 @@ RING_TEST_OBJECTS := $(call objects_in,tests/ring)
 RERECORD_OBJECTS := $(call objects_in,tests/ring/rerecord)
 TEST_OBJECTS := $(RERECORD_OBJECTS) $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS) $(RING_TEST_OBJECTS)
 TEST_PROGRAMS := $(addprefix $(TEST_BUILD)/,recorder analyzer ring)
-RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,base ring/file ring/history ring/lives ring/ring ring/survivors)
+RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,base ring/definitions ring/file ring/history ring/lives ring/ring ring/survivors)
 
 include tests/recorder/probes/rules.mk
 include tests/kernels/rules.mk

@@ -1,10 +1,13 @@
 /* Every kind of state, over a run many times the size of the ring, with handles that never repeat. */
 #include "analyzer/read/trace.h"
+#include "preload/ring/definitions.h"
 #include "preload/ring/file.h"
 #include "preload/ring/lives.h"
 #include "tests/ring/writer.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
+
+#include <malloc.h>
 
 enum {
     ROUNDS = 60000,
@@ -174,6 +177,45 @@ TEST(a_leak_is_forgotten_and_counted)
     ck_assert_uint_eq(count_old_calls(TRACE_OP_ALLOCATE) + count_old_calls(TRACE_OP_EVENT_CREATE) +
                           ring_header()->forgotten_objects + 1,
                       ring_header()->horizon / 2);
+}
+
+static void define_everything(uint64_t fresh)
+{
+    static const enum trace_record_type types[] = {TRACE_MODULE, TRACE_STACK,   TRACE_SCRIPT_FRAME,
+                                                   TRACE_KERNEL, TRACE_LIBRARY, TRACE_MEASUREMENT};
+    static const uint64_t fixed[8];
+
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        define(types[i], fixed, sizeof fixed, &fresh, sizeof fresh);
+    leak_buffer_and_event(fresh);
+}
+
+static void define_other_things(uint64_t fresh)
+{
+    define_everything(~fresh);
+}
+
+TEST(new_definitions_fill_neither_ring_nor_heap)
+{
+    open_ring();
+    run(define_everything);
+
+    size_t heap = mallinfo2().uordblks;
+    run(define_other_things);
+    ck_assert_uint_le(mallinfo2().uordblks, heap + TRACE_CHUNK_SIZE);
+    ck_assert_uint_eq(ring_header()->flags, TRACE_FILE_STACKS_DROPPED | TRACE_FILE_KERNELS_DROPPED);
+}
+
+TEST(recording_stops_before_a_context_would_lack_an_id)
+{
+    struct trace_context record = {0};
+
+    ck_assert(ring_open(scratch_folder(), 0));
+    ck_assert_ptr_nonnull(freopen("/dev/null", "w", stderr));
+    while (define(TRACE_CONTEXT, &record, sizeof record, "", 0))
+        record.handle++;
+    ck_assert_uint_eq(record.handle, UINT16_MAX - 1);
+    ck_assert_uint_eq(ring_header()->flags, TRACE_FILE_STOPPED);
 }
 
 TEST(a_shared_call_can_outlast_the_ring)
