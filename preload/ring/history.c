@@ -125,7 +125,7 @@ struct trace_chunk *history_recycle(struct trace_header *header)
 {
     size_t third = (history.full.count + history.expired.count + history.free.count + 2) / 3;
 
-    while (!history.free.count && history.full.count && history.compacted <= 2 * third) {
+    while (!history.free.count && history.full.first && history.compacted <= 2 * third) {
         expire(header, dequeue(&history.full, NULL));
         if (is_time_to_compact())
             compact_expired(header, third < MOST_STATE_CHUNKS ? third : MOST_STATE_CHUNKS);

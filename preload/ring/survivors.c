@@ -149,34 +149,46 @@ static size_t chunks_needed(const struct change *list, size_t count)
     return chunks;
 }
 
-/*
- * Long-lived state is at the front already, and is left alone. The rest is emptied first, so that
- * a kill midway loses some objects and revives none.
- */
+/* Cuts the chunks off at the first call that is not the next survivor. Returns how many it left. */
+static size_t keep_common_start(struct state_chunks state, const struct change *list, size_t count,
+                                size_t *last_chunk)
+{
+    size_t kept = 0;
+    bool differs = false;
+
+    for (size_t i = 0; i < state.expired; i++) {
+        struct calls calls = calls_in(state.chunks[i]);
+        size_t used = 0;
+
+        for (const struct trace_call *call; !differs && (call = next_call(&calls));) {
+            differs = kept == count || call->entry != list[kept].call->entry;
+            if (!differs) {
+                used += trace_record_size(&list[kept++].call->record);
+                *last_chunk = i;
+            }
+        }
+        store_release(&state.chunks[i]->used, used);
+        /* The survivors are packed tightly, as chunks_needed counts them. */
+        differs |=
+            kept == count || used + trace_record_size(&list[kept].call->record) <= TRACE_CHUNK_CAPACITY;
+    }
+    return kept;
+}
+
+/* Long-lived state is at the front already, so a kill midway can lose only the newer objects. */
 static void rewrite(struct state_chunks state, const struct change *list, size_t count)
 {
-    bool is_emptied = false;
-    size_t index = 0, used = 0;
+    size_t index = 0;
 
-    for (size_t i = 0; i <= count; i++) {
-        size_t size = i < count ? trace_record_size(&list[i].call->record) : 0;
-        bool starts_chunk = used + size > TRACE_CHUNK_CAPACITY;
-        struct trace_chunk *chunk = state.chunks[index + starts_chunk];
-        size_t at = starts_chunk ? 0 : used;
+    for (size_t i = keep_common_start(state, list, count, &index); i < count; i++) {
+        size_t size = trace_record_size(&list[i].call->record), used = state.chunks[index]->used;
 
-        if (!is_emptied &&
-            (i == count || (starts_chunk && state.chunks[index]->used != used) || at + size > chunk->used ||
-             memcmp(chunk->records + at, list[i].call, size) != 0)) {
-            for (size_t later = state.expired; later-- > index;)
-                store_release(&state.chunks[later]->used, later == index ? used : 0);
-            is_emptied = true;
+        if (used + size > TRACE_CHUNK_CAPACITY) {
+            index++;
+            used = 0;
         }
-        index += starts_chunk;
-        used = at + size;
-        if (is_emptied && size) {
-            memcpy(chunk->records + at, list[i].call, size);
-            store_release(&chunk->used, used);
-        }
+        memcpy(state.chunks[index]->records + used, list[i].call, size);
+        store_release(&state.chunks[index]->used, used + size);
     }
 }
 

@@ -95,7 +95,7 @@ static void clear_two_bytes(int number)
 SCENARIO(calls_from_a_signal_handler)
 {
     set_up();
-    signal(SIGUSR1, clear_two_bytes);
+    OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = clear_two_bytes}, NULL));
     clear_bytes(1);
     raise(SIGUSR1);
     clear_bytes(3);
@@ -115,7 +115,7 @@ SCENARIO(signal_handlers_interrupt_calls)
 {
     set_up();
     initialize_again(0);
-    signal(SIGALRM, initialize_again);
+    OK(sigaction(SIGALRM, &(struct sigaction){.sa_handler = initialize_again}, NULL));
     OK(setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL));
     while (interruptions < 500)
         keep_working();

@@ -48,11 +48,11 @@ SCENARIO(endless_kernels)
     size_t size = fread(image, 1, sizeof image, file);
     fclose(file);
     set_up();
-    for (uint16_t i = 0; i < LONG_RUN_ROUNDS / 4; i++) {
+    for (int i = 0; i < LONG_RUN_ROUNDS / 4; i++) {
         CUmodule compiled;
         CUfunction kernel;
 
-        snprintf(next, sizeof next, "%04X", i);
+        snprintf(next, sizeof next, "%04X", (uint16_t)i);
         rename_kernel(image, size, name, next);
         memcpy(name, next, sizeof name);
         OK(cuModuleLoadData(&compiled, image));
