@@ -22,7 +22,7 @@ static bool exiting;
 static void note_process_exit(void)
 {
     store_relaxed(&exiting, true);
-    if (ring_is_open())
+    if (ring_is_mapped())
         ring_set_flag(TRACE_FILE_EXITED);
 }
 

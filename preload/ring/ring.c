@@ -32,7 +32,9 @@ static struct {
 } ring = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Lives in a page that a fork wipes, which also covers forks that run no atfork handlers. */
-static bool *is_open;
+static struct status {
+    bool is_open, is_mapped;
+} * status;
 
 /* Every thread writes it, so it has a cache line to itself. */
 static struct {
@@ -41,28 +43,36 @@ static struct {
 
 static void close_in_child(void)
 {
-    *is_open = false;
+    status->is_open = status->is_mapped = false;
 }
 
 bool ring_open(const char *folder, uint64_t max_size)
 {
-    bool *page = mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct status *page =
+        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (page == MAP_FAILED || !(ring.header = file_create(folder)))
         return false;
     ring.chunk_limit = max_size ? (max_size - TRACE_HEADER_SIZE) / TRACE_CHUNK_SIZE : UINT32_MAX;
     madvise(page, sizeof *page, MADV_WIPEONFORK);
-    *page = true;
-    store_release(&is_open, page);
+    page->is_open = page->is_mapped = true;
+    store_release(&status, page);
     pthread_atfork(NULL, NULL, close_in_child);
     return true;
 }
 
 bool ring_is_open(void)
 {
-    const bool *open = load_acquire(&is_open);
+    const struct status *page = load_acquire(&status);
 
-    return open && load_relaxed(open);
+    return page && load_relaxed(&page->is_open);
+}
+
+bool ring_is_mapped(void)
+{
+    const struct status *page = load_acquire(&status);
+
+    return page && page->is_mapped;
 }
 
 struct trace_header *ring_header(void)
@@ -82,7 +92,7 @@ void ring_set_flag(enum trace_file_flag flag)
 
 bool ring_close(void)
 {
-    return __atomic_exchange_n(is_open, false, __ATOMIC_RELAXED);
+    return __atomic_exchange_n(&status->is_open, false, __ATOMIC_RELAXED);
 }
 
 void ring_stop(const char *reason)

@@ -29,6 +29,9 @@ bool ring_open(const char *folder, uint64_t max_size);
 /* False before ring_open, after a failure, and in a forked child. */
 bool ring_is_open(void);
 
+/* Stays true when the recording stops. */
+bool ring_is_mapped(void);
+
 /* Ends the recording: a trace that stops is safe to judge, one with a hole is not. */
 void ring_stop(const char *reason);
 /* The same, silently and without touching the file. True for the first caller. */

@@ -7,9 +7,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <unistd.h>
-
-static pid_t recorder; /* a forked child has no such mappings, and may reuse their addresses */
 
 /* A private page takes the lost one's place, so that the write that was under way can finish. */
 static bool replace_page(uintptr_t address)
@@ -21,7 +18,7 @@ static bool replace_page(uintptr_t address)
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
-    bool absorbed = is_page_fault(info) && getpid() == recorder && file_is_mapped_at(info->si_addr) &&
+    bool absorbed = is_page_fault(info) && ring_is_mapped() && file_is_mapped_at(info->si_addr) &&
                     replace_page((uintptr_t)info->si_addr);
 
     if (absorbed && ring_close())
@@ -35,7 +32,6 @@ void truncation_catch(void)
 {
     if (!pages_lock())
         return;
-    recorder = getpid();
     signals_take(SIGBUS, on_bus_error);
     pages_unlock();
 }

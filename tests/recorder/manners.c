@@ -138,7 +138,7 @@ static const struct {
     {{"shared", "no_room_for_a_file", NULL}, "File too large; not recording", NO_TRACE},
     {{"shared", "no_room_for_calls", NULL},
      "File too large; the trace will be incomplete",
-     TRACE_FILE_STOPPED},
+     TRACE_FILE_STOPPED | TRACE_FILE_EXITED},
     {{"shared", "room_for_some_calls", NULL},
      "File too large; the trace will be incomplete",
      TRACE_FILE_EXITED},

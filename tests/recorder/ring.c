@@ -182,5 +182,5 @@ TEST(recording_stops_when_nothing_more_can_be_dropped)
     assert_contains(recording.outcome.errors, "live objects have filled CUDATRACE_MAX_SIZE");
     ck_assert_pstr_eq(strchr(recording.outcome.errors, '\n'), "\n");
     ck_assert_int_le(file_size(&recording), 1 << 20);
-    ck_assert_uint_eq(header_of(&recording)->flags, TRACE_FILE_STOPPED);
+    ck_assert_uint_eq(header_of(&recording)->flags, TRACE_FILE_STOPPED | TRACE_FILE_EXITED);
 }
