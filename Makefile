@@ -5,7 +5,8 @@ VERSION := 0.1.0
 BUILD ?= build
 CUDA_HOME := $(shell CUDA_HOME='$(CUDA_HOME)' scripts/cuda-home)
 
-CFLAGS ?= -O2 -g
+OPTIMIZE := -O2
+CFLAGS ?= $(OPTIMIZE) -g
 override CFLAGS += -Wall -Wextra $(if $(CI),-Werror)
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(CUDA_HOME)/include
 
@@ -40,6 +41,8 @@ $(RECORDER_OBJECTS): PART_FLAGS := $(RECORDER_FLAGS) -isystem $(CUDA_HOME)/extra
 # Link-time optimization would part its .symver directives from their uses.
 $(BUILD)/obj/preload/host_order/next.o: PART_FLAGS += -fno-lto
 $(ANALYZER_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
+# Every event passes through dozens of small functions.
+$(ANALYZER_OBJECTS) $(ANALYZER): OPTIMIZE := -O3 -flto=auto
 
 COMPILE = mkdir -p $(@D) && $(CC) $(SOURCE_FLAGS) $(PART_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 

@@ -200,7 +200,7 @@ uint32_t value_varying_bits(const struct box *box, const struct value *value)
 {
     integer low = value->base, high = low;
     uint32_t steps = 0;
-    struct sum sum;
+    struct sum sum = {0};
 
     set_congruent(box, &sum, value);
     find_range(box, sum.steps, &low, &high);
