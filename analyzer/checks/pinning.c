@@ -45,6 +45,10 @@ void check_pinning(struct checker *checker, const struct step *step, const struc
     if (is_host(target) == is_host(source) || !copy_extent(call, operand, &extent))
         return;
 
+    const struct region *region = regions_at(&checker->model->regions, extent.start);
+    if (region_is_alive(region) && region_is_on_host(region) && extent_end(&extent) <= region->end)
+        return;
+
     struct unsettled_copy copy = {.rule = RULE_PAGEABLE_COPY,
                                   .site = step->site,
                                   .mark = mark_of(operation),

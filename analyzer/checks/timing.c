@@ -102,8 +102,8 @@ void timing_note_completion(struct checker *checker, const struct call *wait, co
 {
     if (!sleepers_missed(checker->timing->sleepers, call_exit(wait)))
         return;
-    for (unsigned i = 0; i < clock->count; i++) {
-        const struct clock_entry *entry = &clock->entries[i];
+    for (unsigned i = 0; i < clock_width(clock); i++) {
+        const struct clock_entry *entry = clock_entry_at(clock, i);
 
         for (GList *link = entry->timeline->pending.head; link; link = link->next) {
             struct operation *operation = link->data;

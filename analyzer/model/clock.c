@@ -1,154 +1,134 @@
 #include "analyzer/model/clock.h"
 
-#include <string.h>
+#include "analyzer/model/ticks.h"
 
-/* Up to this width, looking each entry up beats a merge. */
 enum {
-    NARROW = 4
+    WIDEST_UNSHARED = 32
 };
+
+static void set_snapshot(struct clock *clock, struct snapshot *snapshot)
+{
+    struct snapshot *old = clock->shared;
+
+    if (snapshot)
+        snapshot->references++;
+    clock->shared = snapshot;
+    if (!old || --old->references)
+        return;
+    g_rc_box_release(old->line);
+    g_free(old->ticks.entries);
+    g_free(old);
+}
+
+void clock_empty(struct clock *clock)
+{
+    clock->own.count = 0;
+    set_snapshot(clock, NULL);
+}
 
 void clock_clear(struct clock *clock)
 {
-    g_free(clock->entries);
+    set_snapshot(clock, NULL);
+    g_free(clock->own.entries);
     *clock = (struct clock){0};
-}
-
-static unsigned position(const struct clock *clock, const struct timeline *timeline)
-{
-    unsigned low = 0, high = clock->count;
-
-    while (low < high) {
-        unsigned middle = (low + high) / 2;
-
-        if (clock->entries[middle].timeline->index < timeline->index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static bool is_unfinished(const struct clock_entry *entry)
-{
-    return entry->tick > entry->timeline->done;
 }
 
 void clock_prune(struct clock *clock)
 {
-    unsigned kept = 0;
-
-    for (unsigned i = 0; i < clock->count; i++)
-        if (is_unfinished(&clock->entries[i]))
-            clock->entries[kept++] = clock->entries[i];
-    clock->count = kept;
+    ticks_prune(&clock->own);
+    if (clock->shared && !clock->shared->ticks.count)
+        set_snapshot(clock, NULL);
 }
 
-/* With a quarter to spare, so that pruning and growing are both rare. */
-static void make_room(struct clock *clock, unsigned more)
+void clock_share(struct clock *clock)
 {
-    unsigned wanted = clock->count + more + (clock->count + more) / 4 + 1;
-
-    if (wanted > clock->capacity) {
-        clock->capacity = wanted + wanted / 4;
-        clock->entries = g_renew(struct clock_entry, clock->entries, clock->capacity);
-    }
-}
-
-void clock_advance_slowly(struct clock *clock, struct timeline *timeline, tick tick)
-{
-    unsigned at = clock->advanced = position(clock, timeline);
-
-    if (at < clock->count && clock->entries[at].timeline == timeline) {
-        clock->entries[at].tick = MAX(clock->entries[at].tick, tick);
+    clock_prune(clock);
+    if (clock->own.count <= WIDEST_UNSHARED)
         return;
-    }
-    if (clock->count == clock->capacity) {
-        clock_prune(clock);
-        make_room(clock, 1);
-        at = clock->advanced = position(clock, timeline);
-    }
-    memmove(&clock->entries[at + 1], &clock->entries[at], (clock->count++ - at) * sizeof *clock->entries);
-    clock->entries[at] = (struct clock_entry){timeline, tick};
+
+    const struct snapshot *old = clock->shared;
+    struct snapshot *snapshot = g_new0(struct snapshot, 1);
+    if (old)
+        ticks_copy(&snapshot->ticks, &old->ticks);
+    ticks_join(&snapshot->ticks, &clock->own);
+    snapshot->line =
+        old && old->generation == *old->line ? g_rc_box_acquire(old->line) : g_rc_box_new0(uint64_t);
+    snapshot->generation = ++*snapshot->line;
+    clock->own.count = 0;
+    set_snapshot(clock, snapshot);
 }
 
-/* Advances the entries that both have. Gives the number of unfinished ones that only `other` has. */
-static unsigned join_shared(struct clock *clock, const struct clock *other)
+void clock_settle(const struct clock *clock)
 {
-    unsigned at = 0, missing = 0;
-
-    for (unsigned i = 0; i < other->count; i++) {
-        const struct clock_entry *entry = &other->entries[i];
-
-        while (at < clock->count && clock->entries[at].timeline->index < entry->timeline->index)
-            at++;
-        if (at < clock->count && clock->entries[at].timeline == entry->timeline)
-            clock->entries[at].tick = MAX(clock->entries[at].tick, entry->tick);
-        else
-            missing += is_unfinished(entry);
-    }
-    return missing;
+    if (clock->shared)
+        ticks_prune(&clock->shared->ticks);
 }
 
-/* From the back, in place. */
-static void merge_missing(struct clock *clock, const struct clock *other, unsigned missing)
+void clock_advance(struct clock *clock, struct timeline *timeline, tick tick)
 {
-    unsigned left = clock->count;
+    ticks_advance(&clock->own, timeline, tick);
+}
 
-    make_room(clock, missing);
-    clock->count += missing;
-    for (unsigned i = other->count; missing && i--;) {
-        const struct clock_entry *entry = &other->entries[i];
+static bool covers(const struct snapshot *snapshot, const struct snapshot *other)
+{
+    return !other || (snapshot && snapshot->line == other->line && snapshot->generation >= other->generation);
+}
 
-        for (; left && clock->entries[left - 1].timeline->index > entry->timeline->index; left--)
-            clock->entries[left - 1 + missing] = clock->entries[left - 1];
-        if (is_unfinished(entry) && !(left && clock->entries[left - 1].timeline == entry->timeline))
-            clock->entries[left + --missing] = *entry;
+/* Of two unrelated snapshots the wider stays, so that clocks which meet come to share one line. */
+static void join_snapshot(struct clock *clock, struct snapshot *other)
+{
+    struct snapshot *kept = other;
+
+    if (!covers(other, clock->shared)) {
+        bool keeps_own = clock->shared->ticks.count > other->ticks.count;
+        struct tick_vector rest = {0};
+
+        kept = keeps_own ? clock->shared : other;
+        ticks_copy(&rest, keeps_own ? &other->ticks : &clock->shared->ticks);
+        ticks_drop_known(&rest, &kept->ticks);
+        ticks_join(&clock->own, &rest);
+        g_free(rest.entries);
     }
+    if (kept != clock->shared)
+        ticks_drop_known(&clock->own, &kept->ticks);
+    set_snapshot(clock, kept);
 }
 
 void clock_join(struct clock *clock, const struct clock *other)
 {
     if (clock == other)
         return;
-    if (other->count <= NARROW || other->count < clock->count / NARROW / NARROW) {
-        for (unsigned i = 0; i < other->count; i++)
-            clock_advance(clock, other->entries[i].timeline, other->entries[i].tick);
-        return;
-    }
-    clock_prune(clock);
-    merge_missing(clock, other, join_shared(clock, other));
+    ticks_join(&clock->own, &other->own);
+    if (!covers(clock->shared, other->shared) && other->shared->ticks.count)
+        join_snapshot(clock, other->shared);
 }
 
 void clock_copy(struct clock *clock, const struct clock *other)
 {
-    clock->count = 0;
-    if (other->count > clock->capacity)
-        make_room(clock, other->count);
-    for (unsigned i = 0; i < other->count; i++)
-        if (is_unfinished(&other->entries[i]))
-            clock->entries[clock->count++] = other->entries[i];
+    ticks_copy(&clock->own, &other->own);
+    set_snapshot(clock, other->shared);
 }
 
 tick clock_knows(const struct clock *clock, const struct timeline *timeline)
 {
-    unsigned at = position(clock, timeline);
-    bool listed = at < clock->count && clock->entries[at].timeline == timeline;
+    tick own = ticks_know(&clock->own, timeline);
+    tick shared = clock->shared ? ticks_know(&clock->shared->ticks, timeline) : 0;
 
-    return MAX(timeline->done, listed ? clock->entries[at].tick : 0);
+    return MAX(own, shared);
 }
 
 bool clock_is_complete(const struct clock *clock)
 {
-    for (unsigned i = 0; i < clock->count; i++)
-        if (is_unfinished(&clock->entries[i]))
+    for (unsigned i = 0; i < clock_width(clock); i++)
+        if (entry_is_unfinished(clock_entry_at(clock, i)))
             return false;
     return true;
 }
 
 bool clock_holds_gate(const struct clock *clock)
 {
-    for (unsigned i = 0; i < clock->count; i++)
-        if (clock->entries[i].timeline->is_gate && is_unfinished(&clock->entries[i]))
+    for (unsigned i = 0; i < clock_width(clock); i++)
+        if (clock_entry_at(clock, i)->timeline->is_gate && entry_is_unfinished(clock_entry_at(clock, i)))
             return true;
     return false;
 }

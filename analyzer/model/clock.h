@@ -45,25 +45,36 @@ struct clock_entry {
 };
 
 /* Sorted by timeline. Finished entries are dropped, so its size follows the work in flight. */
-struct clock {
+struct tick_vector {
     struct clock_entry *entries;
     unsigned count, capacity;
     unsigned advanced; /* where the last advance was, which is likely where the next will be */
 };
 
+/* What a wide clock knew at one time. Those who learn it from there share it, and copy nothing. */
+struct snapshot {
+    struct tick_vector ticks;
+    unsigned references;
+    /* Each knows all that the earlier ones of its line do. The line counts its generations. */
+    uint64_t *line, generation;
+};
+
+struct clock {
+    struct tick_vector own;
+    struct snapshot *shared; /* or NULL */
+};
+
 void clock_clear(struct clock *clock);
-/* Drops finished entries. For a clock that is read whole more often than it grows. */
+/* The same, but it keeps its room. */
+void clock_empty(struct clock *clock);
+/* Drops finished entries of its own. For a clock that is read whole more often than it grows. */
 void clock_prune(struct clock *clock);
-void clock_advance_slowly(struct clock *clock, struct timeline *timeline, tick tick);
+/* Also moves them into a snapshot if they are many. For a clock that others are about to join or copy. */
+void clock_share(struct clock *clock);
+/* Everything in it is now complete, which spares those that share its snapshot a look at that. */
+void clock_settle(const struct clock *clock);
 
-static inline void clock_advance(struct clock *clock, struct timeline *timeline, tick tick)
-{
-    if (clock->advanced < clock->count && clock->entries[clock->advanced].timeline == timeline)
-        clock->entries[clock->advanced].tick = MAX(clock->entries[clock->advanced].tick, tick);
-    else if (tick > timeline->done)
-        clock_advance_slowly(clock, timeline, tick);
-}
-
+void clock_advance(struct clock *clock, struct timeline *timeline, tick tick);
 void clock_join(struct clock *clock, const struct clock *other);
 void clock_copy(struct clock *clock, const struct clock *other);
 
@@ -72,5 +83,23 @@ bool clock_holds_gate(const struct clock *clock);
 
 /* The newest tick of `timeline` that is sure to complete before work at `clock` starts. */
 tick clock_knows(const struct clock *clock, const struct timeline *timeline);
+
+/* Entries may be finished, and a timeline may come twice. */
+static inline unsigned clock_width(const struct clock *clock)
+{
+    return clock->own.count + (clock->shared ? clock->shared->ticks.count : 0);
+}
+
+static inline const struct clock_entry *clock_entry_at(const struct clock *clock, unsigned index)
+{
+    unsigned shared = clock_width(clock) - clock->own.count;
+
+    return index < shared ? &clock->shared->ticks.entries[index] : &clock->own.entries[index - shared];
+}
+
+static inline bool entry_is_unfinished(const struct clock_entry *entry)
+{
+    return entry->tick > entry->timeline->done;
+}
 
 #endif

@@ -70,6 +70,12 @@ void handles_clear(struct model *model)
     g_ptr_array_unref(model->idle_timelines);
 }
 
+/* For an object that no recorded call made. */
+static struct life life_in(struct context *context)
+{
+    return (struct life){.context = context};
+}
+
 static struct stream *new_stream(struct model *model, struct life life, enum stream_kind kind)
 {
     struct stream *stream = g_new0(struct stream, 1);
@@ -165,7 +171,7 @@ struct context *add_context(struct model *model, uint64_t handle, int device, bo
     if (is_primary)
         g_ptr_array_add(model->primary_contexts, context);
     context->peers = g_hash_table_new(NULL, NULL);
-    context->legacy = new_stream(model, (struct life){.context = context}, STREAM_LEGACY);
+    context->legacy = new_stream(model, life_in(context), STREAM_LEGACY);
     table_set(&model->contexts, handle, context);
     return context;
 }
@@ -228,7 +234,7 @@ static struct stream *per_thread_stream(struct model *model, struct thread *thre
         }
     }
 
-    struct stream *stream = new_stream(model, (struct life){.context = context}, STREAM_PER_THREAD);
+    struct stream *stream = new_stream(model, life_in(context), STREAM_PER_THREAD);
     g_ptr_array_add(thread->default_streams, stream);
     return stream;
 }
@@ -287,13 +293,14 @@ struct life life_from(const struct step *step)
 void adopt_unknown_handles(struct model *model, struct step *step)
 {
     const struct call *call = step->call;
-    struct life life = {.context = step->context};
 
     if (uses_stream(call) && !(step->stream && fate_of(&step->stream->life) == ALIVE)) {
         bool can_adopt = call->handles.stream > TRACE_STREAM_PER_THREAD && step->context;
 
-        step->stream = can_adopt ? add_stream(model, call->handles.stream, life, STREAM_BLOCKING) : NULL;
+        step->stream = can_adopt
+                           ? add_stream(model, call->handles.stream, life_in(step->context), STREAM_BLOCKING)
+                           : NULL;
     }
     if (uses_event(call) && !(step->event && fate_of(&step->event->life) == ALIVE))
-        step->event = add_event(model, call->handles.event, life);
+        step->event = add_event(model, call->handles.event, life_in(step->context));
 }

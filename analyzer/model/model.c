@@ -94,7 +94,7 @@ void model_free(struct model *model)
 
 static void schedule_exit(struct model *model, const struct step *step, const struct wait *wait)
 {
-    if (!wait->guaranteed.entries && !wait->usual.entries && !makes_objects(step_op(step)))
+    if (wait_is_empty(wait) && !makes_objects(step_op(step)))
         return;
 
     struct exit exit = {*step->call, *wait};
@@ -121,9 +121,11 @@ static void note_not_ready(struct model *model, const struct step *step)
 
     if (step->stream && step->stream->timeline)
         step->stream->timeline->history.not_ready = now;
-    for (unsigned i = 0; step->event && i < step->event->clock.count; i++)
-        step->event->clock.entries[i].timeline->history.not_ready =
-            (struct moment){step->site, step->event->clock.entries[i].tick};
+    for (unsigned i = 0; step->event && i < clock_width(&step->event->clock); i++) {
+        const struct clock_entry *entry = clock_entry_at(&step->event->clock, i);
+
+        entry->timeline->history.not_ready = (struct moment){step->site, entry->tick};
+    }
 }
 
 /* A capture ends even if the call fails. */

@@ -18,10 +18,10 @@ void stream_catch_up(struct stream *stream)
     }
     if (stream->label.kind == STREAM_LEGACY) {
         clock_join(&stream->clock, &context->blocking);
-        context->blocking.count = 0;
+        clock_empty(&context->blocking);
         context->legacy_version++;
     } else if (is_blocking(&stream->label) && stream->legacy_version != context->legacy_version) {
-        clock_prune(&context->legacy->clock);
+        clock_share(&context->legacy->clock);
         clock_join(&stream->clock, &context->legacy->clock);
         stream->legacy_version = context->legacy_version;
         stream->has_unpublished = true;
@@ -83,10 +83,10 @@ struct operation *stream_queue(struct model *model, const struct step *step)
 
 void signal_completion(const struct clock *clock)
 {
-    for (unsigned i = 0; i < clock->count; i++) {
-        struct timeline *timeline = clock->entries[i].timeline;
+    for (unsigned i = 0; i < clock_width(clock); i++) {
+        const struct clock_entry *entry = clock_entry_at(clock, i);
 
-        timeline->signalled = MAX(timeline->signalled, clock->entries[i].tick);
+        entry->timeline->signalled = MAX(entry->timeline->signalled, entry->tick);
     }
 }
 
@@ -154,7 +154,7 @@ static void order_on_stream(struct model *model, const struct step *step, struct
         break;
     case TRACE_OP_EVENT_RECORD:
         stream_catch_up(stream);
-        clock_prune(&stream->clock);
+        clock_share(&stream->clock);
         record_event(model, step, &stream->clock);
         stream->timeline->history.recorded = step->event->recorded;
         break;
@@ -223,8 +223,8 @@ void wait_for_clock(struct clock *awaited, struct clock *clock)
 void finish_wait(struct model *model, struct wait *wait, struct site site)
 {
     pending_complete(model, &wait->guaranteed);
-    for (unsigned i = 0; i < wait->usual.count; i++) {
-        const struct clock_entry *entry = &wait->usual.entries[i];
+    for (unsigned i = 0; i < clock_width(&wait->usual); i++) {
+        const struct clock_entry *entry = clock_entry_at(&wait->usual, i);
 
         if (entry->tick > entry->timeline->waited.tick)
             entry->timeline->waited = (struct moment){site, entry->tick};

@@ -10,6 +10,13 @@ struct wait {
     struct clock usual; /* not promised: a hazard that only this hides is a note */
 };
 
+/* It holds nothing, not even room to be freed. */
+static inline bool wait_is_empty(const struct wait *wait)
+{
+    return !wait->guaranteed.own.entries && !wait->guaranteed.shared && !wait->usual.own.entries &&
+           !wait->usual.shared;
+}
+
 /* Before anything is queued: takes in what the default-stream rules put ahead of it. */
 void stream_catch_up(struct stream *stream);
 

@@ -32,8 +32,8 @@ static void retire_oldest(struct model *model, struct timeline *timeline)
 
 void pending_complete(struct model *model, const struct clock *clock)
 {
-    for (unsigned i = 0; i < clock->count; i++) {
-        const struct clock_entry *entry = &clock->entries[i];
+    for (unsigned i = 0; i < clock_width(clock); i++) {
+        const struct clock_entry *entry = clock_entry_at(clock, i);
         struct timeline *timeline = entry->timeline;
 
         if (entry->tick <= timeline->done)
@@ -44,6 +44,7 @@ void pending_complete(struct model *model, const struct clock *clock)
             retire_oldest(model, timeline);
         recycle_timeline(model, timeline);
     }
+    clock_settle(clock);
 }
 
 void pending_clear(struct model *model)

@@ -61,9 +61,12 @@ void add_gate(struct model *model, const struct step *step, struct clock *clock)
 {
     struct timeline *gate = NULL;
 
-    for (unsigned i = 0; i < clock->count && !gate; i++)
-        if (clock->entries[i].timeline->is_gate && clock->entries[i].tick == clock->entries[i].timeline->last)
-            gate = clock->entries[i].timeline;
+    for (unsigned i = 0; i < clock_width(clock) && !gate; i++) {
+        const struct clock_entry *entry = clock_entry_at(clock, i);
+
+        if (entry->timeline->is_gate && entry->tick == entry->timeline->last)
+            gate = entry->timeline;
+    }
     if (!gate)
         gate = new_gate(model);
     gate->last = ++model->now;

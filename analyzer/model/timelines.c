@@ -47,10 +47,10 @@ void close_timeline(struct model *model, struct timeline *timeline)
 
 struct timeline *inherit_timeline(struct model *model, const struct clock *clock)
 {
-    for (unsigned i = 0; model->abandoned_timelines.length > FEW_ABANDONED && i < clock->count; i++) {
-        struct timeline *timeline = clock->entries[i].timeline;
+    for (unsigned i = 0; model->abandoned_timelines.length > FEW_ABANDONED && i < clock_width(clock); i++) {
+        struct timeline *timeline = clock_entry_at(clock, i)->timeline;
 
-        if (timeline->abandoned.data && clock->entries[i].tick >= timeline->last) {
+        if (timeline->abandoned.data && clock_entry_at(clock, i)->tick >= timeline->last) {
             reopen(model, timeline);
             return timeline;
         }

@@ -4,9 +4,10 @@
 #include "analyzer/model/pending.h"
 #include "analyzer/model/placement.h"
 
-/* A contested region with more is crowded: until that work is done, accesses are placed without asking. */
+/* A region with more is crowded: until that work is done, accesses are placed without asking each user. */
 enum {
-    MOST_USERS = 8
+    MOST_CONTESTING_USERS = 8,
+    MOST_ORDERED_USERS = 64
 };
 
 struct operation *pending_user_of(const struct region *region)
@@ -133,7 +134,8 @@ void users_add(struct model *model, struct operation *operation, struct touch *t
     if (!region->crowd.head || !region_is_alive(region)) {
         struct survey survey = survey_users(model, region, operation->timeline, clock);
 
-        if (!survey.is_contested || survey.others < MOST_USERS) {
+        if (survey.others < (survey.is_contested ? MOST_CONTESTING_USERS : MOST_ORDERED_USERS) ||
+            !region_is_alive(region)) {
             touch->user = survey.own ? survey.own : new_user(region, operation->timeline);
             touch->user->latest = operation->tick;
             touch->user->newest = operation;

@@ -94,7 +94,8 @@ void call_decode(const struct trace_record *record, struct call *call)
     size_t rest = trace_record_size(record) - sizeof *head;
     size_t stored = MIN(rest, payload_sizes[payload]);
 
-    memset(call, 0, sizeof *call);
+    /* The largest payload. Clearing the whole call takes a string instruction, which is slow to start. */
+    call->copy = (struct trace_copy){0};
     call->head = *head;
     call->tail = (const unsigned char *)(head + 1) + stored;
     call->tail_size = rest - stored;

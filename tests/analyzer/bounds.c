@@ -41,7 +41,7 @@ static unsigned widest_clock(const struct model *model)
 {
     const struct stream *stream = table_get(&model->streams, STREAM_A);
 
-    return MAX(stream->clock.capacity, find_context(model, FIRST_GPU)->all.capacity);
+    return MAX(clock_width(&stream->clock), clock_width(&find_context(model, FIRST_GPU)->all));
 }
 
 static unsigned size_of(const struct interval *tree)
@@ -179,6 +179,26 @@ TEST(a_crowd_of_readers_keeps_one_access_each)
 
     struct model *model = (struct model *)model_of_program();
     ck_assert_uint_eq(size_of(regions_at(&model->regions, BUFFER)->accesses), CROWD);
+}
+
+TEST(streams_forked_from_one_share_what_it_knows)
+{
+    read_on_many_streams(1);
+    for (unsigned round = 0; round < 3; round++) {
+        for (unsigned i = 0; i < CROWD; i++)
+            order_streams(FIRST_HANDLE + i, STREAM_A);
+        fill(BUFFER, STREAM_A);
+        record_on(EVENT, STREAM_A);
+        for (unsigned i = 0; i < CROWD; i++) {
+            wait_event(FIRST_HANDLE + i, EVENT);
+            launch(READER, BUFFER, 0, FIRST_HANDLE + i);
+        }
+    }
+
+    const struct model *model = model_of_program();
+    for (unsigned i = 0; i < CROWD; i++)
+        ck_assert_uint_eq(((struct stream *)table_get(&model->streams, FIRST_HANDLE + i))->clock.own.count,
+                          1);
 }
 
 REPEATED_TEST(the_one_unordered_reader_in_a_crowd_is_found, 10)

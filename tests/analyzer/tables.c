@@ -7,7 +7,8 @@
 enum {
     SEEDS = 5,
     ROUNDS = 2000,
-    KEYS = 100
+    KEYS = 100,
+    CLOCKS = 4
 };
 
 REPEATED_TEST(a_table_agrees_with_an_array, SEEDS)
@@ -63,27 +64,30 @@ REPEATED_TEST(joined_clocks_know_the_later_of_each_tick, SEEDS)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(row);
     struct timeline *timelines = g_new0(struct timeline, KEYS);
-    struct clock clocks[2] = {0};
-    tick known[2][KEYS] = {0};
+    struct clock clocks[CLOCKS] = {0};
+    tick known[CLOCKS][KEYS] = {0};
     unsigned wrong = 0;
 
     for (unsigned i = 0; i < KEYS; i++)
         timelines[i].index = i;
     for (tick now = 1; now < ROUNDS; now++) {
-        int side = g_rand_boolean(random), chosen = g_rand_int_range(random, 0, KEYS);
-        bool joins = now % 20 == 0;
+        int side = g_rand_int_range(random, 0, CLOCKS), other = g_rand_int_range(random, 0, CLOCKS);
+        int chosen = g_rand_int_range(random, 0, KEYS);
+        bool joins = now % (1 + 20 * row) == 0;
 
-        timelines[g_rand_int_range(random, 0, KEYS)].done = now - 1;
+        if (now % 4 == 0)
+            timelines[g_rand_int_range(random, 0, KEYS)].done = now - 1;
         clock_advance(&clocks[side], &timelines[chosen], known[side][chosen] = now);
+        clock_share(&clocks[other]);
         if (joins)
-            clock_join(&clocks[side], &clocks[!side]);
+            clock_join(&clocks[side], &clocks[other]);
         for (unsigned i = 0; i < KEYS; i++) {
-            known[side][i] = MAX(known[side][i], joins ? known[!side][i] : 0);
+            known[side][i] = MAX(known[side][i], joins ? known[other][i] : 0);
             wrong += clock_knows(&clocks[side], &timelines[i]) != MAX(known[side][i], timelines[i].done);
         }
     }
     ck_assert_uint_eq(wrong, 0);
-    clock_clear(&clocks[0]);
-    clock_clear(&clocks[1]);
+    for (unsigned i = 0; i < CLOCKS; i++)
+        clock_clear(&clocks[i]);
     g_free(timelines);
 }
