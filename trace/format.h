@@ -31,6 +31,8 @@ enum trace_file_flag {
     /* Some have id 0, for lack of room. */
     TRACE_FILE_STACKS_DROPPED = 1 << 9,
     TRACE_FILE_KERNELS_DROPPED = 1 << 10,
+
+    TRACE_FILE_TORN = 1 << 11, /* read during a rewrite, so live objects may be missing */
 };
 
 struct trace_header {
@@ -46,7 +48,8 @@ struct trace_header {
     uint16_t signal, exit_status;
     uint64_t alive_time;        /* when `run` or `pack` last knew the process to live, or 0 */
     uint64_t forgotten_objects; /* still live, but dropped at the size limit */
-    uint32_t reserved[2];
+    uint32_t rewrites;          /* of the state lane, counted at start and end: odd during one */
+    uint32_t reserved;
     char host[64];
     char program[256];
 };

@@ -19,6 +19,11 @@ static void on_call(void *data, const struct step *step)
 {
     struct checker *checker = data;
 
+    if (step->call->head.entry <= checker->model->horizon) {
+        if (checker->waiters)
+            waiters_note_call(checker->waiters, checker->model, step);
+        return;
+    }
     if (checker->timing)
         timing_note_call(checker, step);
     if (step_op(step) == TRACE_OP_HOST_ORDER)
@@ -84,6 +89,23 @@ static bool has_error(const GPtrArray *findings)
     return false;
 }
 
+/* A missing object can make anything look wrong, except a call that CUDA itself refused. */
+static void doubt_errors(GPtrArray *findings)
+{
+    for (unsigned i = 0; i < findings->len; i++) {
+        struct finding *finding = findings->pdata[i];
+
+        if (finding->severity < SEVERITY_ERROR || finding->rule == RULE_FAILED_CALL ||
+            finding->rule == RULE_DEVICE_FAULT)
+            continue;
+
+        g_autofree char *why = finding->why;
+        finding->severity = SEVERITY_WARNING;
+        finding->why = g_strdup_printf("%s%sUnproven: the trace may lack some live objects", why ? why : "",
+                                       why ? ". " : "");
+    }
+}
+
 /* NULL if it had to do without code that has been read since. */
 static struct analysis *analyze_once(struct trace *trace, struct symbols *symbols,
                                      struct kernel_reader *kernels, const struct measurements *measurements,
@@ -124,6 +146,8 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     analysis->gaps = list_gaps(&checker);
     analysis->findings = findings_finish(&checker.findings);
     analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);
+    if (trace_facts(trace)->header.flags & TRACE_FILE_TORN)
+        doubt_errors(analysis->findings);
     if (checker.timing)
         timing_free(checker.timing);
     model_free(checker.model);

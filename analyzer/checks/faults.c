@@ -1,5 +1,6 @@
 #include "analyzer/checks/faults.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/checks/suspicion.h"
 #include "analyzer/checks/unfinished.h"
@@ -89,7 +90,7 @@ static int likeliest_first(const void *left, const void *right)
 
     if (a->rank != b->rank)
         return (int)b->rank - (int)a->rank;
-    return (a->tick < b->tick) - (a->tick > b->tick);
+    return COMPARE(b->tick, a->tick);
 }
 
 static bool runs_kernels(struct checker *checker, const struct work *work)

@@ -77,6 +77,8 @@ GPtrArray *list_gaps(const struct checker *checker)
            "where some calls were made: new stacks were dropped at the size limit");
     add_if(gaps, facts->header.flags & TRACE_FILE_KERNELS_DROPPED, "lost-kernels",
            "what some launches touch: new kernels were dropped at the size limit");
+    add_if(gaps, facts->header.flags & TRACE_FILE_TORN, "torn-state",
+           "some live objects: the recorder was compacting them when it was killed or the trace was read");
     add_if(gaps, facts->damaged, "damaged-trace",
            "everything after the place where the trace is cut or damaged");
     add_if(gaps, facts->header.flags & TRACE_FILE_STOPPED, "recorder-stopped",

@@ -151,7 +151,7 @@ static void model_step(struct model *model, const struct call *call)
     resolve_step(model, call, &step);
     if (step_op(&step) == TRACE_OP_LAUNCH)
         step.measurement = measurement_of(model->measurements, call->head.entry, 0);
-    if (is_judged && model->observer.call)
+    if ((is_judged || !call->head.span) && model->observer.call)
         model->observer.call(model->observer.data, &step);
     if (call->head.result == CUDA_ERROR_NOT_READY)
         note_not_ready(model, &step);

@@ -29,7 +29,7 @@ struct capture {
 /* Every callback but `operation` may be NULL. */
 struct observer {
     void *data;
-    /* Before the call has any effect. */
+    /* Before the call has any effect. Up to the horizon, only for calls that never returned. */
     void (*call)(void *data, const struct step *step);
     void (*operation)(void *data, const struct step *step, struct operation *operation);
     /* Everything that one new operation conflicts with. */

@@ -1,5 +1,7 @@
 #include "analyzer/model/sleepers.h"
 
+#include "analyzer/base/compare.h"
+
 #include "trace/exact.h"
 
 enum {
@@ -33,7 +35,7 @@ static int by_start(const void *left, const void *right)
 {
     uint64_t a = ((const struct sleep *)left)->after, b = ((const struct sleep *)right)->after;
 
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 GArray *sleeps_collect(struct trace *trace)

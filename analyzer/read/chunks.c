@@ -1,5 +1,6 @@
 #include "analyzer/read/chunks.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/read/call.h"
 
 struct surveyor {
@@ -40,6 +41,15 @@ void refresh_horizon(struct trace_file *file)
         header->horizon = now.horizon;
         header->lost_calls = MAX(header->lost_calls, now.lost_calls);
     }
+}
+
+void note_rewrites(struct trace_file *file)
+{
+    struct trace_header now, *header = &file->facts.header;
+
+    if (header->rewrites % 2 ||
+        (read_at(file, 0, &now, sizeof now) == sizeof now && now.rewrites != header->rewrites))
+        header->flags |= TRACE_FILE_TORN;
 }
 
 static void stop_after(struct surveyor *surveyor, uint64_t stamp)
@@ -128,7 +138,7 @@ static void check_calls(struct surveyor *surveyor, struct chunk_entry *entry)
         last = call->entry;
         if (!entry->first)
             entry->first = last;
-        if (entry->lane == TRACE_LANE_CALLS && last <= surveyor->file->facts.header.horizon)
+        if (is_expired(entry->lane, call, surveyor->file->facts.header.horizon))
             surveyor->expired_calls++;
     }
     if (at < entry->used && !was_rewritten(surveyor->chunk, entry))
@@ -136,19 +146,14 @@ static void check_calls(struct surveyor *surveyor, struct chunk_entry *entry)
     entry->used = at;
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_generation(const void *a, const void *b)
 {
-    return compare(((const struct chunk_entry *)a)->generation, ((const struct chunk_entry *)b)->generation);
+    return COMPARE(((const struct chunk_entry *)a)->generation, ((const struct chunk_entry *)b)->generation);
 }
 
 static int by_first_stamp(const void *a, const void *b)
 {
-    return compare(((const struct chunk_entry *)a)->first, ((const struct chunk_entry *)b)->first);
+    return COMPARE(((const struct chunk_entry *)a)->first, ((const struct chunk_entry *)b)->first);
 }
 
 struct chunk_survey survey_chunks(struct trace_file *file)

@@ -34,6 +34,16 @@ static inline const struct trace_record *chunk_record(const struct trace_chunk *
     return at + trace_record_size(record) <= size ? record : NULL;
 }
 
+/* A call that is still open stays, however old: it is where a hung thread is. */
+static inline bool is_expired(enum trace_lane lane, const struct trace_call *call, uint64_t horizon)
+{
+    return call->entry <= horizon && lane != TRACE_LANE_STATE && call->span;
+}
+
+/* Once the old state has been read: sets TRACE_FILE_TORN if it did not stand still since the file was opened.
+ */
+void note_rewrites(struct trace_file *file);
+
 /* Catches up with a recorder that still recycles chunks. */
 void refresh_horizon(struct trace_file *file);
 

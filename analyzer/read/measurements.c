@@ -1,5 +1,7 @@
 #include "analyzer/read/measurements.h"
 
+#include "analyzer/base/compare.h"
+
 #include <stdlib.h>
 
 struct entry {
@@ -17,7 +19,7 @@ static int by_launch(const void *left, const void *right)
 
     if (a->launch != b->launch)
         return a->launch < b->launch ? -1 : 1;
-    return (a->node > b->node) - (a->node < b->node);
+    return COMPARE(a->node, b->node);
 }
 
 struct measurements *measurements_collect(struct trace *trace)

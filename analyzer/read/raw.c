@@ -143,9 +143,11 @@ static const struct trace_record *raw_next(void *state)
         if (!reader->top_is_spent)
             return NULL;
 
-        bool expired =
-            top->stamp <= reader->file->facts.header.horizon && top->chunk->lane != TRACE_LANE_STATE;
-        if (!expired && top->stamp > reader->delivered) {
+        uint64_t horizon = reader->file->facts.header.horizon;
+        if (!is_expired(top->chunk->lane, (const void *)record_under(top), horizon) &&
+            top->stamp > reader->delivered) {
+            if (horizon && reader->delivered <= horizon && top->stamp > horizon)
+                note_rewrites(reader->file);
             reader->delivered = top->stamp;
             return record_under(top);
         }

@@ -49,8 +49,8 @@ void trace_close(struct trace *trace);
 const struct trace_facts *trace_facts(const struct trace *trace);
 
 /*
- * The next call by entry stamp, or NULL. Of the calls up to the horizon only those in the state
- * lane are given. An operation that this version does not know reads as TRACE_OP_UNMODELLED.
+ * The next call by entry stamp, or NULL. Of the calls up to the horizon only open ones and those in the
+ * state lane are given. An operation that this version does not know reads as TRACE_OP_UNMODELLED.
  */
 const struct call *trace_next(struct trace *trace);
 void trace_rewind(struct trace *trace);

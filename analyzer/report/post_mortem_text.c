@@ -137,7 +137,7 @@ static void write_post_mortem(const struct reported_trace *trace, FILE *out)
 
     write_line(out, "%s, pid %" PRIu32 ", %s", path_file_name(trace->program), trace->pid, ending);
     if (trace->lost)
-        write_line(out, "  the oldest events are lost, and with them any call or work that began that early");
+        write_line(out, "  the oldest events are lost, and with them any work that was queued that early");
     else if (!listed)
         write_line(out, "  no thread %s in a CUDA call", trace->state == PROCESS_RUNNING ? "is" : "was");
     for (size_t i = 0; i < listed; i++)

@@ -10,7 +10,9 @@
 #include <sys/mman.h>
 
 enum {
-    FIRST_GROWTH = 4,
+    /* In chunks. What is never used stays in the file. */
+    SMALLEST_GROWTH = 4,
+    GROWTH_PARTS = 32,
     LARGEST_GROWTH = 64,
     /* Threads may hold one chunk in this many for themselves. */
     HELD_PARTS = 4
@@ -115,7 +117,7 @@ uint64_t ring_last_stamp(void)
 
 static bool grow(size_t at_most)
 {
-    size_t count = ring.header->chunk_count < FIRST_GROWTH ? FIRST_GROWTH : ring.header->chunk_count;
+    size_t count = SMALLEST_GROWTH + ring.header->chunk_count / GROWTH_PARTS;
 
     if (count > LARGEST_GROWTH)
         count = LARGEST_GROWTH;

@@ -205,7 +205,9 @@ size_t keep_survivors(struct state_chunks state, size_t room, struct trace_heade
         size_t needed = chunks_needed(compaction.changes, compaction.count);
         if (needed <= state.expired) {
             header->forgotten_objects += forgotten;
+            __atomic_add_fetch(&header->rewrites, 1, __ATOMIC_SEQ_CST);
             rewrite(state, compaction.changes, compaction.count);
+            __atomic_add_fetch(&header->rewrites, 1, __ATOMIC_SEQ_CST);
             filled = needed;
         }
     }

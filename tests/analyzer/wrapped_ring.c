@@ -79,3 +79,28 @@ REPEATED_TEST(wrap_keeps_a_recent_race, SEEDS)
 {
     assert_both_find(RACE, "random_work_then_a_race", row);
 }
+
+TEST(a_hung_call_outlives_the_wrap)
+{
+    json_t *report = report_on_run("endless_work_beside_a_hang", 0, "1M");
+
+    ck_assert_int_gt(number_at(report, "traces/0/lost"), 0);
+    ck_assert_str_eq(text_at(report, "traces/0/open_calls/0/call"), "cuStreamSynchronize");
+}
+
+TEST(a_kill_during_compaction_proves_no_error)
+{
+    char *path = g_build_filename(scratch_folder(), "torn.ctrace", NULL), *bytes;
+    gsize size;
+
+    ck_assert(g_file_get_contents("tests/frozen/v2/raw.ctrace", &bytes, &size, NULL));
+
+    struct trace_header *header = (void *)bytes;
+    header->horizon = 1;
+    for (header->rewrites = 1; header->rewrites <= 2; header->rewrites++) {
+        ck_assert(g_file_set_contents(path, bytes, (gssize)size, NULL));
+        ck_assert_str_eq(findings_without_notes(report_on_trace(path)),
+                         header->rewrites % 2 ? "warning cross-thread/stream-race" : THREADS_RACE);
+        assert_packs_without_loss(path);
+    }
+}

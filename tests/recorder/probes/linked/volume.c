@@ -4,6 +4,8 @@
 #include "tests/recorder/probes/linked/fixture.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 static pthread_barrier_t all_started;
 
@@ -125,4 +127,33 @@ SCENARIO(crowd_of_threads)
     for (int i = 0; i < CROWD; i++)
         OK(pthread_join(workers[i], NULL));
     OK(cuCtxSynchronize());
+}
+
+static void *wait_forever(void *unused)
+{
+    static const int never_set;
+    const int *flag = &never_set;
+    CUfunction mixed;
+
+    OK(cuCtxSetCurrent(context));
+    OK(cuModuleGetFunction(&mixed, module, "mixed"));
+    OK(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&flag, &flag, &flag, &flag}, NULL));
+    pthread_barrier_wait(&all_started);
+    OK(cuStreamSynchronize(stream));
+    return unused;
+}
+
+SCENARIO(endless_work_beside_a_hang)
+{
+    pthread_t hung;
+
+    setenv("STANDIN_WAITING_KERNEL", "mixed", true);
+    set_up();
+    pthread_barrier_init(&all_started, NULL, 2);
+    OK(pthread_create(&hung, NULL, wait_forever, NULL));
+    pthread_barrier_wait(&all_started);
+    usleep(200000);
+    for (int i = 0; i < LONG_RUN_ROUNDS; i++)
+        clear_a_byte();
+    _exit(0);
 }
