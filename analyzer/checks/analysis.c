@@ -7,14 +7,6 @@
 #include "analyzer/checks/timing.h"
 #include "analyzer/model/sleepers.h"
 
-/*
- * The disassembler is slow to start, so the kernels that this many calls need are collected for one run, and
- * then the calls are judged again. After that, kernels are read as they are needed.
- */
-enum {
-    SCOUTED_CALLS = 100000
-};
-
 static void on_call(void *data, const struct step *step)
 {
     struct checker *checker = data;

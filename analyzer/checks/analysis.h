@@ -63,6 +63,14 @@ struct analysis {
     struct post_mortem *post_mortem; /* NULL after a clean exit, or if the trace ends early */
 };
 
+/*
+ * The disassembler is slow to start, so the kernels that this many calls need are collected for one run, and
+ * then the calls are judged again. After that, kernels are read as they are needed.
+ */
+enum {
+    SCOUTED_CALLS = 100000
+};
+
 /* Reads the trace from its start to its end, and its first part again if that calls for kernels to be read.
  */
 struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels);

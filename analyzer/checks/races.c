@@ -254,7 +254,7 @@ static bool is_better(struct graded candidate, struct graded best)
 /* One wait orders the operation after all of another stream's, so each stream gives one finding. */
 void check_races(struct checker *checker, const struct conflict *conflicts, size_t count)
 {
-    g_autofree struct graded *best = g_new(struct graded, count);
+    struct graded *best = g_new(struct graded, count);
     struct new_access later = {0};
     unsigned streams = 0;
 
@@ -276,6 +276,7 @@ void check_races(struct checker *checker, const struct conflict *conflicts, size
     }
     for (unsigned i = 0; i < streams; i++)
         report(checker, best[i].conflict, best[i].severity);
+    g_free(best);
 }
 
 void check_unrecorded_event(struct checker *checker, const struct step *step)

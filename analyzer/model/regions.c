@@ -100,7 +100,10 @@ void regions_end(struct regions *regions, struct region *region, struct site sit
         return;
 
     struct region *oldest = g_queue_pop_head(&regions->ended);
-    if (oldest->is_listed)
+    if (oldest->is_listed) {
+        oldest->references--; /* the tree holds another */
         remove_region(regions, oldest);
-    region_unref(oldest);
+    } else {
+        region_unref(oldest);
+    }
 }

@@ -67,11 +67,14 @@ static void place_touch(struct model *model, struct operation *operation, const 
 /* Places what a rival timeline has done to a region after `known`, newest first. False if room ran out. */
 static bool place_rival(struct model *model, struct region_user *rival, tick known)
 {
-    for (GList *link; (link = rival->unplaced.tail) && ((struct operation *)link->data)->tick > known;) {
+    for (struct operation *operation;
+         (operation = g_queue_peek_tail(&rival->unplaced)) && operation->tick > known;) {
+        struct touch *touch = (struct touch *)rival->unplaced.tail;
+
         if (model->pending_bytes > MOST_PENDING_BYTES + MOST_PENDING_BYTES / 4)
             return false;
-        place_touch(model, link->data, (struct touch *)link, NULL);
-        unlist_touch((struct touch *)link);
+        place_touch(model, operation, touch, NULL);
+        unlist_touch(touch);
     }
     return true;
 }

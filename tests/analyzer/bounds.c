@@ -1,7 +1,9 @@
 /* Programs that are long, wide or never wait: the model stays small, and races are still found. */
+#include "analyzer/checks/analysis.h"
 #include "analyzer/model/handles.h"
 #include "analyzer/model/pending.h"
 #include "tests/analyzer/judge.h"
+#include "tests/support/nvdisasm.h"
 
 enum {
     FIRST_HANDLE = 0x10000,
@@ -244,4 +246,28 @@ TEST(a_flood_on_one_stream_does_not_push_out_the_work_of_another)
     ck_assert_uint_le(model_of_program()->pending_bytes, MOST_PENDING_BYTES + BUFFER_SIZE);
     fill(BUFFER, STREAM_B);
     assert_findings(RACE);
+}
+
+TEST(a_race_after_many_calls_is_found)
+{
+    new_program();
+    for (unsigned i = 0; i < 3 * SCOUTED_CALLS / 2; i++)
+        sync_stream(STREAM_A);
+    fill(BUFFER, STREAM_A);
+    fill(BUFFER, STREAM_B);
+    assert_findings(RACE);
+}
+
+TEST(code_that_is_first_needed_late_is_read_on_the_spot)
+{
+    struct trace *trace = trace_open("tests/frozen/v1/raw.ctrace", NULL);
+    struct kernel_reader *kernels = kernel_reader_new(trace);
+    unsigned read = 0;
+
+    g_setenv("CUDATRACE_NVDISASM", nvdisasm_path(), true);
+    ck_assert(!kernel_reader_load_wanted(kernels));
+    for (const struct call *call; (call = trace_next(trace));)
+        read += call->head.record.op == TRACE_OP_LAUNCH && kernel_reader_footprint(kernels, call);
+    ck_assert_uint_eq(read, 2);
+    ck_assert(!kernel_reader_load_wanted(kernels));
 }
