@@ -69,7 +69,7 @@ static void clear_after_destroy(const Job &job)
     std::thread([&] {
         CHECK(cuCtxDestroy(current)); // @destroy
     }).join();
-    CHECK(cudaMemsetAsync(reinterpret_cast<void *>(job.buffer), 0, BYTES)); // @clear
+    CHECK(cudaMemset(reinterpret_cast<void *>(job.buffer), 0, BYTES)); // @clear
 }
 
 static void migrate_and_use_all(const Job &job)
