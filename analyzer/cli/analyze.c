@@ -16,14 +16,20 @@ static bool add_operand(const char *operand, GPtrArray *paths)
     return paths->len > before;
 }
 
-static int judge_operands(const struct verdict_options *options, char **operands, FILE *out)
+static int judge_operands(const struct verdict_options *options, char **operands)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    bool trouble = false;
+    g_autoptr(owned_report) report = report_new(&options->report);
 
     for (; *operands; operands++)
-        trouble |= !add_operand(*operands, paths);
-    return judge_traces(options, paths, trouble, out).status;
+        if (!add_operand(*operands, paths))
+            report_add_problem(report, PROBLEM_UNUSABLE_TRACE, last_message());
+    for (guint i = 0; i < paths->len; i++)
+        outputs_protect(options->outputs, paths->pdata[i]);
+    if (!outputs_open(options->outputs, stdout))
+        return STATUS_TROUBLE;
+    judge_traces(options, paths, report);
+    return deliver_verdict(options, report);
 }
 
 static int analyze_main(int argc, char **argv)
@@ -35,9 +41,8 @@ static int analyze_main(int argc, char **argv)
     if (optind == argc)
         usage_error(&analyze_command, "analyze needs a trace, or a folder of them");
 
-    FILE *out = verdict_open_output(&options, stdout);
-    int status = out ? judge_operands(&options, argv + optind, out) : STATUS_TROUBLE;
-    folders_free(options.folders);
+    int status = judge_operands(&options, argv + optind);
+    verdict_clear(&options);
     return status;
 }
 

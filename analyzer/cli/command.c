@@ -1,11 +1,18 @@
 #include "analyzer/cli/command.h"
 
 #include "analyzer/cli/progress.h"
+#include "analyzer/report/lines.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
 static _Thread_local GString *held_messages;
+static GPrivate last_said = G_PRIVATE_INIT(g_free);
+
+const char *last_message(void)
+{
+    return g_private_get(&last_said);
+}
 
 void hold_messages(GString *messages)
 {
@@ -15,8 +22,10 @@ void hold_messages(GString *messages)
 static void G_GNUC_PRINTF(1, 0) say_list(const char *format, va_list arguments)
 {
     g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_autofree char *line = g_strconcat("cudatrace: ", message, "\n", NULL);
+    g_autofree char *shown = printable(message);
+    g_autofree char *line = g_strconcat("cudatrace: ", shown, "\n", NULL);
 
+    g_private_replace(&last_said, g_steal_pointer(&message));
     if (held_messages)
         g_string_append(held_messages, line);
     else

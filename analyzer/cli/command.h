@@ -42,6 +42,9 @@ G_NORETURN void usage_error(const struct command *command, const char *format, .
 /* One line on stderr. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* What this thread said last, for the report. */
+const char *last_message(void);
+
 /* From now on, what this thread says is added to `messages` instead; NULL ends that. */
 void hold_messages(GString *messages);
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define RECORDER_NAME "libcudatrace.so"
+#define NO_CUDA       "no process was seen to use CUDA, so nothing was checked; --allow-no-cuda accepts that"
 
 enum run_option {
     OPTION_DIR = VERDICT_OPTIONS_END,
@@ -171,24 +172,37 @@ static bool should_pack(const struct trace_facts *facts)
     return false;
 }
 
-static int judge_run(const struct run_options *options, const char *folder, const struct child_end *end,
-                     FILE *out)
+static void judge_run(const struct run_options *options, const char *folder, const struct child_end *end,
+                      struct report *report)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     struct verdict_options verdict_options = options->verdict;
-    bool trouble = !find_traces(folder, paths);
 
+    if (!find_traces(folder, paths))
+        report_add_problem(report, PROBLEM_UNUSABLE_TRACE, last_message());
     for (guint i = 0; i < paths->len; i++)
         ending_witness(paths->pdata[i], end->pid, end->wait_status);
     verdict_options.should_pack = should_pack;
     if (paths->len)
         say("%u %s in %s", paths->len, paths->len == 1 ? "trace" : "traces", folder);
+    if (!judge_traces(&verdict_options, paths, report) && !options->allow_no_cuda)
+        report_add_problem(report, PROBLEM_NO_CUDA, NO_CUDA);
+}
 
-    struct verdict verdict = judge_traces(&verdict_options, paths, trouble, out);
-    if (verdict.may_have_used_cuda || options->allow_no_cuda)
-        return verdict.status;
-    say("no process was seen to use CUDA, so nothing was checked; --allow-no-cuda accepts that");
-    return verdict.status ? verdict.status : STATUS_TROUBLE;
+static int report_on_run(const struct run_options *options, const char *folder, const struct child_end *end)
+{
+    g_autoptr(owned_report) report = report_new(&options->verdict.report);
+    g_autofree char *ending = g_strdup_printf("the program ended with status %d", end->status);
+
+    if (end->status)
+        report_add_problem(report, PROBLEM_PROGRAM_FAILED, end->started ? ending : last_message());
+    if (end->started)
+        judge_run(options, folder, end, report);
+
+    int status = deliver_verdict(&options->verdict, report);
+    if (report_has_problem(report, PROBLEM_NO_CUDA))
+        say(NO_CUDA);
+    return status;
 }
 
 static int record_and_judge(const struct run_options *options, char **program)
@@ -201,13 +215,11 @@ static int record_and_judge(const struct run_options *options, char **program)
         return status;
 
     /* Opened first, so that a bad path does not waste a long run. */
-    FILE *out = verdict_open_output(&options->verdict, stderr);
-    if (out) {
+    if (outputs_open(options->verdict.outputs, stderr)) {
         g_auto(GStrv) environment = recording_environment(options, recorder, folder);
         struct child_end end = run_child(program, environment);
 
-        if (end.started)
-            status = judge_run(options, folder, &end, out);
+        status = report_on_run(options, folder, &end);
         if (end.status)
             status = end.status;
     }
@@ -220,7 +232,7 @@ static int run_main(int argc, char **argv)
     struct run_options options = parse_options(argc, argv);
     int status = record_and_judge(&options, argv + optind);
 
-    folders_free(options.verdict.folders);
+    verdict_clear(&options.verdict);
     return status;
 }
 

@@ -4,7 +4,6 @@
 #include "analyzer/cli/packing.h"
 #include "analyzer/report/report.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum {
@@ -35,7 +34,7 @@ static bool fail_on_word(struct verdict_options *options, const char *word)
         bool named = g_str_equal(word, rules[rule].name) || g_str_equal(word, kind_names[rules[rule].kind]);
 
         for (enum severity severity = named ? SEVERITY_NOTE : least; severity < SEVERITY_COUNT; severity++)
-            options->fails[rule][severity] = true;
+            options->report.fails[rule][severity] = true;
         known |= named;
     }
     return known;
@@ -46,7 +45,7 @@ static void set_fail_on(struct verdict_options *options, const struct command *c
     g_auto(GStrv) words = g_strsplit(list, ",", -1);
 
     if (!options->fail_on_given)
-        memset(options->fails, 0, sizeof options->fails);
+        memset(options->report.fails, 0, sizeof options->report.fails);
     options->fail_on_given = true;
     if (!*words)
         usage_error(command, "--fail-on needs a value");
@@ -58,11 +57,19 @@ static void set_fail_on(struct verdict_options *options, const struct command *c
 
 struct verdict_options verdict_defaults(void)
 {
-    struct verdict_options options = {
-        .show = SEVERITY_WARNING, .error_exitcode = STATUS_FINDINGS, .jobs = default_thread_count()};
+    struct verdict_options options = {.outputs = outputs_new(),
+                                      .report.show = SEVERITY_WARNING,
+                                      .error_exitcode = STATUS_FINDINGS,
+                                      .jobs = default_thread_count()};
 
     fail_on_word(&options, severity_names[SEVERITY_ERROR]);
     return options;
+}
+
+void verdict_clear(struct verdict_options *options)
+{
+    outputs_free(options->outputs);
+    folders_free(options->folders);
 }
 
 void verdict_set_option(struct verdict_options *options, const struct command *command, int option,
@@ -72,13 +79,11 @@ void verdict_set_option(struct verdict_options *options, const struct command *c
 
     switch (option) {
     case OPTION_FORMAT:
-        options->json = g_str_equal(value, "json");
-        if (!options->json && !g_str_equal(value, "text"))
-            usage_error(command, "--format takes text or json, not '%s'", value);
+        outputs_add_format(options->outputs, command, value);
         break;
     case OPTION_SHOW:
-        options->show = severity_named(value);
-        if (options->show == SEVERITY_COUNT)
+        options->report.show = severity_named(value);
+        if (options->report.show == SEVERITY_COUNT)
             usage_error(command, "--show takes notes, warnings or errors, not '%s'", value);
         break;
     case OPTION_FAIL_ON:
@@ -99,25 +104,8 @@ void verdict_set_option(struct verdict_options *options, const struct command *c
         add_folder_option(&options->folders, command, option, value);
         break;
     default:
-        options->output = value;
+        outputs_set_path(options->outputs, value);
     }
-}
-
-FILE *verdict_open_output(const struct verdict_options *options, FILE *standard)
-{
-    if (!options->output)
-        return standard;
-    if (g_str_equal(options->output, "-"))
-        return stdout;
-    if (g_str_has_suffix(options->output, ".ctrace")) {
-        say("%s: the report is not a trace, and would overwrite one of that name", options->output);
-        return NULL;
-    }
-
-    FILE *out = fopen(options->output, "we");
-    if (!out)
-        say("cannot write %s: %s", options->output, g_strerror(errno));
-    return out;
 }
 
 struct judging {
@@ -125,7 +113,6 @@ struct judging {
     const GPtrArray *paths;
     /* A job changes these only in its turn. */
     struct report *report;
-    guint judged;
     bool used_cuda;
 };
 
@@ -149,8 +136,11 @@ static void judge_trace(struct job *job, unsigned number, void *data)
     const char *path = judging->paths->pdata[number];
     struct subject subject;
 
-    if (!subject_open(&subject, path, options->folders))
+    if (!subject_open(&subject, path, options->folders)) {
+        job_begin_turn(job);
+        report_add_problem(judging->report, PROBLEM_UNUSABLE_TRACE, last_message());
         return;
+    }
 
     /* Asked first: a process that ends during the analysis has written calls that were not read. */
     bool pack = options->should_pack && options->should_pack(trace_facts(subject.trace));
@@ -160,7 +150,6 @@ static void judge_trace(struct job *job, unsigned number, void *data)
     job_begin_turn(job);
     report_add(judging->report, subject.trace, subject.symbols, analysis);
     judging->used_cuda |= analysis->used_cuda;
-    judging->judged++;
     job_end_turn(job);
 
     analysis_free(analysis);
@@ -169,44 +158,23 @@ static void judge_trace(struct job *job, unsigned number, void *data)
     subject_close(&subject);
 }
 
-static bool report_fails(const struct report *report, const struct verdict_options *options)
+bool judge_traces(const struct verdict_options *options, const GPtrArray *paths, struct report *report)
 {
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
-        for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
-            if (options->fails[rule][severity] && report_count(report, rule, severity))
-                return true;
-    return false;
-}
-
-static const char *output_name(const struct verdict_options *options, const FILE *out)
-{
-    if (out == stdout)
-        return "standard output";
-    return out == stderr ? "standard error" : options->output;
-}
-
-struct verdict judge_traces(const struct verdict_options *options, const GPtrArray *paths, bool trouble,
-                            FILE *out)
-{
-    struct report *report = report_new();
     struct judging judging = {options, paths, .report = report};
 
     progress_start(paths->len);
     run_jobs(paths->len, options->jobs, judge_trace, &judging);
     progress_stop();
-    trouble |= judging.judged < paths->len;
+    return judging.used_cuda || report_has_problem(report, PROBLEM_UNUSABLE_TRACE);
+}
 
-    /* With nothing judged, a report of no findings would read as a pass. */
-    if (options->json && (judging.judged || !trouble))
-        report_write_json(report, out);
-    else if (judging.judged)
-        report_write_text(report, options->show, out);
-
-    struct verdict verdict = {trouble ? STATUS_TROUBLE : STATUS_CLEAN, judging.used_cuda || trouble};
-    if (options->error_exitcode && report_fails(report, options))
-        verdict.status = options->error_exitcode;
-    if (!finish_output(out, output_name(options, out)))
-        verdict.status = STATUS_TROUBLE;
-    report_free(report);
-    return verdict;
+int deliver_verdict(const struct verdict_options *options, struct report *report)
+{
+    if (!outputs_write(options->outputs, report))
+        return STATUS_TROUBLE;
+    if (options->error_exitcode && report_fails(report))
+        return options->error_exitcode;
+    if (report_has_problem(report, PROBLEM_UNUSABLE_TRACE) || report_has_problem(report, PROBLEM_NO_CUDA))
+        return STATUS_TROUBLE;
+    return STATUS_CLEAN;
 }

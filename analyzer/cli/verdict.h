@@ -2,8 +2,8 @@
 #ifndef ANALYZER_CLI_VERDICT_H
 #define ANALYZER_CLI_VERDICT_H
 
-#include "analyzer/checks/rules.h"
 #include "analyzer/cli/folder_options.h"
+#include "analyzer/cli/outputs.h"
 
 enum verdict_option {
     OPTION_FORMAT = FOLDER_OPTIONS_END,
@@ -24,7 +24,7 @@ enum verdict_option {
     FOLDER_OPTIONS
 
 #define VERDICT_HELP                                                                                \
-    "  --format text|json    the report's form (default: text); JSON always includes notes\n"       \
+    "  --format NAME[:FILE]  text (the default) or json; each with a FILE is written as well\n"     \
     "  -o, --output FILE     write the report to FILE\n"                                            \
     "  --show LEVEL          list notes, warnings or errors, and worse (default: warnings)\n"       \
     "  --fail-on LIST        severities, kinds and rules that fail, with commas (default: error)\n" \
@@ -34,34 +34,27 @@ enum verdict_option {
 /* clang-format on */
 
 struct verdict_options {
-    bool json;
-    const char *output;
-    enum severity show;
+    struct outputs *outputs;
+    struct report_options report;
     bool fail_on_given;
-    bool fails[RULE_COUNT][SEVERITY_COUNT];
     int error_exitcode;
     unsigned jobs;
-    struct folders *folders; /* for folders_free() */
+    struct folders *folders;
     /* Chooses traces to pack in place after their analysis; NULL for none. Several threads call it. */
     bool (*should_pack)(const struct trace_facts *facts);
 };
 
 struct verdict_options verdict_defaults(void);
+void verdict_clear(struct verdict_options *options);
 
 /* Takes one of VERDICT_OPTIONS. Exits on a bad value. */
 void verdict_set_option(struct verdict_options *options, const struct command *command, int option,
                         const char *value);
 
-/* The file that --output names, else `standard`. Says why if it gives NULL. */
-FILE *verdict_open_output(const struct verdict_options *options, FILE *standard);
+/* Adds them to the report. False if all were read, and none shows a use of CUDA. */
+bool judge_traces(const struct verdict_options *options, const GPtrArray *paths, struct report *report);
 
-struct verdict {
-    int status;
-    bool may_have_used_cuda; /* some trace shows it, or could not be read */
-};
-
-/* Writes the report and finishes `out`. Pass `trouble` if some traces may be missing from `paths`. */
-struct verdict judge_traces(const struct verdict_options *options, const GPtrArray *paths, bool trouble,
-                            FILE *out);
+/* Writes the report to the outputs, which are open, and gives the exit status. */
+int deliver_verdict(const struct verdict_options *options, struct report *report);
 
 #endif

@@ -66,14 +66,28 @@ struct reported_trace {
     GArray *runtimes;        /* struct reported_runtime */
 };
 
+struct reported_problem {
+    enum problem kind;
+    const char *message;
+};
+
+extern const char *const problem_names[PROBLEM_COUNT];
+
 struct report {
+    struct report_options options;
     GStringChunk *strings;
     GPtrArray *findings;         /* struct reported_finding *, worst first, then as they came */
     GHashTable *findings_by_key; /* rule and source locations -> the same */
     GPtrArray *gaps;             /* struct reported_gap * */
     GPtrArray *traces;           /* struct reported_trace * */
     GPtrArray *hints;            /* strings */
+    GPtrArray *problems;         /* struct reported_problem * */
 };
+
+static inline bool finding_fails(const struct report *report, const struct reported_finding *finding)
+{
+    return report->options.fails[finding->rule][finding->severity];
+}
 
 static inline bool trace_is_complete(const struct reported_trace *trace)
 {

@@ -171,8 +171,19 @@ static json_t *convert_gap(const void *item)
     return object;
 }
 
+static json_t *convert_problem(const void *item)
+{
+    const struct reported_problem *problem = item;
+
+    return json_pack("{ss ss}", "topic", problem_names[problem->kind], "message", problem->message);
+}
+
 void report_write_json(const struct report *report, FILE *out)
 {
+    /* A script that looks only at the findings would take this for a pass. */
+    if (!report->traces->len && report_has_problem(report, PROBLEM_UNUSABLE_TRACE))
+        return;
+
     json_t *object = json_object();
 
     set(object, "version", json_string(CUDATRACE_VERSION));
@@ -180,6 +191,7 @@ void report_write_json(const struct report *report, FILE *out)
     set(object, "traces", list_of_pointers(report->traces, convert_trace));
     set(object, "not_checked", list_of_pointers(report->gaps, convert_gap));
     set(object, "hints", list_of_pointers(report->hints, convert_string));
+    set(object, "problems", list_of_pointers(report->problems, convert_problem));
     /* ASCII, because jansson would let the control characters above it through. */
     json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     fputc('\n', out);

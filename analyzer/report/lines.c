@@ -1,6 +1,25 @@
 #include "analyzer/report/lines.h"
 
+#include <stdbool.h>
 #include <string.h>
+
+static bool is_printable(gunichar character)
+{
+    GUnicodeType type = g_unichar_type(character);
+
+    return type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT && type != G_UNICODE_LINE_SEPARATOR &&
+           type != G_UNICODE_PARAGRAPH_SEPARATOR && (character & 0xfffe) != 0xfffe;
+}
+
+char *printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *shown = g_string_new(NULL);
+
+    for (const char *at = valid; *at; at = g_utf8_next_char(at))
+        g_string_append_unichar(shown, is_printable(g_utf8_get_char(at)) ? g_utf8_get_char(at) : '?');
+    return g_string_free(shown, FALSE);
+}
 
 void write_line(FILE *out, const char *format, ...)
 {
@@ -10,16 +29,8 @@ void write_line(FILE *out, const char *format, ...)
     g_autofree char *formatted = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *line = g_utf8_make_valid(formatted, -1);
-    for (const char *at = line; *at; at = g_utf8_next_char(at)) {
-        GUnicodeType type = g_unichar_type(g_utf8_get_char(at));
-
-        if (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT)
-            fputc('?', out);
-        else
-            fwrite(at, 1, g_utf8_next_char(at) - at, out);
-    }
-    fputc('\n', out);
+    g_autofree char *line = printable(formatted);
+    fprintf(out, "%s\n", line);
 }
 
 /* As many whole words as fit, and at least one. */

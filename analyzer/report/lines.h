@@ -14,6 +14,9 @@ enum {
 #define LABEL  "  %-6s "
 #define INDENT "         "
 
+/* Valid UTF-8, with "?" for each character that steers a terminal or that XML forbids. For g_free(). */
+char *printable(const char *text);
+
 void write_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The label starts the first line, and the others are indented as far. */

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+const char *const problem_names[PROBLEM_COUNT] = {"unusable-trace", "no-cuda", "program-failed"};
+
 static void clear_finding(struct reported_finding *finding)
 {
     g_clear_pointer(&finding->sites, g_ptr_array_unref);
@@ -18,17 +20,19 @@ static void free_finding(void *finding)
     g_free(finding);
 }
 
-struct report *report_new(void)
+struct report *report_new(const struct report_options *options)
 {
     struct report *report = g_new(struct report, 1);
 
     *report = (struct report){
+        .options = *options,
         .strings = g_string_chunk_new(4096),
         .findings = g_ptr_array_new_with_free_func(free_finding),
         .findings_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .gaps = g_ptr_array_new_with_free_func(g_free),
         .traces = g_ptr_array_new_with_free_func(free_trace),
         .hints = g_ptr_array_new(),
+        .problems = g_ptr_array_new_with_free_func(g_free),
     };
     return report;
 }
@@ -37,6 +41,7 @@ void report_free(struct report *report)
 {
     if (!report)
         return;
+    g_ptr_array_unref(report->problems);
     g_ptr_array_unref(report->hints);
     g_ptr_array_unref(report->traces);
     g_ptr_array_unref(report->gaps);
@@ -166,14 +171,25 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
     add_hints(report, symbols_hints(symbols));
 }
 
-size_t report_count(const struct report *report, enum rule_id rule, enum severity severity)
+void report_add_problem(struct report *report, enum problem kind, const char *message)
 {
-    size_t count = 0;
+    struct reported_problem problem = {kind, keep(report, message)};
 
-    for (size_t i = 0; i < report->findings->len; i++) {
-        const struct reported_finding *finding = report->findings->pdata[i];
+    g_ptr_array_add(report->problems, g_memdup2(&problem, sizeof problem));
+}
 
-        count += finding->rule == rule && finding->severity == severity;
-    }
-    return count;
+bool report_has_problem(const struct report *report, enum problem kind)
+{
+    for (size_t i = 0; i < report->problems->len; i++)
+        if (((const struct reported_problem *)report->problems->pdata[i])->kind == kind)
+            return true;
+    return false;
+}
+
+bool report_fails(const struct report *report)
+{
+    for (size_t i = 0; i < report->findings->len; i++)
+        if (finding_fails(report, report->findings->pdata[i]))
+            return true;
+    return false;
 }

@@ -8,18 +8,37 @@
 
 struct report;
 
-struct report *report_new(void);
+/* What the user chose, for the writers. */
+struct report_options {
+    enum severity show; /* the least that is listed for people */
+    bool fails[RULE_COUNT][SEVERITY_COUNT];
+};
+
+struct report *report_new(const struct report_options *options);
 void report_free(struct report *report);
+
+typedef struct report owned_report;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(owned_report, report_free)
 
 /* Copies what it needs. Findings with the same rule and source locations merge, across traces too. */
 void report_add(struct report *report, const struct trace *trace, struct symbols *symbols,
                 const struct analysis *analysis);
 
-/* How many distinct findings have this rule and severity. */
-size_t report_count(const struct report *report, enum rule_id rule, enum severity severity);
+/* What fails a command besides findings. */
+enum problem {
+    PROBLEM_UNUSABLE_TRACE,
+    PROBLEM_NO_CUDA,
+    PROBLEM_PROGRAM_FAILED,
+    PROBLEM_COUNT
+};
 
-/* Lists the findings at or above `least`, worst first, and counts the rest. */
-void report_write_text(const struct report *report, enum severity least, FILE *out);
+void report_add_problem(struct report *report, enum problem kind, const char *message);
+bool report_has_problem(const struct report *report, enum problem kind);
+
+/* Whether --fail-on selects any finding. */
+bool report_fails(const struct report *report);
+
+void report_write_text(const struct report *report, FILE *out);
 void report_write_json(const struct report *report, FILE *out);
 
 #endif

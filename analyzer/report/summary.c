@@ -113,7 +113,15 @@ static void write_versions(const GPtrArray *traces, FILE *out)
 
 static void write_gaps(const struct report *report, FILE *out)
 {
-    write_line(out, "not checked:%s", report->gaps->len ? "" : " nothing known");
+    bool has_gaps = report->gaps->len || report_has_problem(report, PROBLEM_UNUSABLE_TRACE);
+
+    write_line(out, "not checked:%s", has_gaps ? "" : " nothing known");
+    for (size_t i = 0; i < report->problems->len; i++) {
+        const struct reported_problem *problem = report->problems->pdata[i];
+
+        if (problem->kind == PROBLEM_UNUSABLE_TRACE)
+            write_wrapped(out, "  - ", problem->message);
+    }
     for (size_t i = 0; i < report->gaps->len; i++) {
         const struct reported_gap *gap = report->gaps->pdata[i];
         g_autoptr(GString) line = g_string_new(gap->message);

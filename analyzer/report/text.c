@@ -48,8 +48,13 @@ static void write_finding(const struct reported_finding *finding, FILE *out)
     fputc('\n', out);
 }
 
-void report_write_text(const struct report *report, enum severity least, FILE *out)
+void report_write_text(const struct report *report, FILE *out)
 {
+    enum severity least = report->options.show;
+
+    /* With nothing judged, a report of no findings would read as a pass. */
+    if (!report->traces->len)
+        return;
     for (size_t i = 0; i < report->findings->len; i++) {
         const struct reported_finding *finding = report->findings->pdata[i];
 

@@ -25,6 +25,13 @@ struct outcome run_cudatrace(const char *const *arguments)
     return run_cudatrace_with(with_nvdisasm(), arguments);
 }
 
+char *recorded_trace(const char *name)
+{
+    g_autofree char *relative = g_strdup_printf("tests/traces/%s.ctrace", name);
+
+    return g_canonicalize_filename(relative, NULL);
+}
+
 json_t *report_on_trace(const char *path)
 {
     struct outcome outcome = cudatrace("analyze", "--format", "json", path);
@@ -59,6 +66,23 @@ void assert_packs_without_loss(const char *trace)
     ck_assert(g_str_equal(cudatrace("dump", packed).output, cudatrace("dump", trace).output));
     ck_assert(json_equal(json_at(report_on_trace(packed), "findings"),
                          json_at(report_on_trace(trace), "findings")));
+}
+
+char *file_holding(const char *name, const char *contents)
+{
+    g_autofree char *folder = scratch_folder();
+    char *path = g_build_filename(folder, name, NULL);
+
+    ck_assert(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    return path;
+}
+
+char *contents_of(const char *path)
+{
+    char *contents;
+
+    ck_assert_msg(g_file_get_contents(path, &contents, NULL, NULL), "cannot read %s", path);
+    return contents;
 }
 
 json_t *json_at(json_t *value, const char *path)

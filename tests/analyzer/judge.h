@@ -20,6 +20,9 @@ struct outcome run_cudatrace(const char *const *arguments);
 /* `nvdisasm` is the variable that chooses one. */
 struct outcome run_cudatrace_with(const char *nvdisasm, const char *const *arguments);
 
+/* The absolute path of tests/traces/NAME.ctrace. */
+char *recorded_trace(const char *name);
+
 json_t *report_on_trace(const char *path);
 json_t *report_on_program(void);
 
@@ -27,6 +30,10 @@ json_t *report_on_program(void);
 char *packed_copy(const char *trace, const char *option);
 /* A packed copy has the same calls and findings. */
 void assert_packs_without_loss(const char *trace);
+
+/* The path of a new file, alone in its folder. */
+char *file_holding(const char *name, const char *contents);
+char *contents_of(const char *path);
 
 /* Follows a path such as "findings/0/rule"; NULL if there is no such value. */
 json_t *json_at(json_t *value, const char *path);

@@ -72,7 +72,7 @@ static void add_with_gap(struct report *report, const char *path, struct gap gap
 
 TEST(traces_share_their_gaps_and_versions)
 {
-    struct report *report = report_new();
+    struct report *report = report_new(&(struct report_options){.show = SEVERITY_NOTE});
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -83,7 +83,7 @@ TEST(traces_share_their_gaps_and_versions)
                  (struct gap){"calls", 3, "calls of a", true});
     add_with_gap(report, "tests/traces/api_misuse.bad_pitch.ctrace",
                  (struct gap){"calls", 1, "calls of b", true});
-    report_write_text(report, SEVERITY_NOTE, out);
+    report_write_text(report, out);
     fclose(out);
     assert_contains(text, "  - calls of a: 5 (in 2 traces)\n  - calls of b: 1 (in 1 trace)\n");
     assert_contains(text, "linked into the program");

@@ -19,7 +19,7 @@ static void write_reports(const struct report *report)
     g_assert(parsed);
     json_decref(parsed);
 
-    report_write_text(report, SEVERITY_NOTE, out);
+    report_write_text(report, out);
     fclose(out);
 }
 
@@ -28,7 +28,7 @@ static void judge(struct trace *trace)
     struct symbols *symbols = symbols_new(trace);
     struct kernel_reader *kernels = kernel_reader_new(trace);
     struct analysis *analysis = analyze(trace, symbols, kernels);
-    struct report *report = report_new();
+    struct report *report = report_new(&(struct report_options){.show = SEVERITY_NOTE});
 
     report_add(report, trace, symbols, analysis);
     write_reports(report);
