@@ -56,6 +56,7 @@ static void finish_call(struct model *model, struct exit *exit)
         define_graph(model, &step);
     else
         make_objects(model, &step);
+    note_made(model, &step);
 }
 
 static void finish_calls_before(struct model *model, uint64_t stamp)
@@ -138,43 +139,43 @@ static void track_capture(struct model *model, const struct step *step)
             g_array_remove_index(model->captures, i);
 }
 
-static void model_step(struct model *model, const struct call *call)
+static void model_step(struct model *model, const struct call *call, struct step *step)
 {
     bool is_judged = call->head.entry > model->horizon;
     struct wait wait = {0};
 
-    if (call->head.record.op == TRACE_OP_MEASURED)
+    if (call->head.record.op == TRACE_OP_MEASURED) {
+        *step = (struct step){.call = call};
         return;
+    }
     finish_calls_before(model, call->head.entry);
-
-    struct step step;
-    resolve_step(model, call, &step);
-    if (step_op(&step) == TRACE_OP_LAUNCH)
-        step.measurement = measurement_of(model->measurements, call->head.entry, 0);
+    resolve_step(model, call, step);
+    if (step_op(step) == TRACE_OP_LAUNCH)
+        step->measurement = measurement_of(model->measurements, call->head.entry, 0);
     if ((is_judged || !call->head.span) && model->observer.call)
-        model->observer.call(model->observer.data, &step);
+        model->observer.call(model->observer.data, step);
     if (call->head.result == CUDA_ERROR_NOT_READY)
-        note_not_ready(model, &step);
-    track_capture(model, &step);
-    if (step_op(&step) == TRACE_OP_UNMODELLED && !call->head.result)
-        note_unmodelled(model, &step);
+        note_not_ready(model, step);
+    track_capture(model, step);
+    if (step_op(step) == TRACE_OP_UNMODELLED && !call->head.result)
+        note_unmodelled(model, step);
     if (!call_succeeded(call))
         return;
-    if (step_has(&step, TRACE_CALL_CAPTURED)) {
-        if (step.event && step_op(&step) == TRACE_OP_EVENT_RECORD)
-            step.event->history_known = false;
+    if (step_has(step, TRACE_CALL_CAPTURED)) {
+        if (step->event && step_op(step) == TRACE_OP_EVENT_RECORD)
+            step->event->history_known = false;
         return;
     }
 
-    model->unmodelled_may_be_pending &= step_op(&step) != TRACE_OP_CONTEXT_SYNC;
-    adopt_unknown_handles(model, &step);
-    edit_graphs(model, &step);
-    if (is_judged && step_op(&step) == TRACE_OP_GRAPH_LAUNCH)
-        replay_graph(model, &step);
-    else if (is_judged && !order_signal(model, &step))
-        order_call(model, &step, &wait);
-    end_objects(model, &step, &wait);
-    schedule_exit(model, &step, &wait);
+    model->unmodelled_may_be_pending &= step_op(step) != TRACE_OP_CONTEXT_SYNC;
+    adopt_unknown_handles(model, step);
+    edit_graphs(model, step);
+    if (is_judged && step_op(step) == TRACE_OP_GRAPH_LAUNCH)
+        replay_graph(model, step);
+    else if (is_judged && !order_signal(model, step))
+        order_call(model, step, &wait);
+    end_objects(model, step, &wait);
+    schedule_exit(model, step, &wait);
 }
 
 bool model_advance(struct model *model, struct trace *trace, uint64_t calls)
@@ -186,7 +187,11 @@ bool model_advance(struct model *model, struct trace *trace, uint64_t calls)
             finish_calls_before(model, UINT64_MAX);
             return false;
         }
-        model_step(model, call);
+
+        struct step step;
+        model_step(model, call, &step);
+        if (model->observer.entered)
+            model->observer.entered(model->observer.data, &step);
     }
     return true;
 }

@@ -26,7 +26,7 @@ struct capture {
     const struct stream *stream;
 };
 
-/* Every callback but `operation` may be NULL. */
+/* Every callback may be NULL. */
 struct observer {
     void *data;
     /* Before the call has any effect. Up to the horizon, only for calls that never returned. */
@@ -36,6 +36,12 @@ struct observer {
     void (*conflicts)(void *data, const struct conflict *conflicts, size_t count);
     /* `wait` has returned; the work at `clock` is about to be forgotten. */
     void (*completion)(void *data, const struct call *wait, const struct clock *clock);
+    /* For every call, once its entry has had its effect. The step's thread may have ended by then. */
+    void (*entered)(void *data, const struct step *step);
+    /* A call that makes an object has returned, or a graph's node has allocated. */
+    void (*made)(void *data, const struct step *step);
+    /* It is let go: complete if its timeline is done that far, else forgotten or left at the end. */
+    void (*retirement)(void *data, const struct operation *operation);
 };
 
 /* What could not be checked. */
@@ -95,6 +101,12 @@ void model_free(struct model *model);
 void model_run(struct model *model, struct trace *trace);
 /* The same in parts, from wherever the trace stands. False once it has ended. */
 bool model_advance(struct model *model, struct trace *trace, uint64_t calls);
+
+static inline void note_made(const struct model *model, const struct step *step)
+{
+    if (model->observer.made)
+        model->observer.made(model->observer.data, step);
+}
 
 static inline enum trace_op step_op(const struct step *step)
 {

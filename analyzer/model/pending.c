@@ -17,6 +17,8 @@ static void retire_oldest(struct model *model, struct timeline *timeline)
 {
     struct operation *operation = g_queue_pop_head_link(&timeline->pending)->data;
 
+    if (model->observer.retirement)
+        model->observer.retirement(model->observer.data, operation);
     for (unsigned i = 0; i < operation->touch_count; i++)
         users_remove(operation, &operation->touches[i]);
     for (unsigned i = 0; i < operation->access_count; i++)
@@ -149,7 +151,8 @@ struct operation *pending_add(struct model *model, const struct step *step, stru
         users_add(model, operation, &operation->touches[i], clock);
     clock_advance(clock, timeline, operation->tick);
 
-    model->observer.operation(model->observer.data, step, operation);
+    if (model->observer.operation)
+        model->observer.operation(model->observer.data, step, operation);
     if (conflicts->len && model->observer.conflicts)
         model->observer.conflicts(model->observer.data, (const struct conflict *)conflicts->data,
                                   conflicts->len);

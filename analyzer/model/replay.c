@@ -108,6 +108,7 @@ static void run_node(struct model *model, struct step step, struct node *node)
         break;
     case TRACE_OP_ALLOCATE:
         allocate(model, &step);
+        note_made(model, &step);
         /* fall through */
     case TRACE_OP_COPY:
     case TRACE_OP_MEMSET:
