@@ -100,6 +100,7 @@ enum trace_call_flag {
     TRACE_CALL_AT_EXIT = 1 << 6,        /* the process was running its destructors */
     TRACE_CALL_NO_RESULT = 1 << 7,      /* only the entry was seen */
     TRACE_CALL_CAPTURED = 1 << 8,       /* went into a graph instead of running */
+    TRACE_CALL_IN_RANGES = 1 << 9,      /* the record ends with their names: see trace/names.h */
 };
 
 #define TRACE_DURATION_UNIT_NS 100

@@ -49,7 +49,7 @@ struct trace_header {
     uint64_t alive_time;        /* when `run` or `pack` last knew the process to live, or 0 */
     uint64_t forgotten_objects; /* still live, but dropped at the size limit */
     uint32_t rewrites;          /* of the state lane, counted at start and end: odd during one */
-    uint32_t reserved;
+    uint32_t rank_plus_one;     /* in a parallel job; 0 outside one */
     char host[64];
     char program[256];
 };
@@ -91,6 +91,7 @@ enum trace_record_type {
     TRACE_MEASUREMENT,
     TRACE_PATTERN,
     TRACE_TIMES,
+    TRACE_NAME,
 };
 
 /* Starts every record. Readers skip unknown types and read a missing tail as zeros. */

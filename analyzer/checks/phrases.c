@@ -24,7 +24,8 @@ char *stream_name(const struct stream_label *stream)
         return g_strdup("the legacy default stream");
     if (stream->kind == STREAM_PER_THREAD)
         return g_strdup("the per-thread default stream");
-    return g_strdup_printf("stream %u", stream->number);
+    return stream->name ? g_strdup_printf("stream %u \"%s\"", stream->number, stream->name)
+                        : g_strdup_printf("stream %u", stream->number);
 }
 
 char *stream_place(const struct stream_label *stream)
@@ -33,8 +34,9 @@ char *stream_place(const struct stream_label *stream)
         return g_strdup("legacy default stream");
     if (stream->kind == STREAM_PER_THREAD)
         return g_strdup("its per-thread default stream");
-    return g_strdup_printf("stream %u (%s)", stream->number,
-                           stream->kind == STREAM_BLOCKING ? "blocking" : "non-blocking");
+
+    g_autofree char *name = stream_name(stream);
+    return g_strdup_printf("%s (%s)", name, stream->kind == STREAM_BLOCKING ? "blocking" : "non-blocking");
 }
 
 char *context_place(const struct context *context)

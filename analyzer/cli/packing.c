@@ -69,7 +69,7 @@ static void copy_definitions(struct packing *packing, enum trace_record_type typ
             add_scrubbed_binary(packing, definitions->pdata[i], offsetof(struct trace_module, path));
         else if (packing->scrub && type == TRACE_LIBRARY)
             add_scrubbed_binary(packing, definitions->pdata[i], offsetof(struct trace_library, path));
-        else
+        else if (!packing->scrub || type != TRACE_NAME) /* a name can hold anything, paths too */
             packer_add_definition(packing->packer, definitions->pdata[i]);
     }
 }
@@ -137,7 +137,7 @@ static int write_packed(const struct subject *subject, int fd, bool scrub)
     subject_announce_symbols(subject);
     add_symbols(&packing, subject->symbols);
     subject_announce(subject, "packing");
-    packer_add_calls(packing.packer, trace);
+    packer_add_calls(packing.packer, trace, !scrub);
 
     struct trace_header header = trace_facts(trace)->header;
     if (trace_facts(trace)->damaged)

@@ -82,7 +82,7 @@ static struct stream *new_stream(struct model *model, struct life life, enum str
     bool is_default = kind == STREAM_LEGACY || kind == STREAM_PER_THREAD;
 
     stream->life = life;
-    stream->label = (struct stream_label){life.context, is_default ? 0 : ++model->stream_count, kind};
+    stream->label = (struct stream_label){life.context, is_default ? 0 : ++model->stream_count, kind, NULL};
     stream->timeline = open_timeline(model);
     return stream;
 }
@@ -280,6 +280,8 @@ void resolve_step(struct model *model, const struct call *call, struct step *ste
     step->context = current_context(model, call);
     step->stream = uses_stream(call) ? stream_of(model, step) : NULL;
     step->event = uses_event(call) ? find_event(model, call->handles.event) : NULL;
+    if (step->stream && (call->names.stream || step->stream->label.name))
+        step->stream->label.name = trace_name(model->trace, call->names.stream);
 }
 
 struct life life_from(const struct step *step)

@@ -56,6 +56,7 @@ struct stream_label {
     struct context *context;
     unsigned number;
     enum stream_kind kind;
+    const char *name; /* the program's, or NULL */
 };
 
 struct stream {

@@ -101,6 +101,8 @@ static void run_node(struct model *model, struct step step, struct node *node)
     step.call = &node->action;
     step.site = node->site;
     step.site.thread = step.replay.site.thread;
+    step.site.names.thread = step.replay.site.names.thread;
+    step.site.names.stream = step.replay.site.names.stream;
     switch (step_op(&step)) {
     case TRACE_OP_LAUNCH:
         count_launch(model, &node->action.launch);

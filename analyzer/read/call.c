@@ -1,6 +1,7 @@
 #include "analyzer/read/call.h"
 
 #include "analyzer/read/patterns.h"
+#include "trace/names.h"
 
 #include <string.h>
 
@@ -45,8 +46,9 @@ static bool fits_its_record(const struct trace_record *record)
     const struct trace_launch *launch = (const void *)(head + 1);
     size_t size = trace_record_size(record), launch_end = sizeof *head + sizeof *launch;
 
-    if (size < sizeof *head)
+    if (size < sizeof *head || call_ranges_size(record) > size - sizeof *head)
         return false;
+    size -= call_ranges_size(record);
     if (record->op == TRACE_OP_PATCHED_LAUNCH)
         return patches_fit(head);
     if (op_payload(record->op) != PAYLOAD_LAUNCH || size < launch_end)
@@ -91,7 +93,7 @@ void call_decode(const struct trace_record *record, struct call *call)
 {
     const struct trace_call *head = (const void *)record;
     enum payload payload = op_payload(record->op);
-    size_t rest = trace_record_size(record) - sizeof *head;
+    size_t rest = trace_record_size(record) - sizeof *head - call_ranges_size(record);
     size_t stored = MIN(rest, payload_sizes[payload]);
 
     /* The largest payload. Clearing the whole call takes a string instruction, which is slow to start. */
@@ -100,6 +102,7 @@ void call_decode(const struct trace_record *record, struct call *call)
     call->tail = (const unsigned char *)(head + 1) + stored;
     call->tail_size = rest - stored;
     call->record = record;
+    call->names = (struct call_names){0};
     memcpy((unsigned char *)call + offsetof(struct call, handles), head + 1, stored);
     if (record->op >= TRACE_OP_COUNT || record->op == TRACE_OP_PATCHED_LAUNCH)
         call->head.record.op = TRACE_OP_UNMODELLED;

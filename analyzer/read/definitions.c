@@ -3,6 +3,7 @@
 #include "analyzer/read/code.h"
 #include "analyzer/read/measurements.h"
 #include "analyzer/read/patterns.h"
+#include "trace/names.h"
 
 #include <string.h>
 
@@ -27,6 +28,7 @@ static const struct {
     [TRACE_FOOTPRINT] = {sizeof(struct trace_footprint), 0},
     [TRACE_MEASUREMENT] = {sizeof(struct trace_measurement), 0},
     [TRACE_PATTERN] = {sizeof(struct trace_pattern), 0},
+    [TRACE_NAME] = {sizeof(struct trace_name), 1},
 };
 
 void definitions_init(struct definitions *definitions)

@@ -1,6 +1,7 @@
 #include "analyzer/read/packer.h"
 
 #include "analyzer/read/call.h"
+#include "trace/names.h"
 
 #include <errno.h>
 #include <string.h>
@@ -110,8 +111,17 @@ static void move_times(struct packer *packer, struct trace_call *call)
     memset(bytes, 0, TRACE_TIMES_PLANES);
 }
 
+static void drop_ranges(struct packer *packer, struct trace_call *last_added)
+{
+    size_t size = call_ranges_size(&last_added->record);
+
+    last_added->flags &= ~TRACE_CALL_IN_RANGES;
+    last_added->record.words -= size / 8;
+    packer->batched -= size;
+}
+
 /* As differences, stamps repeat and times are small, and so they compress. */
-void packer_add_calls(struct packer *packer, struct trace *trace)
+void packer_add_calls(struct packer *packer, struct trace *trace, bool with_ranges)
 {
     uint64_t entry = 0, time = 0;
 
@@ -119,6 +129,8 @@ void packer_add_calls(struct packer *packer, struct trace *trace)
     for (const struct call *call; !packer->error && (call = trace_next(trace));) {
         struct trace_call *copy = add_call(packer, call->record);
 
+        if (!with_ranges)
+            drop_ranges(packer, copy);
         copy->entry -= entry;
         copy->time -= time;
         move_times(packer, copy);

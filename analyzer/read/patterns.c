@@ -1,5 +1,7 @@
 #include "analyzer/read/patterns.h"
 
+#include "trace/names.h"
+
 #include <string.h>
 
 static size_t launch_size(const struct trace_pattern *pattern)
@@ -16,7 +18,7 @@ bool pattern_is_sound(const struct trace_pattern *pattern)
 bool patches_fit(const struct trace_call *call)
 {
     const struct trace_patched *patched = (const void *)(call + 1);
-    size_t size = trace_record_size(&call->record) - sizeof *call;
+    size_t size = trace_record_size(&call->record) - sizeof *call - call_ranges_size(&call->record);
 
     return size >= sizeof *patched &&
            patched->patch_count * sizeof *patched->patches <= size - sizeof *patched;

@@ -1,6 +1,7 @@
 #include "analyzer/read/trace.h"
 
 #include "analyzer/read/call.h"
+#include "analyzer/read/names.h"
 #include "analyzer/read/patterns.h"
 #include "analyzer/read/source.h"
 
@@ -12,6 +13,7 @@ struct trace {
     struct trace_file file;
     const struct source *source;
     void *reader;
+    struct names *names;
     struct call call;
     union whole_launch launch;
 };
@@ -63,6 +65,7 @@ static const char *open_source(struct trace *trace)
         return "the trace is damaged: its compressed data is corrupt";
     if (facts->damaged && facts->header.horizon)
         return "the trace is cut or damaged, and had wrapped, so no part of it is known to be whole";
+    trace->names = names_new(&trace->file.definitions);
     trace_rewind(trace);
     if (facts->damaged && !trace_next(trace))
         return "the trace is cut or damaged before its first call";
@@ -96,6 +99,7 @@ void trace_close(struct trace *trace)
         trace->source->close(trace->reader);
     if (trace->file.fd >= 0)
         close(trace->file.fd);
+    names_free(trace->names);
     definitions_clear(&trace->file.definitions);
     g_free(trace->file.facts.path);
     g_free(trace);
@@ -115,6 +119,7 @@ const struct call *trace_next(struct trace *trace)
     call_decode(record, &trace->call);
     if (record->op == TRACE_OP_PATCHED_LAUNCH)
         restore_launch(&trace->file.definitions, &trace->call, &trace->launch);
+    names_apply(trace->names, &trace->call);
     trace->file.facts.calls++;
     return &trace->call;
 }
@@ -122,6 +127,7 @@ const struct call *trace_next(struct trace *trace)
 void trace_rewind(struct trace *trace)
 {
     trace->source->rewind(trace->reader);
+    names_rewind(trace->names);
     trace->file.facts.calls = 0;
     trace->file.fraction_read = 0;
 }
@@ -165,6 +171,16 @@ const uint64_t *trace_stack(const struct trace *trace, uint32_t id, size_t *fram
     *frame_count =
         stack ? (trace_record_size(&stack->head.record) - sizeof *stack) / sizeof *stack->frames : 0;
     return stack ? stack->frames : NULL;
+}
+
+const char *trace_name(const struct trace *trace, uint32_t id)
+{
+    return names_text(trace->names, id);
+}
+
+const char *const *trace_ranges(const struct trace *trace, uint32_t id)
+{
+    return names_ranges(trace->names, id);
 }
 
 const GPtrArray *trace_definitions(const struct trace *trace, enum trace_record_type type)

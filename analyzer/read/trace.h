@@ -12,6 +12,12 @@
 
 struct trace;
 
+/* What the program called things when it made a call. 0: no name. Equal names may have different ids. */
+struct call_names {
+    uint16_t thread, stream; /* for trace_name */
+    uint32_t ranges;         /* for trace_ranges */
+};
+
 /* A call with its payload filled out: missing fields are 0, but a copy's height and depth are 1. */
 struct call {
     struct trace_call head;
@@ -27,6 +33,7 @@ struct call {
     const unsigned char *tail;
     size_t tail_size;
     const struct trace_record *record; /* as stored; valid as long as `tail` */
+    struct call_names names;
 };
 
 struct trace_facts {
@@ -65,6 +72,12 @@ const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
 const struct kernel *trace_kernel(const struct trace *trace, uint32_t id);
 const struct trace_measurement *trace_measurement(const struct trace *trace, uint32_t id);
 const uint64_t *trace_stack(const struct trace *trace, uint32_t id, size_t *frame_count);
+
+/* Both give NULL for id 0, and last until the trace is closed. Names are UTF-8, control characters included.
+ */
+const char *trace_name(const struct trace *trace, uint32_t id);
+/* The NVTX ranges around a call, outermost first, and then NULL. */
+const char *const *trace_ranges(const struct trace *trace, uint32_t id);
 
 /* Every definition of one type, known or not, in file order, as const struct trace_definition *. */
 const GPtrArray *trace_definitions(const struct trace *trace, enum trace_record_type type);

@@ -9,6 +9,8 @@ struct reported_site {
     const char *call;
     const char *kernel; /* NULL unless a known kernel was launched */
     const char *detail, *place;
+    const char *thread_name, *stream_name; /* the program's, or NULL */
+    GPtrArray *ranges;                     /* strings: the NVTX ranges around it, outermost first */
     uint32_t thread;
     uint32_t stack_id; /* in its own trace */
     uint64_t count;    /* 0 outside lists of queued work */
@@ -23,6 +25,7 @@ struct reported_finding {
     GPtrArray *sites; /* struct reported_site * */
     const char *memory;
     struct reported_site *allocation; /* may be NULL */
+    GPtrArray *traces;                /* struct reported_trace *: those that have it */
 };
 
 struct reported_gap {
@@ -54,6 +57,8 @@ struct reported_call {
 struct reported_trace {
     const char *path, *program, *host;
     uint32_t pid;
+    bool has_rank;
+    uint32_t rank;
     uint64_t events, lost;
     bool stopped, damaged;
     enum process_state state;

@@ -15,6 +15,7 @@ struct reported_site *copy_site(struct report *report, struct symbols *symbols,
                                 const struct finding_site *from)
 {
     struct reported_site *site = g_new(struct reported_site, 1);
+    const struct trace *trace = symbols_trace(symbols);
     const GArray *stack = symbols_stack(symbols, from->site.stack);
 
     *site = (struct reported_site){
@@ -23,11 +24,16 @@ struct reported_site *copy_site(struct report *report, struct symbols *symbols,
         .kernel = keep(report, symbols_kernel_name(symbols, from->site.kernel)),
         .detail = keep(report, from->detail),
         .place = keep(report, from->place),
+        .thread_name = keep(report, trace_name(trace, from->site.names.thread)),
+        .stream_name = keep(report, trace_name(trace, from->site.names.stream)),
+        .ranges = g_ptr_array_new(),
         .thread = from->site.thread,
         .stack_id = from->site.stack,
         .count = from->count,
         .stack = g_array_sized_new(FALSE, FALSE, sizeof(struct frame), stack->len),
     };
+    for (const char *const *range = trace_ranges(trace, from->site.names.ranges); range && *range; range++)
+        g_ptr_array_add(site->ranges, keep(report, *range));
     for (size_t i = 0; i < stack->len; i++) {
         struct frame frame = g_array_index(stack, struct frame, i);
         g_autofree char *function = frame.function && !frame.is_script
@@ -46,6 +52,7 @@ void free_site(void *value)
 {
     struct reported_site *site = value;
 
+    g_ptr_array_unref(site->ranges);
     g_array_unref(site->stack);
     g_free(site);
 }

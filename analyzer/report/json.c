@@ -1,5 +1,6 @@
 /* The report for scripts. Fields may be added, but never renamed or removed. */
 #include "analyzer/report/contents.h"
+#include "analyzer/report/processes.h"
 
 #include <jansson.h>
 
@@ -39,6 +40,11 @@ static json_t *convert_string(const void *item)
     return json_string(item);
 }
 
+static json_t *convert_rank(const void *item)
+{
+    return number(*(const uint32_t *)item);
+}
+
 static json_t *convert_version(uint32_t version)
 {
     g_autofree char *text = version ? cuda_version_text(version) : NULL;
@@ -71,7 +77,10 @@ static json_t *convert_site(const void *item)
         set(object, "kernel", json_string(site->kernel));
     set(object, "detail", json_string(site->detail));
     set(object, "thread", number(site->thread));
+    set(object, "thread_name", json_string(site->thread_name));
     set(object, "place", json_string(site->place));
+    set(object, "stream_name", json_string(site->stream_name));
+    set(object, "ranges", list_of_pointers(site->ranges, convert_string));
     if (site->count)
         set(object, "count", number(site->count));
     set(object, "stack", list_of_structs(site->stack, convert_frame));
@@ -92,6 +101,8 @@ static json_t *convert_memory(const struct reported_finding *finding)
 static json_t *convert_finding(const void *item)
 {
     const struct reported_finding *finding = item;
+    g_autoptr(GArray) ranks = finding_ranks(finding);
+    g_autoptr(GPtrArray) hosts = finding_hosts(finding);
     json_t *object = json_object();
 
     set(object, "kind", json_string(kind_names[rules[finding->rule].kind]));
@@ -104,6 +115,8 @@ static json_t *convert_finding(const void *item)
     set(object, "evidence", json_string(finding->evidence));
     set(object, "sites", list_of_pointers(finding->sites, convert_site));
     set(object, "memory", convert_memory(finding));
+    set(object, "ranks", list_of_structs(ranks, convert_rank));
+    set(object, "hosts", list_of_pointers(hosts, convert_string));
     return object;
 }
 
@@ -148,6 +161,7 @@ static json_t *convert_trace(const void *item)
     set(object, "program", json_string(trace->program));
     set(object, "pid", number(trace->pid));
     set(object, "host", json_string(trace->host));
+    set(object, "rank", trace->has_rank ? number(trace->rank) : NULL);
     set(object, "driver_version", convert_version(trace->driver_version));
     set(object, "runtimes", list_of_structs(trace->runtimes, convert_runtime));
     set(object, "state", json_string(states[trace->state]));

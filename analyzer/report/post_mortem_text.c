@@ -1,8 +1,8 @@
 #include "analyzer/report/post_mortem_text.h"
 
 #include "analyzer/report/lines.h"
+#include "analyzer/report/processes.h"
 #include "analyzer/report/site_text.h"
-#include "analyzer/symbols/origin.h"
 
 #include <inttypes.h>
 
@@ -73,9 +73,10 @@ static const struct reported_call *waiter_for(const struct reported_trace *trace
 static void write_call_heading(const struct reported_call *call, bool is_running, FILE *out)
 {
     g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *thread = describe_thread(call->site);
     bool is_timed = call->seconds >= SHORTEST_SECONDS;
 
-    g_string_printf(line, "thread %" PRIu32 " %s %s %s", call->site->thread,
+    g_string_printf(line, "%s %s %s %s", thread,
                     is_timed ? (is_running ? "has been" : "had been") : (is_running ? "is" : "was"),
                     call->is_polling ? "polling with" : "in", call->site->call);
     if (is_timed)
@@ -132,10 +133,11 @@ static void write_unfinished(const struct reported_trace *trace, size_t calls, F
 static void write_post_mortem(const struct reported_trace *trace, FILE *out)
 {
     g_autofree char *ending = describe_ending(trace);
+    g_autofree char *process = describe_process(trace);
     size_t listed = MIN(trace->open_calls->len, MOST_CALLS);
     uint64_t omitted = trace->open_calls->len - listed + trace->omitted_calls;
 
-    write_line(out, "%s, pid %" PRIu32 ", %s", path_file_name(trace->program), trace->pid, ending);
+    write_line(out, "%s, %s", process, ending);
     if (trace->lost)
         write_line(out, "  the oldest events are lost, and with them any work that was queued that early");
     else if (!listed)

@@ -17,6 +17,7 @@ static void clear_finding(struct reported_finding *finding)
 static void free_finding(void *finding)
 {
     clear_finding(finding);
+    g_ptr_array_unref(((struct reported_finding *)finding)->traces);
     g_free(finding);
 }
 
@@ -51,7 +52,7 @@ void report_free(struct report *report)
     g_free(report);
 }
 
-/* Replaces everything but the count. */
+/* Replaces everything but the count and the traces. */
 static void copy_finding(struct report *report, struct symbols *symbols, const struct finding *from,
                          struct reported_finding *finding)
 {
@@ -99,6 +100,12 @@ static char *finding_key(struct symbols *symbols, const struct finding *finding)
     return g_strdup_printf("%d\n%s\n%s", finding->rule, in_order ? first : second, in_order ? second : first);
 }
 
+static void *last_of(const GPtrArray *list)
+{
+    return list->len ? list->pdata[list->len - 1] : NULL;
+}
+
+/* It is of the trace that was added last. */
 static void add_finding(struct report *report, struct symbols *symbols, const struct finding *from)
 {
     g_autofree char *key = finding_key(symbols, from);
@@ -106,12 +113,15 @@ static void add_finding(struct report *report, struct symbols *symbols, const st
 
     if (!finding) {
         finding = g_new0(struct reported_finding, 1);
+        finding->traces = g_ptr_array_new();
         g_ptr_array_add(report->findings, finding);
         g_hash_table_insert(report->findings_by_key, g_steal_pointer(&key), finding);
     }
     if (!finding->sites || from->severity > finding->severity)
         copy_finding(report, symbols, from, finding);
     finding->count += from->count;
+    if (last_of(finding->traces) != last_of(report->traces))
+        g_ptr_array_add(finding->traces, last_of(report->traces));
 }
 
 static struct reported_gap *gap_about(struct report *report, const char *topic, const char *subject)
@@ -162,12 +172,12 @@ static int compare_worst_first(const void *left, const void *right)
 void report_add(struct report *report, const struct trace *trace, struct symbols *symbols,
                 const struct analysis *analysis)
 {
+    add_trace(report, trace, symbols, analysis->post_mortem);
     for (size_t i = 0; i < analysis->findings->len; i++)
         add_finding(report, symbols, analysis->findings->pdata[i]);
     g_ptr_array_sort(report->findings, compare_worst_first);
     for (size_t i = 0; i < analysis->gaps->len; i++)
         add_gap(report, analysis->gaps->pdata[i]);
-    add_trace(report, trace, symbols, analysis->post_mortem);
     add_hints(report, symbols_hints(symbols));
 }
 

@@ -22,11 +22,27 @@ static char *describe_action(const struct reported_site *site)
                        NULL);
 }
 
+char *describe_thread(const struct reported_site *site)
+{
+    return site->thread_name ? g_strdup_printf("thread %" PRIu32 " \"%s\"", site->thread, site->thread_name)
+                             : g_strdup_printf("thread %" PRIu32, site->thread);
+}
+
+char *describe_ranges(const struct reported_site *site)
+{
+    GString *text = g_string_new(NULL);
+
+    for (guint i = 0; i < site->ranges->len; i++)
+        g_string_append_printf(text, "%s \"%s\"", i ? " >" : "range", (const char *)site->ranges->pdata[i]);
+    return g_string_free(text, !site->ranges->len);
+}
+
 static void write_site(const struct reported_site *site, int action_width, FILE *out)
 {
     g_autofree char *action = describe_action(site);
-    g_autofree char *thread = g_strdup_printf("thread %" PRIu32 "%s%s", site->thread, site->place ? ", " : "",
-                                              site->place ? site->place : "");
+    g_autofree char *who = describe_thread(site);
+    g_autofree char *thread = g_strjoin(", ", who, site->place, NULL);
+    g_autofree char *ranges = describe_ranges(site);
 
     if (strlen(action) <= WIDEST_ALIGNED_ACTION) {
         write_line(out, LABEL "%-*s  %s", site->role, action_width, action, thread);
@@ -36,6 +52,8 @@ static void write_site(const struct reported_site *site, int action_width, FILE 
         write_wrapped(out, label, action);
         write_line(out, INDENT "%s", thread);
     }
+    if (ranges)
+        write_line(out, INDENT "in %s", ranges);
     write_stack(site->stack, out);
 }
 

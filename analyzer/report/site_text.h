@@ -8,4 +8,12 @@
 /* Of struct reported_site *, in aligned columns. */
 void write_sites(const GPtrArray *sites, FILE *out);
 
+struct reported_site;
+
+/* 'thread 4712 "loader"', for g_free(). */
+char *describe_thread(const struct reported_site *site);
+
+/* 'range "step 3" > "forward"', for g_free(); NULL outside any. */
+char *describe_ranges(const struct reported_site *site);
+
 #endif

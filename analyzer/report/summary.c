@@ -3,6 +3,7 @@
 #include "analyzer/report/contents.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/report/post_mortem_text.h"
+#include "analyzer/report/processes.h"
 #include "analyzer/symbols/origin.h"
 
 #include <inttypes.h>
@@ -35,10 +36,11 @@ static void write_trace(const struct reported_trace *trace, FILE *out)
 {
     g_autofree char *lost = trace->lost ? g_strdup_printf(", %" PRIu64 " lost", trace->lost) : g_strdup("");
     g_autofree char *ending = describe_ending(trace);
+    g_autofree char *process = describe_process(trace);
 
-    write_line(out, "  %s, pid %" PRIu32 ": %" PRIu64 " event%s%s%s%s%s%s", path_file_name(trace->program),
-               trace->pid, trace->events, plural(trace->events), lost, ending ? "; " : "",
-               ending ? ending : "", trace->stopped ? "; recording stopped early" : "",
+    write_line(out, "  %s: %" PRIu64 " event%s%s%s%s%s%s", process, trace->events, plural(trace->events),
+               lost, ending ? "; " : "", ending ? ending : "",
+               trace->stopped ? "; recording stopped early" : "",
                trace->damaged ? "; the trace is damaged" : "");
 }
 

@@ -2,6 +2,7 @@
 #include "analyzer/report/contents.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/report/post_mortem_text.h"
+#include "analyzer/report/processes.h"
 #include "analyzer/report/site_text.h"
 #include "analyzer/report/stack_text.h"
 #include "analyzer/report/summary.h"
@@ -32,17 +33,19 @@ static void write_paragraph(const char *name, const char *text, FILE *out)
         write_wrapped(out, label, text);
 }
 
-static void write_finding(const struct reported_finding *finding, FILE *out)
+static void write_finding(const struct report *report, const struct reported_finding *finding, FILE *out)
 {
     const struct rule *rule = &rules[finding->rule];
     g_autofree char *repeats =
         finding->count > 1 ? g_strdup_printf(" (%" PRIu64 " times)", finding->count) : NULL;
+    g_autofree char *processes = describe_processes(report, finding);
 
     /* Never wrapped, so that grep finds a whole heading. */
     write_line(out, "%s: %s [%s]: %s%s", severity_names[finding->severity], kind_names[rule->kind],
                rule->name, finding->message, repeats ? repeats : "");
     write_sites(finding->sites, out);
     write_memory(finding, out);
+    write_paragraph("where", processes, out);
     write_paragraph("why", finding->why, out);
     write_paragraph("fix", finding->fix, out);
     fputc('\n', out);
@@ -59,7 +62,7 @@ void report_write_text(const struct report *report, FILE *out)
         const struct reported_finding *finding = report->findings->pdata[i];
 
         if (finding->severity >= least)
-            write_finding(finding, out);
+            write_finding(report, finding, out);
     }
     write_post_mortems(report, out);
     write_summary(report, least, out);

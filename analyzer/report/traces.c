@@ -84,6 +84,8 @@ void add_trace(struct report *report, const struct trace *from, struct symbols *
         .program = keep(report, facts->header.program),
         .host = keep(report, facts->header.host),
         .pid = facts->header.pid,
+        .has_rank = facts->header.rank_plus_one,
+        .rank = facts->header.rank_plus_one - 1,
         .events = facts->calls,
         .lost = facts->header.lost_calls,
         .state = facts->ending.state,

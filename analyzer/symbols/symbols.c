@@ -155,6 +155,11 @@ void symbols_free(struct symbols *symbols)
     g_free(symbols);
 }
 
+const struct trace *symbols_trace(const struct symbols *symbols)
+{
+    return symbols->trace;
+}
+
 void symbols_use_folders(struct symbols *symbols, const struct folders *folders)
 {
     symbols->folders = folders;

@@ -13,6 +13,7 @@ struct site {
     uint32_t thread; /* 0: no site */
     uint32_t kernel;
     uint16_t api, runtime_api;
+    struct call_names names;
 };
 
 struct frame {
@@ -35,12 +36,14 @@ static inline struct site site_of(const struct call *call)
         .kernel = call->head.record.op == TRACE_OP_LAUNCH ? call->launch.kernel : 0,
         .api = call->head.api,
         .runtime_api = call->head.runtime_api,
+        .names = call->names,
     };
 }
 
 /* Opens no binary until a stack is asked for. */
 struct symbols *symbols_new(const struct trace *trace);
 void symbols_free(struct symbols *symbols);
+const struct trace *symbols_trace(const struct symbols *symbols);
 
 /* Call it before any stack is asked for. The folders also give the lines that a packed trace lacks. */
 void symbols_use_folders(struct symbols *symbols, const struct folders *folders);

@@ -5,6 +5,7 @@
 #include "tests/analyzer/cuda_calls.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
+#include "trace/names.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -12,6 +13,8 @@
 static struct program {
     struct trace_header header;
     GPtrArray *calls, *names, *definitions;
+    GPtrArray *ranges_of_calls;
+    const char *ranges;
     uint64_t stamp;
     enum test_thread thread;
     enum test_context context;
@@ -30,6 +33,7 @@ void new_program(void)
         .calls = g_ptr_array_new(),
         .names = g_ptr_array_new(),
         .definitions = g_ptr_array_new(),
+        .ranges_of_calls = g_ptr_array_new(),
         .thread = MAIN_THREAD,
     };
     retain_primary(FIRST_GPU);
@@ -61,6 +65,31 @@ void in_context(enum test_context context)
     program.context = context;
 }
 
+void in_ranges(const char *path)
+{
+    program.ranges = path;
+}
+
+static void add_name(enum trace_name_kind kind, uint64_t object, const char *text)
+{
+    size_t size = trace_padded(sizeof(struct trace_name) + strlen(text) + 1);
+    struct trace_name *name = g_malloc0(size);
+
+    *name = (struct trace_name){{{size / 8, .type = TRACE_NAME}, 0}, program.stamp, object, .kind = kind};
+    g_stpcpy(name->text, text);
+    add_definition(&name->head);
+}
+
+void name_thread(enum test_thread thread, const char *name)
+{
+    add_name(TRACE_NAME_THREAD, thread, name);
+}
+
+void name_stream(uint64_t stream, const char *name)
+{
+    add_name(TRACE_NAME_STREAM, stream, name);
+}
+
 void wrap_here(void)
 {
     program.header.horizon = program.stamp;
@@ -82,6 +111,7 @@ struct call *add_call(const char *name, enum trace_op op, unsigned flags)
     struct call *call = g_new0(struct call, 1);
 
     g_ptr_array_add(program.calls, call);
+    g_ptr_array_add(program.ranges_of_calls, g_strdup(program.ranges));
     call->head = (struct trace_call){.record = {.type = TRACE_CALL, .op = op},
                                      .api = api_named(name),
                                      .context = program.context,
@@ -183,6 +213,21 @@ static void add_definitions(struct packer *packer)
         packer_add_definition(packer, program.definitions->pdata[i]);
 }
 
+static void append_ranges(struct call *call, const char *path)
+{
+    size_t start = trace_padded(call->tail_size), size = trace_ranges_size(strlen(path) + 1);
+    char *tail = g_malloc0(start + size);
+
+    if (call->tail_size)
+        memcpy(tail, call->tail, call->tail_size);
+    g_stpcpy(tail + start, path);
+    g_strdelimit(tail + start, "/", '\0');
+    tail[start + size - 1] = (char)(size / 8);
+    call->head.flags |= TRACE_CALL_IN_RANGES;
+    call->tail = (unsigned char *)tail;
+    call->tail_size = start + size;
+}
+
 /* A packed trace stores each stamp as the distance from the one before. */
 static void add_calls(struct packer *packer)
 {
@@ -195,7 +240,9 @@ static void add_calls(struct packer *packer)
 
         stored.head.entry -= previous;
         previous = call->head.entry;
-        add_record(packer, &stored, offsetof(struct call, copy) + payload, call->tail, call->tail_size);
+        if (program.ranges_of_calls->pdata[i])
+            append_ranges(&stored, program.ranges_of_calls->pdata[i]);
+        add_record(packer, &stored, offsetof(struct call, copy) + payload, stored.tail, stored.tail_size);
     }
 }
 
