@@ -24,4 +24,7 @@ enum folder_option {
 /* Takes one of FOLDER_OPTIONS. Exits if `path` is no folder that can be read. */
 void add_folder_option(struct folders **folders, const struct command *command, int option, const char *path);
 
+/* Exits unless the folder can be read. */
+void require_folder(const struct command *command, const char *option, const char *path);
+
 #endif

@@ -55,6 +55,17 @@ static void set_fail_on(struct verdict_options *options, const struct command *c
                         *word);
 }
 
+static enum color_choice color_choice_named(const struct command *command, const char *word)
+{
+    static const char *const names[] = {
+        [COLOR_AUTO] = "auto", [COLOR_ALWAYS] = "always", [COLOR_NEVER] = "never"};
+
+    for (enum color_choice choice = 0; choice < G_N_ELEMENTS(names); choice++)
+        if (g_str_equal(word, names[choice]))
+            return choice;
+    usage_error(command, "--color takes auto, always or never, not '%s'", word);
+}
+
 struct verdict_options verdict_defaults(void)
 {
     struct verdict_options options = {.outputs = outputs_new(),
@@ -93,6 +104,16 @@ void verdict_set_option(struct verdict_options *options, const struct command *c
         if (!g_ascii_string_to_unsigned(value, 10, 0, UINT8_MAX, &number, NULL))
             usage_error(command, "--error-exitcode takes a number from 0 to 255, not '%s'", value);
         options->error_exitcode = (int)number;
+        break;
+    case OPTION_COLOR:
+        options->report.color = color_choice_named(command, value);
+        break;
+    case OPTION_SOURCE_ROOT:
+        require_folder(command, "--source-root", value);
+        options->report.source_root = value;
+        break;
+    case OPTION_NO_SOURCE:
+        options->report.no_source = true;
         break;
     case 'j':
         if (!g_ascii_string_to_unsigned(value, 10, 1, MOST_JOBS, &number, NULL))

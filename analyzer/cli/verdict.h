@@ -10,6 +10,9 @@ enum verdict_option {
     OPTION_SHOW,
     OPTION_FAIL_ON,
     OPTION_ERROR_EXITCODE,
+    OPTION_COLOR,
+    OPTION_SOURCE_ROOT,
+    OPTION_NO_SOURCE,
     VERDICT_OPTIONS_END
 };
 
@@ -20,6 +23,9 @@ enum verdict_option {
     {"show", required_argument, NULL, OPTION_SHOW},                     \
     {"fail-on", required_argument, NULL, OPTION_FAIL_ON},               \
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE}, \
+    {"color", required_argument, NULL, OPTION_COLOR},                   \
+    {"source-root", required_argument, NULL, OPTION_SOURCE_ROOT},       \
+    {"no-source", no_argument, NULL, OPTION_NO_SOURCE},                 \
     {"jobs", required_argument, NULL, 'j'},                             \
     FOLDER_OPTIONS
 
@@ -29,6 +35,9 @@ enum verdict_option {
     "  --show LEVEL          list notes, warnings or errors, and worse (default: warnings)\n"       \
     "  --fail-on LIST        severities, kinds and rules that fail, with commas (default: error)\n" \
     "  --error-exitcode N    the exit status when findings fail (default: 1)\n"                  \
+    "  --color WHEN          auto (on a terminal; the default), always or never\n"                  \
+    "  --source-root DIR     the checkout of the sources (default: the enclosing repository)\n"     \
+    "  --no-source           quote no source lines\n"                                               \
     "  -j, --jobs N          work on N traces at a time (default: one for each core)\n"             \
     FOLDER_HELP
 /* clang-format on */

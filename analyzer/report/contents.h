@@ -3,6 +3,7 @@
 #define ANALYZER_REPORT_CONTENTS_H
 
 #include "analyzer/report/report.h"
+#include "analyzer/report/source_lines.h"
 
 struct reported_site {
     const char *role;
@@ -87,7 +88,18 @@ struct report {
     GPtrArray *traces;           /* struct reported_trace * */
     GPtrArray *hints;            /* strings */
     GPtrArray *problems;         /* struct reported_problem * */
+    struct source_tree *tree;
+    struct source_lines *sources; /* NULL if none are to be quoted */
 };
+
+/* The innermost frame of the user's own code, or NULL. */
+static inline const struct frame *own_frame(const GArray *stack)
+{
+    for (size_t i = 0; i < stack->len; i++)
+        if (!g_array_index(stack, struct frame, i).is_library)
+            return &g_array_index(stack, struct frame, i);
+    return NULL;
+}
 
 static inline bool finding_fails(const struct report *report, const struct reported_finding *finding)
 {

@@ -21,16 +21,35 @@ char *printable(const char *text)
     return g_string_free(shown, FALSE);
 }
 
+static void G_GNUC_PRINTF(3, 0)
+    write_list(FILE *out, const char *style, const char *format, va_list arguments)
+{
+    g_autofree char *formatted = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = printable(formatted);
+
+    if (style)
+        fprintf(out, "\033[%sm%s\033[m", style, text);
+    else
+        fputs(text, out);
+}
+
+void write_styled(FILE *out, const char *style, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    write_list(out, style, format, arguments);
+    va_end(arguments);
+}
+
 void write_line(FILE *out, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    g_autofree char *formatted = g_strdup_vprintf(format, arguments);
+    write_list(out, NULL, format, arguments);
     va_end(arguments);
-
-    g_autofree char *line = printable(formatted);
-    fprintf(out, "%s\n", line);
+    fputc('\n', out);
 }
 
 /* As many whole words as fit, and at least one. */
@@ -45,12 +64,18 @@ static size_t length_that_fits(const char *text, size_t room)
 
 void write_wrapped(FILE *out, const char *label, const char *text)
 {
+    write_labelled(out, NULL, label, text);
+}
+
+void write_labelled(FILE *out, const char *label_style, const char *label, const char *text)
+{
     int indent = (int)strlen(label);
 
     do {
         size_t length = length_that_fits(text, LINE_WIDTH - indent);
 
-        write_line(out, "%-*s%.*s", indent, label, (int)length, text);
+        write_styled(out, *label ? label_style : NULL, "%-*s", indent, label);
+        write_line(out, "%.*s", (int)length, text);
         text += length + strspn(text + length, " ");
         label = "";
     } while (*text);

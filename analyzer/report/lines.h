@@ -2,6 +2,8 @@
 #ifndef ANALYZER_REPORT_LINES_H
 #define ANALYZER_REPORT_LINES_H
 
+#include "analyzer/checks/rules.h"
+
 #include <glib.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,10 +19,26 @@ enum {
 /* Valid UTF-8, with "?" for each character that steers a terminal or that XML forbids. For g_free(). */
 char *printable(const char *text);
 
+/* A style is the parameters of a terminal's "select graphic rendition"; NULL is plain. */
+struct palette {
+    const char *severities[SEVERITY_COUNT];
+    const char *strong, *source;
+};
+
+/* What a text report has beyond its words. All zeros give none of it. */
+struct look {
+    struct palette palette;
+    struct source_lines *sources;
+};
+
 void write_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The start of a line, or more of it. */
+void write_styled(FILE *out, const char *style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The label starts the first line, and the others are indented as far. */
 void write_wrapped(FILE *out, const char *label, const char *text);
+void write_labelled(FILE *out, const char *label_style, const char *label, const char *text);
 
 static inline const char *plural(uint64_t count)
 {

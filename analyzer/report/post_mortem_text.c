@@ -1,6 +1,5 @@
 #include "analyzer/report/post_mortem_text.h"
 
-#include "analyzer/report/lines.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/site_text.h"
 
@@ -49,10 +48,11 @@ static bool is_same_work(const struct reported_work *a, const struct reported_wo
     return true;
 }
 
-static void write_work(const char *heading, const struct reported_work *work, FILE *out)
+static void write_work(const char *heading, const struct reported_work *work, const struct look *look,
+                       FILE *out)
 {
     write_line(out, "  %s%s:", heading, work->sites->len > 1 ? ", oldest first" : "");
-    write_sites(work->sites, out);
+    write_sites(work->sites, look, out);
     if (work->omitted)
         write_line(out, INDENT "and %" PRIu64 " more", work->omitted);
 }
@@ -87,7 +87,7 @@ static void write_call_heading(const struct reported_call *call, bool is_running
     write_wrapped(out, "  ", line->str);
 }
 
-static void write_call(const struct reported_trace *trace, size_t index, FILE *out)
+static void write_call(const struct reported_trace *trace, size_t index, const struct look *look, FILE *out)
 {
     const struct reported_call *call = trace->open_calls->pdata[index];
     const struct reported_call *alike = waiter_for(trace, index, &call->awaited);
@@ -96,13 +96,13 @@ static void write_call(const struct reported_trace *trace, size_t index, FILE *o
 
     g_ptr_array_add(site, call->site);
     write_call_heading(call, trace->state == PROCESS_RUNNING, out);
-    write_sites(site, out);
+    write_sites(site, look, out);
     if (!call->awaited.sites->len)
         write_line(out, "  the trace shows no unfinished work ahead of it");
     else if (alike)
         write_line(out, "  %s the same work as thread %" PRIu32, verb, alike->site->thread);
     else
-        write_work(verb, &call->awaited, out);
+        write_work(verb, &call->awaited, look, out);
 }
 
 static bool is_shown(const struct reported_trace *trace, size_t calls, const struct reported_site *site)
@@ -117,7 +117,8 @@ static bool is_shown(const struct reported_trace *trace, size_t calls, const str
 }
 
 /* Leaves out what the first `calls` open calls have shown. */
-static void write_unfinished(const struct reported_trace *trace, size_t calls, FILE *out)
+static void write_unfinished(const struct reported_trace *trace, size_t calls, const struct look *look,
+                             FILE *out)
 {
     const GPtrArray *all = trace->unfinished.sites;
     g_autoptr(GPtrArray) rest = g_ptr_array_new();
@@ -127,10 +128,10 @@ static void write_unfinished(const struct reported_trace *trace, size_t calls, F
             g_ptr_array_add(rest, all->pdata[i]);
     if (rest->len)
         write_work(rest->len < all->len ? "other work not seen to finish" : "work not seen to finish",
-                   &(struct reported_work){rest, trace->unfinished.omitted}, out);
+                   &(struct reported_work){rest, trace->unfinished.omitted}, look, out);
 }
 
-static void write_post_mortem(const struct reported_trace *trace, FILE *out)
+static void write_post_mortem(const struct reported_trace *trace, const struct look *look, FILE *out)
 {
     g_autofree char *ending = describe_ending(trace);
     g_autofree char *process = describe_process(trace);
@@ -143,15 +144,15 @@ static void write_post_mortem(const struct reported_trace *trace, FILE *out)
     else if (!listed)
         write_line(out, "  no thread %s in a CUDA call", trace->state == PROCESS_RUNNING ? "is" : "was");
     for (size_t i = 0; i < listed; i++)
-        write_call(trace, i, out);
+        write_call(trace, i, look, out);
     if (omitted)
         write_line(out, "  and %" PRIu64 " more thread%s in CUDA calls", omitted, plural(omitted));
-    write_unfinished(trace, listed, out);
+    write_unfinished(trace, listed, look, out);
     fputc('\n', out);
 }
 
 /* The summary names every process that did not exit cleanly, so one that left nothing open needs no more. */
-void write_post_mortems(const struct report *report, FILE *out)
+void write_post_mortems(const struct report *report, const struct look *look, FILE *out)
 {
     size_t count = 0;
 
@@ -159,7 +160,7 @@ void write_post_mortems(const struct report *report, FILE *out)
         const struct reported_trace *trace = report->traces->pdata[i];
 
         if ((trace->open_calls->len || trace->unfinished.sites->len) && ++count <= MOST_PROCESSES)
-            write_post_mortem(trace, out);
+            write_post_mortem(trace, look, out);
     }
     if (count > MOST_PROCESSES) {
         write_line(out, "and %zu more with calls or work left open; --format json lists them",

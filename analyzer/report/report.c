@@ -34,7 +34,10 @@ struct report *report_new(const struct report_options *options)
         .traces = g_ptr_array_new_with_free_func(free_trace),
         .hints = g_ptr_array_new(),
         .problems = g_ptr_array_new_with_free_func(g_free),
+        .tree = source_tree_new(options->source_root),
     };
+    if (!options->no_source)
+        report->sources = source_lines_new(report->tree);
     return report;
 }
 
@@ -42,6 +45,8 @@ void report_free(struct report *report)
 {
     if (!report)
         return;
+    g_clear_pointer(&report->sources, source_lines_free);
+    source_tree_free(report->tree);
     g_ptr_array_unref(report->problems);
     g_ptr_array_unref(report->hints);
     g_ptr_array_unref(report->traces);
@@ -179,6 +184,8 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
     for (size_t i = 0; i < analysis->gaps->len; i++)
         add_gap(report, analysis->gaps->pdata[i]);
     add_hints(report, symbols_hints(symbols));
+    if (report->sources)
+        source_lines_add_start(report->sources, trace_facts(trace)->header.start_time);
 }
 
 void report_add_problem(struct report *report, enum problem kind, const char *message)

@@ -8,10 +8,19 @@
 
 struct report;
 
+enum color_choice {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER
+};
+
 /* What the user chose, for the writers. */
 struct report_options {
     enum severity show; /* the least that is listed for people */
     bool fails[RULE_COUNT][SEVERITY_COUNT];
+    enum color_choice color;
+    const char *source_root; /* may be NULL */
+    bool no_source;
 };
 
 struct report *report_new(const struct report_options *options);

@@ -1,7 +1,6 @@
 #include "analyzer/report/site_text.h"
 
 #include "analyzer/report/contents.h"
-#include "analyzer/report/lines.h"
 #include "analyzer/report/stack_text.h"
 #include "analyzer/symbols/demangle.h"
 
@@ -37,7 +36,7 @@ char *describe_ranges(const struct reported_site *site)
     return g_string_free(text, !site->ranges->len);
 }
 
-static void write_site(const struct reported_site *site, int action_width, FILE *out)
+static void write_site(const struct reported_site *site, int action_width, const struct look *look, FILE *out)
 {
     g_autofree char *action = describe_action(site);
     g_autofree char *who = describe_thread(site);
@@ -45,19 +44,20 @@ static void write_site(const struct reported_site *site, int action_width, FILE 
     g_autofree char *ranges = describe_ranges(site);
 
     if (strlen(action) <= WIDEST_ALIGNED_ACTION) {
-        write_line(out, LABEL "%-*s  %s", site->role, action_width, action, thread);
+        write_styled(out, look->palette.strong, LABEL, site->role);
+        write_line(out, "%-*s  %s", action_width, action, thread);
     } else {
         g_autofree char *label = g_strdup_printf(LABEL, site->role);
 
-        write_wrapped(out, label, action);
+        write_labelled(out, look->palette.strong, label, action);
         write_line(out, INDENT "%s", thread);
     }
     if (ranges)
         write_line(out, INDENT "in %s", ranges);
-    write_stack(site->stack, out);
+    write_stack(site, look, out);
 }
 
-void write_sites(const GPtrArray *sites, FILE *out)
+void write_sites(const GPtrArray *sites, const struct look *look, FILE *out)
 {
     size_t action_width = 0;
 
@@ -68,5 +68,5 @@ void write_sites(const GPtrArray *sites, FILE *out)
             action_width = MAX(action_width, strlen(action));
     }
     for (size_t i = 0; i < sites->len; i++)
-        write_site(sites->pdata[i], (int)action_width, out);
+        write_site(sites->pdata[i], (int)action_width, look, out);
 }

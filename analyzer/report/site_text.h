@@ -2,11 +2,10 @@
 #ifndef ANALYZER_REPORT_SITE_TEXT_H
 #define ANALYZER_REPORT_SITE_TEXT_H
 
-#include <glib.h>
-#include <stdio.h>
+#include "analyzer/report/lines.h"
 
 /* Of struct reported_site *, in aligned columns. */
-void write_sites(const GPtrArray *sites, FILE *out);
+void write_sites(const GPtrArray *sites, const struct look *look, FILE *out);
 
 struct reported_site;
 

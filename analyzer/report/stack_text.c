@@ -1,6 +1,5 @@
 #include "analyzer/report/stack_text.h"
 
-#include "analyzer/report/lines.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/origin.h"
 
@@ -101,7 +100,19 @@ static void write_folded(struct span run, const char *verb, FILE *out)
                plural(length_of(run)));
 }
 
-static void write_own_frames(struct span span, FILE *out)
+static void write_source(const struct reported_site *site, const struct frame *frame, const struct look *look,
+                         FILE *out)
+{
+    g_autofree char *line = source_line(look->sources, site, frame, 0);
+
+    if (!line || !*line)
+        return;
+    write_styled(out, look->palette.source, INDENT "  | %s", g_strchug(line));
+    fputc('\n', out);
+}
+
+static void write_own_frames(const struct reported_site *site, struct span span, const struct look *look,
+                             FILE *out)
 {
     const struct frame *frame = first_own_frame(span);
 
@@ -111,8 +122,10 @@ static void write_own_frames(struct span span, FILE *out)
 
         write_frame(frame, out);
         /* The user's own line comes first, even where a library lies between it and CUDA. */
-        if (shown == 1)
+        if (shown == 1) {
+            write_source(site, frame, look, out);
             write_folded((struct span){span.start, frame}, "which calls", out);
+        }
         if (next == span.end)
             break;
         if (shown == MOST_FRAMES) {
@@ -124,12 +137,12 @@ static void write_own_frames(struct span span, FILE *out)
     }
 }
 
-void write_stack(const GArray *stack, FILE *out)
+void write_stack(const struct reported_site *site, const struct look *look, FILE *out)
 {
-    if (!stack->len)
+    if (!site->stack->len)
         return;
 
-    struct span all = whole(stack);
+    struct span all = whole(site->stack);
     struct span script = {all.start, first_native_frame(all)}, native = {script.end, all.end};
     size_t others = length_of(all) - 1;
 
@@ -139,8 +152,8 @@ void write_stack(const GArray *stack, FILE *out)
             write_line(out, INDENT "(and %zu more library frame%s)", others, plural(others));
         return;
     }
-    write_own_frames(script, out);
-    write_own_frames(native, out);
+    write_own_frames(site, script, look, out);
+    write_own_frames(site, native, look, out);
     if (length_of(native) && first_own_frame(native) == native.end)
         write_line(out, INDENT "(native code in %s: %zu library frame%s)", module_name(native.start),
                    length_of(native), plural(length_of(native)));

@@ -2,11 +2,10 @@
 #ifndef ANALYZER_REPORT_STACK_TEXT_H
 #define ANALYZER_REPORT_STACK_TEXT_H
 
-#include <glib.h>
-#include <stdio.h>
+#include "analyzer/report/contents.h"
+#include "analyzer/report/lines.h"
 
-/* Stacks are arrays of struct frame. */
-void write_stack(const GArray *stack, FILE *out);
+void write_stack(const struct reported_site *site, const struct look *look, FILE *out);
 
 /* The frame that write_stack puts first, for g_free(); NULL for an empty stack. */
 char *describe_leading_frame(const GArray *stack);

@@ -1,7 +1,6 @@
 #include "analyzer/report/summary.h"
 
 #include "analyzer/report/contents.h"
-#include "analyzer/report/lines.h"
 #include "analyzer/report/post_mortem_text.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/symbols/origin.h"
@@ -13,23 +12,23 @@ enum {
     MOST_CLEAN_TRACES = 8
 };
 
-static void write_counts(const struct report *report, enum severity least, FILE *out)
+static void write_counts(const struct report *report, const struct look *look, FILE *out)
 {
     size_t counts[SEVERITY_COUNT] = {0};
-    g_autoptr(GString) line = g_string_new("cudatrace:");
     const char *unlisted = NULL;
 
     for (size_t i = 0; i < report->findings->len; i++)
         counts[((const struct reported_finding *)report->findings->pdata[i])->severity]++;
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        g_string_append_printf(line, "%s %zu %s%s", severity == SEVERITY_ERROR ? "" : ",", counts[severity],
-                               severity_names[severity], plural(counts[severity]));
-        if (counts[severity] && severity < (int)least)
+        fputs(severity == SEVERITY_ERROR ? "cudatrace: " : ", ", out);
+        write_styled(out, counts[severity] ? look->palette.severities[severity] : NULL, "%zu %s%s",
+                     counts[severity], severity_names[severity], plural(counts[severity]));
+        if (counts[severity] && severity < (int)report->options.show)
             unlisted = severity_names[severity];
     }
     if (unlisted)
-        g_string_append_printf(line, " (--show %ss lists them)", unlisted);
-    write_line(out, "%s", line->str);
+        fprintf(out, " (--show %ss lists them)", unlisted);
+    fputc('\n', out);
 }
 
 static void write_trace(const struct reported_trace *trace, FILE *out)
@@ -134,9 +133,9 @@ static void write_gaps(const struct report *report, FILE *out)
     }
 }
 
-void write_summary(const struct report *report, enum severity least, FILE *out)
+void write_summary(const struct report *report, const struct look *look, FILE *out)
 {
-    write_counts(report, least, out);
+    write_counts(report, look, out);
     write_traces(report->traces, out);
     write_versions(report->traces, out);
     for (size_t i = 0; i < report->hints->len; i++)

@@ -2,9 +2,9 @@
 #ifndef ANALYZER_REPORT_SUMMARY_H
 #define ANALYZER_REPORT_SUMMARY_H
 
+#include "analyzer/report/lines.h"
 #include "analyzer/report/report.h"
 
-/* Findings below `least` were not listed. */
-void write_summary(const struct report *report, enum severity least, FILE *out);
+void write_summary(const struct report *report, const struct look *look, FILE *out);
 
 #endif

@@ -8,8 +8,16 @@
 #include "analyzer/report/summary.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
-static void write_memory(const struct reported_finding *finding, FILE *out)
+/* The compilers' colours. */
+static const struct palette colors = {
+    .severities = {[SEVERITY_NOTE] = "1;36", [SEVERITY_WARNING] = "1;35", [SEVERITY_ERROR] = "1;31"},
+    .strong = "1",
+    .source = "32",
+};
+
+static void write_memory(const struct reported_finding *finding, const struct look *look, FILE *out)
 {
     const struct reported_site *allocation = finding->allocation;
     g_autoptr(GString) line = g_string_new(finding->memory);
@@ -21,19 +29,22 @@ static void write_memory(const struct reported_finding *finding, FILE *out)
 
         g_string_append_printf(line, " in %s", frame);
     }
-    if (line->len)
-        write_line(out, LABEL "%s", "memory", line->str);
+    if (!line->len)
+        return;
+    write_styled(out, look->palette.strong, LABEL, "memory");
+    write_line(out, "%s", line->str);
 }
 
-static void write_paragraph(const char *name, const char *text, FILE *out)
+static void write_paragraph(const char *name, const char *text, const struct look *look, FILE *out)
 {
     g_autofree char *label = g_strdup_printf(LABEL, name);
 
     if (text)
-        write_wrapped(out, label, text);
+        write_labelled(out, look->palette.strong, label, text);
 }
 
-static void write_finding(const struct report *report, const struct reported_finding *finding, FILE *out)
+static void write_finding(const struct report *report, const struct reported_finding *finding,
+                          const struct look *look, FILE *out)
 {
     const struct rule *rule = &rules[finding->rule];
     g_autofree char *repeats =
@@ -41,19 +52,32 @@ static void write_finding(const struct report *report, const struct reported_fin
     g_autofree char *processes = describe_processes(report, finding);
 
     /* Never wrapped, so that grep finds a whole heading. */
-    write_line(out, "%s: %s [%s]: %s%s", severity_names[finding->severity], kind_names[rule->kind],
-               rule->name, finding->message, repeats ? repeats : "");
-    write_sites(finding->sites, out);
-    write_memory(finding, out);
-    write_paragraph("where", processes, out);
-    write_paragraph("why", finding->why, out);
-    write_paragraph("fix", finding->fix, out);
+    write_styled(out, look->palette.severities[finding->severity], "%s:", severity_names[finding->severity]);
+    write_styled(out, look->palette.strong, " %s [%s]: %s", kind_names[rule->kind], rule->name,
+                 finding->message);
+    write_line(out, "%s", repeats ? repeats : "");
+    write_sites(finding->sites, look, out);
+    write_memory(finding, look, out);
+    write_paragraph("where", processes, look, out);
+    write_paragraph("why", finding->why, look, out);
+    write_paragraph("fix", finding->fix, look, out);
     fputc('\n', out);
+}
+
+static bool wants_color(const struct report *report, FILE *out)
+{
+    const char *refusal = g_getenv("NO_COLOR"), *terminal = g_getenv("TERM");
+
+    if (report->options.color != COLOR_AUTO)
+        return report->options.color == COLOR_ALWAYS;
+    return !(refusal && *refusal) && terminal && !g_str_equal(terminal, "dumb") && isatty(fileno(out));
 }
 
 void report_write_text(const struct report *report, FILE *out)
 {
     enum severity least = report->options.show;
+    const struct look *look =
+        &(struct look){wants_color(report, out) ? colors : (struct palette){.strong = NULL}, report->sources};
 
     /* With nothing judged, a report of no findings would read as a pass. */
     if (!report->traces->len)
@@ -62,8 +86,8 @@ void report_write_text(const struct report *report, FILE *out)
         const struct reported_finding *finding = report->findings->pdata[i];
 
         if (finding->severity >= least)
-            write_finding(report, finding, out);
+            write_finding(report, finding, look, out);
     }
-    write_post_mortems(report, out);
-    write_summary(report, least, out);
+    write_post_mortems(report, look, out);
+    write_summary(report, look, out);
 }

@@ -36,7 +36,9 @@ TEST(text_shows_both_sites_and_the_allocation)
     g_autofree char *text = report_on(trace_of_build("app", "-g"), "text");
 
     ck_assert(g_str_has_prefix(text, "error: lifetime [double-free]: "));
-    assert_contains(text, INDENT "release  double_free.c:14\n" INDENT "main  double_free.c:26\n");
+    assert_contains(text,
+                    INDENT "release  double_free.c:14\n" INDENT
+                           "  | failures += cuMemFree_v2(pointer) != 0;\n" INDENT "main  double_free.c:26\n");
     assert_contains(text, INDENT "main  double_free.c:25\n");
     assert_contains(text, "from cuMemAlloc in main  double_free.c:24\n");
     assert_contains(text, "cudatrace: 1 error, 0 warnings, 0 notes\n");
@@ -122,7 +124,7 @@ TABLE_TEST(library_frames_fold, stacks)
 
     for (const struct frame *const *frame = stacks[row].frames; *frame; frame++)
         g_array_append_vals(stack, *frame, 1);
-    write_stack(stack, out);
+    write_stack(&(struct reported_site){.stack = stack}, &(struct look){.sources = NULL}, out);
     fclose(out);
 
     g_autoptr(GString) unindented = g_string_new(text);
