@@ -1,9 +1,11 @@
 # make        the recorder and the analyzer
+# make install, uninstall, dist  see packaging/rules.mk
 # make check  the Check suites (scripts/test runs these and the test programs)
 
 VERSION := 0.1.0
 BUILD ?= build
-CUDA_HOME := $(shell CUDA_HOME='$(CUDA_HOME)' scripts/cuda-home)
+# Relative if it is in the checkout, whose own path may have a space.
+CUDA_HOME := $(subst $(CURDIR)/.toolkit,.toolkit,$(shell CUDA_HOME='$(CUDA_HOME)' scripts/cuda-home))
 
 OPTIMIZE := -O2
 CFLAGS ?= $(OPTIMIZE) -g
@@ -63,6 +65,7 @@ $(BUILD)/obj/kernels/%.fatbin: kernels/%.cu kernels/footprint.h | prerequisites
 	mkdir -p $(@D) && $(NVCC) --fatbin --threads 0 -I. $(NVCC_FLAGS) \
 	    $(foreach code,$(GPU_CODES),-gencode arch=$(code:sm_%=compute_%),code=$(code)) $< -o $@
 
+$(BUILD)/obj/analyzer/checks/rules_page.o: docs/rules.md
 $(BUILD)/obj/preload/measure/device_code.o: $(FATBINS)
 $(BUILD)/obj/preload/measure/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
 
@@ -90,6 +93,7 @@ print-tidy-flags:
 clean:
 	rm -rf $(BUILD)
 
+-include packaging/rules.mk
 -include tests/standin/rules.mk
 -include tests/rules.mk
 -include tests/analyzer/rules.mk

@@ -24,6 +24,7 @@ struct command {
 };
 
 extern const struct command analyze_command, run_command, dump_command, kernels_command, pack_command;
+extern const struct command explain_command, doctor_command;
 
 #define HELP_OPTION                                                                                          \
     {                                                                                                        \

@@ -1,4 +1,5 @@
 #include "analyzer/cli/child.h"
+#include "analyzer/cli/recorder.h"
 #include "analyzer/cli/search.h"
 #include "analyzer/cli/verdict.h"
 #include "trace/size.h"
@@ -97,25 +98,6 @@ static struct run_options parse_options(int argc, char **argv)
     return options;
 }
 
-static char *find_recorder(void)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-
-    if (!self) {
-        say("cannot find " RECORDER_NAME ", because /proc/self/exe cannot be read");
-        return NULL;
-    }
-
-    g_autofree char *recorder = g_canonicalize_filename("../../lib/" RECORDER_NAME, self);
-    if (access(recorder, R_OK) != 0)
-        say("cannot use the recorder %s: %s", recorder, g_strerror(errno));
-    else if (strchr(recorder, ':'))
-        say("cannot use the recorder %s: LD_PRELOAD cannot hold a path with a colon", recorder);
-    else
-        return g_steal_pointer(&recorder);
-    return NULL;
-}
-
 static char *make_run_folder(const char *parent)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
@@ -128,29 +110,12 @@ static char *make_run_folder(const char *parent)
     return NULL;
 }
 
-/* The program's own entries stay first: AddressSanitizer, for one, insists on that. */
-static char **append_to_list(char **environment, const char *name, const char *entry)
-{
-    const char *own = variable_or(name, NULL);
-    g_autofree char *list = own ? g_strconcat(own, ":", entry, NULL) : g_strdup(entry);
-
-    return g_environ_setenv(environment, name, list, true);
-}
-
 static char **recording_environment(const struct run_options *options, const char *recorder,
                                     const char *folder)
 {
     g_autofree char *absolute_folder = realpath(folder, NULL);
-    char **environment = g_get_environ();
+    char **environment = recorder_preload(g_get_environ(), recorder);
 
-    /* A space splits LD_PRELOAD, but not LD_LIBRARY_PATH. */
-    if (strchr(recorder, ' ')) {
-        g_autofree char *libraries = g_path_get_dirname(recorder);
-
-        environment = append_to_list(environment, "LD_LIBRARY_PATH", libraries);
-        recorder = RECORDER_NAME;
-    }
-    environment = append_to_list(environment, "LD_PRELOAD", recorder);
     environment =
         g_environ_setenv(environment, "CUDATRACE_DIR", absolute_folder ? absolute_folder : folder, true);
     environment = g_environ_setenv(environment, "CUDATRACE_MAX_SIZE", options->max_size, true);
@@ -207,10 +172,13 @@ static int report_on_run(const struct run_options *options, const char *folder, 
 
 static int record_and_judge(const struct run_options *options, char **program)
 {
-    g_autofree char *recorder = find_recorder();
+    g_autoptr(GError) error = NULL;
+    g_autofree char *recorder = recorder_find(&error);
     g_autofree char *folder = recorder ? make_run_folder(options->folder) : NULL;
     int status = STATUS_TROUBLE;
 
+    if (!recorder)
+        say("%s", error->message);
     if (!folder)
         return status;
 

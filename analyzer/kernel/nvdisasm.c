@@ -59,10 +59,9 @@ char *nvdisasm_find(GError **error)
     if (!path)
         path = in_checkout();
     if (!path)
-        g_set_error_literal(
-            error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
-            "nvdisasm was not found; run scripts/setup, or `pip install nvidia-cuda-nvdisasm` "
-            "and set CUDATRACE_NVDISASM to the program");
+        g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
+                            "nvdisasm was not found; `pip install nvidia-cuda-nvdisasm` and set "
+                            "CUDATRACE_NVDISASM to the program");
     return path;
 }
 

@@ -133,6 +133,15 @@ static void write_gaps(const struct report *report, FILE *out)
     }
 }
 
+static void write_pointer_to_manual(const struct report *report, FILE *out)
+{
+    const struct reported_finding *gravest = report->findings->len ? report->findings->pdata[0] : NULL;
+
+    if (gravest && gravest->severity >= report->options.show)
+        write_line(out, "help: 'cudatrace explain %s' shows a wrong and a right example",
+                   rules[gravest->rule].name);
+}
+
 void write_summary(const struct report *report, const struct look *look, FILE *out)
 {
     write_counts(report, look, out);
@@ -140,5 +149,6 @@ void write_summary(const struct report *report, const struct look *look, FILE *o
     write_versions(report->traces, out);
     for (size_t i = 0; i < report->hints->len; i++)
         write_wrapped(out, "hint: ", report->hints->pdata[i]);
+    write_pointer_to_manual(report, out);
     write_gaps(report, out);
 }

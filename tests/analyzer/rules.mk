@@ -13,3 +13,13 @@ $(APP_BUILD)/%.static: testapps/%.cu $(APP_HEADERS) $(STANDIN_BUILD)/libcudart_s
 	$(COMPILE_APP) -O2 -cudart static -L$(STANDIN_BUILD)
 
 check-analyzer: $(foreach app,api_misuse mutex_handover,$(APP_BUILD)/$(app).shared $(APP_BUILD)/$(app).static)
+
+# What `cudatrace doctor` is shown.
+DOCTOR_LIBRARIES := $(TEST_BUILD)/broken/libcuda.so.1 $(TEST_BUILD)/idle/libsanitizer-public.so
+
+$(TEST_BUILD)/broken/libcuda.so.1: tests/fixtures/broken_driver.c
+$(TEST_BUILD)/idle/libsanitizer-public.so: tests/fixtures/idle_sanitizer.c
+$(DOCTOR_LIBRARIES):
+	mkdir -p $(@D) && $(CC) -shared -fPIC $(CFLAGS) $^ -o $@
+
+check-analyzer: $(DOCTOR_LIBRARIES)
