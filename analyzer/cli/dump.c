@@ -1,149 +1,90 @@
-#include "analyzer/cli/arguments.h"
 #include "analyzer/cli/folder_options.h"
-#include "analyzer/read/results.h"
-
-#include <errno.h>
-#include <inttypes.h>
-#include <signal.h>
-#include <time.h>
+#include "analyzer/cli/subject.h"
+#include "analyzer/cli/viewing.h"
+#include "analyzer/views/filter.h"
+#include "analyzer/views/listing.h"
 
 enum {
     OPTION_STACKS = FOLDER_OPTIONS_END,
-    NS_PER_US = 1000,
-    NS_PER_SECOND = 1000000000
+    OPTION_LINE_FORMAT,
+    OPTION_LAST,
+    OPTION_FILTER /* plus its kind */
 };
 
-static void append_time(GString *line, uint64_t nanoseconds)
+static const struct {
+    const char *option, *takes;
+} filters[FILTER_KIND_COUNT] = {
+    [FILTER_THREAD] = {"--thread", "one thread id or name"},
+    [FILTER_STREAM] = {"--stream", "one stream number, handle (0x...) or name"},
+    [FILTER_CALL] = {"--call", "one name or pattern, such as cudaMalloc or 'cudaMemcpy*'"},
+    [FILTER_ADDRESS] = {"--address", "one address, such as 0x7f0000000000"},
+};
+
+static void say_what_matched_nothing(const GArray *filter, uint64_t accepted)
 {
-    time_t seconds = (time_t)(nanoseconds / NS_PER_SECOND);
-    struct tm local = {0};
+    bool has_said = false;
 
-    localtime_r(&seconds, &local);
-    g_string_append_printf(line, "%02d:%02d:%02d.%06" PRIu64, local.tm_hour, local.tm_min, local.tm_sec,
-                           nanoseconds % NS_PER_SECOND / NS_PER_US);
-}
+    for (guint i = 0; i < filter->len; i++) {
+        const struct filter_value *value = &g_array_index(filter, struct filter_value, i);
 
-static void append_context(GString *line, const struct trace *trace, uint16_t id)
-{
-    const struct trace_context *context = trace_context(trace, id);
-
-    if (!context)
-        g_string_append(line, " ctx-/dev- ");
-    else if (context->device < 0)
-        g_string_append_printf(line, " ctx%u/dev? ", id);
-    else
-        g_string_append_printf(line, " ctx%u/dev%d ", id, context->device);
-}
-
-static void append_names(GString *line, const struct trace *trace, const struct trace_call *head)
-{
-    const char *runtime = trace_api_name(trace, head->runtime_api),
-               *driver = trace_api_name(trace, head->api);
-
-    if (runtime)
-        g_string_append_printf(line, "%s%s", runtime, driver ? " > " : "");
-    if (driver || !runtime)
-        g_string_append(line, driver ? driver : "?");
-}
-
-static void append_outcome(GString *line, const struct trace_call *head)
-{
-    if (head->flags & TRACE_CALL_NO_RESULT)
-        g_string_append(line, " = ?");
-    else if (!head->span)
-        g_string_append(line, " <unfinished>");
-    else
-        g_string_append_printf(line, " = %s%s <%.6f>", result_name(head->result, head->runtime_api),
-                               head->flags & TRACE_CALL_HANDLED ? " (handled)" : "",
-                               (double)head->duration * TRACE_DURATION_UNIT_NS / NS_PER_SECOND);
-}
-
-static void append_stack(GString *line, const GArray *frames)
-{
-    for (guint i = 0; i < frames->len; i++) {
-        const struct frame *frame = &g_array_index(frames, struct frame, i);
-
-        g_string_append_printf(line, "    %s  ", frame->function ? frame->function : "?");
-        if (frame->file)
-            g_string_append_printf(line, "%s:%u\n", frame->file, frame->line);
-        else
-            g_string_append_printf(line, "%s+%#" PRIx64 "\n", frame->module ? frame->module : "?",
-                                   frame->offset);
+        if (!value->has_matched)
+            say("no call matches %s %s", filters[value->kind].option, value->text);
+        has_said |= !value->has_matched;
     }
+    if (filter->len && !accepted && !has_said)
+        say("no call matches all of these filters at once");
 }
 
-/* False, with errno set, if the output failed. */
-static bool print_calls(struct trace *trace, struct symbols *symbols, bool with_stacks)
+static int dump_file(const char *path, const struct listing_options *options, const struct folders *folders)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    struct subject subject;
 
-    for (const struct call *call; (call = trace_next(trace)); g_string_truncate(line, 0)) {
-        append_time(line, call->head.time);
-        g_string_append_printf(line, " %u", call->head.thread);
-        append_context(line, trace, call->head.context);
-        append_names(line, trace, &call->head);
-        g_string_append_c(line, '(');
-        append_arguments(line, trace, symbols, call);
-        g_string_append_c(line, ')');
-        append_outcome(line, &call->head);
-        g_string_append_c(line, '\n');
-        if (with_stacks)
-            append_stack(line, symbols_stack(symbols, call->head.stack));
-        if (fputs(line->str, stdout) == EOF)
-            return false;
-    }
-    return fflush(stdout) == 0;
-}
-
-static void say_what_is_missing(const struct trace_facts *facts)
-{
-    if (facts->header.horizon)
-        say("%s wrapped: of its oldest calls, only some that create or end objects remain", facts->path);
-    if (facts->damaged)
-        say("%s is cut or damaged after these calls", facts->path);
-    else if (facts->header.flags & TRACE_FILE_STOPPED)
-        say("%s ends before its process did: the recorder stopped", facts->path);
-}
-
-static int dump_file(const char *path, bool with_stacks, const struct folders *folders)
-{
-    struct trace *trace = open_trace_or_say(path);
-    int status = STATUS_CLEAN;
-
-    if (!trace)
+    if (!subject_open(&subject, path, folders))
         return STATUS_TROUBLE;
 
-    /* A reader such as `head` may leave early; that is no failure. */
-    signal(SIGPIPE, SIG_IGN);
+    FILE *out = open_view(NULL);
+    uint64_t accepted = list_calls(subject.trace, subject.symbols, subject.kernels, options, out);
+    enum view_end end = close_view(out, NULL);
 
-    struct symbols *symbols = symbols_new(trace);
-    symbols_use_folders(symbols, folders);
-    if (print_calls(trace, symbols, with_stacks)) {
-        say_what_is_missing(trace_facts(trace));
-    } else if (errno != EPIPE) {
-        say("cannot write standard output: %s", g_strerror(errno));
-        status = STATUS_TROUBLE;
+    if (end == VIEW_WRITTEN) {
+        say_what_matched_nothing(options->filter, accepted);
+        say_what_is_missing(subject.trace);
     }
-    symbols_free(symbols);
-    trace_close(trace);
-    return status;
+    subject_close(&subject);
+    return end == VIEW_FAILED ? STATUS_TROUBLE : STATUS_CLEAN;
+}
+
+static void add_filter(GArray *filter, enum filter_kind kind, const char *text)
+{
+    struct filter_value value;
+
+    if (!filter_parse(kind, text, &value))
+        usage_error(&dump_command, "%s takes %s, not '%s'", filters[kind].option, filters[kind].takes, text);
+    g_array_append_val(filter, value);
 }
 
 static int dump_main(int argc, char **argv)
 {
+    g_autoptr(GArray) filter = g_array_new(FALSE, FALSE, sizeof(struct filter_value));
+    struct listing_options options = {filter, .write = write_call_text};
     struct folders *folders = NULL;
-    bool with_stacks = false;
 
     for (int option; (option = next_option(&dump_command, argc, argv)) != -1;) {
-        if (option == OPTION_STACKS)
-            with_stacks = true;
+        if (option >= OPTION_FILTER)
+            add_filter(filter, option - OPTION_FILTER, optarg);
+        else if (option == OPTION_STACKS)
+            options.with_stacks = true;
+        else if (option == OPTION_LINE_FORMAT)
+            options.write = chooses_format(&dump_command, optarg, "jsonl") ? write_call_json : write_call_text;
+        else if (option == OPTION_LAST)
+            options.last = parse_count(&dump_command, "--last", optarg, 1);
         else
             add_folder_option(&folders, &dump_command, option, optarg);
     }
     if (argc - optind != 1)
         usage_error(&dump_command, "dump takes one trace");
 
-    int status = dump_file(argv[optind], with_stacks, folders);
+    int status = dump_file(argv[optind], &options, folders);
     folders_free(folders);
     return status;
 }
@@ -152,11 +93,29 @@ const struct command dump_command = {
     .name = "dump",
     .operands = "[OPTION]... TRACE",
     .summary = "List a trace's calls, one a line.",
-    .help = "  --stacks              follow each call with its call stack\n" FOLDER_HELP "\n"
+    .help = "  --thread THREAD       only calls of this thread: an id or a name\n"
+            "  --stream STREAM       only calls on this stream: its number in reports, a handle (0x...),\n"
+            "                        a name, legacy, per-thread or default\n"
+            "  --call NAME           only this runtime or driver call; * and ? are wildcards\n"
+            "  --address ADDRESS     only calls whose range or allocation holds it\n"
+            "  --last N              only the last N of the calls that match\n"
+            "  --format text|jsonl   jsonl prints a JSON object on each line\n"
+            "  --stacks              follow each call with its call stack\n" FOLDER_HELP "\n"
+            "A repeated filter matches any of its values; different filters must all match.\n"
             "A line reads: time thread context/device runtime > driver(arguments) = result <seconds>\n",
     .short_options = ":h",
     .options =
         (const struct option[]){
-            {"stacks", no_argument, NULL, OPTION_STACKS}, FOLDER_OPTIONS, HELP_OPTION, {0}},
+            {"thread", required_argument, NULL, OPTION_FILTER + FILTER_THREAD},
+            {"stream", required_argument, NULL, OPTION_FILTER + FILTER_STREAM},
+            {"call", required_argument, NULL, OPTION_FILTER + FILTER_CALL},
+            {"address", required_argument, NULL, OPTION_FILTER + FILTER_ADDRESS},
+            {"last", required_argument, NULL, OPTION_LAST},
+            {"format", required_argument, NULL, OPTION_LINE_FORMAT},
+            {"stacks", no_argument, NULL, OPTION_STACKS},
+            FOLDER_OPTIONS,
+            HELP_OPTION,
+            {0},
+        },
     .main = dump_main,
 };

@@ -3,6 +3,7 @@
 #include "analyzer/cli/comparison.h"
 #include "analyzer/cli/subject.h"
 #include "analyzer/model/declared.h"
+#include "analyzer/report/lines.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -119,7 +120,8 @@ static void print_tally(struct symbols *symbols, const struct tally *tally)
     const char *name = symbols_kernel_name(symbols, tally->kernel);
     const struct counts *counts = &tally->counts;
 
-    printf("%s\n  ", name ? name : "?");
+    write_line(stdout, "%s", name ? name : "?");
+    fputs("  ", stdout);
     print_launch_count(counts->launches);
     printf("%" PRIu64 " attributed, %" PRIu64 " exhaustive", counts->attributed, counts->exhaustive);
     if (counts->read < counts->launches)

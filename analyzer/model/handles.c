@@ -141,6 +141,11 @@ struct stream *add_stream(struct model *model, uint64_t handle, struct life life
     return stream;
 }
 
+struct stream *find_stream(const struct model *model, uint64_t handle)
+{
+    return table_get(&model->streams, handle);
+}
+
 struct event *find_event(const struct model *model, uint64_t handle)
 {
     return table_get(&model->events, handle);
@@ -240,7 +245,7 @@ static struct stream *per_thread_stream(struct model *model, struct thread *thre
 }
 
 /* Every payload that has a stream starts with it. */
-static bool uses_stream(const struct call *call)
+bool uses_stream(const struct call *call)
 {
     enum trace_op op = call->head.record.op;
 

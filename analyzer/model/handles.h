@@ -11,6 +11,7 @@ enum {
 void handles_init(struct model *model);
 void handles_clear(struct model *model);
 
+bool uses_stream(const struct call *call);
 void resolve_step(struct model *model, const struct call *call, struct step *step);
 
 /* A call that succeeded on an unknown or ended handle shows that it was made unseen. */
@@ -19,6 +20,7 @@ void adopt_unknown_handles(struct model *model, struct step *step);
 struct life life_from(const struct step *step);
 
 struct context *find_context(const struct model *model, uint64_t handle);
+struct stream *find_stream(const struct model *model, uint64_t handle);
 struct event *find_event(const struct model *model, uint64_t handle);
 
 struct context *add_context(struct model *model, uint64_t handle, int device, bool is_primary);

@@ -1,0 +1,374 @@
+#include "analyzer/views/arguments.h"
+
+#include "analyzer/checks/phrases.h"
+#include "analyzer/read/call.h"
+#include "analyzer/views/amounts.h"
+#include "analyzer/views/values.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    ARGUMENT_BYTES_SHOWN = 32
+};
+
+/* For struct trace_handles: what `object` is, and the fields that mean something even when 0. */
+static const struct {
+    const char *object, *other; /* the latter if `event` holds no event */
+    bool stream, event, device;
+} handle_fields[TRACE_OP_COUNT] = {
+    [TRACE_OP_SET_DEVICE] = {.device = true},
+    [TRACE_OP_PRIMARY_RETAIN... TRACE_OP_CONTEXT_CREATE] = {"context", .device = true},
+    [TRACE_OP_CONTEXT_DESTROY... TRACE_OP_CONTEXT_WAIT] = {"context"},
+    [TRACE_OP_PEER_ENABLE... TRACE_OP_PEER_DISABLE] = {"peer"},
+    [TRACE_OP_STREAM_CREATE... TRACE_OP_STREAM_QUERY] = {.stream = true},
+    [TRACE_OP_STREAM_WAIT] = {.stream = true, .event = true},
+    [TRACE_OP_EVENT_CREATE... TRACE_OP_EVENT_QUERY] = {.event = true},
+    [TRACE_OP_EVENT_ELAPSED] = {"start", .event = true},
+    [TRACE_OP_MODULE_LOAD... TRACE_OP_MODULE_UNLOAD] = {"module"},
+    [TRACE_OP_GREEN_CREATE] = {"green", .device = true},
+    [TRACE_OP_GREEN_CONTEXT] = {"context", .other = "green"},
+    [TRACE_OP_HOST_FUNCTION... TRACE_OP_HOST_FUNCTION_START] = {"number"},
+    [TRACE_OP_NODE_MADE] = {"node"},
+    [TRACE_OP_GRAPH_DEFINE... TRACE_OP_GRAPH_DESTROY] = {"graph", .other = "node"},
+};
+
+const char *const memory_kind_names[TRACE_MEMORY_KIND_COUNT] = {
+    [TRACE_MEMORY_UNKNOWN] = "unknown",
+    [TRACE_MEMORY_PAGEABLE] = "pageable",
+    [TRACE_MEMORY_DEVICE] = "device",
+    [TRACE_MEMORY_PINNED] = "pinned",
+    [TRACE_MEMORY_REGISTERED] = "registered",
+    [TRACE_MEMORY_MANAGED] = "managed",
+    [TRACE_MEMORY_GLOBAL] = "global",
+    [TRACE_MEMORY_FOREIGN] = "foreign",
+    [TRACE_MEMORY_POOL] = "pool",
+    [TRACE_MEMORY_RESERVED] = "reserved",
+};
+
+static const char *const side_names[] = {
+    [TRACE_SIDE_UNSTATED] = "any", [TRACE_SIDE_HOST] = "host",     [TRACE_SIDE_DEVICE] = "device",
+    [TRACE_SIDE_ARRAY] = "array",  [TRACE_SIDE_SYMBOL] = "symbol", [TRACE_SIDE_INVALID] = "invalid",
+};
+
+/* Has either a line or an object. */
+struct writer {
+    const struct listed_call *listed;
+    GString *line;
+    json_t *object;
+};
+
+static void G_GNUC_PRINTF(2, 3) add_text(GString *line, const char *format, ...)
+{
+    va_list arguments;
+
+    if (!strchr("([", line->str[line->len - 1]))
+        g_string_append(line, ", ");
+    va_start(arguments, format);
+    g_string_append_vprintf(line, format, arguments);
+    va_end(arguments);
+}
+
+static void add_word(const struct writer *out, const char *name, const char *word)
+{
+    if (out->line)
+        add_text(out->line, "%s=%s", name, word ? word : "?");
+    else
+        set_field(out->object, name, text_value(word));
+}
+
+static void add_hex(const struct writer *out, const char *name, uint64_t value)
+{
+    if (out->line)
+        add_text(out->line, "%s=%#" PRIx64, name, value);
+    else
+        set_field(out->object, name, hex_value(value));
+}
+
+static void add_number(const struct writer *out, const char *name, uint64_t value)
+{
+    if (out->line)
+        add_text(out->line, "%s=%" PRIu64, name, value);
+    else
+        set_field(out->object, name, count_value(value));
+}
+
+static void add_device(const struct writer *out, int device)
+{
+    if (out->line)
+        add_text(out->line, "device=%d", device);
+    else
+        set_field(out->object, "device", json_integer(device));
+}
+
+static void add_mark(const struct writer *out, const char *name)
+{
+    if (out->line)
+        add_text(out->line, "%s", name);
+    else
+        set_field(out->object, name, json_true());
+}
+
+static void add_dimensions(const struct writer *out, const char *name, const uint32_t sizes[3])
+{
+    if (out->line)
+        add_text(out->line, "%s=%ux%ux%u", name, sizes[0], sizes[1], sizes[2]);
+    else
+        set_field(out->object, name,
+                  json_pack("[ooo]", count_value(sizes[0]), count_value(sizes[1]), count_value(sizes[2])));
+}
+
+static void add_unless_zero(const struct writer *out, const char *name, uint64_t value)
+{
+    if (value)
+        add_hex(out, name, value);
+}
+
+static void add_stream(const struct writer *out, const struct call *call, uint64_t stream, bool even_if_zero)
+{
+    const struct stream_label *label = out->listed->stream;
+
+    if (!stream && !even_if_zero && !(call->head.flags & TRACE_CALL_ASYNC))
+        return;
+    if (!stream)
+        stream = call->head.flags & TRACE_CALL_PER_THREAD ? TRACE_STREAM_PER_THREAD : TRACE_STREAM_LEGACY;
+    if (stream <= TRACE_STREAM_PER_THREAD)
+        add_word(out, "stream", stream == TRACE_STREAM_LEGACY ? "legacy" : "per-thread");
+    else
+        add_hex(out, "stream", stream);
+    if (out->line && label && label->number) {
+        g_autofree char *name = stream_name(label);
+
+        g_string_append_printf(out->line, " <%s>", name);
+    }
+}
+
+static void add_handles(const struct writer *out, const struct call *call)
+{
+    const struct trace_handles *handles = &call->handles;
+    enum trace_op op = call->head.record.op;
+
+    if (handle_fields[op].device || handles->device > 0)
+        add_device(out, handles->device);
+    add_unless_zero(out, handle_fields[op].object ? handle_fields[op].object : "object", handles->object);
+    if (handle_fields[op].event || handles->event)
+        add_hex(out, handle_fields[op].other ? handle_fields[op].other : "event", handles->event);
+    if (op != TRACE_OP_STREAM_CREATE || handles->stream)
+        add_stream(out, call, handles->stream, handle_fields[op].stream);
+    add_unless_zero(out, "flags", handles->flags);
+}
+
+static void add_memory(const struct writer *out, const struct call *call)
+{
+    const struct trace_memory *memory = &call->memory;
+
+    add_hex(out, "address", memory->address);
+    if (memory->size || call->head.record.op == TRACE_OP_ALLOCATE)
+        add_number(out, "size", memory->size);
+    if (memory->kind)
+        add_word(out, "kind", memory_kind_names[memory->kind]);
+    add_unless_zero(out, call->head.record.op >= TRACE_OP_WAIT_VALUE ? "value" : "module", memory->owner);
+    add_stream(out, call, memory->stream, false);
+    add_unless_zero(out, "flags", memory->flags);
+}
+
+static void add_operand(const struct writer *out, const struct trace_copy *copy, enum trace_operand operand)
+{
+    static const struct {
+        const char *address, *kind, *pitch, *slice;
+    } names[] = {[TRACE_TARGET] = {"target", "target_kind", "target_pitch", "target_slice"},
+                 [TRACE_SOURCE] = {"source", "source_kind", "source_pitch", "source_slice"}};
+
+    add_hex(out, names[operand].address, copy->address[operand]);
+    if (copy->found[operand] && out->line)
+        g_string_append_printf(out->line, " <%s>", memory_kind_names[copy->found[operand]]);
+    else if (copy->found[operand])
+        add_word(out, names[operand].kind, memory_kind_names[copy->found[operand]]);
+    if (copy->height > 1 || copy->depth > 1)
+        add_number(out, names[operand].pitch, copy->pitch[operand]);
+    if (copy->depth > 1)
+        add_number(out, names[operand].slice, copy->slice_pitch[operand]);
+}
+
+static void add_copy_size(const struct writer *out, const struct trace_copy *copy)
+{
+    if (copy->height == 1 && copy->depth == 1) {
+        add_number(out, "size", copy->width);
+    } else if (out->line) {
+        add_text(out->line, "size=%" PRIu64 "x%" PRIu64 "x%" PRIu64, copy->width, copy->height, copy->depth);
+    } else {
+        add_number(out, "size", copy_bytes(copy));
+        add_number(out, "width", copy->width);
+        add_number(out, "height", copy->height);
+        add_number(out, "depth", copy->depth);
+    }
+}
+
+static void add_copy(const struct writer *out, const struct call *call)
+{
+    const struct trace_copy *copy = &call->copy;
+    bool has_source = call->head.record.op == TRACE_OP_COPY;
+
+    add_operand(out, copy, TRACE_TARGET);
+    if (has_source)
+        add_operand(out, copy, TRACE_SOURCE);
+    add_copy_size(out, copy);
+    if (has_source && (copy->stated[TRACE_SOURCE] || copy->stated[TRACE_TARGET])) {
+        g_autofree char *direction = g_strconcat(side_names[copy->stated[TRACE_SOURCE]], "-to-",
+                                                 side_names[copy->stated[TRACE_TARGET]], NULL);
+
+        add_word(out, "direction", direction);
+    }
+    add_stream(out, call, copy->stream, false);
+    add_unless_zero(out, "flags", copy->flags);
+}
+
+/* A scalar as a number, and anything larger as its first `shown` bytes. NULL if it was not recorded. */
+static char *describe_parameter(const struct call *call, struct trace_parameter parameter, size_t shown)
+{
+    static const char digits[] = "0123456789abcdef";
+    uint64_t value = 0;
+
+    if ((uint32_t)parameter.offset + parameter.size > call->launch.argument_bytes)
+        return NULL;
+
+    const unsigned char *bytes = call->tail + parameter.offset;
+    if (parameter.size <= sizeof value) {
+        memcpy(&value, bytes, parameter.size);
+        return g_strdup_printf("%#" PRIx64, value);
+    }
+
+    GString *text = g_string_new("{");
+    for (size_t i = 0; i < MIN(parameter.size, shown); i++) {
+        g_string_append_c(text, digits[bytes[i] >> 4]);
+        g_string_append_c(text, digits[bytes[i] & 0xf]);
+    }
+    return g_string_free(g_string_append(text, parameter.size > shown ? "...}" : "}"), FALSE);
+}
+
+static void add_parameters(const struct writer *out, const struct trace_kernel *kernel, const struct call *call)
+{
+    json_t *list = out->line ? NULL : json_array();
+
+    if (out->line)
+        add_text(out->line, "arguments=[");
+    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
+        g_autofree char *value =
+            describe_parameter(call, kernel->parameters[i], out->line ? ARGUMENT_BYTES_SHOWN : SIZE_MAX);
+
+        if (out->line)
+            add_text(out->line, "%s", value ? value : "?");
+        else
+            json_array_append_new(list, text_value(value));
+    }
+    if (out->line)
+        g_string_append_c(out->line, ']');
+    else
+        set_field(out->object, "arguments", list);
+}
+
+static void add_launch(const struct writer *out, const struct call *call)
+{
+    const struct trace_launch *launch = &call->launch;
+    const struct kernel *kernel = trace_kernel(out->listed->trace, launch->kernel);
+
+    add_word(out, "kernel", symbols_kernel_name(out->listed->symbols, launch->kernel));
+    add_dimensions(out, "grid", launch->grid);
+    add_dimensions(out, "block", launch->block);
+    if (launch->shared_bytes)
+        add_number(out, "shared", launch->shared_bytes);
+    add_stream(out, call, launch->stream, true);
+    add_unless_zero(out, "flags", launch->flags);
+    if (kernel && kernel->definition->parameter_count)
+        add_parameters(out, kernel->definition, call);
+}
+
+static void add_arguments(const struct writer *out, const struct call *call);
+
+static void add_graph_part(const struct writer *out, const struct call *call)
+{
+    struct call action;
+
+    add_hex(out, "graph", call->part.graph);
+    if (call->head.record.op == TRACE_OP_GRAPH_EDGES) {
+        add_number(out, "edges", call->tail_size / (2 * sizeof(uint64_t)));
+        return;
+    }
+    add_hex(out, "node", call->part.node);
+    if (call_decode_action(call, &action) && op_payload(action.head.record.op) != PAYLOAD_GRAPH_PART)
+        add_arguments(out, &action);
+}
+
+static void add_range(const struct writer *out, const struct trace_range *range)
+{
+    static const char *const modes[] = {
+        [TRACE_RANGE_READ] = "read", [TRACE_RANGE_WRITE] = "write", [TRACE_RANGE_ATOMIC] = "atomic"};
+    const char *mode = modes[range->mode];
+
+    if (out->line) {
+        add_text(out->line, "%s=%#" PRIx64 "+%" PRIu64, mode, range->start, range->width);
+        if (range->rows > 1)
+            g_string_append_printf(out->line, "x%" PRIu32 "/%" PRIu64, range->rows, range->pitch);
+        return;
+    }
+    if (!json_object_get(out->object, mode))
+        set_field(out->object, mode, json_array());
+    json_array_append_new(json_object_get(out->object, mode),
+                          json_pack("{so so so so}", "address", hex_value(range->start), "width",
+                                    count_value(range->width), "rows", count_value(range->rows), "pitch",
+                                    count_value(range->pitch)));
+}
+
+static void add_measured(const struct writer *out, const struct trace_measured *measured)
+{
+    const struct trace_measurement *measurement = trace_measurement(out->listed->trace, measured->measurement);
+
+    add_number(out, "launch", measured->launch);
+    add_unless_zero(out, "node", measured->node);
+    for (uint32_t i = 0; measurement && i < measurement->range_count; i++)
+        add_range(out, &measurement->ranges[i]);
+    if (measurement && measurement->flags & TRACE_MEASUREMENT_PARTIAL)
+        add_mark(out, "partial");
+}
+
+static void add_arguments(const struct writer *out, const struct call *call)
+{
+    switch (op_payload(call->head.record.op)) {
+    case PAYLOAD_HANDLES:
+        add_handles(out, call);
+        break;
+    case PAYLOAD_MEMORY:
+        add_memory(out, call);
+        break;
+    case PAYLOAD_COPY:
+        add_copy(out, call);
+        break;
+    case PAYLOAD_LAUNCH:
+        add_launch(out, call);
+        break;
+    case PAYLOAD_GRAPH_PART:
+        add_graph_part(out, call);
+        break;
+    case PAYLOAD_MEASURED:
+        add_measured(out, &call->measured);
+        break;
+    case PAYLOAD_NONE:
+        if (call->head.record.op == TRACE_OP_UNMODELLED)
+            add_mark(out, out->line ? "..." : "unrecorded");
+    }
+    if (call->head.flags & TRACE_CALL_CAPTURED)
+        add_mark(out, "captured");
+}
+
+void append_arguments(GString *line, const struct listed_call *listed)
+{
+    add_arguments(&(struct writer){listed, .line = line}, listed->call);
+}
+
+json_t *convert_arguments(const struct listed_call *listed)
+{
+    struct writer out = {listed, .object = json_object()};
+
+    add_arguments(&out, listed->call);
+    return out.object;
+}
