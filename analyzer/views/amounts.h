@@ -34,9 +34,19 @@ static inline uint64_t call_end_time(const struct call *call)
     return capped_sum(call->head.time, call_nanoseconds(call));
 }
 
-static inline bool call_is_open(const struct call *call)
+/* From the first call that no wrap has touched to the end of the last. */
+struct period {
+    uint64_t start, end;
+    bool has_begun;
+};
+
+static inline void period_extend(struct period *period, const struct trace *trace, const struct call *call)
 {
-    return !call->head.span && !(call->head.flags & TRACE_CALL_NO_RESULT);
+    if (call->head.entry <= trace_facts(trace)->header.horizon && call->head.span)
+        return;
+    period->start = period->has_begun ? MIN(period->start, call->head.time) : call->head.time;
+    period->end = MAX(period->end, call_end_time(call));
+    period->has_begun = true;
 }
 
 #endif

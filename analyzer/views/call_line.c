@@ -3,6 +3,7 @@
 #include "analyzer/read/results.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/views/amounts.h"
+#include "analyzer/views/records.h"
 #include "analyzer/views/values.h"
 
 #include <inttypes.h>
@@ -127,7 +128,7 @@ void write_call_json(const struct listed_call *listed, bool with_stack, FILE *ou
     set_field(object, "thread", count_value(head->thread));
     set_field(object, "thread_name", text_value(trace_name(trace, call->names.thread)));
     set_field(object, "context", context ? count_value(head->context) : NULL);
-    set_field(object, "device", context && context->device >= 0 ? json_integer(context->device) : NULL);
+    set_field(object, "device", context ? device_value(context->device) : NULL);
     set_field(object, "stream", stream_value(listed->stream));
     set_field(object, "call", text_value(trace_api_name(trace, head->runtime_api ? head->runtime_api : head->api)));
     set_field(object, "driver_call", text_value(trace_api_name(trace, head->api)));

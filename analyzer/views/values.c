@@ -29,6 +29,11 @@ json_t *seconds_value(uint64_t nanoseconds)
     return json_real((double)nanoseconds / NS_PER_SECOND);
 }
 
+json_t *device_value(int device)
+{
+    return device < 0 ? json_null() : json_integer(device);
+}
+
 json_t *stream_value(const struct stream_label *stream)
 {
     static const char *const kinds[] = {[STREAM_BLOCKING] = "blocking",

@@ -12,6 +12,8 @@ json_t *text_value(const char *text);
 json_t *count_value(uint64_t count);
 json_t *hex_value(uint64_t value);
 json_t *seconds_value(uint64_t nanoseconds);
+/* Null if it is negative. */
+json_t *device_value(int device);
 json_t *stream_value(const struct stream_label *stream);
 /* `frames` holds struct frame. */
 json_t *stack_value(const GArray *frames);
