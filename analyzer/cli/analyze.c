@@ -1,21 +1,6 @@
 #include "analyzer/cli/search.h"
 #include "analyzer/cli/verdict.h"
 
-static bool add_operand(const char *operand, GPtrArray *paths)
-{
-    guint before = paths->len;
-
-    if (!g_file_test(operand, G_FILE_TEST_IS_DIR)) {
-        g_ptr_array_add(paths, g_strdup(operand));
-        return true;
-    }
-    if (!find_traces(operand, paths))
-        return false;
-    if (paths->len == before)
-        say("%s: no *.ctrace files in this folder", operand);
-    return paths->len > before;
-}
-
 static int judge_operands(const struct verdict_options *options, char **operands)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);

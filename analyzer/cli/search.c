@@ -39,3 +39,18 @@ bool find_traces(const char *folder, GPtrArray *paths)
     free(entries);
     return complete;
 }
+
+bool add_operand(const char *operand, GPtrArray *paths)
+{
+    guint before = paths->len;
+
+    if (!g_file_test(operand, G_FILE_TEST_IS_DIR)) {
+        g_ptr_array_add(paths, g_strdup(operand));
+        return true;
+    }
+    if (!find_traces(operand, paths))
+        return false;
+    if (paths->len == before)
+        say("%s: no *.ctrace files in this folder", operand);
+    return paths->len > before;
+}

@@ -11,4 +11,7 @@
  */
 bool find_traces(const char *folder, GPtrArray *paths);
 
+/* Appends the path of a file, or the traces in a folder. False, after saying so, if there are none. */
+bool add_operand(const char *operand, GPtrArray *paths);
+
 #endif

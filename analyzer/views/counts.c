@@ -56,20 +56,6 @@ void counts_made(struct counts *counts, const struct model *model, const struct 
         stream_tally(counts, &stream->label, step->site.thread, handle);
 }
 
-/* The recorder also writes records of its own, and describes a graph under the name of the call before. */
-static bool is_call_of_program(struct counts *counts, const struct call *call)
-{
-    enum trace_op op = call->head.record.op;
-    void *thread = GUINT_TO_POINTER(call->head.thread), *api = GUINT_TO_POINTER(call->head.api);
-
-    if (is_recorders_own(op))
-        return false;
-    if (op == TRACE_OP_NODE_MADE || op == TRACE_OP_GRAPH_NODE || op == TRACE_OP_GRAPH_EDGES)
-        return g_hash_table_lookup(counts->last_calls, thread) != api;
-    g_hash_table_insert(counts->last_calls, thread, api);
-    return true;
-}
-
 static void count_call(struct counts *counts, const struct model *model, const struct step *step)
 {
     const struct trace_call *head = &step->call->head;
@@ -91,7 +77,7 @@ void counts_entered(struct counts *counts, const struct model *model, const stru
 {
     const struct call *call = step->call;
 
-    if (!is_call_of_program(counts, call))
+    if (!is_call_of_program(counts->last_calls, call))
         return;
 
     struct tally *thread = tally_for(&counts->threads, call->head.thread);

@@ -7,7 +7,7 @@
 
 struct counts {
     struct tallies threads, streams, calls, kernels, copies, memsets;
-    GHashTable *last_calls; /* by thread: the API of a call that may go on in further records */
+    GHashTable *last_calls;
     uint64_t saturated_calls;
 };
 

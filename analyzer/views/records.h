@@ -18,12 +18,11 @@ static inline bool call_has_failed(const struct call *call)
            !(call->head.flags & TRACE_CALL_HANDLED);
 }
 
-/* Something that the recorder noticed, and no CUDA call. */
-static inline bool is_recorders_own(enum trace_op op)
-{
-    return op == TRACE_OP_THREAD_EXIT || op == TRACE_OP_HOST_FUNCTION_START || op == TRACE_OP_MEASURED ||
-           op == TRACE_OP_HOST_ACCESS || op == TRACE_OP_HOST_ORDER;
-}
+/*
+ * The recorder also writes records of its own, and describes a graph under the name of the call before.
+ * Takes every record in order, with a table that is empty at first.
+ */
+bool is_call_of_program(GHashTable *last_calls, const struct call *call);
 
 /* Tells streams apart, default ones too. `thread` made a call on it. */
 static inline uint64_t stream_key(const struct stream_label *stream, uint32_t thread)
