@@ -23,7 +23,8 @@ struct command {
     int (*main)(int argc, char **argv); /* argv[0] is the command's name */
 };
 
-extern const struct command analyze_command, run_command, dump_command, kernels_command, pack_command;
+extern const struct command analyze_command, run_command, dump_command, summary_command, timeline_command,
+    kernels_command, pack_command;
 extern const struct command explain_command, doctor_command;
 
 #define HELP_OPTION                                                                                          \

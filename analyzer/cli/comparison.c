@@ -2,6 +2,7 @@
 
 #include "analyzer/model/model.h"
 #include "analyzer/read/measurements.h"
+#include "analyzer/report/lines.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -80,6 +81,7 @@ static void list_contradiction(struct comparison *comparison, uint32_t kernel, c
                                         [ACCESS_ATOMIC] = "update",
                                         [ACCESS_WRITE] = "write"};
     const char *name = symbols_kernel_name(comparison->subject->symbols, kernel);
+    g_autofree char *shown = printable(name ? name : "?");
     const struct extent *extent = &access->extent;
 
     if (!g_hash_table_add(comparison->listed,
@@ -88,8 +90,8 @@ static void list_contradiction(struct comparison *comparison, uint32_t kernel, c
     g_string_append_printf(comparison->listing,
                            "%s\n  argument %d: inferred to %s %" PRIu64 "x%" PRIu64 "x%" PRIu64
                            " bytes at %#" PRIx64 ", but not measured to %s %#" PRIx64 "\n",
-                           name ? name : "?", access->parameter + 1, verbs[access->mode], extent->width,
-                           extent->rows, extent->slices, extent->start, verbs[access->mode], address);
+                           shown, access->parameter + 1, verbs[access->mode], extent->width, extent->rows,
+                           extent->slices, extent->start, verbs[access->mode], address);
 }
 
 static void compare_launch(void *data, const struct step *step, struct operation *operation)

@@ -75,7 +75,8 @@ static int dump_main(int argc, char **argv)
         else if (option == OPTION_STACKS)
             options.with_stacks = true;
         else if (option == OPTION_LINE_FORMAT)
-            options.write = chooses_format(&dump_command, optarg, "jsonl") ? write_call_json : write_call_text;
+            options.write =
+                chooses_format(&dump_command, optarg, "jsonl") ? write_call_json : write_call_text;
         else if (option == OPTION_LAST)
             options.last = parse_count(&dump_command, "--last", optarg, 1);
         else

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static const struct command *const commands[] = {&run_command,     &analyze_command, &dump_command,
-                                                 &kernels_command, &pack_command,    &explain_command,
-                                                 &doctor_command};
+static const struct command *const commands[] = {&run_command,     &analyze_command,  &dump_command,
+                                                 &summary_command, &timeline_command, &kernels_command,
+                                                 &pack_command,    &explain_command,  &doctor_command};
 
 static void print_overview(FILE *out)
 {

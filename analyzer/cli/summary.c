@@ -25,7 +25,8 @@ static bool add_inventory(GArray *inventories, const char *path, const struct su
         return false;
     subject_announce(&subject, "counting");
 
-    struct inventory inventory = take_inventory(subject.trace, subject.symbols, subject.kernels, options->most_rows);
+    struct inventory inventory =
+        take_inventory(subject.trace, subject.symbols, subject.kernels, options->most_rows);
     g_array_append_val(inventories, inventory);
     subject_close(&subject);
     return true;
@@ -33,7 +34,8 @@ static bool add_inventory(GArray *inventories, const char *path, const struct su
 
 static void write_json(const GArray *inventories, FILE *out)
 {
-    json_t *traces = json_array(), *all = json_pack("{ss so}", "version", CUDATRACE_VERSION, "traces", traces);
+    json_t *traces = json_array(),
+           *all = json_pack("{ss so}", "version", CUDATRACE_VERSION, "traces", traces);
 
     for (guint i = 0; i < inventories->len; i++)
         json_array_append(traces, g_array_index(inventories, struct inventory, i).figures);
@@ -109,8 +111,8 @@ const struct command summary_command = {
     .summary = "Count each trace's threads, streams, calls, kernels, copies and memory.",
     .help = "  --format text|json    default text\n"
             "  -o, --output FILE     write there instead of to standard output\n"
-            "  --top N               rows in each table, and leaks in JSON too; default 12, 0 for all\n" FOLDER_HELP
-            "\nTimes are those of calls on the host. A trace holds no GPU times.\n",
+            "  --top N               rows in each table, and leaks in JSON too; default 12, 0 for "
+            "all\n" FOLDER_HELP "\nTimes are those of calls on the host. A trace holds no GPU times.\n",
     .short_options = ":ho:",
     .options =
         (const struct option[]){

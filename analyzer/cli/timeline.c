@@ -57,10 +57,12 @@ const struct command timeline_command = {
     .name = "timeline",
     .operands = "[OPTION]... TRACE -o OUT.json",
     .summary = "Write a trace's threads, streams and findings as Trace Event JSON, for Perfetto.",
-    .help = "  -o, --output FILE     the file to write; - is standard output\n" FOLDER_HELP
-            "\nOpen the file at https://ui.perfetto.dev. A slice on a stream lasts from its enqueue until the\n"
-            "host saw it complete, which is not the time that it took on the GPU.\n",
+    .help =
+        "  -o, --output FILE     the file to write; - is standard output\n" FOLDER_HELP
+        "\nOpen the file at https://ui.perfetto.dev. A slice on a stream lasts from its enqueue until the\n"
+        "host saw it complete, which is not the time that it took on the GPU.\n",
     .short_options = ":ho:",
-    .options = (const struct option[]){{"output", required_argument, NULL, 'o'}, FOLDER_OPTIONS, HELP_OPTION, {0}},
+    .options =
+        (const struct option[]){{"output", required_argument, NULL, 'o'}, FOLDER_OPTIONS, HELP_OPTION, {0}},
     .main = timeline_main,
 };

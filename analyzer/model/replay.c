@@ -94,12 +94,14 @@ static void run_event_node(struct model *model, struct step *step, struct node *
         clock_join(&node->clock, &step->event->clock);
 }
 
-static void run_node(struct model *model, struct step step, struct node *node)
+static void run_node(struct model *model, struct step step, struct node *node, unsigned place)
 {
     if (node->action.head.record.op == TRACE_OP_LAUNCH)
         step.measurement = measurement_of(model->measurements, step.call->head.entry, node->handle);
     step.call = &node->action;
     step.site = node->site;
+    step.site.stamp = step.replay.site.stamp;
+    step.site.node = place;
     step.site.thread = step.replay.site.thread;
     step.site.names.thread = step.replay.site.names.thread;
     step.site.names.stream = step.replay.site.names.stream;
@@ -150,7 +152,7 @@ static void run_nodes(struct model *model, const struct step *launch, const stru
         for (unsigned j = 0; j < node->before->len; j++)
             clock_join(&node->clock, &((const struct node *)node->before->pdata[j])->clock);
         if (!node->disabled)
-            run_node(model, step, node);
+            run_node(model, step, node, i + 1);
     }
     for (unsigned i = 0; i < graph->nodes->len; i++) {
         const struct node *node = graph->nodes->pdata[i];

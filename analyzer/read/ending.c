@@ -12,6 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+const char *const process_state_names[] = {[PROCESS_EXITED] = "exited",
+                                           [PROCESS_RUNNING] = "running",
+                                           [PROCESS_DIED] = "died",
+                                           [PROCESS_UNKNOWN] = "unknown"};
+
 /* The mapping tells more than the process id, which outlives an exec and may be reused. */
 enum writer {
     WRITER_GONE,

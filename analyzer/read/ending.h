@@ -13,6 +13,8 @@ enum process_state {
     PROCESS_UNKNOWN, /* it had not exited when the file was last written, packed or copied */
 };
 
+extern const char *const process_state_names[];
+
 struct ending {
     enum process_state state;
     bool may_be_written;

@@ -146,11 +146,6 @@ static json_t *convert_open_call(const void *item)
 
 static json_t *convert_trace(const void *item)
 {
-    static const char *const states[] = {[PROCESS_EXITED] = "exited",
-                                         [PROCESS_RUNNING] = "running",
-                                         [PROCESS_DIED] = "died",
-                                         [PROCESS_UNKNOWN] = "unknown"};
-
     const struct reported_trace *trace = item;
     json_t *object = json_object();
 
@@ -164,7 +159,7 @@ static json_t *convert_trace(const void *item)
     set(object, "rank", trace->has_rank ? number(trace->rank) : NULL);
     set(object, "driver_version", convert_version(trace->driver_version));
     set(object, "runtimes", list_of_structs(trace->runtimes, convert_runtime));
-    set(object, "state", json_string(states[trace->state]));
+    set(object, "state", json_string(process_state_names[trace->state]));
     set(object, "signal", trace->signal ? number(trace->signal) : NULL);
     set(object, "exit_status", trace->exit_status >= 0 ? number(trace->exit_status) : NULL);
     set(object, "open_calls", list_of_pointers(trace->open_calls, convert_open_call));

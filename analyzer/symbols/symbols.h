@@ -7,8 +7,12 @@
 
 struct symbols;
 
+#define SITE_NODE_BITS 20
+
 /* Where a call was made: small enough to keep with everything that the model remembers. */
 struct site {
+    uint64_t stamp : 64 - SITE_NODE_BITS; /* the call's entry; for a graph node, that of the launch */
+    uint64_t node : SITE_NODE_BITS;       /* its place in the replay, from 1; 0 if it is no node */
     uint32_t stack;
     uint32_t thread; /* 0: no site */
     uint32_t kernel;
@@ -31,6 +35,7 @@ struct frame {
 static inline struct site site_of(const struct call *call)
 {
     return (struct site){
+        .stamp = call->head.entry,
         .stack = call->head.stack,
         .thread = call->head.thread,
         .kernel = call->head.record.op == TRACE_OP_LAUNCH ? call->launch.kernel : 0,

@@ -246,7 +246,8 @@ static char *describe_parameter(const struct call *call, struct trace_parameter 
     return g_string_free(g_string_append(text, parameter.size > shown ? "...}" : "}"), FALSE);
 }
 
-static void add_parameters(const struct writer *out, const struct trace_kernel *kernel, const struct call *call)
+static void add_parameters(const struct writer *out, const struct trace_kernel *kernel,
+                           const struct call *call)
 {
     json_t *list = out->line ? NULL : json_array();
 
@@ -321,7 +322,8 @@ static void add_range(const struct writer *out, const struct trace_range *range)
 
 static void add_measured(const struct writer *out, const struct trace_measured *measured)
 {
-    const struct trace_measurement *measurement = trace_measurement(out->listed->trace, measured->measurement);
+    const struct trace_measurement *measurement =
+        trace_measurement(out->listed->trace, measured->measurement);
 
     add_number(out, "launch", measured->launch);
     add_unless_zero(out, "node", measured->node);

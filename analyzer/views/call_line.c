@@ -130,7 +130,8 @@ void write_call_json(const struct listed_call *listed, bool with_stack, FILE *ou
     set_field(object, "context", context ? count_value(head->context) : NULL);
     set_field(object, "device", context ? device_value(context->device) : NULL);
     set_field(object, "stream", stream_value(listed->stream));
-    set_field(object, "call", text_value(trace_api_name(trace, head->runtime_api ? head->runtime_api : head->api)));
+    set_field(object, "call",
+              text_value(trace_api_name(trace, head->runtime_api ? head->runtime_api : head->api)));
     set_field(object, "driver_call", text_value(trace_api_name(trace, head->api)));
     set_field(object, "arguments", convert_arguments(listed));
     set_field(object, "result", text_value(result));

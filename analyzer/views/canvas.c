@@ -19,8 +19,8 @@ static json_t *source_of(struct canvas *canvas, uint32_t stack)
 
 json_t *describe_call(struct canvas *canvas, const struct call *call, const struct site *site)
 {
-    json_t *details = convert_arguments(
-        &(struct listed_call){.trace = canvas->model->trace, .symbols = canvas->model->symbols, .call = call});
+    json_t *details = convert_arguments(&(struct listed_call){
+        .trace = canvas->model->trace, .symbols = canvas->model->symbols, .call = call});
 
     /* They can take kilobytes, and `order` finds them in `dump`. */
     json_object_del(details, "arguments");

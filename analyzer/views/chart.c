@@ -8,6 +8,10 @@
 #include "analyzer/views/thread_tracks.h"
 #include "analyzer/views/values.h"
 
+enum {
+    MARGIN_SHARE = 50
+};
+
 /* Where an event's record is drawn. */
 struct record {
     struct spot spot;
@@ -61,7 +65,8 @@ static void on_retirement(void *data, const struct operation *operation)
     struct completion unseen = {chart->has_ended ? NEVER_SEEN : NOT_FOLLOWED,
                                 .time = chart_time(&chart->canvas, chart->canvas.period.end)};
 
-    draw_operation(chart->streams, operation, operation->tick <= operation->timeline->done ? chart->completion : unseen);
+    draw_operation(chart->streams, operation,
+                   operation->tick <= operation->timeline->done ? chart->completion : unseen);
 }
 
 static bool takes_turn(enum trace_op op)
@@ -111,7 +116,7 @@ static void on_entered(void *data, const struct step *step)
         end_stream_track(chart->streams, step);
 }
 
-/* Unfinished calls and work last until the process was last known to live. */
+/* Unfinished calls and work last until the process was last known to live, and a margin more to be seen. */
 static struct period find_period(struct trace *trace)
 {
     const struct ending *ending = &trace_facts(trace)->ending;
@@ -123,6 +128,7 @@ static struct period find_period(struct trace *trace)
     if (ending->state != PROCESS_EXITED && !trace_facts(trace)->damaged &&
         !(trace_facts(trace)->header.flags & TRACE_FILE_STOPPED))
         period.end = MAX(period.end, ending->alive_time);
+    period.end = capped_sum(period.end, (period.end - period.start) / MARGIN_SHARE);
     return period;
 }
 
@@ -150,13 +156,18 @@ void write_chart(struct trace *trace, struct symbols *symbols, struct kernel_rea
 {
     struct chart chart = {.records = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                           .last_calls = g_hash_table_new(NULL, NULL)};
-    struct observer observer = {&chart, on_call, on_operation, .completion = on_completion, .entered = on_entered,
+    struct observer observer = {&chart,
+                                on_call,
+                                on_operation,
+                                .completion = on_completion,
+                                .entered = on_entered,
                                 .retirement = on_retirement};
     struct period period = find_period(trace);
 
-    chart.canvas = (struct canvas){events_begin(out, describe_chart(trace_facts(trace), period)),
-                                   model_new(trace, symbols, kernels, observer), period, finding_marks_new(analysis),
-                                   g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref)};
+    chart.canvas =
+        (struct canvas){events_begin(out, describe_chart(trace_facts(trace), period)),
+                        model_new(trace, symbols, kernels, observer), period, finding_marks_new(analysis),
+                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref)};
     chart.threads = thread_tracks_new(&chart.canvas);
     chart.streams = stream_tracks_new(&chart.canvas);
     name_process(&chart.canvas.events, trace_facts(trace));

@@ -3,14 +3,18 @@
 #include "analyzer/model/handles.h"
 #include "analyzer/views/amounts.h"
 #include "analyzer/views/arguments.h"
-#include "analyzer/views/routes.h"
 #include "analyzer/views/records.h"
+#include "analyzer/views/routes.h"
 #include "analyzer/views/values.h"
-
 
 struct counts counts_new(void)
 {
-    return (struct counts){tallies_new(), tallies_new(), tallies_new(), tallies_new(), tallies_new(), tallies_new(),
+    return (struct counts){tallies_new(),
+                           tallies_new(),
+                           tallies_new(),
+                           tallies_new(),
+                           tallies_new(),
+                           tallies_new(),
                            .last_calls = g_hash_table_new(NULL, NULL)};
 }
 
@@ -70,7 +74,7 @@ static void count_call(struct counts *counts, const struct model *model, const s
     tally_add(tally, FIGURE_FAILED, call_has_failed(step->call));
     tally_add(tally, FIGURE_TIME, call_nanoseconds(step->call));
     tally_add(tally, FIGURE_LONGEST, call_nanoseconds(step->call));
-    counts->saturated_calls += head->duration == UINT32_MAX;
+    counts->untimed_calls += call_is_open(step->call) || head->duration == UINT32_MAX;
 }
 
 void counts_entered(struct counts *counts, const struct model *model, const struct step *step)
@@ -87,7 +91,8 @@ void counts_entered(struct counts *counts, const struct model *model, const stru
     tally_add(thread, FIGURE_CALLS, 1);
     tally_add(thread, FIGURE_TIME, call_nanoseconds(call));
     if (step->stream) {
-        struct tally *stream = stream_tally(counts, &step->stream->label, call->head.thread, call->handles.stream);
+        struct tally *stream =
+            stream_tally(counts, &step->stream->label, call->head.thread, call->handles.stream);
 
         rename_row(stream, step->stream->label.name);
         tally_add(stream, FIGURE_CALLS, 1);
@@ -106,13 +111,15 @@ static void count_kernel(struct counts *counts, const struct model *model, uint3
 
 static void count_transfer(struct tallies *tallies, struct route route, uint64_t bytes)
 {
-    struct tally *tally = tally_for(tallies, (uint64_t)route.is_peer << 16 | route.source << 8 | route.target);
+    struct tally *tally =
+        tally_for(tallies, (uint64_t)route.is_peer << 16 | route.source << 8 | route.target);
 
     if (!tally->row) {
         g_autofree char *direction = route_direction(route);
 
-        tally->row = route.source ? json_pack("{ss ss?}", "direction", direction, "host_memory", route_pinning(route))
-                                  : json_pack("{ss}", "target", memory_kind_names[route.target]);
+        tally->row = route.source
+                         ? json_pack("{ss ss?}", "direction", direction, "host_memory", route_pinning(route))
+                         : json_pack("{ss}", "target", memory_kind_names[route.target]);
     }
     tally_add(tally, FIGURE_COUNT, 1);
     tally_add(tally, FIGURE_BYTES, bytes);
@@ -129,7 +136,8 @@ static bool is_discard(const struct model *model, const struct step *step)
 void counts_operation(struct counts *counts, struct model *model, const struct step *step)
 {
     const struct call *call = step->call;
-    struct tally *stream = stream_tally(counts, &step->stream->label, step->site.thread, call->handles.stream);
+    struct tally *stream =
+        stream_tally(counts, &step->stream->label, step->site.thread, call->handles.stream);
 
     if (step_op(step) == TRACE_OP_LAUNCH) {
         count_kernel(counts, model, call->launch.kernel);

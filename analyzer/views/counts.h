@@ -8,7 +8,7 @@
 struct counts {
     struct tallies threads, streams, calls, kernels, copies, memsets;
     GHashTable *last_calls;
-    uint64_t saturated_calls;
+    uint64_t untimed_calls;
 };
 
 struct counts counts_new(void);

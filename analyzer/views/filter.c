@@ -47,7 +47,8 @@ static bool name_matches(const struct filter_value *value, const char *name)
     return name && (g_str_equal(value->text, name) || fnmatch(value->text, name, 0) == 0);
 }
 
-static bool thread_matches(const struct filter_value *value, const struct trace *trace, const struct call *call)
+static bool thread_matches(const struct filter_value *value, const struct trace *trace,
+                           const struct call *call)
 {
     return value->form == VALUE_NUMBER ? value->number == call->head.thread
                                        : name_matches(value, trace_name(trace, call->names.thread));
@@ -119,7 +120,8 @@ static bool measurement_holds(const struct trace_measurement *measurement, uint6
     for (uint32_t i = 0; measurement && i < measurement->range_count; i++) {
         const struct trace_range *range = &measurement->ranges[i];
 
-        if (extent_holds((struct extent){range->start, range->width, range->rows, range->pitch, 1, 0}, address))
+        if (extent_holds((struct extent){range->start, range->width, range->rows, range->pitch, 1, 0},
+                         address))
             return true;
     }
     return false;

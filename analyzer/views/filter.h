@@ -16,7 +16,11 @@ enum filter_kind {
 struct filter_value {
     enum filter_kind kind;
     const char *text;
-    enum { VALUE_NAME, VALUE_NUMBER, VALUE_HANDLE } form;
+    enum {
+        VALUE_NAME,
+        VALUE_NUMBER,
+        VALUE_HANDLE
+    } form;
     uint64_t number;
     bool has_matched; /* some call, whatever the other filters made of that */
 };

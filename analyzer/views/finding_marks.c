@@ -71,8 +71,8 @@ void mark_findings(struct canvas *canvas, const struct site *site, struct spot s
     for (guint i = 0; marks && i < marks->len; i++) {
         struct mark mark = g_array_index(marks, struct mark, i);
 
-        write_mark(canvas, mark.finding, site_at(canvas->marks->findings->pdata[mark.finding], mark.site)->role,
-                   inside);
+        write_mark(canvas, mark.finding,
+                   site_at(canvas->marks->findings->pdata[mark.finding], mark.site)->role, inside);
         if (!mark.site)
             canvas->marks->times[mark.finding] = inside.time;
     }

@@ -47,10 +47,9 @@ static void release(void *data)
 
 struct holdings *holdings_new(void)
 {
-    struct holdings holdings = {g_ptr_array_new_with_free_func(g_free),
-                                g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                g_hash_table_new_full(NULL, NULL, NULL, release),
-                                g_hash_table_new_full(NULL, NULL, NULL, release)};
+    struct holdings holdings = {
+        g_ptr_array_new_with_free_func(g_free), g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        g_hash_table_new_full(NULL, NULL, NULL, release), g_hash_table_new_full(NULL, NULL, NULL, release)};
 
     return g_memdup2(&holdings, sizeof holdings);
 }
@@ -73,8 +72,8 @@ static struct account *account_for(struct holdings *holdings, const char *kind, 
             return account;
     }
 
-    struct account account = {kind, device,
-                              .device_level = g_hash_table_lookup(holdings->device_levels, GINT_TO_POINTER(device))};
+    struct account account = {
+        kind, device, .device_level = g_hash_table_lookup(holdings->device_levels, GINT_TO_POINTER(device))};
     if (!account.device_level) {
         account.device_level = g_new0(struct level, 1);
         g_hash_table_insert(holdings->device_levels, GINT_TO_POINTER(device), account.device_level);
@@ -84,7 +83,8 @@ static struct account *account_for(struct holdings *holdings, const char *kind, 
 }
 
 /* Replaces what was at the address, as when a graph that allocates is launched again. */
-static void hold(GHashTable *held, const struct step *step, struct account *account, const struct context *context)
+static void hold(GHashTable *held, const struct step *step, struct account *account,
+                 const struct context *context)
 {
     const struct trace_memory *memory = &step->call->memory;
     struct holding holding = {account, context, step->site, memory->size};
@@ -211,7 +211,8 @@ static void add_leaks(GHashTable *held, GHashTable *by_origin, GPtrArray *leaks)
     for (g_hash_table_iter_init(&iterator, held); g_hash_table_iter_next(&iterator, NULL, &value);) {
         const struct holding *holding = value;
         const struct account *account = holding->account;
-        g_autofree char *origin = g_strdup_printf("%u %u %p", holding->site.stack, holding->site.api, (void *)account);
+        g_autofree char *origin =
+            g_strdup_printf("%u %u %p", holding->site.stack, holding->site.api, (void *)account);
         struct leak *leak = g_hash_table_lookup(by_origin, origin);
 
         if (!leak) {

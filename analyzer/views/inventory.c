@@ -52,8 +52,8 @@ static json_t *list_contexts(const GPtrArray *contexts)
         const struct context *context = contexts->pdata[i];
         const char *kind = context->parent ? "green" : "created";
 
-        json_array_append_new(rows, json_pack("{so so ss sb}", "number", count_value(context->number), "device",
-                                              device_value(context->device), "kind",
+        json_array_append_new(rows, json_pack("{so so ss sb}", "number", count_value(context->number),
+                                              "device", device_value(context->device), "kind",
                                               context->is_primary ? "primary" : kind, "ended",
                                               fate_of(&context->life) != ALIVE));
     }
@@ -90,10 +90,10 @@ static void add_leaks(struct inventory *inventory, const struct survey *survey, 
             copy_site(inventory->report, survey->model->symbols, &(struct finding_site){.site = leak->site});
 
         g_ptr_array_add(inventory->leak_sites, site);
-        json_array_append_new(rows, json_pack("{so so ss so so so}", "bytes", count_value(leak->bytes), "allocations",
-                                              count_value(leak->allocations), "kind", leak->kind, "device",
-                                              device_value(leak->device), "call", text_value(site->call), "stack",
-                                              stack_value(site->stack)));
+        json_array_append_new(rows, json_pack("{so so ss so so so}", "bytes", count_value(leak->bytes),
+                                              "allocations", count_value(leak->allocations), "kind",
+                                              leak->kind, "device", device_value(leak->device), "call",
+                                              text_value(site->call), "stack", stack_value(site->stack)));
     }
     set_field(inventory->figures, "leaks", rows);
     set_field(inventory->figures, "leaks_omitted", count_value(leaks->len - json_array_size(rows)));
@@ -124,11 +124,13 @@ static json_t *list_caveats(const struct survey *survey, const struct reported_t
     if (!has_whole_ending(trace))
         add_caveat(caveats, "memory that is held where the trace ends need not be a leak");
     if (gaps->unknown_graph_launches || gaps->unknown_nodes)
-        add_caveat(caveats, "the work of %" PRIu64 " graph launches and %" PRIu64 " graph nodes is not known, and not counted",
+        add_caveat(caveats,
+                   "the work of %" PRIu64 " graph launches and %" PRIu64
+                   " graph nodes is not known, and not counted",
                    gaps->unknown_graph_launches, gaps->unknown_nodes);
-    if (survey->counts.saturated_calls)
-        add_caveat(caveats, "%" PRIu64 " call%s took longer than the 429 s that a trace can hold",
-                   survey->counts.saturated_calls, plural(survey->counts.saturated_calls));
+    if (survey->counts.untimed_calls)
+        add_caveat(caveats, "times fall short for %" PRIu64 " call%s that did not return, or not within 429 s",
+                   survey->counts.untimed_calls, plural(survey->counts.untimed_calls));
     return caveats;
 }
 
@@ -138,6 +140,7 @@ static void add_process(json_t *figures, const struct survey *survey, const stru
     set_field(figures, "program", json_string(trace->program));
     set_field(figures, "pid", count_value(trace->pid));
     set_field(figures, "host", json_string(trace->host));
+    set_field(figures, "rank", trace->has_rank ? count_value(trace->rank) : NULL);
     set_field(figures, "state", json_string(process_state_names[trace->state]));
     set_field(figures, "complete", json_boolean(trace_is_complete(trace)));
     set_field(figures, "events", count_value(trace->events));
@@ -148,22 +151,28 @@ static void add_process(json_t *figures, const struct survey *survey, const stru
 
 static void add_counts(json_t *figures, struct counts *counts)
 {
-    set_field(figures, "threads", tallies_rows(&counts->threads, FIGURES(FIGURE_CALLS, FIGURE_TIME), FIGURE_CALLS));
+    set_field(figures, "threads",
+              tallies_rows(&counts->threads, FIGURES(FIGURE_CALLS, FIGURE_TIME), FIGURE_CALLS));
     set_field(figures, "streams",
-              tallies_rows(&counts->streams, FIGURES(FIGURE_CALLS, FIGURE_LAUNCHES, FIGURE_COPIES, FIGURE_BYTES),
+              tallies_rows(&counts->streams,
+                           FIGURES(FIGURE_CALLS, FIGURE_LAUNCHES, FIGURE_COPIES, FIGURE_BYTES),
                            FIGURE_CALLS));
     set_field(figures, "calls",
               tallies_rows(&counts->calls, FIGURES(FIGURE_COUNT, FIGURE_FAILED, FIGURE_TIME, FIGURE_LONGEST),
                            FIGURE_TIME));
     set_field(figures, "kernels", tallies_rows(&counts->kernels, FIGURES(FIGURE_LAUNCHES), FIGURE_LAUNCHES));
-    set_field(figures, "copies", tallies_rows(&counts->copies, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
-    set_field(figures, "memsets", tallies_rows(&counts->memsets, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
+    set_field(figures, "copies",
+              tallies_rows(&counts->copies, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
+    set_field(figures, "memsets",
+              tallies_rows(&counts->memsets, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
 }
 
 struct inventory take_inventory(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
                                 uint64_t most_leaks)
 {
-    struct inventory inventory = {json_object(), report_new(), g_ptr_array_new_with_free_func(free_site)};
+    static const struct report_options no_options;
+    struct inventory inventory = {json_object(), report_new(&no_options),
+                                  g_ptr_array_new_with_free_func(free_site)};
     struct survey survey = {.counts = counts_new(), .holdings = holdings_new()};
     struct observer observer = {&survey, .operation = on_operation, .entered = on_entered, .made = on_made};
 

@@ -1,8 +1,8 @@
 /* The figures as tables. Numbers come first and names last, so that a name of any width spoils no column. */
 #include "analyzer/report/lines.h"
+#include "analyzer/report/processes.h"
 #include "analyzer/report/stack_text.h"
 #include "analyzer/symbols/demangle.h"
-#include "analyzer/symbols/origin.h"
 #include "analyzer/views/inventory.h"
 
 #include <inttypes.h>
@@ -113,7 +113,8 @@ static char *name_memory(const json_t *row)
 {
     return json_is_null(json_object_get(row, "device"))
                ? g_strconcat(text_in(row, "kind"), " memory", NULL)
-               : g_strdup_printf("%s memory on device %" PRIu64, text_in(row, "kind"), number_in(row, "device"));
+               : g_strdup_printf("%s memory on device %" PRIu64, text_in(row, "kind"),
+                                 number_in(row, "device"));
 }
 
 /* clang-format off */
@@ -152,7 +153,8 @@ static char **make_cells(const struct column *columns, const json_t *row, glong 
     char **cells = g_new0(char *, MOST_COLUMNS);
 
     for (size_t i = 0; columns[i].key; i++) {
-        cells[i] = row ? columns[i].describe(json_object_get(row, columns[i].key)) : g_strdup(columns[i].heading);
+        cells[i] =
+            row ? columns[i].describe(json_object_get(row, columns[i].key)) : g_strdup(columns[i].heading);
         widths[i] = MAX(widths[i], g_utf8_strlen(cells[i], -1));
     }
     return cells;
@@ -206,8 +208,9 @@ static void write_memory(const struct inventory *inventory, bool are_leaks, FILE
         g_autofree char *size = describe_bytes(json_object_get(leak, "bytes")), *memory = name_memory(leak);
         uint64_t count = number_in(leak, "allocations");
 
-        write_line(out, "  %s of %s, in %" PRIu64 " allocation%s by %s", size, memory, count, plural(count), site->call);
-        write_stack(site->stack, out);
+        write_line(out, "  %s of %s, in %" PRIu64 " allocation%s by %s", size, memory, count, plural(count),
+                   site->call);
+        write_stack(site, &(struct look){0}, out);
     }
     write_omitted(number_in(inventory->figures, "leaks_omitted"), out);
 }
@@ -216,10 +219,10 @@ void write_inventory(const struct inventory *inventory, uint64_t most_rows, FILE
 {
     const struct reported_trace *trace = inventory->report->traces->pdata[0];
     const json_t *caveats = json_object_get(inventory->figures, "caveats");
+    g_autofree char *process = describe_process(trace);
 
     write_line(out, "%s", trace->path);
-    write_line(out, "  %s, pid %" PRIu32 "%s%s: %" PRIu64 " event%s in %.3f s", path_file_name(trace->program),
-               trace->pid, *trace->host ? " on " : "", trace->host, trace->events, plural(trace->events),
+    write_line(out, "  %s: %" PRIu64 " event%s in %.3f s", process, trace->events, plural(trace->events),
                json_real_value(json_object_get(inventory->figures, "seconds")));
     for (size_t i = 0; i < json_array_size(caveats); i++)
         write_wrapped(out, "  note: ", json_string_value(json_array_get(caveats, i)));

@@ -42,7 +42,8 @@ static void set_stream(struct held_call *held, const struct stream *stream)
 
 static void write_held(const struct listing *listing, struct held_call *held)
 {
-    struct listed_call listed = {listing->model->trace, listing->model->symbols, &held->call, stream_of(held)};
+    struct listed_call listed = {listing->model->trace, listing->model->symbols, &held->call,
+                                 stream_of(held)};
 
     if (!ferror(listing->out))
         listing->options->write(&listed, listing->options->with_stacks, listing->out);
@@ -67,7 +68,8 @@ static void release_numbered(struct listing *listing)
         if (g_hash_table_contains(listing->unnumbered, (void *)held->call.head.entry))
             break;
         g_queue_pop_head(&listing->waiting);
-        if (filter_accepts_stream(listing->options->filter, &held->call, stream_of(held)) && held->is_accepted)
+        if (filter_accepts_stream(listing->options->filter, &held->call, stream_of(held)) &&
+            held->is_accepted)
             accept_held(listing, held);
         else
             free_held(held);
@@ -80,7 +82,8 @@ static void on_entered(void *data, const struct step *step)
     const struct call *call = step->call;
     struct held_call *held = g_new(struct held_call, 1);
 
-    *held = (struct held_call){*call, .is_accepted = filter_accepts_call(listing->options->filter, listing->model, call)};
+    *held = (struct held_call){
+        *call, .is_accepted = filter_accepts_call(listing->options->filter, listing->model, call)};
     held->call.tail = g_memdup2(call->tail, call->tail_size);
     held->call.record = NULL;
     set_stream(held, step->stream);
@@ -108,8 +111,8 @@ uint64_t list_calls(struct trace *trace, struct symbols *symbols, struct kernel_
 {
     struct listing listing = {options, .out = out, .unnumbered = g_hash_table_new(NULL, NULL)};
 
-    listing.model =
-        model_new(trace, symbols, kernels, (struct observer){&listing, .entered = on_entered, .made = on_made});
+    listing.model = model_new(trace, symbols, kernels,
+                              (struct observer){&listing, .entered = on_entered, .made = on_made});
     while (!ferror(out) && model_advance(listing.model, trace, 1))
         continue;
     g_hash_table_remove_all(listing.unnumbered);

@@ -46,7 +46,8 @@ struct stream_tracks *stream_tracks_new(struct canvas *canvas)
 {
     struct stream_tracks tracks = {canvas, table_new(release_stream), table_new(NULL), FIRST_STREAM_ROW};
 
-    name_group(&canvas->events, STREAMS_GROUP, "Streams: from enqueue to observed completion, not GPU time", 2);
+    name_group(&canvas->events, STREAMS_GROUP, "Streams: from enqueue to observed completion, not GPU time",
+               2);
     return g_memdup2(&tracks, sizeof tracks);
 }
 
@@ -72,8 +73,8 @@ static struct track track_of(struct stream_tracks *tracks, struct stream_track *
     for (; stream->named_lanes <= lane; stream->named_lanes++) {
         g_autofree char *name = name_lane(stream, stream->named_lanes);
 
-        name_track(&tracks->canvas->events, (struct track){STREAMS_GROUP, stream->first_row + stream->named_lanes},
-                   name);
+        name_track(&tracks->canvas->events,
+                   (struct track){STREAMS_GROUP, stream->first_row + stream->named_lanes}, name);
     }
     return (struct track){STREAMS_GROUP, stream->first_row + lane};
 }
@@ -149,10 +150,12 @@ static json_t *describe_operation(struct canvas *canvas, const struct operation 
     return details;
 }
 
-void draw_operation(struct stream_tracks *tracks, const struct operation *operation, struct completion completion)
+void draw_operation(struct stream_tracks *tracks, const struct operation *operation,
+                    struct completion completion)
 {
-    static const char *const endings[] = {
-        [SEEN_COMPLETE] = "", [NEVER_SEEN] = " (never seen to finish)", [NOT_FOLLOWED] = " (end not followed)"};
+    static const char *const endings[] = {[SEEN_COMPLETE] = "",
+                                          [NEVER_SEEN] = " (never seen to finish)",
+                                          [NOT_FOLLOWED] = " (end not followed)"};
     struct canvas *canvas = tracks->canvas;
     g_autofree struct enqueued *enqueued = table_take(&tracks->enqueued, operation->tick);
     unsigned lane = 0;
@@ -182,7 +185,8 @@ struct spot draw_turn(struct stream_tracks *tracks, const struct step *step, str
     struct stream_track *stream = stream_for(tracks, step);
     struct spot start = {track_of(tracks, stream, 0), take_start(stream, call)};
 
-    write_slice(&canvas->events, start, start.time + 1, "turn", symbols_call_name(canvas->model->symbols, &step->site),
+    write_slice(&canvas->events, start, start.time + 1, "turn",
+                symbols_call_name(canvas->model->symbols, &step->site),
                 describe_call(canvas, step->call, &step->site));
     write_arrow(&canvas->events, call, start, "enqueue");
     return start;

@@ -24,7 +24,8 @@ void stream_tracks_free(struct stream_tracks *tracks);
 /* `call` is where the step's slice begins on its thread. */
 void note_enqueue(struct stream_tracks *tracks, const struct step *step, const struct operation *operation,
                   struct spot call);
-void draw_operation(struct stream_tracks *tracks, const struct operation *operation, struct completion completion);
+void draw_operation(struct stream_tracks *tracks, const struct operation *operation,
+                    struct completion completion);
 
 /* For a call that takes a turn in its stream and is no operation, such as an event's record. */
 struct spot draw_turn(struct stream_tracks *tracks, const struct step *step, struct spot call);

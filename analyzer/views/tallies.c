@@ -70,9 +70,10 @@ static int compare_tallies(const void *left, const void *right, void *order)
 json_t *tallies_rows(struct tallies *tallies, const enum figure *figures, enum figure order)
 {
     static const char *const keys[FIGURE_END] = {
-        [FIGURE_COUNT] = "count",       [FIGURE_CALLS] = "calls",   [FIGURE_FAILED] = "failed",
-        [FIGURE_LAUNCHES] = "launches", [FIGURE_COPIES] = "copies", [FIGURE_BYTES] = "bytes",
-        [FIGURE_TIME] = "seconds",      [FIGURE_LONGEST] = "longest_seconds"};
+        [FIGURE_COUNT] = "count",   [FIGURE_CALLS] = "calls",
+        [FIGURE_FAILED] = "failed", [FIGURE_LAUNCHES] = "launches",
+        [FIGURE_COPIES] = "copies", [FIGURE_BYTES] = "bytes",
+        [FIGURE_TIME] = "seconds",  [FIGURE_LONGEST] = "longest_seconds"};
     g_autoptr(GPtrArray) merged = merge_equal_rows(tallies->list);
     json_t *rows = json_array();
 

@@ -19,7 +19,7 @@ enum figure {
 };
 
 struct tally {
-    json_t *row; /* what it stands for; NULL in a new one */
+    json_t *row;      /* what it stands for; NULL in a new one */
     const char *name; /* the one in the row, for what the program can rename */
     uint64_t figures[FIGURE_END];
 };

@@ -32,8 +32,9 @@ static void close_ranges_from(struct thread_track *thread, guint depth)
     for (guint i = depth; i < thread->ranges->len; i++) {
         const struct open_range *range = &g_array_index(thread->ranges, struct open_range, i);
 
-        write_slice(&thread->canvas->events, (struct spot){thread->latest.track, range->start}, thread->last_end,
-                    "range", range->name, json_pack("{ss}", "spans", "from its first CUDA call to its last"));
+        write_slice(&thread->canvas->events, (struct spot){thread->latest.track, range->start},
+                    thread->last_end, "range", range->name,
+                    json_pack("{ss}", "spans", "from its first CUDA call to its last"));
     }
     g_array_set_size(thread->ranges, depth);
 }
@@ -73,10 +74,10 @@ static struct thread_track *thread_for(struct thread_tracks *tracks, uint32_t id
 
     if (!thread) {
         thread = g_new(struct thread_track, 1);
-        *thread = (struct thread_track){tracks->canvas,
-                                        .latest.track = {trace_facts(tracks->canvas->model->trace)->header.pid, id},
-                                        .calls = g_array_new(FALSE, FALSE, sizeof(struct outer_call)),
-                                        .ranges = g_array_new(FALSE, FALSE, sizeof(struct open_range))};
+        *thread = (struct thread_track){
+            tracks->canvas, .latest.track = {trace_facts(tracks->canvas->model->trace)->header.pid, id},
+            .calls = g_array_new(FALSE, FALSE, sizeof(struct outer_call)),
+            .ranges = g_array_new(FALSE, FALSE, sizeof(struct open_range))};
         table_set(&tracks->by_id, id, thread);
         name_track(&tracks->canvas->events, thread->latest.track, "thread");
     }
@@ -109,7 +110,8 @@ static uint64_t place_call(struct thread_track *thread, const struct call *call)
     uint64_t start = MAX(chart_time(canvas, call->head.time), thread->next_start), limit = UINT64_MAX;
 
     for (; thread->calls->len; g_array_set_size(thread->calls, thread->calls->len - 1)) {
-        const struct outer_call *outer = &g_array_index(thread->calls, struct outer_call, thread->calls->len - 1);
+        const struct outer_call *outer =
+            &g_array_index(thread->calls, struct outer_call, thread->calls->len - 1);
 
         if (outer->exit > call->head.entry && outer->end >= start + GRAIN_NS) {
             limit = outer->end;
@@ -137,8 +139,10 @@ static char *name_call(const struct model *model, const struct step *step)
 
     if (!call_is_open(step->call))
         return g_strconcat(name, call_has_failed(step->call) ? " (failed)" : NULL, NULL);
-    return g_strconcat(name, trace_facts(model->trace)->ending.state == PROCESS_RUNNING ? " (has not returned)"
-                                                                                        : " (never returned)", NULL);
+    return g_strconcat(name,
+                       trace_facts(model->trace)->ending.state == PROCESS_RUNNING ? " (has not returned)"
+                                                                                  : " (never returned)",
+                       NULL);
 }
 
 uint64_t draw_call(struct thread_tracks *tracks, const struct step *step)
@@ -152,10 +156,12 @@ uint64_t draw_call(struct thread_tracks *tracks, const struct step *step)
     json_t *details = describe_call(canvas, call, &step->site);
 
     if (call->names.thread && call->names.thread != thread->name)
-        name_track(&canvas->events, thread->latest.track, trace_name(trace, thread->name = call->names.thread));
+        name_track(&canvas->events, thread->latest.track,
+                   trace_name(trace, thread->name = call->names.thread));
     set_field(details, "driver_call", text_value(trace_api_name(trace, call->head.api)));
     set_field(details, "result", text_value(call_result_name(call)));
-    write_slice(&canvas->events, thread->latest, end, call_is_open(call) ? "call,unfinished" : "call", name, details);
+    write_slice(&canvas->events, thread->latest, end, call_is_open(call) ? "call,unfinished" : "call", name,
+                details);
     mark_findings(canvas, &step->site, thread->latest);
     return end;
 }

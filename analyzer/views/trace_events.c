@@ -23,8 +23,8 @@ json_t *microseconds_value(uint64_t nanoseconds)
 
 static json_t *new_event(const char *phase, struct track track, const char *name)
 {
-    return json_pack("{ss so sI sI}", "ph", phase, "name", text_value(name), "pid", (json_int_t)track.group, "tid",
-                     (json_int_t)track.row);
+    return json_pack("{ss so sI sI}", "ph", phase, "name", text_value(name), "pid", (json_int_t)track.group,
+                     "tid", (json_int_t)track.row);
 }
 
 static json_t *new_event_at(const char *phase, struct spot spot, const char *category, const char *name)
@@ -49,7 +49,8 @@ void name_group(struct events *events, uint32_t group, const char *name, unsigne
     struct track track = {group, group};
 
     write_event(events, new_event("M", track, "process_name"), json_pack("{so}", "name", text_value(name)));
-    write_event(events, new_event("M", track, "process_sort_index"), json_pack("{si}", "sort_index", position));
+    write_event(events, new_event("M", track, "process_sort_index"),
+                json_pack("{si}", "sort_index", position));
 }
 
 void name_track(struct events *events, struct track track, const char *name)
@@ -57,8 +58,8 @@ void name_track(struct events *events, struct track track, const char *name)
     write_event(events, new_event("M", track, "thread_name"), json_pack("{so}", "name", text_value(name)));
 }
 
-void write_slice(struct events *events, struct spot start, uint64_t end, const char *category, const char *name,
-                 json_t *arguments)
+void write_slice(struct events *events, struct spot start, uint64_t end, const char *category,
+                 const char *name, json_t *arguments)
 {
     json_t *event = new_event_at("X", start, category, name);
 

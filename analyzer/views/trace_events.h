@@ -29,8 +29,8 @@ void name_group(struct events *events, uint32_t group, const char *name, unsigne
 void name_track(struct events *events, struct track track, const char *name);
 
 /* Slices on one track must nest, and begin at different times. */
-void write_slice(struct events *events, struct spot start, uint64_t end, const char *category, const char *name,
-                 json_t *arguments);
+void write_slice(struct events *events, struct spot start, uint64_t end, const char *category,
+                 const char *name, json_t *arguments);
 void write_instant(struct events *events, struct spot spot, const char *category, const char *name,
                    json_t *arguments);
 /* From the start of one slice to that of another. */
