@@ -19,7 +19,7 @@ const worker = vm.createContext({
     WorkerGlobalScope: class {},
     XMLHttpRequest: LocalRequest,
     location: { href: "worker/" },
-    console: { log() {}, warn() {} }, // an abort throws, with the last of these messages
+    console: { log() {}, warn() {}, error() {} }, // an abort throws, with the last of these messages
     crypto: require("crypto").webcrypto,
     performance,
     setTimeout,
