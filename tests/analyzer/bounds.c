@@ -12,16 +12,6 @@ enum {
     FEW = 100, /* any bound that does not follow MANY */
 };
 
-static void ignore_call(void *data, const struct step *step)
-{
-    (void)data, (void)step;
-}
-
-static void ignore_operation(void *data, const struct step *step, struct operation *operation)
-{
-    (void)data, (void)step, (void)operation;
-}
-
 static void refuse_conflicts(void *data, const struct conflict *conflicts, size_t count)
 {
     (void)data, (void)conflicts;
@@ -31,9 +21,8 @@ static void refuse_conflicts(void *data, const struct conflict *conflicts, size_
 static const struct model *model_of_program(void)
 {
     struct trace *trace = trace_open(write_program(), NULL);
-    struct model *model =
-        model_new(trace, symbols_new(trace), kernel_reader_new(trace),
-                  (struct observer){NULL, ignore_call, ignore_operation, refuse_conflicts, NULL});
+    struct model *model = model_new(trace, symbols_new(trace), kernel_reader_new(trace),
+                                    (struct observer){.conflicts = refuse_conflicts});
 
     model_run(model, trace);
     return model;

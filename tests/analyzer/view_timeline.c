@@ -77,10 +77,13 @@ static struct slice only(const GArray *slices, const char *pattern)
     return slice;
 }
 
-/* In microseconds. */
+/* In microseconds, and in the order of the calls: a packed trace stores the time since the one before. */
 static struct call *timed(uint64_t start, uint32_t duration, struct call *call)
 {
-    call->head.time = start * 1000;
+    static uint64_t previous;
+
+    call->head.time = (start - previous) * 1000;
+    previous = start;
     call->head.duration = duration * 1000 / TRACE_DURATION_UNIT_NS;
     return call;
 }
