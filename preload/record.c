@@ -7,6 +7,9 @@
 #include "preload/host_order/sleeps.h"
 #include "preload/host_order/watch.h"
 #include "preload/libraries.h"
+#include "preload/names/objects.h"
+#include "preload/names/ranges.h"
+#include "preload/rank.h"
 #include "preload/ring/definitions.h"
 #include "preload/ring/lives.h"
 #include "preload/ring/truncation.h"
@@ -33,6 +36,8 @@ static void open_trace(void)
     if (!ring_open(settings->folder, settings->max_size))
         return;
     truncation_catch();
+    ring_header()->rank_plus_one = rank_plus_one();
+    names_catch_up();
     atexit(note_process_exit);
     if (settings->exact)
         host_order_start();
@@ -139,7 +144,7 @@ static uint16_t call_flags(const struct call *call)
     return flags;
 }
 
-void *record_payload(struct call *call, size_t payload_size)
+static void *reserve_record(struct call *call, size_t payload_size)
 {
     enum trace_op op = call->encoder->op;
     size_t size = trace_padded(sizeof *call->record + payload_size);
@@ -154,6 +159,29 @@ void *record_payload(struct call *call, size_t payload_size)
     memset(call->record, 0, size);
     call->record->record = (struct trace_record){.words = size / 8, .type = TRACE_CALL, .op = op};
     return call->payload = call->record + 1;
+}
+
+/* Not inlined, so that a thread without ranges pays one test. */
+__attribute__((noinline)) static void *reserve_with_ranges(struct call *call, size_t payload_size)
+{
+    struct encoded_ranges ranges = ranges_encoded();
+    size_t start = trace_padded(payload_size);
+    /* Parts of graphs, and what exact mode adds, are no calls of the program's. */
+    bool is_wanted = ranges.size && !call->is_draft && call->encoder->op < TRACE_OP_GRAPH_NODE;
+
+    if (!is_wanted || start + ranges.size > sizeof self.workspace->shared.payload)
+        return reserve_record(call, payload_size);
+
+    char *payload = reserve_record(call, start + ranges.size);
+    memcpy(payload + start, ranges.bytes, ranges.size);
+    call->record->flags = TRACE_CALL_IN_RANGES;
+    return payload;
+}
+
+void *record_payload(struct call *call, size_t payload_size)
+{
+    return unlikely(self.ranges) ? reserve_with_ranges(call, payload_size)
+                                 : reserve_record(call, payload_size);
 }
 
 static void write_payload(struct call *call)
@@ -182,7 +210,7 @@ static void encode(struct call *call)
     record->runtime_api = self.runtime.hook ? api_id(self.runtime.hook) : 0;
     /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
     record->context = from.pc ? current_context_id() : 0;
-    record->flags = call_flags(call);
+    record->flags |= call_flags(call);
     record->thread = self.id;
     record->stack = from.pc ? stack_id(&self.workspace->stacks, from) : 0;
     record->time = clock_now_ns(&self.clock);

@@ -56,6 +56,11 @@ static struct exact_mode read_exact_mode(bool speaks)
     return (struct exact_mode){is_on, .guards = read_switch("CUDATRACE_GUARDS", true, speaks) && is_on};
 }
 
+static bool read_nvtx(bool speaks)
+{
+    return read_switch("CUDATRACE_NVTX", true, speaks);
+}
+
 static void read_settings(void)
 {
     const char *size = variable("CUDATRACE_MAX_SIZE");
@@ -64,6 +69,7 @@ static void read_settings(void)
     if (size && !trace_parse_size(size, &settings.max_size))
         say("CUDATRACE_MAX_SIZE=%s is not " TRACE_SIZE_SYNTAX "; using 1G", size);
     settings.cupti = read_switch("CUDATRACE_CUPTI", true, true);
+    read_nvtx(true);
 
     struct exact_mode mode = read_exact_mode(true);
     settings.exact = mode.is_on;
@@ -74,6 +80,11 @@ static void read_settings(void)
 struct exact_mode settings_peek(void)
 {
     return read_exact_mode(false);
+}
+
+bool settings_want_nvtx(void)
+{
+    return read_nvtx(false);
 }
 
 const struct settings *settings_get(void)

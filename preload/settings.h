@@ -24,4 +24,7 @@ struct exact_mode {
 /* What `exact` and `guards` will be. Silent, so it can be asked before the process uses CUDA. */
 struct exact_mode settings_peek(void);
 
+/* Silent too. */
+bool settings_want_nvtx(void);
+
 #endif

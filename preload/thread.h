@@ -38,6 +38,7 @@ struct thread {
     bool runtime_is_starting; /* it has just retained a primary context */
     uint32_t id;
     struct workspace *workspace;
+    struct ranges *ranges; /* NULL until it opens one */
     struct runtime_scope runtime;
 
     void *context;

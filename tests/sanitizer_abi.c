@@ -1,12 +1,9 @@
 /* Compiles only if the recorder's declarations match the Sanitizer API's own headers. */
 #include "preload/tools/sanitizer_abi.h"
 
-#include <sanitizer.h>
-#include <stddef.h>
+#include "tests/support/abi.h"
 
-#define SAME(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
-#define SAME_PLACE(ours, member, theirs, their_member)                                                       \
-    SAME(offsetof(struct ours, member), offsetof(theirs, their_member))
+#include <sanitizer.h>
 
 SAME(DOMAIN_RUNTIME, SANITIZER_CB_DOMAIN_RUNTIME_API);
 SAME(DOMAIN_RESOURCE, SANITIZER_CB_DOMAIN_RESOURCE);

@@ -1,6 +1,7 @@
 #include "analyzer/symbols/origin.h"
 
 #include "analyzer/symbols/demangle.h"
+#include "trace/nvidia.h"
 #include "trace/script.h"
 
 #include <string.h>
@@ -14,14 +15,7 @@ static const char *const system_modules[] = {
     "python2",   "python3", "libtorch",   "libc10",   "linux-vdso", NULL,
 };
 
-static const char *const nvidia_modules[] = {
-    "libcuda.so", "libcudart",   "libcupti",     "libsanitizer-public",
-    "libcublas",  "libcudnn",    "libcufft",     "libcufile",
-    "libcurand",  "libcusolver", "libcusparse",  "libcutensor",
-    "libnccl",    "libnpp",      "libnvJitLink", "libnvcuvid",
-    "libnvidia-", "libnvinfer",  "libnvjpeg",    "libnvrtc",
-    "libnvshmem", NULL,
-};
+static const char *const nvidia_modules[] = {NVIDIA_LIBRARIES, NULL};
 
 static const char *const system_source_roots[] = {"/usr/include/", "/usr/lib/", NULL};
 

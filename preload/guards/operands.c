@@ -1,6 +1,7 @@
 #include "preload/guards/operands.h"
 
 #include "preload/guards/areas.h"
+#include "trace/names.h"
 
 #include <string.h>
 
@@ -25,7 +26,8 @@ static const struct area *area_at(uintptr_t address)
 static bool guard_for_copy(const struct trace_call *record, enum trace_operand operand, struct guard *guard)
 {
     const struct trace_copy *copy = (const void *)(record + 1);
-    bool is_linear = trace_record_size(&record->record) < sizeof *record + sizeof *copy;
+    bool is_linear = trace_record_size(&record->record) - call_ranges_size(&record->record) <
+                     sizeof *record + sizeof *copy;
     const struct area *area = area_at(copy->address[operand]);
     uint64_t span = copy->width;
 

@@ -1,7 +1,7 @@
 #include "preload/guards/signals.h"
 
-#include "preload/guards/libc.h"
 #include "preload/guards/pages.h"
+#include "preload/interpose/libc.h"
 #include "preload/settings.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Input and output on guarded memory: the pages are open for the call, which counts as an access. */
 #include "preload/guards/areas.h"
-#include "preload/guards/libc.h"
 #include "preload/guards/log.h"
+#include "preload/interpose/libc.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -121,7 +121,7 @@ static struct caller caller_of(const word *frame)
 }
 
 /* Every argument travels in a register, so surplus ones do no harm. */
-#define SIGNAL_FUNCTION(name)
+#define FUNCTION(name)
 #define TRANSFER(name, ...)                                                                                  \
     transfer_function guarded_##name INTERPOSES(name);                                                       \
     long guarded_##name(word a, word b, word c, word d, word e, word f)                                      \
@@ -132,4 +132,4 @@ static struct caller caller_of(const word *frame)
             return ((transfer_function *)libc_function(LIBC_##name))(a, b, c, d, e, f);                      \
         return transfer_guarded(&form, (word[]){a, b, c, d, e, f}, caller_of(__builtin_frame_address(0)));   \
     }
-#include "preload/guards/libc.def"
+#include "preload/interpose/libc.def"

@@ -5,6 +5,7 @@
 #include "preload/interpose/thunks.h"
 #include "preload/libraries.h"
 #include "preload/loader.h"
+#include "preload/names/injection.h"
 #include "preload/runtime.h"
 #include "preload/thread.h"
 
@@ -112,7 +113,10 @@ struct thunk_outcome enter_dlsym(const struct thunk_frame *frame)
 {
     const char *name = (const char *)frame->registers[1];
     struct hook *hook = may_be_hooked(name) ? hook_named(name) : NULL;
+    void *for_nvtx;
 
+    if (injection_answers((void *)frame->registers[0], name, &for_nvtx))
+        return (struct thunk_outcome){.result = (uintptr_t)for_nvtx};
     if (!hook)
         return (struct thunk_outcome){.jump_to = real_dlsym()};
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Definitions are never recycled, so their number is bounded. Calls hold some ids in 16 bits. */
+/* Definitions are never recycled, so their number is bounded. Calls and sites hold some ids in 16 bits. */
 enum {
     MOST_SHORT_IDS = TRACE_SCRIPT_MODULE - 1,
     MOST_IDS = 1 << 20
@@ -23,7 +23,7 @@ struct share {
 
 static struct share stacks = {.parts = 8, .flag = TRACE_FILE_STACKS_DROPPED},
                     kernels = {.parts = 16, .flag = TRACE_FILE_KERNELS_DROPPED}, measurements = {.parts = 16},
-                    libraries = {.parts = 64};
+                    libraries = {.parts = 64}, names = {.parts = 64};
 
 static struct share *const shares[UINT8_MAX + 1] = {
     [TRACE_STACK] = &stacks,
@@ -32,6 +32,7 @@ static struct share *const shares[UINT8_MAX + 1] = {
     [TRACE_KERNEL] = &kernels,
     [TRACE_MEASUREMENT] = &measurements,
     [TRACE_LIBRARY] = &libraries,
+    [TRACE_NAME] = &names,
 };
 
 struct slot {
@@ -77,7 +78,7 @@ static bool make_room(void)
 /* A spent share stays spent, so that no stack is written without its module or its frames. */
 static bool is_admitted(enum trace_record_type type, size_t size)
 {
-    bool short_id = type == TRACE_API || type == TRACE_CONTEXT || type == TRACE_MODULE;
+    bool short_id = type == TRACE_API || type == TRACE_CONTEXT || type == TRACE_MODULE || type == TRACE_NAME;
     bool has_id = known.last_id[type] < (short_id ? MOST_SHORT_IDS : MOST_IDS);
     struct share *share = shares[type];
 

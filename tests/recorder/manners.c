@@ -200,9 +200,9 @@ TEST(library_exports_only_its_hooks)
 #define WATCH(symbol, effect) #symbol,
 #include "preload/host_order/functions.def"
         "GLIBC_2.3.2", /* the version of the condition variables */
-#define SIGNAL_FUNCTION(name) #name,
-#define TRANSFER(name, ...)   #name,
-#include "preload/guards/libc.def"
+#define FUNCTION(name)      #name,
+#define TRANSFER(name, ...) #name,
+#include "preload/interpose/libc.def"
         "dlsym", "dlclose", "dl_iterate_phdr", NULL};
     g_auto(GStrv) lines = inspect_library("nm", "--defined-only", "--portability");
 

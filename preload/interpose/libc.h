@@ -1,11 +1,11 @@
 /* The definitions that the functions in libc.def hide. */
-#ifndef PRELOAD_GUARDS_LIBC_H
-#define PRELOAD_GUARDS_LIBC_H
+#ifndef PRELOAD_INTERPOSE_LIBC_H
+#define PRELOAD_INTERPOSE_LIBC_H
 
 enum libc_function {
-#define SIGNAL_FUNCTION(name) LIBC_##name,
-#define TRANSFER(name, ...)   LIBC_##name,
-#include "preload/guards/libc.def"
+#define FUNCTION(name)      LIBC_##name,
+#define TRANSFER(name, ...) LIBC_##name,
+#include "preload/interpose/libc.def"
     LIBC_FUNCTION_COUNT
 };
 

@@ -1,4 +1,4 @@
-#include "preload/guards/libc.h"
+#include "preload/interpose/libc.h"
 
 #include "preload/loader.h"
 
@@ -8,9 +8,9 @@
 void *libc_function(enum libc_function function)
 {
     static const char *const names[] = {
-#define SIGNAL_FUNCTION(name) #name,
-#define TRANSFER(name, ...)   #name,
-#include "preload/guards/libc.def"
+#define FUNCTION(name)      #name,
+#define TRANSFER(name, ...) #name,
+#include "preload/interpose/libc.def"
     };
     static void *functions[LIBC_FUNCTION_COUNT];
     void *found = load_relaxed(&functions[function]);
