@@ -1,5 +1,7 @@
 #include "analyzer/checks/rules.h"
 
+#include <string.h>
+
 const char *const severity_names[SEVERITY_COUNT] = {"note", "warning", "error"};
 
 const char *const kind_names[KIND_COUNT] = {
@@ -41,3 +43,8 @@ const struct rule rules[RULE_COUNT] = {
     [RULE_LEGACY_STREAM_BARRIER] = {KIND_LOST_OVERLAP, "legacy-stream-barrier"},
     [RULE_HIDDEN_WAIT] = {KIND_LOST_OVERLAP, "hidden-wait"},
 };
+
+bool rule_goes_by(enum rule_id rule, const char *word)
+{
+    return strcmp(word, rules[rule].name) == 0 || strcmp(word, kind_names[rules[rule].kind]) == 0;
+}

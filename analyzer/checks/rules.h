@@ -2,6 +2,8 @@
 #ifndef ANALYZER_CHECKS_RULES_H
 #define ANALYZER_CHECKS_RULES_H
 
+#include <stdbool.h>
+
 enum severity {
     SEVERITY_NOTE,
     SEVERITY_WARNING,
@@ -60,5 +62,8 @@ struct rule {
 extern const char *const severity_names[SEVERITY_COUNT];
 extern const char *const kind_names[KIND_COUNT];
 extern const struct rule rules[RULE_COUNT];
+
+/* Whether the word is the rule's name or its kind's. */
+bool rule_goes_by(enum rule_id rule, const char *word);
 
 #endif

@@ -48,21 +48,28 @@ void outputs_free(struct outputs *outputs)
     g_free(outputs);
 }
 
+void outputs_add(struct outputs *outputs, const struct report_format *format, const char *path)
+{
+    struct output output = {format, .path = path};
+
+    if (path)
+        g_array_append_val(outputs->all, output);
+    else
+        outputs->plain.format = format;
+}
+
 void outputs_add_format(struct outputs *outputs, const struct command *command, const char *value)
 {
     const char *colon = strchrnul(value, ':');
     g_autofree char *name = g_strndup(value, colon - value);
     g_autofree char *names = report_format_names();
-    struct output output = {report_format_named(name), .path = *colon ? colon + 1 : NULL};
+    const struct report_format *format = report_format_named(name);
 
-    if (!output.format)
+    if (!format)
         usage_error(command, "--format takes one of %s, not '%s'", names, name);
-    if (output.path && !*output.path)
+    if (*colon && !colon[1])
         usage_error(command, "--format %s needs a file after the colon", value);
-    if (output.path)
-        g_array_append_val(outputs->all, output);
-    else
-        outputs->plain.format = output.format;
+    outputs_add(outputs, format, *colon ? colon + 1 : NULL);
 }
 
 void outputs_set_path(struct outputs *outputs, const char *path)

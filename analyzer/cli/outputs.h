@@ -10,7 +10,9 @@ struct outputs;
 struct outputs *outputs_new(void);
 void outputs_free(struct outputs *outputs);
 
-/* These keep their strings' addresses. `value` is NAME or NAME:FILE; a bad one exits. */
+/* These keep their strings' addresses. Without a `path`, the format replaces the last one that had none. */
+void outputs_add(struct outputs *outputs, const struct report_format *format, const char *path);
+/* `value` is NAME or NAME:FILE; a bad one exits. */
 void outputs_add_format(struct outputs *outputs, const struct command *command, const char *value);
 void outputs_set_path(struct outputs *outputs, const char *path);
 

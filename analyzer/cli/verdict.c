@@ -2,7 +2,8 @@
 
 #include "analyzer/cli/jobs.h"
 #include "analyzer/cli/packing.h"
-#include "analyzer/report/report.h"
+#include "analyzer/report/baseline.h"
+#include "analyzer/report/suppressions.h"
 
 #include <string.h>
 
@@ -28,10 +29,8 @@ static bool fail_on_word(struct verdict_options *options, const char *word)
     enum severity least = severity_named(word);
     bool known = least < SEVERITY_COUNT;
 
-    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        known |= g_str_equal(word, kind_names[kind]);
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        bool named = g_str_equal(word, rules[rule].name) || g_str_equal(word, kind_names[rules[rule].kind]);
+        bool named = rule_goes_by(rule, word);
 
         for (enum severity severity = named ? SEVERITY_NOTE : least; severity < SEVERITY_COUNT; severity++)
             options->report.fails[rule][severity] = true;
@@ -66,6 +65,43 @@ static enum color_choice color_choice_named(const struct command *command, const
     usage_error(command, "--color takes auto, always or never, not '%s'", word);
 }
 
+static char *read_input(struct verdict_options *options, const struct command *command, const char *path,
+                        size_t *size)
+{
+    g_autoptr(GError) error = NULL;
+    char *text;
+
+    if (!g_file_get_contents(path, &text, size, &error))
+        usage_error(command, "%s", error->message);
+    outputs_protect(options->outputs, path);
+    return text;
+}
+
+static void add_suppressions(struct verdict_options *options, const struct command *command, const char *path)
+{
+    size_t size;
+    g_autofree char *text = read_input(options, command, path, &size);
+
+    if (!options->report.suppressions)
+        options->report.suppressions = suppressions_new();
+
+    g_autofree char *problem = suppressions_parse(options->report.suppressions, path, text, size);
+    if (problem)
+        usage_error(command, "%s", problem);
+}
+
+static void set_baseline(struct verdict_options *options, const struct command *command, const char *path)
+{
+    size_t size;
+    g_autofree char *text = read_input(options, command, path, &size), *problem = NULL;
+
+    if (options->report.baseline)
+        usage_error(command, "--baseline can be given only once");
+    options->report.baseline = baseline_parse(path, text, size, &problem);
+    if (problem)
+        usage_error(command, "%s", problem);
+}
+
 struct verdict_options verdict_defaults(void)
 {
     struct verdict_options options = {.outputs = outputs_new(),
@@ -81,6 +117,8 @@ void verdict_clear(struct verdict_options *options)
 {
     outputs_free(options->outputs);
     folders_free(options->folders);
+    g_clear_pointer(&options->report.suppressions, g_ptr_array_unref);
+    g_clear_pointer(&options->report.baseline, baseline_free);
 }
 
 void verdict_set_option(struct verdict_options *options, const struct command *command, int option,
@@ -94,6 +132,7 @@ void verdict_set_option(struct verdict_options *options, const struct command *c
         break;
     case OPTION_SHOW:
         options->report.show = severity_named(value);
+        options->report.show_given = true;
         if (options->report.show == SEVERITY_COUNT)
             usage_error(command, "--show takes notes, warnings or errors, not '%s'", value);
         break;
@@ -104,6 +143,15 @@ void verdict_set_option(struct verdict_options *options, const struct command *c
         if (!g_ascii_string_to_unsigned(value, 10, 0, UINT8_MAX, &number, NULL))
             usage_error(command, "--error-exitcode takes a number from 0 to 255, not '%s'", value);
         options->error_exitcode = (int)number;
+        break;
+    case OPTION_SUPPRESSIONS:
+        add_suppressions(options, command, value);
+        break;
+    case OPTION_GEN_SUPPRESSIONS:
+        outputs_add(options->outputs, report_format_named("suppressions"), value);
+        break;
+    case OPTION_BASELINE:
+        set_baseline(options, command, value);
         break;
     case OPTION_COLOR:
         options->report.color = color_choice_named(command, value);
@@ -191,6 +239,7 @@ bool judge_traces(const struct verdict_options *options, const GPtrArray *paths,
 
 int deliver_verdict(const struct verdict_options *options, struct report *report)
 {
+    report_finish(report);
     if (!outputs_write(options->outputs, report))
         return STATUS_TROUBLE;
     if (options->error_exitcode && report_fails(report))

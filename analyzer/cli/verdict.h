@@ -13,6 +13,9 @@ enum verdict_option {
     OPTION_COLOR,
     OPTION_SOURCE_ROOT,
     OPTION_NO_SOURCE,
+    OPTION_SUPPRESSIONS,
+    OPTION_GEN_SUPPRESSIONS,
+    OPTION_BASELINE,
     VERDICT_OPTIONS_END
 };
 
@@ -23,6 +26,9 @@ enum verdict_option {
     {"show", required_argument, NULL, OPTION_SHOW},                     \
     {"fail-on", required_argument, NULL, OPTION_FAIL_ON},               \
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE}, \
+    {"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},     \
+    {"gen-suppressions", optional_argument, NULL, OPTION_GEN_SUPPRESSIONS}, \
+    {"baseline", required_argument, NULL, OPTION_BASELINE},             \
     {"color", required_argument, NULL, OPTION_COLOR},                   \
     {"source-root", required_argument, NULL, OPTION_SOURCE_ROOT},       \
     {"no-source", no_argument, NULL, OPTION_NO_SOURCE},                 \
@@ -30,11 +36,16 @@ enum verdict_option {
     FOLDER_OPTIONS
 
 #define VERDICT_HELP                                                                                \
-    "  --format NAME[:FILE]  text (the default) or json; each with a FILE is written as well\n"     \
+    "  --format NAME[:FILE]  text (the default), json, sarif or junit;\n"                           \
+    "                        repeat it, each with a FILE, for several at once\n"                    \
     "  -o, --output FILE     write the report to FILE\n"                                            \
     "  --show LEVEL          list notes, warnings or errors, and worse (default: warnings)\n"       \
     "  --fail-on LIST        severities, kinds and rules that fail, with commas (default: error)\n" \
     "  --error-exitcode N    the exit status when findings fail (default: 1)\n"                  \
+    "  --suppressions FILE   set aside the findings that its KIND-OR-RULE:PATTERN lines match\n"    \
+    "  --gen-suppressions[=FILE]\n"                                                                 \
+    "                        write such lines for the findings\n"                                   \
+    "  --baseline FILE       fail only on findings that this JSON report does not have\n"           \
     "  --color WHEN          auto (on a terminal; the default), always or never\n"                  \
     "  --source-root DIR     the checkout of the sources (default: the enclosing repository)\n"     \
     "  --no-source           quote no source lines\n"                                               \

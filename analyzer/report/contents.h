@@ -27,6 +27,9 @@ struct reported_finding {
     const char *memory;
     struct reported_site *allocation; /* may be NULL */
     GPtrArray *traces;                /* struct reported_trace *: those that have it */
+    const char *fingerprint;
+    const struct suppression *suppression; /* the first that matches, or NULL */
+    bool is_known;                         /* from the baseline */
 };
 
 struct reported_gap {
@@ -88,6 +91,9 @@ struct report {
     GPtrArray *traces;           /* struct reported_trace * */
     GPtrArray *hints;            /* strings */
     GPtrArray *problems;         /* struct reported_problem * */
+    GPtrArray *suppressed;       /* struct reported_finding *, no longer among the findings */
+    GPtrArray *unused;           /* struct suppression * */
+    size_t gone;                 /* how many of the baseline's findings were not seen */
     struct source_tree *tree;
     struct source_lines *sources; /* NULL if none are to be quoted */
 };
@@ -103,7 +109,18 @@ static inline const struct frame *own_frame(const GArray *stack)
 
 static inline bool finding_fails(const struct report *report, const struct reported_finding *finding)
 {
-    return report->options.fails[finding->rule][finding->severity];
+    return !finding->is_known && !finding->suppression &&
+           report->options.fails[finding->rule][finding->severity];
+}
+
+static inline bool finding_is_listed(const struct report *report, const struct reported_finding *finding)
+{
+    return !finding->is_known && finding->severity >= report->options.show;
+}
+
+static inline bool finding_matters(const struct report *report, const struct reported_finding *finding)
+{
+    return finding_is_listed(report, finding) || finding_fails(report, finding);
 }
 
 static inline bool trace_is_complete(const struct reported_trace *trace)

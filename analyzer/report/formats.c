@@ -3,6 +3,9 @@
 static const struct report_format formats[] = {
     {"text", report_write_text},
     {"json", report_write_json},
+    {"sarif", report_write_sarif},
+    {"junit", report_write_junit},
+    {"suppressions", report_write_suppressions},
 };
 
 const struct report_format *report_format_named(const char *name)

@@ -1,5 +1,6 @@
 /* The report for scripts. Fields may be added, but never renamed or removed. */
 #include "analyzer/report/contents.h"
+#include "analyzer/report/excuses.h"
 #include "analyzer/report/processes.h"
 
 #include <jansson.h>
@@ -98,6 +99,14 @@ static json_t *convert_memory(const struct reported_finding *finding)
     return object;
 }
 
+static json_t *convert_suppression(const void *item)
+{
+    const struct suppression *suppression = item;
+
+    return json_pack("{ss so ss}", "file", suppression->file, "line", number(suppression->line), "text",
+                     suppression->text);
+}
+
 static json_t *convert_finding(const void *item)
 {
     const struct reported_finding *finding = item;
@@ -115,6 +124,10 @@ static json_t *convert_finding(const void *item)
     set(object, "evidence", json_string(finding->evidence));
     set(object, "sites", list_of_pointers(finding->sites, convert_site));
     set(object, "memory", convert_memory(finding));
+    set(object, "fingerprint", json_string(finding->fingerprint));
+    set(object, "known", json_boolean(finding->is_known));
+    if (finding->suppression)
+        set(object, "suppression", convert_suppression(finding->suppression));
     set(object, "ranks", list_of_structs(ranks, convert_rank));
     set(object, "hosts", list_of_pointers(hosts, convert_string));
     return object;
@@ -187,6 +200,14 @@ static json_t *convert_problem(const void *item)
     return json_pack("{ss ss}", "topic", problem_names[problem->kind], "message", problem->message);
 }
 
+static json_t *convert_baseline(const struct report *report)
+{
+    size_t known = count_known(report);
+
+    return json_pack("{so so so}", "new", number(report->findings->len - known), "known", number(known),
+                     "gone", number(report->gone));
+}
+
 void report_write_json(const struct report *report, FILE *out)
 {
     /* A script that looks only at the findings would take this for a pass. */
@@ -201,6 +222,9 @@ void report_write_json(const struct report *report, FILE *out)
     set(object, "not_checked", list_of_pointers(report->gaps, convert_gap));
     set(object, "hints", list_of_pointers(report->hints, convert_string));
     set(object, "problems", list_of_pointers(report->problems, convert_problem));
+    set(object, "suppressed", list_of_pointers(report->suppressed, convert_finding));
+    set(object, "unused_suppressions", list_of_pointers(report->unused, convert_suppression));
+    set(object, "baseline", report->options.baseline ? convert_baseline(report) : NULL);
     /* ASCII, because jansson would let the control characters above it through. */
     json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     fputc('\n', out);

@@ -40,6 +40,12 @@ void write_styled(FILE *out, const char *style, const char *format, ...) G_GNUC_
 void write_wrapped(FILE *out, const char *label, const char *text);
 void write_labelled(FILE *out, const char *label_style, const char *label, const char *text);
 
+/* Some editors start a UTF-8 file with one. */
+static inline size_t length_of_byte_order_mark(const char *text)
+{
+    return g_str_has_prefix(text, "\uFEFF") ? sizeof "\uFEFF" - 1 : 0;
+}
+
 static inline const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

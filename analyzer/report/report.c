@@ -1,6 +1,9 @@
 #include "analyzer/report/report.h"
 
 #include "analyzer/report/copies.h"
+#include "analyzer/report/identity.h"
+#include "analyzer/report/pairing.h"
+#include "analyzer/report/suppressions.h"
 #include "analyzer/report/traces.h"
 
 #include <inttypes.h>
@@ -34,6 +37,8 @@ struct report *report_new(const struct report_options *options)
         .traces = g_ptr_array_new_with_free_func(free_trace),
         .hints = g_ptr_array_new(),
         .problems = g_ptr_array_new_with_free_func(g_free),
+        .suppressed = g_ptr_array_new_with_free_func(free_finding),
+        .unused = g_ptr_array_new(),
         .tree = source_tree_new(options->source_root),
     };
     if (!options->no_source)
@@ -47,6 +52,8 @@ void report_free(struct report *report)
         return;
     g_clear_pointer(&report->sources, source_lines_free);
     source_tree_free(report->tree);
+    g_ptr_array_unref(report->unused);
+    g_ptr_array_unref(report->suppressed);
     g_ptr_array_unref(report->problems);
     g_ptr_array_unref(report->hints);
     g_ptr_array_unref(report->traces);
@@ -201,6 +208,15 @@ bool report_has_problem(const struct report *report, enum problem kind)
         if (((const struct reported_problem *)report->problems->pdata[i])->kind == kind)
             return true;
     return false;
+}
+
+void report_finish(struct report *report)
+{
+    take_fingerprints(report);
+    if (report->options.suppressions)
+        apply_suppressions(report);
+    if (report->options.baseline)
+        compare_with_baseline(report);
 }
 
 bool report_fails(const struct report *report)

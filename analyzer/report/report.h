@@ -17,10 +17,13 @@ enum color_choice {
 /* What the user chose, for the writers. */
 struct report_options {
     enum severity show; /* the least that is listed for people */
+    bool show_given;
     bool fails[RULE_COUNT][SEVERITY_COUNT];
     enum color_choice color;
     const char *source_root; /* may be NULL */
     bool no_source;
+    GPtrArray *suppressions;   /* struct suppression *; NULL if no file was given */
+    struct baseline *baseline; /* may be NULL */
 };
 
 struct report *report_new(const struct report_options *options);
@@ -44,10 +47,16 @@ enum problem {
 void report_add_problem(struct report *report, enum problem kind, const char *message);
 bool report_has_problem(const struct report *report, enum problem kind);
 
+/* After the last trace, and before anything below: applies the suppressions and the baseline. */
+void report_finish(struct report *report);
+
 /* Whether --fail-on selects any finding. */
 bool report_fails(const struct report *report);
 
 void report_write_text(const struct report *report, FILE *out);
 void report_write_json(const struct report *report, FILE *out);
+void report_write_sarif(const struct report *report, FILE *out);
+void report_write_junit(const struct report *report, FILE *out);
+void report_write_suppressions(const struct report *report, FILE *out);
 
 #endif

@@ -11,7 +11,7 @@ enum {
     WIDEST_ALIGNED_ACTION = 56
 };
 
-static char *describe_action(const struct reported_site *site)
+char *describe_action(const struct reported_site *site)
 {
     g_autofree char *name = name_shortened(site->kernel ? site->kernel : site->call);
     g_autofree char *repeats =

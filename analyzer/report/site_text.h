@@ -9,6 +9,9 @@ void write_sites(const GPtrArray *sites, const struct look *look, FILE *out);
 
 struct reported_site;
 
+/* "kernel fill(int*), argument 1", for g_free(). */
+char *describe_action(const struct reported_site *site);
+
 /* 'thread 4712 "loader"', for g_free(). */
 char *describe_thread(const struct reported_site *site);
 

@@ -1,6 +1,7 @@
 #include "analyzer/report/summary.h"
 
 #include "analyzer/report/contents.h"
+#include "analyzer/report/excuses.h"
 #include "analyzer/report/post_mortem_text.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/symbols/origin.h"
@@ -16,9 +17,13 @@ static void write_counts(const struct report *report, const struct look *look, F
 {
     size_t counts[SEVERITY_COUNT] = {0};
     const char *unlisted = NULL;
+    g_autofree char *excused = describe_excused(report);
 
-    for (size_t i = 0; i < report->findings->len; i++)
-        counts[((const struct reported_finding *)report->findings->pdata[i])->severity]++;
+    for (size_t i = 0; i < report->findings->len; i++) {
+        const struct reported_finding *finding = report->findings->pdata[i];
+
+        counts[finding->severity] += !finding->is_known;
+    }
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
         fputs(severity == SEVERITY_ERROR ? "cudatrace: " : ", ", out);
         write_styled(out, counts[severity] ? look->palette.severities[severity] : NULL, "%zu %s%s",
@@ -28,6 +33,8 @@ static void write_counts(const struct report *report, const struct look *look, F
     }
     if (unlisted)
         fprintf(out, " (--show %ss lists them)", unlisted);
+    if (excused)
+        fprintf(out, "; %s", excused);
     fputc('\n', out);
 }
 
@@ -135,11 +142,15 @@ static void write_gaps(const struct report *report, FILE *out)
 
 static void write_pointer_to_manual(const struct report *report, FILE *out)
 {
-    const struct reported_finding *gravest = report->findings->len ? report->findings->pdata[0] : NULL;
+    for (size_t i = 0; i < report->findings->len; i++) {
+        const struct reported_finding *finding = report->findings->pdata[i];
 
-    if (gravest && gravest->severity >= report->options.show)
-        write_line(out, "help: 'cudatrace explain %s' shows a wrong and a right example",
-                   rules[gravest->rule].name);
+        if (finding_is_listed(report, finding)) {
+            write_line(out, "help: 'cudatrace explain %s' shows a wrong and a right example",
+                       rules[finding->rule].name);
+            return;
+        }
+    }
 }
 
 void write_summary(const struct report *report, const struct look *look, FILE *out)
@@ -149,6 +160,11 @@ void write_summary(const struct report *report, const struct look *look, FILE *o
     write_versions(report->traces, out);
     for (size_t i = 0; i < report->hints->len; i++)
         write_wrapped(out, "hint: ", report->hints->pdata[i]);
+    for (size_t i = 0; i < report->unused->len; i++) {
+        g_autofree char *unused = describe_unused(report->unused->pdata[i]);
+
+        write_line(out, "%s", unused);
+    }
     write_pointer_to_manual(report, out);
     write_gaps(report, out);
 }

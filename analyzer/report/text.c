@@ -1,6 +1,6 @@
 /* The findings, for people. */
-#include "analyzer/report/contents.h"
-#include "analyzer/report/lines.h"
+#include "analyzer/report/text.h"
+
 #include "analyzer/report/post_mortem_text.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/site_text.h"
@@ -43,8 +43,8 @@ static void write_paragraph(const char *name, const char *text, const struct loo
         write_labelled(out, look->palette.strong, label, text);
 }
 
-static void write_finding(const struct report *report, const struct reported_finding *finding,
-                          const struct look *look, FILE *out)
+void write_finding(const struct report *report, const struct reported_finding *finding,
+                   const struct look *look, FILE *out)
 {
     const struct rule *rule = &rules[finding->rule];
     g_autofree char *repeats =
@@ -64,6 +64,12 @@ static void write_finding(const struct report *report, const struct reported_fin
     fputc('\n', out);
 }
 
+void write_closing(const struct report *report, const struct look *look, FILE *out)
+{
+    write_post_mortems(report, look, out);
+    write_summary(report, look, out);
+}
+
 static bool wants_color(const struct report *report, FILE *out)
 {
     const char *refusal = g_getenv("NO_COLOR"), *terminal = g_getenv("TERM");
@@ -75,7 +81,6 @@ static bool wants_color(const struct report *report, FILE *out)
 
 void report_write_text(const struct report *report, FILE *out)
 {
-    enum severity least = report->options.show;
     const struct look *look =
         &(struct look){wants_color(report, out) ? colors : (struct palette){.strong = NULL}, report->sources};
 
@@ -85,9 +90,8 @@ void report_write_text(const struct report *report, FILE *out)
     for (size_t i = 0; i < report->findings->len; i++) {
         const struct reported_finding *finding = report->findings->pdata[i];
 
-        if (finding->severity >= least)
+        if (finding_is_listed(report, finding))
             write_finding(report, finding, look, out);
     }
-    write_post_mortems(report, look, out);
-    write_summary(report, look, out);
+    write_closing(report, look, out);
 }

@@ -44,3 +44,9 @@ def listings() -> Iterator[bytes]:
         for offset, size in re.findall(r"\] \.text\.\S+ +PROGBITS +\w+ (\w+) (\w+)", sections):
             code.write_bytes(image[int(offset, 16) :][: int(size, 16)])
             yield re.sub(" +", " ", run([nvdisasm, "-b", "SM90a", code]).stdout).encode()
+
+
+def suppressions() -> Iterator[bytes]:
+    text = (ROOT / "tests/frozen/known.supp").read_bytes()
+    yield text
+    yield from text.splitlines()

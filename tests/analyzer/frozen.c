@@ -92,3 +92,32 @@ TABLE_TEST(a_cut_at_any_byte_is_noticed_or_harmless, cut_traces)
     }
     ck_assert_uint_gt(all_calls, 0);
 }
+
+static struct outcome judge_first_release(const char *option, const char *file)
+{
+    return cudatrace("analyze", option, frozen_path(file), frozen_path("v1/packed.ctrace"),
+                     frozen_path("v1/packed_python.ctrace"));
+}
+
+TEST(a_report_of_the_first_release_is_a_baseline)
+{
+    struct outcome outcome = judge_first_release("--baseline", "v1/baseline.json");
+
+    ck_assert_int_eq(outcome.status, 0);
+    assert_contains(outcome.output, "0 errors, 0 warnings, 0 notes; 3 known from the baseline, 0 gone");
+}
+
+TEST(a_stored_suppression_file_keeps_its_meaning)
+{
+    struct outcome outcome = judge_first_release("--suppressions", "known.supp");
+
+    ck_assert_int_eq(outcome.status, 0);
+    assert_contains(outcome.output, "0 errors, 0 warnings, 0 notes; 3 suppressed");
+    ck_assert_ptr_null(strstr(outcome.output, "unused"));
+}
+
+TEST(fingerprints_never_change)
+{
+    ck_assert_str_eq(text_at(report_on_trace(frozen_path("v1/packed.ctrace")), "findings/0/fingerprint"),
+                     "3a5b5a68446ce128:1");
+}

@@ -20,6 +20,9 @@ static void write_reports(const struct report *report)
     json_decref(parsed);
 
     report_write_text(report, out);
+    report_write_sarif(report, out);
+    report_write_junit(report, out);
+    report_write_suppressions(report, out);
     fclose(out);
 }
 
@@ -31,6 +34,7 @@ static void judge(struct trace *trace)
     struct report *report = report_new(&(struct report_options){.show = SEVERITY_NOTE});
 
     report_add(report, trace, symbols, analysis);
+    report_finish(report);
     write_reports(report);
     report_free(report);
     analysis_free(analysis);

@@ -1,7 +1,7 @@
 # libFuzzer targets. They need clang and its flags, which scripts/fuzz supplies.
 
 FUZZ_OBJECTS := $(call objects_in,tests/fuzz)
-FUZZERS := $(addprefix $(BUILD)/bin/,raw_trace packed_trace disassembly)
+FUZZERS := $(addprefix $(BUILD)/bin/,raw_trace packed_trace disassembly suppressions)
 
 $(FUZZ_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
 

@@ -1,0 +1,14 @@
+/* The parts of the text report, which other formats carry too. */
+#ifndef ANALYZER_REPORT_TEXT_H
+#define ANALYZER_REPORT_TEXT_H
+
+#include "analyzer/report/contents.h"
+#include "analyzer/report/lines.h"
+
+void write_finding(const struct report *report, const struct reported_finding *finding,
+                   const struct look *look, FILE *out);
+
+/* All that follows the findings. */
+void write_closing(const struct report *report, const struct look *look, FILE *out);
+
+#endif
