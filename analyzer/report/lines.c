@@ -13,8 +13,14 @@ static bool is_printable(gunichar character)
 
 char *printable(const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *shown = g_string_new(NULL);
+    size_t plain = 0;
+
+    /* Nearly all text is ASCII, and `dump` sends millions of lines through here. */
+    while (g_ascii_isprint(text[plain]))
+        plain++;
+
+    g_autofree char *valid = g_utf8_make_valid(text + plain, -1);
+    GString *shown = g_string_new_len(text, (gssize)plain);
 
     for (const char *at = valid; *at; at = g_utf8_next_char(at))
         g_string_append_unichar(shown, is_printable(g_utf8_get_char(at)) ? g_utf8_get_char(at) : '?');

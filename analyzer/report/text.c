@@ -1,11 +1,11 @@
 /* The findings, for people. */
 #include "analyzer/report/text.h"
 
+#include "analyzer/report/footer.h"
 #include "analyzer/report/post_mortem_text.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/site_text.h"
 #include "analyzer/report/stack_text.h"
-#include "analyzer/report/summary.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -67,7 +67,7 @@ void write_finding(const struct report *report, const struct reported_finding *f
 void write_closing(const struct report *report, const struct look *look, FILE *out)
 {
     write_post_mortems(report, look, out);
-    write_summary(report, look, out);
+    write_footer(report, look, out);
 }
 
 static bool wants_color(const struct report *report, FILE *out)

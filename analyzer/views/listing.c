@@ -113,6 +113,7 @@ uint64_t list_calls(struct trace *trace, struct symbols *symbols, struct kernel_
 
     listing.model = model_new(trace, symbols, kernels,
                               (struct observer){&listing, .entered = on_entered, .made = on_made});
+    trace_rewind(trace);
     while (!ferror(out) && model_advance(listing.model, trace, 1))
         continue;
     g_hash_table_remove_all(listing.unnumbered);

@@ -1,6 +1,10 @@
 #include "tests/fuzz/analyze_file.h"
 
 #include "analyzer/report/report.h"
+#include "analyzer/views/chart.h"
+#include "analyzer/views/filter.h"
+#include "analyzer/views/inventory.h"
+#include "analyzer/views/listing.h"
 
 #include <jansson.h>
 #include <sys/mman.h>
@@ -26,6 +30,20 @@ static void write_reports(const struct report *report)
     fclose(out);
 }
 
+static void write_views(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
+                        const struct analysis *analysis)
+{
+    FILE *out = fopen("/dev/null", "we");
+    g_autoptr(GArray) no_filter = g_array_new(FALSE, FALSE, sizeof(struct filter_value));
+    struct inventory inventory = take_inventory(trace, symbols, kernels, UINT64_MAX);
+
+    write_inventory(&inventory, UINT64_MAX, out);
+    inventory_clear(&inventory);
+    write_chart(trace, symbols, kernels, analysis, out);
+    list_calls(trace, symbols, kernels, &(struct listing_options){no_filter, .write = write_call_json}, out);
+    fclose(out);
+}
+
 static void judge(struct trace *trace)
 {
     struct symbols *symbols = symbols_new(trace);
@@ -37,6 +55,7 @@ static void judge(struct trace *trace)
     report_finish(report);
     write_reports(report);
     report_free(report);
+    write_views(trace, symbols, kernels, analysis);
     analysis_free(analysis);
     kernel_reader_free(kernels);
     symbols_free(symbols);

@@ -1,10 +1,10 @@
 /* The end of the text report: counts, what ran, and what was not checked. */
-#ifndef ANALYZER_REPORT_SUMMARY_H
-#define ANALYZER_REPORT_SUMMARY_H
+#ifndef ANALYZER_REPORT_FOOTER_H
+#define ANALYZER_REPORT_FOOTER_H
 
 #include "analyzer/report/lines.h"
 #include "analyzer/report/report.h"
 
-void write_summary(const struct report *report, const struct look *look, FILE *out);
+void write_footer(const struct report *report, const struct look *look, FILE *out);
 
 #endif

@@ -1,4 +1,4 @@
-#include "analyzer/report/summary.h"
+#include "analyzer/report/footer.h"
 
 #include "analyzer/report/contents.h"
 #include "analyzer/report/excuses.h"
@@ -153,7 +153,7 @@ static void write_pointer_to_manual(const struct report *report, FILE *out)
     }
 }
 
-void write_summary(const struct report *report, const struct look *look, FILE *out)
+void write_footer(const struct report *report, const struct look *look, FILE *out)
 {
     write_counts(report, look, out);
     write_traces(report->traces, out);
