@@ -43,6 +43,7 @@ $(RECORDER_OBJECTS): PART_FLAGS := $(RECORDER_FLAGS) -isystem $(CUDA_HOME)/extra
 # Link-time optimization would part its .symver directives from their uses.
 $(BUILD)/obj/preload/host_order/next.o: PART_FLAGS += -fno-lto
 $(ANALYZER_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
+$(BUILD)/obj/analyzer/report/html/assets.o: $(wildcard $(addprefix analyzer/report/html/*.,html css js))
 # Every event passes through dozens of small functions.
 $(ANALYZER_OBJECTS) $(ANALYZER): OPTIMIZE := -O3 -flto=auto
 

@@ -14,6 +14,25 @@ struct finding_site {
     uint64_t count; /* in a list of queued work: how much of it is from this line; else 0 */
 };
 
+/* Where a fix goes. "Guilty" and "other" are a finding's first two sites. */
+enum remedy_kind {
+    REMEDY_NONE,
+    REMEDY_EVENT,        /* record after the other; the guilty one's stream waits for that */
+    REMEDY_HAND_OVER,    /* the other's thread waits for it, and only then lets the guilty one's go on */
+    REMEDY_WAIT,         /* the guilty one's thread waits for the other */
+    REMEDY_DEPENDENCY,   /* an edge in their graph */
+    REMEDY_SIGNAL,       /* the last site's thread signals, and the guilty one's waits for that */
+    REMEDY_BEFORE,       /* a call before the guilty one */
+    REMEDY_THREAD_START, /* a call before all others of its thread */
+    REMEDY_POSTPONE,     /* the call that ended the object moves behind the guilty one */
+};
+
+/* One of the choices that a finding's `fix` offers, for drawing. */
+struct remedy {
+    enum remedy_kind kind;
+    const char *steps[2]; /* what to add, in words of the `fix`; never freed */
+};
+
 struct finding {
     enum rule_id rule;
     enum severity severity;
@@ -21,6 +40,7 @@ struct finding {
     char *message;
     char *why; /* may be NULL */
     char *fix;
+    struct remedy remedy;
     const char *evidence; /* "exact", "inferred", "declared", or NULL */
     GArray *sites;        /* struct finding_site; the guilty call first */
     char *memory;         /* "1 KiB on device 0", or NULL */
@@ -61,6 +81,7 @@ struct analysis {
     GPtrArray *gaps;                 /* struct gap * */
     bool used_cuda;                  /* some call got as far as a context, or was an error */
     struct post_mortem *post_mortem; /* NULL after a clean exit, or if the trace ends early */
+    GPtrArray *scenes;               /* NULL, or one for each finding: see analyzer/scene */
 };
 
 /*

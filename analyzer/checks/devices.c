@@ -18,16 +18,20 @@ static bool crosses_devices(struct mismatch mismatch)
     return mismatch.life->context->device != mismatch.used_in->device;
 }
 
-static char *fix_for(struct checker *checker, const struct step *step, struct mismatch mismatch)
+static char *fix_for(struct checker *checker, const struct step *step, struct mismatch mismatch,
+                     struct remedy *remedy)
 {
     const struct context *home = mismatch.life->context;
 
-    if (home->is_primary && crosses_devices(mismatch))
+    if (home->is_primary && crosses_devices(mismatch)) {
+        *remedy = (struct remedy){REMEDY_BEFORE,
+                                  {in_terms_of(checker, &step->site, "cudaSetDevice", "cuCtxSetCurrent")}};
         return g_strdup_printf(
             "call %s in thread %u first, and use streams and events of device %d only; the "
             "current device is per thread",
-            in_terms_of(checker, &step->site, "cudaSetDevice", "cuCtxSetCurrent"), step->site.thread,
-            home->device);
+            remedy->steps[0], step->site.thread, home->device);
+    }
+    *remedy = (struct remedy){REMEDY_BEFORE, {"cuCtxPushCurrent"}};
     return g_strdup_printf("make it in context %u, or use it between cuCtxPushCurrent(context %u) and "
                            "cuCtxPopCurrent, with that context's streams",
                            mismatch.used_in->number, home->number);
@@ -49,7 +53,7 @@ static struct finding *report_mismatch(struct checker *checker, const struct ste
     char *home = context_place(mismatch.life->context), *here = context_place(mismatch.used_in);
     finding->message = g_strdup_printf("%s of %s is used in %s%s", mismatch.noun, home, here,
                                        by_default ? ", by a thread that never chose a device" : "");
-    finding->fix = fix_for(checker, step, mismatch);
+    finding->fix = fix_for(checker, step, mismatch, &finding->remedy);
     finding_add_site(finding, "use", &step->site, NULL, here);
     finding_add_site(finding, "made", &mismatch.life->made, NULL, home);
     finding_set_memory(finding, mismatch.region);
@@ -187,6 +191,7 @@ static void report_default_device(struct checker *checker, const struct step *st
     finding->fix =
         g_strdup_printf("call cudaSetDevice at the start of thread %u, with the device that thread %u chose",
                         step->site.thread, life->made.thread);
+    finding->remedy = (struct remedy){REMEDY_THREAD_START, {"cudaSetDevice"}};
     finding_add_site(finding, "use", &step->site, NULL, context_place(step->context));
     finding_add_site(finding, "made", &life->made, NULL, context_place(life->context));
     finding_set_memory(finding, region);

@@ -142,11 +142,13 @@ static void describe(struct checker *checker, struct finding *finding, const str
     finding_add_site(finding, "replay", &operation->replay.site, NULL, NULL);
     finding_set_memory(finding, host->region);
     finding->why = explain(checker, host, stream);
-    finding->fix = g_strdup_printf(
-        "call %s on %s before the access, or record an event after the %s and call %s on it",
-        in_terms_of(checker, &operation->site, "cudaStreamSynchronize", "cuStreamSynchronize"), stream,
-        operation_noun(operation),
-        in_terms_of(checker, &operation->site, "cudaEventSynchronize", "cuEventSynchronize"));
+    finding->remedy = (struct remedy){
+        REMEDY_WAIT,
+        {in_terms_of(checker, &operation->site, "cudaStreamSynchronize", "cuStreamSynchronize")}};
+    finding->fix =
+        g_strdup_printf("call %s on %s before the access, or record an event after the %s and call %s on it",
+                        finding->remedy.steps[0], stream, operation_noun(operation),
+                        in_terms_of(checker, &operation->site, "cudaEventSynchronize", "cuEventSynchronize"));
 }
 
 static void judge(struct checker *checker, const struct step *step, struct host_access *host)

@@ -54,6 +54,7 @@ static struct finding *begin_stale(struct checker *checker, const struct site *s
                         : by_region                  ? "has already freed"
                                                      : "has destroyed");
     finding->fix = g_strdup(fix_for(rule));
+    finding->remedy.kind = rule == RULE_DOUBLE_FREE ? REMEDY_NONE : REMEDY_POSTPONE;
     finding_set_memory(finding, stale.region);
     return finding;
 }
@@ -150,6 +151,7 @@ static void check_free_in_use(struct checker *checker, const struct step *step, 
                                    severity ? "never waits for memory from a pool"
                                             : "waits today, but CUDA does not promise that");
     finding->fix = g_strdup_printf("synchronize %s first", stream);
+    finding->remedy = (struct remedy){REMEDY_WAIT, {"synchronize"}};
     finding_add_step(finding, "free", step);
     finding_add_site(finding, "use", &user->site, NULL, stream_place(&user->stream));
     finding_set_memory(finding, region);

@@ -66,6 +66,7 @@ static void report(struct checker *checker, const struct contextless_call *call)
                               "cuCtxPushCurrent and cuCtxPopCurrent",
                               context->number, call->site.thread)
             : g_strdup("call cuDevicePrimaryCtxRetain and cuCtxSetCurrent first");
+    finding->remedy = (struct remedy){REMEDY_BEFORE, {"cuCtxSetCurrent"}};
     finding_add_site(finding, "call", &call->site, NULL, context_place(NULL));
     finding_add_site(finding, "made", &call->object.made, NULL, context_place(context));
 }

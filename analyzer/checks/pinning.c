@@ -77,14 +77,17 @@ static char *memory_phrase(const struct unsettled_copy *copy)
                                                          : "pageable host memory");
 }
 
-static char *fix_for(struct checker *checker, const struct unsettled_copy *copy)
+static char *fix_for(struct checker *checker, const struct unsettled_copy *copy, struct remedy *remedy)
 {
     const char *pin = in_terms_of(checker, &copy->site, "cudaHostRegister", "cuMemHostRegister");
 
     if (copy->rule == RULE_PARTLY_PINNED_COPY)
         return g_strdup_printf("give %s the whole range", pin);
-    if (copy->rule == RULE_UNREGISTERED_COPY)
+    if (copy->rule == RULE_UNREGISTERED_COPY) {
+        remedy->kind = REMEDY_POSTPONE;
         return g_strdup("unregister the memory only after its last copy has completed");
+    }
+    *remedy = (struct remedy){REMEDY_BEFORE, {pin}};
     return g_strdup_printf("allocate the buffer with %s, or pin it with %s",
                            in_terms_of(checker, &copy->site, "cudaMallocHost", "cuMemAllocHost"), pin);
 }
@@ -130,7 +133,7 @@ static void report(void *thread, void *data, void *context)
         g_strdup(harmless ? harmless
                           : "such a copy may block the thread until the stream's earlier work is done, and "
                             "CUDA does not say when the host buffer is safe to touch again");
-    finding->fix = fix_for(checker, copy);
+    finding->fix = fix_for(checker, copy, &finding->remedy);
     finding_add_site(finding, "copy", &copy->site, NULL, stream_place(&copy->mark.stream));
     finding_add_site(finding, "pinned", &copy->pinned, NULL, NULL);
     finding_add_site(finding, "ended", &copy->unpinned, NULL, NULL);

@@ -77,26 +77,32 @@ static char *missing_wait(const struct race *race)
     return g_string_free(why, false);
 }
 
-static char *fix_for(const struct race *race)
+static char *fix_for(const struct race *race, struct remedy *remedy)
 {
     const struct site *site = &race->later->site;
 
-    if (operation_kind(race->later) == TRACE_OP_FREE)
+    if (operation_kind(race->later) == TRACE_OP_FREE) {
+        *remedy = (struct remedy){REMEDY_EVENT, {"record", "wait"}};
         return g_strdup_printf(
             "free it on %s, or make %s wait for an event recorded there after the last use", race->first,
             race->second);
-    if (race->earlier->site.thread != site->thread)
+    }
+    if (race->earlier->site.thread != site->thread) {
+        *remedy = (struct remedy){
+            REMEDY_HAND_OVER,
+            {in_terms_of(race->checker, site, "cudaStreamSynchronize", "cuStreamSynchronize")}};
         return g_strdup_printf(
             "%s(%s) in thread %u before it hands the buffer over, or record an event there and "
             "wait for it in thread %u",
-            in_terms_of(race->checker, site, "cudaStreamSynchronize", "cuStreamSynchronize"), race->first,
-            race->earlier->site.thread, site->thread);
+            remedy->steps[0], race->first, race->earlier->site.thread, site->thread);
+    }
+    *remedy = (struct remedy){REMEDY_EVENT,
+                              {in_terms_of(race->checker, site, "cudaEventRecord", "cuEventRecord"),
+                               in_terms_of(race->checker, site, "cudaStreamWaitEvent", "cuStreamWaitEvent")}};
     return g_strdup_printf(
         "%s(event, %s) after the earlier %s, then %s(%s, event) before the later %s; or queue "
         "both on one stream",
-        in_terms_of(race->checker, site, "cudaEventRecord", "cuEventRecord"), race->first,
-        operation_noun(race->earlier),
-        in_terms_of(race->checker, site, "cudaStreamWaitEvent", "cuStreamWaitEvent"), race->second,
+        remedy->steps[0], race->first, operation_noun(race->earlier), remedy->steps[1], race->second,
         operation_noun(race->later));
 }
 
@@ -112,10 +118,11 @@ void explain_race(struct checker *checker, struct finding *finding, const struct
             g_strdup("no path of edges joins the two nodes, and inside a graph only edges order work");
         finding->fix = g_strdup("add a dependency between the nodes; in a capture, record an event after one "
                                 "and wait for it before the other");
+        finding->remedy.kind = REMEDY_DEPENDENCY;
         return;
     }
     finding->why = mistaken_wait(&race);
     if (!finding->why)
         finding->why = missing_wait(&race);
-    finding->fix = fix_for(&race);
+    finding->fix = fix_for(&race, &finding->remedy);
 }

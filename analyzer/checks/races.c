@@ -295,8 +295,10 @@ void check_unrecorded_event(struct checker *checker, const struct step *step)
         g_strdup_printf("%s is given an event that has not been recorded", call_name(checker, &step->site));
     finding->why =
         g_strdup("such an event counts as complete, so the call succeeds at once and waits for nothing");
-    finding->fix = g_strdup_printf("call %s after the work to wait for, and before this call",
-                                   in_terms_of(checker, &step->site, "cudaEventRecord", "cuEventRecord"));
+    finding->remedy = (struct remedy){
+        REMEDY_BEFORE, {in_terms_of(checker, &step->site, "cudaEventRecord", "cuEventRecord")}};
+    finding->fix =
+        g_strdup_printf("call %s after the work to wait for, and before this call", finding->remedy.steps[0]);
     finding_add_step(finding, "wait", step);
     finding_add_site(finding, "made", &step->event->life.made, NULL, NULL);
 }

@@ -169,6 +169,7 @@ static void report(struct checker *checker, const struct finished *finished,
         g_strdup_printf("in place of the sleep, wait for a condition variable, semaphore or future "
                         "that thread %u signals after its %s",
                         finished->wait.thread, call_name(checker, &finished->wait));
+    finding->remedy = (struct remedy){REMEDY_SIGNAL, {"signal", "wait"}};
     finding_add_access(finding, later);
     finding_add_access(finding, &finished->placed);
     finding_add_site(finding, "wait", &finished->wait, NULL, NULL);

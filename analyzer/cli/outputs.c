@@ -180,6 +180,14 @@ bool outputs_open(struct outputs *outputs, FILE *standard)
     return true;
 }
 
+bool outputs_need_scenes(const struct outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->all->len; i++)
+        if (g_array_index(outputs->all, struct output, i).format->needs_scenes)
+            return true;
+    return false;
+}
+
 bool outputs_write(struct outputs *outputs, const struct report *report)
 {
     bool written = true;

@@ -22,6 +22,9 @@ void outputs_protect(struct outputs *outputs, const char *input);
 /* Empties the files, but only if all of them can be used; else says why. */
 bool outputs_open(struct outputs *outputs, FILE *standard);
 
+/* Once they are open. */
+bool outputs_need_scenes(const struct outputs *outputs);
+
 /* Closes the files too. Says why if anything was not written. */
 bool outputs_write(struct outputs *outputs, const struct report *report);
 

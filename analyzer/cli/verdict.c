@@ -4,6 +4,7 @@
 #include "analyzer/cli/packing.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/suppressions.h"
+#include "analyzer/scene/collect.h"
 
 #include <string.h>
 
@@ -214,6 +215,10 @@ static void judge_trace(struct job *job, unsigned number, void *data)
     /* Asked first: a process that ends during the analysis has written calls that were not read. */
     bool pack = options->should_pack && options->should_pack(trace_facts(subject.trace));
     struct analysis *analysis = subject_analyze(&subject);
+    if (outputs_need_scenes(options->outputs)) {
+        subject_announce(&subject, "drawing findings");
+        collect_scenes(subject.trace, subject.symbols, subject.kernels, analysis);
+    }
     resolve_stacks(&subject, analysis);
 
     job_begin_turn(job);

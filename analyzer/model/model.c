@@ -46,6 +46,8 @@ static void finish_call(struct model *model, struct exit *exit)
 {
     if (model->observer.completion)
         model->observer.completion(model->observer.data, &exit->call, &exit->wait.guaranteed);
+    if (model->observer.usual_completion)
+        model->observer.usual_completion(model->observer.data, &exit->call, &exit->wait.usual);
     finish_wait(model, &exit->wait, site_of(&exit->call));
     if (!makes_objects(exit->call.head.record.op))
         return;

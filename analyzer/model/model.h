@@ -36,6 +36,8 @@ struct observer {
     void (*conflicts)(void *data, const struct conflict *conflicts, size_t count);
     /* `wait` has returned; the work at `clock` is about to be forgotten. */
     void (*completion)(void *data, const struct call *wait, const struct clock *clock);
+    /* The same for work that CUDA does not promise to have waited for. It is not forgotten. */
+    void (*usual_completion)(void *data, const struct call *wait, const struct clock *clock);
     /* For every call, once its entry has had its effect. The step's thread may have ended by then. */
     void (*entered)(void *data, const struct step *step);
     /* A call that makes an object has returned, or a graph's node has allocated. */

@@ -1,11 +1,14 @@
 #include "analyzer/report/formats.h"
 
+#include "analyzer/report/html/page.h"
+
 static const struct report_format formats[] = {
-    {"text", report_write_text},
-    {"json", report_write_json},
-    {"sarif", report_write_sarif},
-    {"junit", report_write_junit},
-    {"suppressions", report_write_suppressions},
+    {"text", .write = report_write_text},
+    {"json", .write = report_write_json},
+    {"html", .write = report_write_html, .needs_scenes = true},
+    {"sarif", .write = report_write_sarif},
+    {"junit", .write = report_write_junit},
+    {"suppressions", .write = report_write_suppressions},
 };
 
 const struct report_format *report_format_named(const char *name)

@@ -1,9 +1,9 @@
 /* The report for scripts. Fields may be added, but never renamed or removed. */
+#include "analyzer/report/json.h"
+
 #include "analyzer/report/contents.h"
 #include "analyzer/report/excuses.h"
 #include "analyzer/report/processes.h"
-
-#include <jansson.h>
 
 typedef json_t *(*converter)(const void *item);
 
@@ -208,12 +208,8 @@ static json_t *convert_baseline(const struct report *report)
                      "gone", number(report->gone));
 }
 
-void report_write_json(const struct report *report, FILE *out)
+json_t *report_as_json(const struct report *report)
 {
-    /* A script that looks only at the findings would take this for a pass. */
-    if (!report->traces->len && report_has_problem(report, PROBLEM_UNUSABLE_TRACE))
-        return;
-
     json_t *object = json_object();
 
     set(object, "version", json_string(CUDATRACE_VERSION));
@@ -225,6 +221,16 @@ void report_write_json(const struct report *report, FILE *out)
     set(object, "suppressed", list_of_pointers(report->suppressed, convert_finding));
     set(object, "unused_suppressions", list_of_pointers(report->unused, convert_suppression));
     set(object, "baseline", report->options.baseline ? convert_baseline(report) : NULL);
+    return object;
+}
+
+void report_write_json(const struct report *report, FILE *out)
+{
+    /* A script that looks only at the findings would take this for a pass. */
+    if (!report->traces->len && report_has_problem(report, PROBLEM_UNUSABLE_TRACE))
+        return;
+
+    json_t *object = report_as_json(report);
     /* ASCII, because jansson would let the control characters above it through. */
     json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
     fputc('\n', out);

@@ -4,6 +4,7 @@
 #include "analyzer/report/identity.h"
 #include "analyzer/report/pairing.h"
 #include "analyzer/report/suppressions.h"
+#include "analyzer/report/html/picture.h"
 #include "analyzer/report/traces.h"
 
 #include <inttypes.h>
@@ -15,6 +16,7 @@ static void clear_finding(struct reported_finding *finding)
 {
     g_clear_pointer(&finding->sites, g_ptr_array_unref);
     g_clear_pointer(&finding->allocation, free_site);
+    g_clear_pointer(&finding->picture, json_decref);
 }
 
 static void free_finding(void *finding)
@@ -136,6 +138,19 @@ static void add_finding(struct report *report, struct symbols *symbols, const st
         g_ptr_array_add(finding->traces, last_of(report->traces));
 }
 
+/* Only those that the report took its sites from. */
+static void add_pictures(struct report *report, struct symbols *symbols, const struct analysis *analysis)
+{
+    for (size_t i = 0; analysis->scenes && i < analysis->findings->len; i++) {
+        const struct finding *from = analysis->findings->pdata[i];
+        g_autofree char *key = finding_key(symbols, from);
+        struct reported_finding *finding = g_hash_table_lookup(report->findings_by_key, key);
+
+        if (finding && !finding->picture && finding->severity == from->severity)
+            finding->picture = picture_of(report, symbols, analysis->scenes->pdata[i]);
+    }
+}
+
 static struct reported_gap *gap_about(struct report *report, const char *topic, const char *subject)
 {
     for (size_t i = 0; i < report->gaps->len; i++) {
@@ -191,6 +206,8 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
     for (size_t i = 0; i < analysis->gaps->len; i++)
         add_gap(report, analysis->gaps->pdata[i]);
     add_hints(report, symbols_hints(symbols));
+    /* After the hints, which are about the findings' own stacks. */
+    add_pictures(report, symbols, analysis);
     if (report->sources)
         source_lines_add_start(report->sources, trace_facts(trace)->header.start_time);
 }

@@ -57,7 +57,7 @@ static const char *module_name(const struct frame *frame)
     return frame->module ? path_file_name(frame->module) : "??";
 }
 
-static char *function_name(const struct frame *frame)
+char *frame_function_name(const struct frame *frame)
 {
     g_autofree char *name = name_with_lambda_in_words(frame->function ? frame->function : "??");
 
@@ -66,7 +66,7 @@ static char *function_name(const struct frame *frame)
 
 static char *describe_frame(const struct frame *frame)
 {
-    g_autofree char *function = function_name(frame);
+    g_autofree char *function = frame_function_name(frame);
 
     if (frame->file && (frame->line || frame->is_script))
         return g_strdup_printf("%s  %s:%" PRIu32, function, path_file_name(frame->file), frame->line);
@@ -85,7 +85,7 @@ static char *brief_name(const struct frame *frame)
     if (!frame->function)
         return g_strdup(module_name(frame));
 
-    g_autofree char *name = function_name(frame);
+    g_autofree char *name = frame_function_name(frame);
     return frame->is_script ? g_steal_pointer(&name) : name_with_templates_elided(name, 0);
 }
 

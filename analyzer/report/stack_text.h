@@ -7,6 +7,9 @@
 
 void write_stack(const struct reported_site *site, const struct look *look, FILE *out);
 
+/* Short enough for a line, for g_free(). */
+char *frame_function_name(const struct frame *frame);
+
 /* The frame that write_stack puts first, for g_free(); NULL for an empty stack. */
 char *describe_leading_frame(const GArray *stack);
 

@@ -1,0 +1,12 @@
+/* A scene with names and source lines, as the page's script reads it. */
+#ifndef ANALYZER_REPORT_HTML_PICTURE_H
+#define ANALYZER_REPORT_HTML_PICTURE_H
+
+#include "analyzer/report/report.h"
+#include "analyzer/scene/scene.h"
+
+#include <jansson.h>
+
+json_t *picture_of(struct report *report, struct symbols *symbols, const struct scene *scene);
+
+#endif
