@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Compares the hook table with the toolkit's headers."""
+"""usage: tests/hook_table.py [INCLUDE_DIR...]
+
+Compares the hook table with the toolkit's headers, or with those in the given folders.
+"""
 
 import fnmatch
 import re
@@ -22,7 +25,8 @@ FIRST_ROLE_OF_32_BITS = "INTEGER"
 
 def preprocess(source, *flags):
     toolkit = subprocess.check_output([ROOT / "scripts/cuda-home"], text=True).strip()
-    command = ["cc", "-E", "-P", f"-I{toolkit}/include", f"-I{ROOT}", *flags, "-"]
+    folders = [*(sys.argv[1:] or [f"{toolkit}/include"]), ROOT]
+    command = ["cc", "-E", "-P", *(f"-I{folder}" for folder in folders), *flags, "-"]
     return " ".join(subprocess.check_output(command, input=source, text=True).split())
 
 
@@ -34,12 +38,21 @@ def driver_entry_points():
     return {name: [p for p in parameters.split(",") if p != "void"] for name, parameters in declarations}
 
 
-def driver_rows():
+def runtime_entry_points():
+    text = preprocess("#include <cuda_runtime_api.h>")
+    text += preprocess("#include <cuda_runtime_api.h>", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
+    # A dim3 by value takes two words.
+    text = re.sub(r"dim3 \w+,", "long xy, int z,", text)
+    declarations = re.findall(r"cudaError_t (cuda\w+) ?\(([^{;]*)\);", text)
+    return {name: [p for p in parameters.split(",") if p != "void"] for name, parameters in declarations}
+
+
+def rows_of(layer):
     source = (
         "#define HOOK(symbol, layer, since, watch, per_thread, encoder, ...) <symbol layer __VA_ARGS__>\n"
     )
     text = preprocess(source + '#include "preload/hooks/calls.def"')
-    rows = re.findall(r"< ?(\w+) LAYER_DRIVER (.*?) ?>", text)
+    rows = re.findall(rf"< ?(\w+) {layer} (.*?) ?>", text)
     return {name: [r for r in roles.split(", ") if r != "NO_MORE_ARGUMENTS"] for name, roles in rows}
 
 
@@ -60,7 +73,7 @@ def ignored_patterns():
 
 class HookTable(unittest.TestCase):
     entry_points = driver_entry_points()
-    rows = driver_rows()
+    rows = rows_of("LAYER_DRIVER")
     ignored = ignored_patterns()
 
     def test_headers_and_table_were_read(self):
@@ -97,9 +110,22 @@ class HookTable(unittest.TestCase):
                     [bool(re.search(r"CUstream \w", p)) for p in parameters],
                 )
 
+    def test_runtime_rows_have_the_arguments_of_their_entry_points(self):
+        entry_points = runtime_entry_points()
+        for name, roles in rows_of("LAYER_RUNTIME").items():
+            # Only nvcc's own stubs call these two, and they have their public twins' arguments.
+            parameters = entry_points[name.removeprefix("__")]
+            with self.subTest(name):
+                self.assertEqual(
+                    [role == "STREAM" for role in roles],
+                    [bool(re.search(r"cudaStream_t \w", p)) for p in parameters],
+                )
+
 
 if __name__ == "__main__":
-    result = unittest.main(exit=False).result
+    version = int(preprocess("#include <cuda.h>\nCUDA_VERSION").split()[-1])
+    print(f"CUDA {version // 1000}.{version % 1000 // 10}")
+    result = unittest.main(argv=sys.argv[:1], exit=False).result
     failed = len(result.failures) + len(result.errors)
     print(f"{max(result.testsRun - failed, 0)} passed, {failed} failed")
     sys.exit(bool(failed))

@@ -15,7 +15,7 @@ RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,base ring/definitions ring
 include tests/recorder/probes/rules.mk
 include tests/kernels/rules.mk
 include tests/fuzz/rules.mk
-include tests/browser/rules.mk
+include tests/integration/rules.mk
 
 .PHONY: check check-recorder check-analyzer check-ring
 check: check-recorder check-analyzer check-ring

@@ -36,7 +36,7 @@ enum verdict_option {
     FOLDER_OPTIONS
 
 #define VERDICT_HELP                                                                                \
-    "  --format NAME[:FILE]  text (the default), json, sarif or junit;\n"                           \
+    "  --format NAME[:FILE]  text (the default), json, html, sarif or junit;\n"                     \
     "                        repeat it, each with a FILE, for several at once\n"                    \
     "  -o, --output FILE     write the report to FILE\n"                                            \
     "  --show LEVEL          list notes, warnings or errors, and worse (default: warnings)\n"       \

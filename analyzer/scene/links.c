@@ -102,6 +102,22 @@ static void link_wait(const struct linker *linker, unsigned to)
     link_awaited(linker, set, to, wait->usually_awaits, EDGE_USUAL_WAIT);
 }
 
+/* What is queued after a graph's launch follows the last node of each branch. */
+static void link_nodes_to_fix(struct scene *scene, unsigned fix)
+{
+    uint64_t launch = row_at(scene, fix)->sighting->site.stamp;
+    g_autofree bool *is_joined = g_new0(bool, scene->lanes->len);
+
+    for (unsigned i = fix; i--;) {
+        const struct row *row = row_at(scene, i);
+
+        if (row->kind == ROW_NODE && row->sighting->site.stamp == launch && !is_joined[row->stream_lane]) {
+            is_joined[row->stream_lane] = true;
+            add_edge(scene, EDGE_GRAPH, work_end(scene, i), work_end(scene, fix));
+        }
+    }
+}
+
 void add_links(struct scene *scene)
 {
     unsigned count = scene->rows->len;
@@ -113,6 +129,8 @@ void add_links(struct scene *scene)
 
         if (is_work(row))
             link_work(&linker, i);
+        if (row->kind == ROW_FIX)
+            link_nodes_to_fix(scene, i);
         if (row->kind == ROW_RETURN || (row->kind == ROW_CALL && !returns_later(scene, i)))
             link_wait(&linker, i);
     }

@@ -75,7 +75,7 @@ TABLE_TEST(a_terminal_shows_long_work_and_keeps_no_trace_of_it, commands)
 
     ck_assert_int_ge(child, 0);
     if (!child) {
-        if (chdir(folder) == 0 && putenv((char *)stalling) == 0)
+        if (chdir(folder) == 0 && putenv((char *)stalling) == 0 && setenv("NO_COLOR", "1", true) == 0)
             execv(line[0], (char *const *)line);
         _exit(EXIT_FAILURE);
     }

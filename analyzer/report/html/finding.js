@@ -70,6 +70,7 @@ export function showFinding(finding) {
       "p",
       { class: "tags" },
       html("span", { class: "severity" }, finding.severity),
+      finding.known && tag("known", "The baseline has it, so it does not fail."),
       tag(finding.kind, "Kind"),
       tag(finding.rule, "Rule"),
       tag(finding.evidence && `${finding.evidence} evidence`, EVIDENCE_MEANINGS[finding.evidence]),

@@ -2,6 +2,11 @@
 
 const SEVERITIES = ["error", "warning", "note"];
 
+/** The button that lists it. Findings from the baseline have one of their own. */
+function groupOf(finding) {
+  return finding.known ? "known" : finding.severity;
+}
+
 function loadReport() {
   const report = JSON.parse(document.getElementById("data").textContent);
   const sites = [
@@ -21,7 +26,7 @@ const main = document.querySelector("main");
 const search = document.getElementById("search");
 const ruleChoice = document.getElementById("rule");
 const items = new Map(report.findings.map((finding) => [finding, listItem(finding)]));
-const severities = new Set(SEVERITIES.slice(0, SEVERITIES.indexOf(report.show) + 1));
+const groups = new Set(SEVERITIES.slice(0, SEVERITIES.indexOf(report.show) + 1));
 let listed = [];
 let chosen;
 
@@ -68,16 +73,15 @@ function applyFilters() {
     words.every((word) => searchText(finding).includes(word))
   );
 
-  listed = matching.filter(({ severity }) => severities.has(severity));
+  listed = matching.filter((finding) => groups.has(groupOf(finding)));
 
   const shown = new Set(listed);
   for (const [finding, item] of items) item.hidden = !shown.has(finding);
   for (const button of document.querySelectorAll("#severities button")) {
-    button.textContent = counted(
-      matching.filter(({ severity }) => severity === button.value).length,
-      button.value,
-    );
-    button.setAttribute("aria-pressed", severities.has(button.value));
+    const count = matching.filter((finding) => groupOf(finding) === button.value).length;
+
+    button.textContent = counted(count, button.value, button.value === "known" ? "known" : undefined);
+    button.setAttribute("aria-pressed", groups.has(button.value));
   }
   document.getElementById("shown").textContent = `${listed.length.toLocaleString("en")} of ${
     counted(items.size, "finding")
@@ -96,8 +100,8 @@ function show(finding) {
 function followAddress() {
   const linked = report.findings.find((finding) => findingLink(finding) === location.hash);
 
-  if (linked && !severities.has(linked.severity)) {
-    severities.add(linked.severity);
+  if (linked && !groups.has(groupOf(linked))) {
+    groups.add(groupOf(linked));
     applyFilters();
   }
   show(location.hash ? linked : listed[0]);
@@ -140,11 +144,11 @@ function onKey(event) {
   action();
 }
 
-function severityButton(name) {
+function groupButton(name) {
   const button = html("button", { type: "button", class: name, value: name });
 
   button.addEventListener("click", () => {
-    if (!severities.delete(name)) severities.add(name);
+    if (!groups.delete(name)) groups.add(name);
     onFilter();
   });
   return button;
@@ -176,7 +180,7 @@ function start() {
   document.body.classList.toggle("no-findings", !items.size);
   document.getElementById("subject").textContent = programs;
   document.getElementById("alerts").append(...summaryLinks(report));
-  document.getElementById("severities").append(...SEVERITIES.map(severityButton));
+  document.getElementById("severities").append(...SEVERITIES.concat(report.baseline ? "known" : []).map(groupButton));
   for (const item of items.values()) document.getElementById("list").append(item);
   ruleChoice.append(html("option", { value: "" }, "All kinds and rules"), ...ruleOptions());
 

@@ -100,7 +100,7 @@ function showList(heading, items, style) {
 export function showSummary(report) {
   const traces = report.traces.toSorted((a, b) => a.complete - b.complete);
   const counts = SEVERITIES.map((name) =>
-    counted(report.findings.filter(({ severity }) => severity === name).length, name)
+    counted(report.findings.filter((finding) => groupOf(finding) === name).length, name)
   );
   const gaps = report.not_checked.map((
     { topic, message },
@@ -109,10 +109,14 @@ export function showSummary(report) {
   return html(
     "article",
     { id: "overview" },
-    html("h2", {}, traces.length ? counts.join(", ") : "Nothing was checked"),
+    html("h2", {}, traces.length ? joined([counts.join(", "), report.excused], "; ") : "Nothing was checked"),
     showList("Problems", report.problems.map(({ message }) => message), "problems error"),
     traces.length > 0 && [
       showList("Not checked", gaps.length ? gaps : ["Nothing known."]),
+      showList("Suppressions", [
+        ...report.unused_suppressions.map(({ complaint }) => complaint),
+        ...report.suppressed.map(({ message, excuse }) => `${message}: ${excuse}`),
+      ]),
       showList("Hints", report.hints),
       html("h3", {}, counted(traces.length, "process", "processes")),
       traces.map((trace, index) => showTrace(trace, index === 0 && (!trace.complete || traces.length === 1))),

@@ -1,4 +1,4 @@
-/* usage: make_traces DIR. Writes the traces that page_test.py needs and no GPU has recorded. */
+/* usage: make_traces DIR. Writes the traces that test_page.py needs and no GPU has recorded. */
 #include "tests/analyzer/cuda_calls.h"
 #include "tests/support/files.h"
 

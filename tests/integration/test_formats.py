@@ -1,4 +1,4 @@
-"""Every format of one run, read by other people's parsers. scripts/validate-reports runs this."""
+"""Every format of one run, read by other people's parsers."""
 
 import importlib.metadata
 import json
@@ -12,9 +12,8 @@ from urllib.parse import unquote, urljoin
 
 import jsonschema
 import junitparser
+from running import BUILD, ROOT
 
-ROOT = Path(__file__).resolve().parents[1]
-BUILD = ROOT / "build"
 TRACES = ROOT / "tests/traces"
 RACY = TRACES / "mutex_handover.non_blocking.ctrace"
 CLEAN = TRACES / "mutex_handover.event.ctrace"
@@ -184,7 +183,3 @@ class ReportFormats(unittest.TestCase):
     def test_uris_lead_back_to_oddly_named_files(self):
         reports = Reports("run", self.build(MARKUP, "a_function_name", "-g"), folder=self.scratch)
         assert reports.file_of(reports.run["results"][0]["locations"][0]) == self.scratch / f"{MARKUP}.c"
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-BUILD = HERE.parents[1] / "build"
+ROOT = HERE.parents[1]
+BUILD = ROOT / "build"
 CUDATRACE = BUILD / "bin/cudatrace"
 RECORDER = BUILD / "lib/libcudatrace.so"
 PROGRAM = [sys.executable, HERE / "double_free.py"]

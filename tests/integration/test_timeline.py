@@ -4,11 +4,10 @@ import json
 import subprocess
 import unittest
 from collections import Counter
-from pathlib import Path
 
 from perfetto_reader import Perfetto
+from running import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 TRACES = ROOT / "tests/traces"
 
 SLICES = """
@@ -92,7 +91,3 @@ class Timeline(unittest.TestCase):
         ((end,),) = self.perfetto.rows("select max(ts + dur) as finish from slice")
         for ending in "never returned", "never seen to finish":
             self.assertEqual(set(self.slices("ts + dur as finish", f"name like '%({ending})'")), {(end,)})
-
-
-if __name__ == "__main__":
-    unittest.main()

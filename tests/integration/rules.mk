@@ -1,5 +1,5 @@
-# The traces that scripts/test-browser makes up.
-TRACE_MAKER_OBJECTS := $(call objects_in,tests/browser)
+# The traces that test_page.py needs.
+TRACE_MAKER_OBJECTS := $(call objects_in,tests/integration)
 TEST_OBJECTS += $(TRACE_MAKER_OBJECTS)
 
 $(TEST_BUILD)/make_traces: $(TRACE_MAKER_OBJECTS) $(call objects,analyzer/base analyzer/read) \
