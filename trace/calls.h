@@ -58,7 +58,7 @@ enum trace_op {
     TRACE_OP_STREAM_PASS,   /* takes its turn in a stream and touches no data: a prefetch, say */
     TRACE_OP_SIGNAL,        /* tells another process or API that the stream has come this far */
     TRACE_OP_AWAIT,         /* holds the stream until another process or API lets it go */
-    TRACE_OP_HOST_FUNCTION, /* object: a number that its start repeats; 0 in a capture */
+    TRACE_OP_HOST_FUNCTION, /* object: a number that its start and end repeat; 0 in a capture */
     TRACE_OP_HOST_FUNCTION_START,
     TRACE_OP_CAPTURE_BEGIN, /* flags: the mode */
     TRACE_OP_CAPTURE_END,
@@ -86,6 +86,9 @@ enum trace_op {
 
     /* struct trace_patched. Readers give it as the TRACE_OP_LAUNCH that it stands for. */
     TRACE_OP_PATCHED_LAUNCH,
+
+    /* struct trace_handles */
+    TRACE_OP_HOST_FUNCTION_END,
 
     TRACE_OP_COUNT
 };

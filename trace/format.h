@@ -33,6 +33,8 @@ enum trace_file_flag {
     TRACE_FILE_KERNELS_DROPPED = 1 << 10,
 
     TRACE_FILE_TORN = 1 << 11, /* read during a rewrite, so live objects may be missing */
+
+    TRACE_FILE_HOST_FUNCTIONS = 1 << 12, /* some were queued, and their ends are recorded */
 };
 
 struct trace_header {

@@ -3,6 +3,7 @@
 #include "analyzer/checks/checker.h"
 #include "analyzer/checks/faults.h"
 #include "analyzer/checks/gaps.h"
+#include "analyzer/checks/host_flags.h"
 #include "analyzer/checks/post_mortem.h"
 #include "analyzer/checks/timing.h"
 #include "analyzer/model/sleepers.h"
@@ -30,6 +31,8 @@ static void on_call(void *data, const struct step *step)
         settle_missing_contexts(checker, step);
     if (g_hash_table_size(checker->unsettled_copies))
         settle_pageable_copies(checker, step);
+    if (g_hash_table_size(checker->first_reads))
+        settle_host_reads(checker, step);
     if (step->call->head.result) {
         check_failure(checker, step);
         return;
@@ -53,6 +56,7 @@ static void on_operation(void *data, const struct step *step, struct operation *
 
     if (operation_kind(operation) == TRACE_OP_LAUNCH)
         check_launch_lifetimes(checker, operation);
+    note_host_writer(checker, operation);
     if (checker->timing)
         check_timing(checker, operation);
     /* A node runs in a context of its own, and nobody waits for it alone. */
@@ -73,6 +77,11 @@ static void on_completion(void *checker, const struct call *wait, const struct c
     timing_note_completion(checker, wait, clock);
 }
 
+static void on_progress(void *checker)
+{
+    settle_held_races(checker, false);
+}
+
 static bool has_error(const GPtrArray *findings)
 {
     for (unsigned i = 0; i < findings->len; i++)
@@ -87,14 +96,9 @@ static void doubt_errors(GPtrArray *findings)
     for (unsigned i = 0; i < findings->len; i++) {
         struct finding *finding = findings->pdata[i];
 
-        if (finding->severity < SEVERITY_ERROR || finding->rule == RULE_FAILED_CALL ||
-            finding->rule == RULE_DEVICE_FAULT)
-            continue;
-
-        g_autofree char *why = finding->why;
-        finding->severity = SEVERITY_WARNING;
-        finding->why = g_strdup_printf("%s%sUnproven: the trace may lack some live objects", why ? why : "",
-                                       why ? ". " : "");
+        if (finding->severity == SEVERITY_ERROR && finding->rule != RULE_FAILED_CALL &&
+            finding->rule != RULE_DEVICE_FAULT)
+            finding_doubt(finding, "the trace may lack some live objects");
     }
 }
 
@@ -110,10 +114,15 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
         .device_count = trace_facts(trace)->header.device_count,
         .unsettled_copies = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .contextless_calls = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .first_reads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
 
-    struct observer observer = {&checker, on_call, on_operation, on_conflicts,
-                                .completion = checker.timing ? on_completion : NULL};
+    struct observer observer = {&checker,
+                                on_call,
+                                on_operation,
+                                on_conflicts,
+                                .completion = checker.timing ? on_completion : NULL,
+                                .progress = on_progress};
 
     findings_init(&checker.findings);
     faults_init(&checker.faults);
@@ -129,6 +138,8 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     bool is_outdated = kernel_reader_load_wanted(kernels);
     if (has_more && !is_outdated)
         model_advance(checker.model, trace, UINT64_MAX);
+    settle_held_races(&checker, true);
+    settle_host_reads(&checker, NULL);
     settle_missing_contexts(&checker, NULL);
     settle_pageable_copies(&checker, NULL);
     settle_fault(&checker, NULL);
@@ -146,6 +157,7 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     faults_clear(&checker.faults);
     g_hash_table_unref(checker.unsettled_copies);
     g_hash_table_unref(checker.contextless_calls);
+    g_hash_table_unref(checker.first_reads);
     if (is_outdated)
         g_clear_pointer(&analysis, analysis_free);
     return analysis;

@@ -32,10 +32,9 @@ struct recent_race {
     struct finding *finding;
 };
 
-/* Host functions that may not have ended. */
-struct host_function_span {
-    const struct timeline *timeline; /* of the last; NULL if there is none */
-    tick first, last;
+/* How far host_flags.c has looked. */
+struct host_flag_state {
+    tick last_candidate, examined;
 };
 
 struct reported_access {
@@ -62,7 +61,9 @@ struct checker {
     GHashTable *unsettled_copies;  /* by thread */
     GHashTable *contextless_calls; /* by thread */
     struct overlap_state overlap;
-    struct host_function_span host_functions;
+    GQueue held_races; /* struct held_race, oldest first */
+    struct host_flag_state host_flags;
+    GHashTable *first_reads;                     /* by thread */
     struct reported_access reported_accesses[2]; /* the CPU's last read and last write */
     uint64_t unguarded_buffers;
     struct timing *timing;   /* NULL unless a thread slept in exact mode */
@@ -107,7 +108,11 @@ void check_pinning(struct checker *checker, const struct step *step, const struc
 void check_overlap_of_call(struct checker *checker, const struct step *step);
 void check_overlap_of_operation(struct checker *checker, const struct operation *operation);
 
+/* Races that a host function or a waiting kernel might have prevented. */
+void settle_held_races(struct checker *checker, bool trace_has_ended);
+
 /* Verdicts that depend on what a thread does next. With `step` NULL, the trace has ended. */
+void settle_host_reads(struct checker *checker, const struct step *step);
 void settle_pageable_copies(struct checker *checker, const struct step *step);
 void settle_missing_contexts(struct checker *checker, const struct step *step);
 

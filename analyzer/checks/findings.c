@@ -30,7 +30,7 @@ static void clear_finding(struct finding *finding)
         g_array_unref(finding->sites);
 }
 
-static void free_finding(void *finding)
+void finding_free(void *finding)
 {
     clear_finding(finding);
     g_free(finding);
@@ -38,7 +38,7 @@ static void free_finding(void *finding)
 
 void findings_init(struct findings *findings)
 {
-    *findings = (struct findings){g_ptr_array_new_with_free_func(free_finding), g_hash_table_new(NULL, NULL),
+    *findings = (struct findings){g_ptr_array_new_with_free_func(finding_free), g_hash_table_new(NULL, NULL),
                                   recent_new(REMEMBERED_CAUSES, NULL)};
 }
 
@@ -106,6 +106,39 @@ struct finding *findings_add(struct findings *findings, struct occurrence occurr
                                 .count = finding->count,
                                 .sites = finding_sites_new()};
     return finding;
+}
+
+struct finding *finding_draft(struct occurrence occurrence)
+{
+    struct finding draft = {occurrence.rule, occurrence.severity, .sites = finding_sites_new()};
+
+    return g_memdup2(&draft, sizeof draft);
+}
+
+void findings_add_draft(struct findings *findings, struct occurrence occurrence, struct finding *draft)
+{
+    struct finding *finding = findings_add(findings, occurrence);
+
+    if (finding) {
+        struct finding empty = *finding;
+
+        *finding = *draft;
+        finding->count = empty.count;
+        *draft = empty;
+    }
+    finding_free(draft);
+}
+
+void finding_doubt(struct finding *finding, const char *format, ...)
+{
+    g_autofree char *why = finding->why;
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *doubt = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    finding->severity = MIN(finding->severity, SEVERITY_WARNING);
+    finding->why = g_strdup_printf("%s%sUnproven: %s", why ? why : "", why ? ". " : "", doubt);
 }
 
 void finding_add_site(struct finding *finding, const char *role, const struct site *site, char *detail,

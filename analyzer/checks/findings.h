@@ -38,6 +38,15 @@ struct finding *findings_add(struct findings *findings, struct occurrence occurr
 /* The finding that a repeat of `occurrence` would count towards, or NULL. */
 struct finding *findings_find(const struct findings *findings, struct occurrence occurrence);
 
+/* To fill in now, while the model can describe it, and to add or free once its verdict is known. */
+struct finding *finding_draft(struct occurrence occurrence);
+/* As findings_add, with the contents of `draft`, which it frees. */
+void findings_add_draft(struct findings *findings, struct occurrence occurrence, struct finding *draft);
+void finding_free(void *finding);
+
+/* Makes it a warning at most, and says what is unknown. */
+void G_GNUC_PRINTF(2, 3) finding_doubt(struct finding *finding, const char *format, ...);
+
 /* Of struct finding_site, whose strings it owns. */
 GArray *finding_sites_new(void);
 

@@ -1,8 +1,9 @@
 #include "analyzer/checks/handover.h"
 
+#include "analyzer/checks/host_flags.h"
 #include "analyzer/model/footprint.h"
 
-/* How far from a conflicting operation, on its stream, a kernel that signals or waits is looked for. */
+/* A kernel that waits this near before an operation, on its stream, is taken to wait on its behalf. */
 enum {
     NEIGHBOURS = 16
 };
@@ -27,63 +28,81 @@ void note_handover(const struct conflict *conflict)
     const struct placed_access *sides[] = {conflict->earlier, conflict->later};
 
     for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
-        struct operation *writer = sides[!i]->operation;
+        const struct operation *writer = sides[!i]->operation;
 
         if (polls_here(sides[i]) && !is_allocator_operation(writer))
-            writer->timeline->signalled = MAX(writer->timeline->signalled, writer->tick);
+            note_signalled(writer);
     }
 }
 
-static bool has_flag(struct checker *checker, struct operation *operation, enum footprint_flag flag)
-{
-    if (operation_kind(operation) != TRACE_OP_LAUNCH || !operation->touch_count)
-        return false;
-    resolve_accesses(checker->model, operation);
-    return operation->footprint_flags & flag;
-}
-
-/* The recorder had no room to describe it, so it may signal or wait. */
-static bool is_dropped_kernel(const struct checker *checker, const struct operation *operation)
+bool is_dropped_kernel(const struct checker *checker, const struct operation *operation)
 {
     return operation_kind(operation) == TRACE_OP_LAUNCH && !operation->call.launch.kernel &&
            trace_facts(checker->model->trace)->header.flags & TRACE_FILE_KERNELS_DROPPED;
 }
 
-static bool reaches_host(const struct operation *operation)
-{
-    for (unsigned i = 0; i < operation->touch_count; i++)
-        if (region_is_on_host(operation->touches[i].region) ||
-            operation->touches[i].region->kind == TRACE_MEMORY_MANAGED)
-            return true;
-    return false;
-}
-
-static bool signals_host_after(struct checker *checker, const struct operation *operation)
-{
-    const GList *at = &operation->link;
-
-    for (unsigned i = 0; at && i < NEIGHBOURS; i++, at = at->next)
-        if (is_dropped_kernel(checker, at->data) ||
-            (reaches_host(at->data) && has_flag(checker, at->data, FOOTPRINT_SIGNALS)))
-            return true;
-    return false;
-}
-
 /* Blocks of one kernel often wait for each other; a lone block can only be waiting for someone else. */
-static bool waits_for_others_before(struct checker *checker, const struct operation *operation)
+static bool waits_for_others(struct checker *checker, struct operation *operation)
+{
+    const uint32_t *grid = operation->call.launch.grid;
+
+    if (is_dropped_kernel(checker, operation))
+        return true;
+    if (operation_kind(operation) != TRACE_OP_LAUNCH ||
+        (!(grid[0] == 1 && grid[1] == 1 && grid[2] == 1) && !reaches_host(operation)))
+        return false;
+    return code_flags_of(checker->model, operation) & FOOTPRINT_POLLS;
+}
+
+static bool has_poller_nearby(struct checker *checker, const struct operation *operation)
 {
     const GList *at = &operation->link;
 
-    for (unsigned i = 0; at && i < NEIGHBOURS; i++, at = at->prev) {
-        struct operation *kernel = at->data;
-        const uint32_t *grid = kernel->call.launch.grid;
-        bool is_lone_block = grid[0] == 1 && grid[1] == 1 && grid[2] == 1;
-
-        if (is_dropped_kernel(checker, kernel) ||
-            ((is_lone_block || reaches_host(kernel)) && has_flag(checker, kernel, FOOTPRINT_POLLS)))
+    for (unsigned i = 0; at && i < NEIGHBOURS; i++, at = at->prev)
+        if (waits_for_others(checker, at->data))
             return true;
-    }
     return false;
+}
+
+/* The search goes on from where it last stopped, so that each operation is looked at once. */
+static const struct moment *poller_until(struct checker *checker, struct timeline *timeline, tick until)
+{
+    struct timeline_flags *flags = &timeline->flags;
+    bool is_gone = flags->searched <= MAX(timeline->done, timeline->forgotten);
+
+    for (const GList *at = is_gone ? timeline->pending.head : flags->last_searched->next;
+         at && was_awaited(timeline, flags->poller.tick) && flags->searched < until; at = at->next) {
+        struct operation *operation = at->data;
+
+        if (waits_for_others(checker, operation))
+            flags->poller = (struct moment){operation->site, operation->tick};
+        flags->searched = operation->tick;
+        flags->last_searched = at;
+    }
+    return flags->poller.tick <= until && !was_awaited(timeline, flags->poller.tick) ? &flags->poller : NULL;
+}
+
+/* Only a timeline's oldest is known, so that one stands for any that may follow it. */
+static struct poller poller_between(struct checker *checker, struct clock_entry until,
+                                    const struct operation *other)
+{
+    tick shared =
+        until.timeline == other->timeline ? other->tick : clock_knows(&other->past->clock, until.timeline);
+    const struct moment *found =
+        until.tick > shared ? poller_until(checker, until.timeline, until.tick) : NULL;
+
+    return found ? (struct poller){until.timeline, *found} : (struct poller){0};
+}
+
+struct poller poller_before(struct checker *checker, const struct operation *held,
+                            const struct operation *other)
+{
+    const struct clock *past = &held->past->clock;
+    struct poller poller = poller_between(checker, (struct clock_entry){held->timeline, held->tick}, other);
+
+    for (unsigned i = 0; !poller.timeline && i < clock_width(past); i++)
+        poller = poller_between(checker, *clock_entry_at(past, i), other);
+    return poller;
 }
 
 bool may_be_handed_over(struct checker *checker, const struct conflict *conflict)
@@ -92,9 +111,9 @@ bool may_be_handed_over(struct checker *checker, const struct conflict *conflict
 
     if (is_atomic_or_may_be(conflict->earlier) && is_atomic_or_may_be(conflict->later))
         return true;
-    return earlier->gated || later->gated || earlier->tick <= earlier->timeline->signalled ||
-           later->tick <= later->timeline->signalled || signals_host_after(checker, earlier) ||
-           waits_for_others_before(checker, earlier) || waits_for_others_before(checker, later);
+    return earlier->gated || later->gated || later->tick <= later->timeline->signalled ||
+           was_announced(checker, mark_of(earlier)) || has_poller_nearby(checker, earlier) ||
+           has_poller_nearby(checker, later);
 }
 
 bool spans_unmodelled_call(const struct checker *checker, const struct operation *earlier)

@@ -1,13 +1,18 @@
 /* The CPU touches memory that unfinished GPU work uses. */
 #include "analyzer/checks/handover.h"
+#include "analyzer/checks/host_flags.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/model/footprint.h"
+#include "analyzer/model/host_functions.h"
 #include "analyzer/model/pending.h"
 #include "trace/exact.h"
+
+#include <cuda.h>
 
 enum {
     NO_FINDING = -1,
     SEARCHED_OPERATIONS = 4096, /* on each stream, from the newest */
+    POLLING_READS = 3,          /* in a row, of one byte; compilers often peel the first off the loop */
 };
 
 struct host_access {
@@ -21,26 +26,19 @@ struct host_access {
     bool may_be_ordered;
 };
 
+/* A thread's read that is a finding, unless it turns out to be the first of a polling loop. */
+struct first_read {
+    struct finding *draft;
+    struct site site, rival;
+    uint64_t address;
+    uint32_t last_stack;
+    unsigned count;
+};
+
 /* A host function holds back the work behind it, and may wait for any thread to fill a buffer. */
-static void track_host_functions(struct checker *checker, const struct step *step)
-{
-    struct host_function_span *span = &checker->host_functions;
-    struct timeline *timeline = step->stream ? step->stream->timeline : NULL;
-    enum trace_op op = step_op(step);
-
-    if (span->timeline && (span->timeline->done > span->last || op == TRACE_OP_CONTEXT_SYNC ||
-                           (op == TRACE_OP_STREAM_SYNC && timeline == span->timeline)))
-        span->timeline = NULL;
-    if (op == TRACE_OP_HOST_FUNCTION && timeline)
-        *span = (struct host_function_span){timeline, span->timeline ? span->first : checker->model->now,
-                                            checker->model->now};
-}
-
 static bool may_be_ordered(struct checker *checker, const struct placed_access *placed)
 {
-    const struct host_function_span *span = &checker->host_functions;
-
-    return (span->timeline && placed->operation->tick > span->first) ||
+    return host_function_before(checker->model, &placed->operation->past->clock, &(struct clock){0}) ||
            (placed->may_be_atomic && !placed->operation->code_is_unread) ||
            placed->operation->footprint_flags & (FOOTPRINT_POLLS | FOOTPRINT_SIGNALS) ||
            may_be_handed_over(checker, &(struct conflict){placed, placed, 0});
@@ -63,7 +61,7 @@ static int grade(struct checker *checker, struct host_access *host, const struct
         return SEVERITY_NOTE;
     /* A measurement shows a store, but only the code shows whether it is a flag for the host to poll. */
     return placed->access.certainty == CERTAIN && !spans_unmodelled_call(checker, operation) &&
-                   !operation->code_is_unread
+                   !operation->code_is_unread && !watched_flag_after(checker, mark_of(operation))
                ? SEVERITY_ERROR
                : SEVERITY_WARNING;
 }
@@ -91,6 +89,8 @@ static void search_timeline(struct checker *checker, struct host_access *host,
         for (unsigned i = 0; i < operation->access_count; i++) {
             int severity = grade(checker, host, &operation->accesses[i]);
 
+            if (severity != NO_FINDING && !host->is_write)
+                note_watched(operation);
             if (severity > host->severity) {
                 host->severity = severity;
                 host->rival = &operation->accesses[i];
@@ -107,22 +107,27 @@ static char *explain(struct checker *checker, const struct host_access *host, co
     if (host->severity == SEVERITY_NOTE)
         return g_strdup_printf("only %s waited for the %s, which CUDA does not promise",
                                call_name(checker, &operation->timeline->waited.site), noun);
+    return g_strdup_printf("the %s was only queued, and nothing waited for %s before this access", noun,
+                           stream);
+}
 
-    g_autofree char *why =
-        g_strdup_printf("the %s was only queued, and nothing waited for %s before this access", noun, stream);
-    if (host->severity == SEVERITY_ERROR)
-        return g_steal_pointer(&why);
-    if (host->rival->access.certainty == CERTAIN && operation->code_is_unread)
-        return g_strdup_printf("%s. Unproven: the kernel's code could not be read; unless it signals the CPU "
-                               "through a flag in memory, the race is real",
-                               why);
-    if (host->rival->access.certainty == CERTAIN)
-        return g_strdup_printf(
-            "%s. Unproven: %s was called before, and cudatrace does not know what it orders", why,
-            call_name(checker, &checker->model->unmodelled.site));
-    return g_strdup_printf("%s. Unproven: the kernel was given a pointer to this byte, but what it touches "
-                           "is not known; if it touches this byte, the race is real",
-                           why);
+static void add_doubt(struct checker *checker, struct finding *finding, const struct host_access *host)
+{
+    const struct operation *operation = host->rival->operation;
+
+    if (host->rival->access.certainty != CERTAIN)
+        finding_doubt(finding,
+                      "the kernel was given a pointer to this byte, but what it touches is not known; "
+                      "if it touches this byte, the race is real");
+    else if (operation->code_is_unread)
+        finding_doubt(finding,
+                      "the kernel's code could not be read; unless it signals the CPU through a flag "
+                      "in memory, the race is real");
+    else if (spans_unmodelled_call(checker, operation))
+        finding_doubt(finding, "%s was called before, and cudatrace does not know what it orders",
+                      call_name(checker, &checker->model->unmodelled.site));
+    else
+        doubt_for_poll(checker, finding, watched_flag_after(checker, mark_of(operation)));
 }
 
 static void describe(struct checker *checker, struct finding *finding, const struct step *step,
@@ -149,6 +154,74 @@ static void describe(struct checker *checker, struct finding *finding, const str
         g_strdup_printf("call %s on %s before the access, or record an event after the %s and call %s on it",
                         finding->remedy.steps[0], stream, operation_noun(operation),
                         in_terms_of(checker, &operation->site, "cudaEventSynchronize", "cuEventSynchronize"));
+    if (host->severity == SEVERITY_WARNING)
+        add_doubt(checker, finding, host);
+}
+
+static void hold_first_read(struct checker *checker, const struct step *step, const struct host_access *host,
+                            struct occurrence occurrence)
+{
+    struct first_read read = {finding_draft(occurrence), step->site,       *occurrence.other,
+                              host->bytes.start,         step->site.stack, .count = 1};
+
+    describe(checker, read.draft, step, host);
+    g_hash_table_insert(checker->first_reads, GUINT_TO_POINTER(step->site.thread),
+                        g_memdup2(&read, sizeof read));
+}
+
+static gboolean report_first_read(void *thread, void *value, void *checker)
+{
+    struct first_read *read = value;
+    struct occurrence occurrence = {RULE_HOST_READ, read->draft->severity, &read->site,
+                                    .other = &read->rival};
+
+    (void)thread;
+    findings_add_draft(&((struct checker *)checker)->findings, occurrence, read->draft);
+    return true;
+}
+
+static struct first_read *first_read_of(const struct checker *checker, const struct step *step)
+{
+    return g_hash_table_lookup(checker->first_reads, GUINT_TO_POINTER(step->site.thread));
+}
+
+void settle_host_reads(struct checker *checker, const struct step *step)
+{
+    if (!step) {
+        g_hash_table_foreach_remove(checker->first_reads, report_first_read, checker);
+        return;
+    }
+
+    struct first_read *read = first_read_of(checker, step);
+    const struct trace_memory *memory = &step->call->memory;
+    bool is_access = step_op(step) == TRACE_OP_HOST_ACCESS;
+    bool is_repeat =
+        read && is_access && memory->flags == TRACE_HOST_READ && memory->address == read->address;
+
+    /* A loop may ask between its reads whether the stream has failed. */
+    if (!read || is_repeat || step->call->head.result == CUDA_ERROR_NOT_READY)
+        return;
+    report_first_read(NULL, read, checker);
+    g_hash_table_remove(checker->first_reads, GUINT_TO_POINTER(step->site.thread));
+}
+
+/* False if it is the thread's first read of that byte. */
+static bool count_repeated_read(struct checker *checker, const struct step *step,
+                                const struct operation *writer)
+{
+    struct first_read *read = first_read_of(checker, step);
+
+    if (!read)
+        return false;
+    if (++read->count >= POLLING_READS && read->last_stack == step->site.stack) {
+        note_signalled(writer);
+        checker->handed_over_conflicts++;
+        finding_free(read->draft);
+        g_hash_table_remove(checker->first_reads, GUINT_TO_POINTER(step->site.thread));
+    } else {
+        read->last_stack = step->site.stack;
+    }
+    return true;
 }
 
 static void judge(struct checker *checker, const struct step *step, struct host_access *host)
@@ -162,8 +235,11 @@ static void judge(struct checker *checker, const struct step *step, struct host_
         return;
     }
 
-    /* An unrolled loop or a memcpy is many instructions, so what one operation suffers is one finding. */
     const struct operation *operation = host->rival->operation;
+    if (count_repeated_read(checker, step, operation))
+        return;
+
+    /* An unrolled loop or a memcpy is many instructions, so what one operation suffers is one finding. */
     struct occurrence occurrence = {
         .rule = host->is_write ? RULE_HOST_WRITE : RULE_HOST_READ,
         .severity = host->severity,
@@ -174,6 +250,10 @@ static void judge(struct checker *checker, const struct step *step, struct host_
     if (last->operation == operation->tick && last->severity >= occurrence.severity)
         return;
     *last = (struct reported_access){operation->tick, occurrence.severity};
+    if (!host->is_write) {
+        hold_first_read(checker, step, host, occurrence);
+        return;
+    }
 
     struct finding *finding = findings_add(&checker->findings, occurrence);
     if (finding)
@@ -184,7 +264,6 @@ void check_host_access(struct checker *checker, const struct step *step)
 {
     const struct trace_memory *memory = &step->call->memory;
 
-    track_host_functions(checker, step);
     if (step_op(step) != TRACE_OP_HOST_ACCESS)
         return;
 
@@ -196,8 +275,10 @@ void check_host_access(struct checker *checker, const struct step *step)
     };
     if (!region_is_alive(host.region) || !extent_normalize(&host.bytes) || !pending_user_of(host.region))
         return;
-    if (memory->flags == TRACE_HOST_UNGUARDED)
+    if (memory->flags == TRACE_HOST_UNGUARDED) {
         checker->unguarded_buffers++;
-    else if (memory->flags < TRACE_HOST_UNGUARDED)
+        note_watched(pending_user_of(host.region));
+    } else if (memory->flags < TRACE_HOST_UNGUARDED) {
         judge(checker, step, &host);
+    }
 }

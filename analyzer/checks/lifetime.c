@@ -1,5 +1,6 @@
 /* Memory, streams, events and contexts that are used after their end. */
 #include "analyzer/checks/faults.h"
+#include "analyzer/checks/host_flags.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/model/footprint.h"
 #include "analyzer/model/pending.h"
@@ -126,15 +127,17 @@ static void check_free_in_use(struct checker *checker, const struct step *step, 
 {
     struct operation *user = pending_user_of(region);
     enum severity severity = SEVERITY_NOTE;
+    const struct site *polled = NULL;
 
     if (!user || user->tick <= user->timeline->waited.tick || is_allocator_operation(user))
         return;
     if (region->kind == TRACE_MEMORY_POOL) {
         const struct placed_access *use = access_to(checker, user, region);
 
-        if (!use || user->tick <= user->timeline->signalled)
+        if (!use || was_announced(checker, mark_of(user)))
             return;
-        severity = use->access.certainty == POSSIBLE ? SEVERITY_WARNING : SEVERITY_ERROR;
+        polled = watched_flag_after(checker, mark_of(user));
+        severity = use->access.certainty == POSSIBLE || polled ? SEVERITY_WARNING : SEVERITY_ERROR;
     }
 
     struct finding *finding =
@@ -155,6 +158,8 @@ static void check_free_in_use(struct checker *checker, const struct step *step, 
     finding_add_step(finding, "free", step);
     finding_add_site(finding, "use", &user->site, NULL, stream_place(&user->stream));
     finding_set_memory(finding, region);
+    if (polled)
+        doubt_for_poll(checker, finding, polled);
 }
 
 static bool check_free(struct checker *checker, const struct step *step)

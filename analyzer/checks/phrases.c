@@ -102,6 +102,13 @@ const char *access_verb(const struct placed_access *placed)
     return (placed->access.certainty == POSSIBLE ? unsure : sure)[placed->access.mode];
 }
 
+const char *exact_mode_advice(const struct checker *checker)
+{
+    bool is_exact = trace_facts(checker->model->trace)->header.flags & TRACE_FILE_EXACT;
+
+    return is_exact ? "" : ". To settle it, run again with --exact";
+}
+
 void finding_add_step(struct finding *finding, const char *role, const struct step *step)
 {
     finding_add_site(finding, role, &step->site, NULL,

@@ -25,6 +25,9 @@ const char *step_result_name(struct checker *checker, const struct step *step);
 const char *in_terms_of(struct checker *checker, const struct site *site, const char *runtime,
                         const char *driver);
 
+/* A sentence to append to a doubt, or "" in exact mode. */
+const char *exact_mode_advice(const struct checker *checker);
+
 void finding_add_step(struct finding *finding, const char *role, const struct step *step);
 void finding_add_access(struct finding *finding, const struct placed_access *placed);
 void finding_set_memory(struct finding *finding, const struct region *region);

@@ -19,19 +19,8 @@ struct waiter {
     struct awaited awaited;
 };
 
-/* The trace shows when one starts, but only a later wait shows that it has ended. */
-struct host_function {
-    struct site site;
-    struct stream_label stream;
-    struct clock_entry place;
-    uint64_t entry;
-    bool has_started;
-};
-
 struct waiters {
     GHashTable *by_thread;
-    GHashTable *queued_functions;  /* by number */
-    GHashTable *running_functions; /* by the driver's thread */
     uint64_t last_time;
 };
 
@@ -48,47 +37,8 @@ struct waiters *waiters_new(const struct trace *trace)
     if (trace_facts(trace)->ending.state == PROCESS_EXITED)
         return NULL;
 
-    struct waiters waiters = {
-        .by_thread = g_hash_table_new_full(NULL, NULL, NULL, free_waiter),
-        .queued_functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .running_functions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-    };
+    struct waiters waiters = {.by_thread = g_hash_table_new_full(NULL, NULL, NULL, free_waiter)};
     return g_memdup2(&waiters, sizeof waiters);
-}
-
-static gboolean is_awaited(void *key, void *value, void *awaited)
-{
-    const struct host_function *function = value;
-
-    (void)key;
-    return awaited_covers(awaited, function->stream.context, function->place);
-}
-
-static void note_host_functions(struct waiters *waiters, const struct model *model, const struct step *step)
-{
-    enum trace_op op = step_op(step);
-    void *number = (void *)step->call->handles.object, *started;
-
-    if (op == TRACE_OP_HOST_FUNCTION && number && step->stream && step->stream->timeline) {
-        struct host_function queued = {step->site,
-                                       step->stream->label,
-                                       {step->stream->timeline, model->now},
-                                       .entry = step->call->head.entry};
-
-        g_hash_table_insert(waiters->queued_functions, number, g_memdup2(&queued, sizeof queued));
-    } else if (op == TRACE_OP_HOST_FUNCTION_START &&
-               g_hash_table_steal_extended(waiters->queued_functions, number, NULL, &started)) {
-        ((struct host_function *)started)->has_started = true;
-        g_hash_table_insert(waiters->running_functions, GUINT_TO_POINTER(step->site.thread), started);
-    } else if (op >= TRACE_OP_CONTEXT_SYNC && op <= TRACE_OP_EVENT_QUERY &&
-               g_hash_table_size(waiters->running_functions)) {
-        struct awaited awaited = {0};
-
-        awaited_add(&awaited, model, step);
-        if (awaited.is_certain)
-            g_hash_table_foreach_remove(waiters->running_functions, is_awaited, &awaited);
-        clock_clear(&awaited.clock);
-    }
 }
 
 /* A loop may poll several things in turn, and frameworks select a device around each query. */
@@ -125,8 +75,6 @@ void waiters_note_call(struct waiters *waiters, const struct model *model, const
     /* The driver touches guarded pages from inside its calls. */
     if (step_op(step) == TRACE_OP_HOST_ACCESS)
         return;
-    if (call_succeeded(step->call))
-        note_host_functions(waiters, model, step);
     if (head->span ? head->result == CUDA_ERROR_NOT_READY : !step_has(step, TRACE_CALL_NO_RESULT)) {
         note_wait(waiters, model, step);
     } else if (g_hash_table_size(waiters->by_thread)) {
@@ -137,34 +85,27 @@ void waiters_note_call(struct waiters *waiters, const struct model *model, const
     }
 }
 
-static void add_host_functions(GArray *list, GHashTable *functions, const struct waiter *waiter)
+static uint64_t time_since(const struct waiters *waiters, const struct model *model, uint64_t since)
 {
-    GHashTableIter at;
-    void *value;
+    uint64_t until = MAX(waiters->last_time, trace_facts(model->trace)->ending.alive_time);
 
-    for (g_hash_table_iter_init(&at, functions); g_hash_table_iter_next(&at, NULL, &value);) {
-        const struct host_function *function = value;
-        const struct timeline *timeline = function->place.timeline;
-        struct work work = {function->site, function->place.tick, &function->stream,
-                            .detail = function->has_started ? "begun and not seen to end" : NULL,
-                            .rank = function->has_started ? 1 : 2};
-
-        if (MAX(timeline->done, timeline->waited.tick) <= function->place.tick &&
-            function->stream.context->life.fate == ALIVE &&
-            (!waiter ||
-             (function->entry < waiter->entry && is_awaited(NULL, value, (void *)&waiter->awaited))))
-            g_array_append_val(list, work);
-    }
+    return until - MIN(until, since);
 }
 
-/* A host function has the tick of the work before it. */
+static char *describe_running(const struct waiters *waiters, const struct model *model,
+                              const struct host_function *function)
+{
+    if (!host_function_ends_are_recorded(model))
+        return g_strdup("begun and not seen to end");
+    return g_strdup_printf("whose function has not returned after %.1f s",
+                           (double)time_since(waiters, model, function->start_time) / 1e9);
+}
+
 static int oldest_first(const void *left, const void *right)
 {
     const struct work *a = left, *b = right;
 
-    if (a->tick != b->tick)
-        return a->tick < b->tick ? -1 : 1;
-    return a->rank != b->rank ? (int)a->rank - (int)b->rank : (int)(a->site.stack - b->site.stack);
+    return a->tick < b->tick ? -1 : a->tick > b->tick;
 }
 
 /* With no waiter, all of it. */
@@ -172,10 +113,17 @@ static struct work_list work_for(const struct waiters *waiters, const struct mod
                                  const struct waiter *waiter)
 {
     g_autoptr(GArray) work = unfinished_work(model, waiter ? &waiter->awaited.clock : NULL);
+    g_autoptr(GPtrArray) details = g_ptr_array_new_with_free_func(g_free);
     struct work_list list = {.sites = finding_sites_new()};
 
-    add_host_functions(work, waiters->running_functions, waiter);
-    add_host_functions(work, waiters->queued_functions, waiter);
+    for (unsigned i = 0; i < work->len; i++) {
+        struct work *each = &g_array_index(work, struct work, i);
+
+        if (each->function && each->function->has_started) {
+            g_ptr_array_add(details, describe_running(waiters, model, each->function));
+            each->detail = details->pdata[details->len - 1];
+        }
+    }
     g_array_sort(work, oldest_first);
     list.omitted = list_work(list.sites, "queued", work);
     return list;
@@ -184,12 +132,11 @@ static struct work_list work_for(const struct waiters *waiters, const struct mod
 static void add_open_call(struct post_mortem *post_mortem, const struct waiters *waiters,
                           const struct model *model, const struct waiter *waiter)
 {
-    uint64_t until = MAX(waiters->last_time, trace_facts(model->trace)->ending.alive_time);
     struct open_call call = {
         .site = {.role = waiter->is_polling ? "poll" : "call", .site = waiter->site},
         .is_polling = waiter->is_polling,
         .is_wait = waiter->awaited.is_certain,
-        .duration = until - MIN(until, waiter->since),
+        .duration = time_since(waiters, model, waiter->since),
         .awaited = work_for(waiters, model, waiter),
     };
 
@@ -233,8 +180,6 @@ struct post_mortem *waiters_finish(struct waiters *waiters, const struct model *
     struct post_mortem *post_mortem = reaches_end ? sum_up(waiters, model) : NULL;
 
     g_hash_table_unref(waiters->by_thread);
-    g_hash_table_unref(waiters->queued_functions);
-    g_hash_table_unref(waiters->running_functions);
     g_free(waiters);
     return post_mortem;
 }

@@ -1,12 +1,14 @@
 /* Two GPU operations on the same bytes that nothing orders. */
-#include "analyzer/checks/handover.h"
+#include "analyzer/checks/holds.h"
+#include "analyzer/checks/host_flags.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/checks/race_cause.h"
 
 #include <string.h>
 
 enum {
-    NO_FINDING = -1
+    NO_FINDING = -1,
+    MOST_HELD_RACES = 1024,
 };
 
 static bool covers_region(const struct placed_access *placed)
@@ -99,6 +101,13 @@ static bool is_too_vague(struct checker *checker, const struct placed_access *pl
     return may_be_leftover(checker, placed) || is_slice(checker, placed);
 }
 
+static const struct site *writer_polled_for(struct checker *checker, const struct conflict *conflict)
+{
+    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
+
+    return in_one_replay(earlier, later) ? NULL : watched_flag_after(checker, mark_of(earlier));
+}
+
 /* The conflicts of one new access come together, so what is known of it is worked out once. */
 struct new_access {
     const struct placed_access *placed;
@@ -129,7 +138,9 @@ static int grade(struct checker *checker, const struct conflict *conflict, struc
     }
     if (earlier->tick <= earlier->timeline->waited.tick || is_library_table_upload(checker, earlier))
         return SEVERITY_NOTE;
-    return proven && !spans_unmodelled_call(checker, earlier) ? SEVERITY_ERROR : SEVERITY_WARNING;
+    if (!proven || spans_unmodelled_call(checker, earlier) || writer_polled_for(checker, conflict))
+        return SEVERITY_WARNING;
+    return SEVERITY_ERROR;
 }
 
 static char *message_for(const struct placed_access *earlier, const struct placed_access *later)
@@ -156,21 +167,20 @@ static char *message_for(const struct placed_access *earlier, const struct place
 
 static void add_doubt(struct checker *checker, struct finding *finding, const struct conflict *conflict)
 {
-    g_autofree char *why = finding->why;
-
-    if (overlap_is_proven(conflict->earlier, conflict->later))
-        finding->why =
-            g_strdup_printf("%s. Unproven: %s was called before, and cudatrace does not know what it "
-                            "orders; if it is not meant to order these two, the race is real",
-                            why, call_name(checker, &checker->model->unmodelled.site));
+    if (!overlap_is_proven(conflict->earlier, conflict->later))
+        finding_doubt(
+            finding,
+            "which bytes the kernel touches is not known, only the pointer that it was given; if it "
+            "touches those that the other does, the race is real%s",
+            exact_mode_advice(checker));
+    else if (spans_unmodelled_call(checker, conflict->earlier->operation))
+        finding_doubt(
+            finding,
+            "%s was called before, and cudatrace does not know what it orders; if it is not meant to "
+            "order these two, the race is real",
+            call_name(checker, &checker->model->unmodelled.site));
     else
-        finding->why =
-            g_strdup_printf("%s. Unproven: which bytes the kernel touches is not known, only the pointer "
-                            "that it was given; if it touches those that the other does, the race is real%s",
-                            why,
-                            trace_facts(checker->model->trace)->header.flags & TRACE_FILE_EXACT
-                                ? ""
-                                : ". To settle it, run again with --exact");
+        doubt_for_poll(checker, finding, writer_polled_for(checker, conflict));
 }
 
 static void describe(struct checker *checker, struct finding *finding, const struct conflict *conflict)
@@ -190,23 +200,52 @@ static void describe(struct checker *checker, struct finding *finding, const str
         add_doubt(checker, finding, conflict);
 }
 
+/* What it takes to add a race to the findings, even after its operations are gone. */
+struct race {
+    enum rule_id rule;
+    struct site later, earlier;
+    struct recent_race extent;
+    uint64_t address;
+};
+
+struct held_race {
+    struct race race;
+    struct finding *draft;
+    struct hold holds[2];
+};
+
 /* The same two streams, the same bytes and still no wait: the fix for the first race cures this one. */
-static struct finding *earlier_symptom(struct checker *checker, const struct conflict *conflict,
-                                       enum severity severity)
+static bool is_later_symptom(struct checker *checker, const struct race *race, struct occurrence occurrence)
 {
-    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
-    struct extent byte = extent_linear(conflict->address, 1);
+    struct operation_mark earlier = race->extent.earlier;
+    struct extent byte = extent_linear(race->address, 1);
     uint64_t shared;
 
+    if (findings_find(&checker->findings, occurrence))
+        return false;
     for (unsigned i = 0; i < MIN(checker->race_count, REMEMBERED_RACES); i++) {
-        const struct recent_race *race = &checker->recent_races[i];
+        const struct recent_race *first = &checker->recent_races[i];
 
-        if (race->earlier.timeline == earlier->timeline && race->later == later->timeline &&
-            earlier->tick <= race->earlier.tick && is_unfinished(race->earlier) &&
-            race->finding->severity >= severity && extents_overlap(&race->bytes, &byte, &shared))
-            return race->finding;
+        if (first->earlier.timeline == earlier.timeline && first->later == race->extent.later &&
+            earlier.tick <= first->earlier.tick &&
+            (is_unfinished(first->earlier) || !is_unfinished(earlier)) &&
+            first->finding->severity >= occurrence.severity && extents_overlap(&first->bytes, &byte, &shared))
+            return true;
     }
-    return NULL;
+    return false;
+}
+
+static void remember(struct checker *checker, const struct race *race, struct occurrence occurrence)
+{
+    struct recent_race *recent = &checker->recent_races[checker->race_count++ % REMEMBERED_RACES];
+
+    *recent = race->extent;
+    recent->finding = findings_find(&checker->findings, occurrence);
+}
+
+static struct occurrence occurrence_of(const struct race *race, enum severity severity)
+{
+    return (struct occurrence){race->rule, severity, &race->later, .other = &race->earlier};
 }
 
 static enum rule_id rule_for(const struct operation *earlier, const struct operation *later)
@@ -218,36 +257,102 @@ static enum rule_id rule_for(const struct operation *earlier, const struct opera
     return earlier->site.thread == later->site.thread ? RULE_STREAM_RACE : RULE_CROSS_THREAD_RACE;
 }
 
-static void report(struct checker *checker, const struct conflict *conflict, enum severity severity)
-{
-    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
-    struct occurrence occurrence = {
-        .rule = rule_for(earlier, later),
-        .severity = severity,
-        .site = &later->site,
-        .other = &earlier->site,
-    };
+struct graded {
+    const struct conflict *conflict;
+    int severity;
+    bool is_held;
+};
 
-    if (!findings_find(&checker->findings, occurrence) && earlier_symptom(checker, conflict, severity))
+static void hold_race(struct checker *checker, const struct race *race, struct graded graded)
+{
+    const struct operation *earlier = graded.conflict->earlier->operation;
+    const struct operation *later = graded.conflict->later->operation;
+
+    if (checker->held_races.length == MOST_HELD_RACES) {
+        checker->handed_over_conflicts++;
         return;
+    }
+
+    struct held_race held = {*race,
+                             finding_draft(occurrence_of(race, graded.severity)),
+                             {hold_of(checker, later, earlier), hold_of(checker, earlier, later)}};
+    describe(checker, held.draft, graded.conflict);
+    g_queue_push_tail(&checker->held_races, g_memdup2(&held, sizeof held));
+}
+
+/* False while one of its holds is undecided. */
+static bool settle(struct checker *checker, struct held_race *held, bool is_last)
+{
+    struct hold *holds = held->holds;
+
+    hold_update(checker, &holds[0], is_last);
+    hold_update(checker, &holds[1], is_last);
+    if (holds[0].outcome == HOLD_UNDECIDED || holds[1].outcome == HOLD_UNDECIDED)
+        return false;
+
+    const struct hold *weightier = &holds[holds[1].outcome > holds[0].outcome];
+    if (held->draft->severity == SEVERITY_ERROR)
+        doubt_for_hold(checker, held->draft, weightier);
+
+    struct occurrence occurrence = occurrence_of(&held->race, held->draft->severity);
+    checker->handed_over_conflicts += weightier->outcome == HOLD_WAITED;
+    if (weightier->outcome == HOLD_WAITED || is_later_symptom(checker, &held->race, occurrence)) {
+        finding_free(held->draft);
+    } else {
+        findings_add_draft(&checker->findings, occurrence, held->draft);
+        remember(checker, &held->race, occurrence);
+    }
+    return true;
+}
+
+void settle_held_races(struct checker *checker, bool trace_has_ended)
+{
+    for (GList *at = checker->held_races.head, *next; at; at = next) {
+        next = at->next;
+        if (settle(checker, at->data, trace_has_ended)) {
+            g_free(at->data);
+            g_queue_delete_link(&checker->held_races, at);
+        }
+    }
+}
+
+static void report(struct checker *checker, struct graded graded)
+{
+    const struct conflict *conflict = graded.conflict;
+    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
+    struct race race = {rule_for(earlier, later),
+                        later->site,
+                        earlier->site,
+                        {mark_of(earlier), later->timeline, .bytes = conflict->later->access.extent},
+                        conflict->address};
+    struct occurrence occurrence = occurrence_of(&race, graded.severity);
+
+    if (is_later_symptom(checker, &race, occurrence))
+        return;
+    if (graded.is_held) {
+        hold_race(checker, &race, graded);
+        return;
+    }
 
     struct finding *finding = findings_add(&checker->findings, occurrence);
     if (finding)
         describe(checker, finding, conflict);
-    checker->recent_races[checker->race_count++ % REMEMBERED_RACES] =
-        (struct recent_race){mark_of(earlier), later->timeline, conflict->later->access.extent,
-                             findings_find(&checker->findings, occurrence)};
+    remember(checker, &race, occurrence);
 }
 
-struct graded {
-    const struct conflict *conflict;
-    int severity;
-};
+static bool may_be_held_apart(struct checker *checker, const struct conflict *conflict)
+{
+    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
+
+    return may_hold_for(checker, later, earlier) || may_hold_for(checker, earlier, later);
+}
 
 static bool is_better(struct graded candidate, struct graded best)
 {
     if (candidate.severity != best.severity)
         return candidate.severity > best.severity;
+    if (candidate.is_held != best.is_held)
+        return best.is_held;
     return candidate.conflict->earlier->operation->tick > best.conflict->earlier->operation->tick;
 }
 
@@ -261,11 +366,12 @@ void check_races(struct checker *checker, const struct conflict *conflicts, size
     for (size_t i = 0; i < count; i++)
         note_handover(&conflicts[i]);
     for (const struct conflict *conflict = conflicts; conflict < conflicts + count; conflict++) {
-        struct graded candidate = {conflict, grade(checker, conflict, &later)};
+        struct graded candidate = {conflict, .severity = grade(checker, conflict, &later)};
         struct timeline *timeline = conflict->earlier->operation->timeline;
 
         if (candidate.severity == NO_FINDING)
             continue;
+        candidate.is_held = candidate.severity > SEVERITY_NOTE && may_be_held_apart(checker, conflict);
         if (timeline->slot >= streams ||
             best[timeline->slot].conflict->earlier->operation->timeline != timeline) {
             timeline->slot = streams++;
@@ -275,7 +381,7 @@ void check_races(struct checker *checker, const struct conflict *conflicts, size
         }
     }
     for (unsigned i = 0; i < streams; i++)
-        report(checker, best[i].conflict, best[i].severity);
+        report(checker, best[i]);
     g_free(best);
 }
 

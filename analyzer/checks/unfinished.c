@@ -10,12 +10,24 @@ static void add_gate(GArray *list, const struct timeline *timeline, struct momen
 {
     struct work work = {gate.site, gate.tick, .detail = "whose end the trace does not show"};
 
-    if (gate.tick <= until && gate.tick > MAX(timeline->done, timeline->waited.tick))
+    if (gate.site.thread && gate.tick <= until && !was_awaited(timeline, gate.tick))
         g_array_append_val(list, work);
+}
+
+static void add_host_functions(GArray *list, const struct timeline *timeline, tick until)
+{
+    for (const GList *at = timeline->functions.head; at; at = at->next) {
+        const struct host_function *function = at->data;
+        struct work work = {function->site, function->place.tick, &function->stream, .function = function};
+
+        if (work.tick <= until && !was_awaited(timeline, work.tick))
+            g_array_append_val(list, work);
+    }
 }
 
 static void add_timeline(GArray *list, const struct timeline *timeline, tick until)
 {
+    add_host_functions(list, timeline, until);
     add_gate(list, timeline, timeline->history.first_gate, until);
     if (timeline->history.last_gate.tick != timeline->history.first_gate.tick)
         add_gate(list, timeline, timeline->history.last_gate, until);

@@ -3,14 +3,16 @@
 #define ANALYZER_CHECKS_UNFINISHED_H
 
 #include "analyzer/checks/checker.h"
+#include "analyzer/model/host_functions.h"
 
 struct work {
     struct site site;
     tick tick;
-    const struct stream_label *stream; /* may be NULL */
-    const struct operation *operation; /* NULL for what only holds its stream back */
-    const char *detail;                /* may be NULL */
-    unsigned rank;                     /* the caller's to set */
+    const struct stream_label *stream;    /* may be NULL */
+    const struct operation *operation;    /* NULL for what only holds its stream back */
+    const struct host_function *function; /* if it is one */
+    const char *detail;                   /* may be NULL */
+    unsigned rank;                        /* the caller's to set */
 };
 
 /*

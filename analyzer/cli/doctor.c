@@ -173,7 +173,8 @@ static void write_result(enum part part, const struct result *result)
 {
     g_autofree char *label = g_strdup_printf("%-8s %-14s ", health_names[result->health], parts[part].name);
 
-    write_wrapped(stdout, label, result->detail);
+    /* Not wrapped, since it may be a path. */
+    write_line(stdout, "%s%s", label, result->detail);
     if (result->health == HEALTH_LIMITED || result->health == HEALTH_MISSING) {
         write_wrapped(stdout, "           cost         ", parts[part].cost);
         write_wrapped(stdout, "           fix          ", parts[part].fix);

@@ -2,6 +2,8 @@
 
 #include "analyzer/model/ticks.h"
 
+#include <string.h>
+
 enum {
     WIDEST_UNSHARED = 32
 };
@@ -20,15 +22,29 @@ static void set_snapshot(struct clock *clock, struct snapshot *snapshot)
     g_free(old);
 }
 
+void past_unref(struct past *past)
+{
+    if (--past->references)
+        return;
+    set_snapshot(&past->clock, NULL);
+    g_free(past);
+}
+
+static void drop_past(struct clock *clock)
+{
+    g_clear_pointer(&clock->past, past_unref);
+}
+
 void clock_empty(struct clock *clock)
 {
+    drop_past(clock);
     clock->own.count = 0;
     set_snapshot(clock, NULL);
 }
 
 void clock_clear(struct clock *clock)
 {
-    set_snapshot(clock, NULL);
+    clock_empty(clock);
     g_free(clock->own.entries);
     *clock = (struct clock){0};
 }
@@ -58,6 +74,22 @@ void clock_share(struct clock *clock)
     set_snapshot(clock, snapshot);
 }
 
+struct past *clock_past(struct clock *clock, const struct timeline *timeline)
+{
+    if (clock->past && clock->past->timeline == timeline)
+        return past_ref(clock->past);
+    drop_past(clock);
+    clock_share(clock);
+
+    unsigned count = clock->own.count;
+    struct past *past = g_malloc(sizeof *past + count * sizeof *past->entries);
+    *past = (struct past){.clock.own = {past->entries, count, count}, .timeline = timeline, .references = 1};
+    if (count)
+        memcpy(past->entries, clock->own.entries, count * sizeof *past->entries);
+    set_snapshot(&past->clock, clock->shared);
+    return past_ref(clock->past = past);
+}
+
 void clock_settle(const struct clock *clock)
 {
     if (clock->shared)
@@ -66,6 +98,8 @@ void clock_settle(const struct clock *clock)
 
 void clock_advance(struct clock *clock, struct timeline *timeline, tick tick)
 {
+    if (clock->past && clock->past->timeline != timeline)
+        drop_past(clock);
     ticks_advance(&clock->own, timeline, tick);
 }
 
@@ -96,8 +130,9 @@ static void join_snapshot(struct clock *clock, struct snapshot *other)
 
 void clock_join(struct clock *clock, const struct clock *other)
 {
-    if (clock == other)
+    if (clock == other || !clock_width(other))
         return;
+    drop_past(clock);
     ticks_join(&clock->own, &other->own);
     if (!covers(clock->shared, other->shared) && other->shared->ticks.count)
         join_snapshot(clock, other->shared);
@@ -105,6 +140,7 @@ void clock_join(struct clock *clock, const struct clock *other)
 
 void clock_copy(struct clock *clock, const struct clock *other)
 {
+    drop_past(clock);
     ticks_copy(&clock->own, &other->own);
     set_snapshot(clock, other->shared);
 }

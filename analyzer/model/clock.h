@@ -23,6 +23,17 @@ struct timeline_history {
     struct moment first_gate, last_gate; /* of those in a row that were not known to be passed */
 };
 
+/* What the checks have worked out about flags in memory. Each tick stands for all work up to it. */
+struct timeline_flags {
+    tick announced;     /* a flag that the host waits for is set after it */
+    struct moment flag; /* a word of host memory is written after it, by this call */
+    tick watched;       /* the CPU read such bytes, or could have done so unseen */
+
+    struct moment poller; /* the oldest kernel that waits for a flag, while it is unfinished */
+    tick searched;        /* for that kernel */
+    const GList *last_searched;
+};
+
 /* Reused once its stream is gone and its work done: ticks only grow, so stale clocks stay true. */
 struct timeline {
     unsigned index;
@@ -34,9 +45,11 @@ struct timeline {
     tick signalled;       /* another party may know, unseen, that everything up to here is complete */
     bool is_gate;         /* holds no operations: stands for a wait on another party */
     bool closed;
-    GList abandoned; /* its link in the model's list, while it is closed and has unfinished operations */
-    GQueue pending;  /* struct operation, oldest first */
+    GList abandoned;  /* its link in the model's list, while it is closed and has unfinished operations */
+    GQueue pending;   /* struct operation, oldest first */
+    GQueue functions; /* struct host_function, oldest first; a timeline that has these has nothing else */
     struct timeline_history history;
+    struct timeline_flags flags;
 };
 
 struct clock_entry {
@@ -62,6 +75,15 @@ struct snapshot {
 struct clock {
     struct tick_vector own;
     struct snapshot *shared; /* or NULL */
+    struct past *past;       /* as last asked for, unless the clock has learned more since */
+};
+
+/* What operations come after, apart from the earlier ones of their own timeline. Those in a row share one. */
+struct past {
+    struct clock clock;
+    const struct timeline *timeline;
+    unsigned references;
+    struct clock_entry entries[];
 };
 
 void clock_clear(struct clock *clock);
@@ -77,6 +99,16 @@ void clock_settle(const struct clock *clock);
 void clock_advance(struct clock *clock, struct timeline *timeline, tick tick);
 void clock_join(struct clock *clock, const struct clock *other);
 void clock_copy(struct clock *clock, const struct clock *other);
+
+/* A new reference, for the next operation on `timeline`. */
+struct past *clock_past(struct clock *clock, const struct timeline *timeline);
+void past_unref(struct past *past);
+
+static inline struct past *past_ref(struct past *past)
+{
+    past->references++;
+    return past;
+}
 
 bool clock_is_complete(const struct clock *clock);
 bool clock_holds_gate(const struct clock *clock);
@@ -95,6 +127,12 @@ static inline const struct clock_entry *clock_entry_at(const struct clock *clock
     unsigned shared = clock_width(clock) - clock->own.count;
 
     return index < shared ? &clock->shared->ticks.entries[index] : &clock->own.entries[index - shared];
+}
+
+/* The host has waited for it, if only by a call that does not promise to. */
+static inline bool was_awaited(const struct timeline *timeline, tick tick)
+{
+    return tick <= MAX(timeline->done, timeline->waited.tick);
 }
 
 static inline bool entry_is_unfinished(const struct clock_entry *entry)

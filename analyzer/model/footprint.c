@@ -243,3 +243,14 @@ void resolve_accesses(struct model *model, struct operation *operation)
     else
         add_operands(model, operation);
 }
+
+unsigned code_flags_of(struct model *model, struct operation *launch)
+{
+    if (launch->touch_count) {
+        resolve_accesses(model, launch);
+        return launch->footprint_flags;
+    }
+
+    const struct footprint *footprint = kernel_reader_footprint(model->kernels, &launch->call);
+    return footprint ? footprint->flags : 0;
+}

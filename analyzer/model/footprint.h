@@ -42,6 +42,9 @@ struct region *touched_region(const struct operation *operation, uint64_t addres
 void resolve_accesses(struct model *model, struct operation *operation);
 void release_accesses(struct model *model, struct operation *operation);
 
+/* The enum footprint_flag of a launch. One with no pointer among its arguments stays unresolved. */
+unsigned code_flags_of(struct model *model, struct operation *launch);
+
 /* Gives the new one, which stays valid until the next is added. */
 struct placed_access *add_access(struct model *model, struct operation *operation, struct region *region,
                                  const struct access *access);

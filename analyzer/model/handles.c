@@ -1,5 +1,6 @@
 #include "analyzer/model/handles.h"
 
+#include "analyzer/model/host_functions.h"
 #include "analyzer/model/timelines.h"
 
 static void leave_queue(struct grave *grave)
@@ -84,6 +85,7 @@ static struct stream *new_stream(struct model *model, struct life life, enum str
     stream->life = life;
     stream->label = (struct stream_label){life.context, is_default ? 0 : ++model->stream_count, kind, NULL};
     stream->timeline = open_timeline(model);
+    stream->may_have_lost_functions = model->horizon && host_function_ends_are_recorded(model);
     return stream;
 }
 
@@ -206,7 +208,7 @@ static struct thread *thread_for(struct model *model, uint32_t id)
 
     if (!thread) {
         thread = g_new(struct thread, 1);
-        *thread = (struct thread){id, g_ptr_array_new_with_free_func(free_stream)};
+        *thread = (struct thread){id, .default_streams = g_ptr_array_new_with_free_func(free_stream)};
         table_set(&model->threads, id, thread);
     }
     return thread;

@@ -185,9 +185,12 @@ static void make_stream(struct model *model, const struct step *step)
     struct life life = life_from(step);
 
     life.context = handles->object ? find_context(model, handles->object) : step->context;
-    if (life.context)
-        add_stream(model, handles->stream, life,
-                   handles->flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING);
+    if (!life.context)
+        return;
+
+    enum stream_kind kind = handles->flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING;
+    add_stream(model, handles->stream, life, kind)->may_have_lost_functions &=
+        step->call->head.entry <= model->horizon;
 }
 
 static void map(struct model *model, const struct step *step)

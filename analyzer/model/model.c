@@ -49,6 +49,7 @@ static void finish_call(struct model *model, struct exit *exit)
     if (model->observer.usual_completion)
         model->observer.usual_completion(model->observer.data, &exit->call, &exit->wait.usual);
     finish_wait(model, &exit->wait, site_of(&exit->call));
+    tell_of_progress(model);
     if (!makes_objects(exit->call.head.record.op))
         return;
 
@@ -171,6 +172,8 @@ static void model_step(struct model *model, const struct call *call, struct step
 
     model->unmodelled_may_be_pending &= step_op(step) != TRACE_OP_CONTEXT_SYNC;
     adopt_unknown_handles(model, step);
+    if (is_judged && step->stream && step->stream->may_have_lost_functions)
+        allow_for_lost_functions(model, step->stream);
     edit_graphs(model, step);
     if (is_judged && step_op(step) == TRACE_OP_GRAPH_LAUNCH)
         replay_graph(model, step);

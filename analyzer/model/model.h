@@ -44,6 +44,8 @@ struct observer {
     void (*made)(void *data, const struct step *step);
     /* It is let go: complete if its timeline is done that far, else forgotten or left at the end. */
     void (*retirement)(void *data, const struct operation *operation);
+    /* More work may now be known to be done. */
+    void (*progress)(void *data);
 };
 
 /* What could not be checked. */
@@ -86,7 +88,7 @@ struct model {
     GHashTable *variables; /* lists of regions, by module handle */
     GArray *captures;      /* struct capture */
     struct graphs *graphs;
-    GHashTable *host_functions; /* what each waits for, by its number */
+    GHashTable *host_functions; /* struct host_function, by number */
     GHashTable *values;         /* the stream writes to each address */
     unsigned unsettled_values, open_gates;
     GHashTable *signatures; /* by kernel id */
@@ -108,6 +110,12 @@ static inline void note_made(const struct model *model, const struct step *step)
 {
     if (model->observer.made)
         model->observer.made(model->observer.data, step);
+}
+
+static inline void tell_of_progress(const struct model *model)
+{
+    if (model->observer.progress)
+        model->observer.progress(model->observer.data);
 }
 
 static inline enum trace_op step_op(const struct step *step)

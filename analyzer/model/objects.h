@@ -66,6 +66,7 @@ struct stream {
     struct clock clock;
     uint64_t legacy_version, barrier_version;
     bool has_unpublished; /* its clock has taken in work that its context's clocks may lack */
+    bool may_have_lost_functions;
     struct grave grave;
 };
 

@@ -34,6 +34,8 @@ struct operation {
     GList link; /* in its timeline's pending list */
     tick tick;
     struct timeline *timeline;
+    struct past *past;
+    unsigned past_bytes; /* counted for the first that has it */
     struct stream_label stream;
     struct site site;
     struct call call;     /* its tail belongs to the operation */

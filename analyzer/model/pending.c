@@ -1,6 +1,7 @@
 #include "analyzer/model/pending.h"
 
 #include "analyzer/model/footprint.h"
+#include "analyzer/model/host_functions.h"
 #include "analyzer/model/measured.h"
 #include "analyzer/model/placement.h"
 #include "analyzer/model/timelines.h"
@@ -28,7 +29,8 @@ static void retire_oldest(struct model *model, struct timeline *timeline)
     release_accesses(model, operation);
 
     size_t size = operation_size(operation->touch_count, &operation->call);
-    model->pending_bytes -= size;
+    model->pending_bytes -= size + operation->past_bytes;
+    past_unref(operation->past);
     spares_give(&model->spares, operation, size);
 }
 
@@ -44,6 +46,8 @@ void pending_complete(struct model *model, const struct clock *clock)
         while (timeline->pending.head &&
                ((struct operation *)timeline->pending.head->data)->tick <= timeline->done)
             retire_oldest(model, timeline);
+        if (timeline->functions.head)
+            retire_host_functions(model, timeline);
         recycle_timeline(model, timeline);
     }
     clock_settle(clock);
@@ -129,6 +133,16 @@ static struct operation *new_operation(struct model *model, const struct step *s
     return operation;
 }
 
+static void set_past(struct model *model, struct operation *operation, struct clock *clock,
+                     const struct timeline *timeline)
+{
+    struct past *past = operation->past = clock_past(clock, timeline);
+    bool is_new = past->references == 2; /* the other is the clock's */
+
+    operation->past_bytes = is_new ? sizeof *past + past->clock.own.count * sizeof *past->entries : 0;
+    model->pending_bytes += operation->past_bytes;
+}
+
 struct operation *pending_add(struct model *model, const struct step *step, struct timeline *timeline,
                               struct clock *clock)
 {
@@ -140,6 +154,7 @@ struct operation *pending_add(struct model *model, const struct step *step, stru
         forget_timeline(model, model->abandoned_timelines.head->data);
 
     struct operation *operation = new_operation(model, step);
+    set_past(model, operation, clock, timeline);
     operation->gated = model->open_gates && clock_holds_gate(clock);
     operation->tick = timeline->last = ++model->now;
     operation->timeline = timeline;

@@ -77,13 +77,6 @@ static void plan(struct model *model, struct graph *graph, const struct clock *s
     assign_timelines(model, graph, start);
 }
 
-/* It may do anything, so that neither what precedes it nor what follows can be shown to race. */
-static void pass_unknown(struct model *model, const struct step *step, struct clock *clock)
-{
-    signal_completion(clock);
-    add_gate(model, step, clock);
-}
-
 static void run_event_node(struct model *model, struct step *step, struct node *node)
 {
     if (!(step->event = find_event(model, node->action.handles.event)))

@@ -1,7 +1,7 @@
 #include "analyzer/model/signals.h"
 
+#include "analyzer/model/host_functions.h"
 #include "analyzer/model/ordering.h"
-#include "analyzer/model/pending.h"
 #include "analyzer/model/timelines.h"
 
 #include <cuda.h>
@@ -20,12 +20,6 @@ struct written_values {
     } writes[REMEMBERED_WRITES];
 };
 
-static void free_clock(void *clock)
-{
-    clock_clear(clock);
-    g_free(clock);
-}
-
 static void free_values(void *data)
 {
     struct written_values *values = data;
@@ -37,13 +31,13 @@ static void free_values(void *data)
 
 void signals_init(struct model *model)
 {
-    model->host_functions = g_hash_table_new_full(NULL, NULL, NULL, free_clock);
+    host_functions_init(model);
     model->values = g_hash_table_new_full(NULL, NULL, NULL, free_values);
 }
 
 void signals_clear(struct model *model)
 {
-    g_hash_table_unref(model->host_functions);
+    host_functions_clear(model);
     g_hash_table_unref(model->values);
 }
 
@@ -56,8 +50,11 @@ static struct timeline *new_gate(struct model *model)
     return gate;
 }
 
-/* A timeline of its own, so that it spreads and completes like any other work. Gates in a row share one. */
-void add_gate(struct model *model, const struct step *step, struct clock *clock)
+/*
+ * Work after `clock` waits for a party that the trace does not show, so no race with it is provable.
+ * A timeline of its own, so that it spreads and completes like any other work. Gates in a row share one.
+ */
+static void add_gate(struct model *model, const struct step *step, struct clock *clock)
 {
     struct timeline *gate = NULL;
 
@@ -76,25 +73,17 @@ void add_gate(struct model *model, const struct step *step, struct clock *clock)
     clock_advance(clock, gate, gate->last);
 }
 
-static void queue_host_function(struct model *model, const struct step *step)
+void pass_unknown(struct model *model, const struct step *step, struct clock *clock)
 {
-    if (!step->call->handles.object) {
-        signal_completion(&step->stream->clock);
-        return;
-    }
-
-    struct clock *earlier = g_new0(struct clock, 1);
-    clock_copy(earlier, &step->stream->clock);
-    g_hash_table_insert(model->host_functions, (void *)step->call->handles.object, earlier);
+    signal_completion(clock);
+    add_gate(model, step, clock);
 }
 
-static void start_host_function(struct model *model, uint64_t number)
+void allow_for_lost_functions(struct model *model, struct stream *stream)
 {
-    const struct clock *earlier = g_hash_table_lookup(model->host_functions, (void *)number);
-
-    if (earlier)
-        pending_complete(model, earlier);
-    g_hash_table_remove(model->host_functions, (void *)number);
+    stream->may_have_lost_functions = false;
+    add_gate(model, &(struct step){0}, &stream->clock);
+    stream_publish(stream);
 }
 
 static gboolean is_settled(void *address, void *data, void *unused)
@@ -180,7 +169,11 @@ bool order_signal(struct model *model, const struct step *step)
     enum trace_op op = step_op(step);
 
     if (op == TRACE_OP_HOST_FUNCTION_START) {
-        start_host_function(model, step->call->handles.object);
+        start_host_function(model, step->call);
+        return true;
+    }
+    if (op == TRACE_OP_HOST_FUNCTION_END) {
+        end_host_function(model, step->call);
         return true;
     }
     if (!step->stream || (op != TRACE_OP_HOST_FUNCTION && op != TRACE_OP_WRITE_VALUE &&
@@ -188,8 +181,10 @@ bool order_signal(struct model *model, const struct step *step)
         return false;
 
     stream_catch_up(step->stream);
-    if (op == TRACE_OP_HOST_FUNCTION)
+    if (op == TRACE_OP_HOST_FUNCTION && step->call->handles.object)
         queue_host_function(model, step);
+    else if (op == TRACE_OP_HOST_FUNCTION)
+        pass_unknown(model, step, &step->stream->clock);
     else if (op == TRACE_OP_WRITE_VALUE)
         write_value(model, step);
     else if (op == TRACE_OP_WAIT_VALUE)

@@ -7,8 +7,12 @@
 void signals_init(struct model *model);
 void signals_clear(struct model *model);
 
-/* Work after `clock` waits for a party that the trace does not show, so no race with it is provable. */
-void add_gate(struct model *model, const struct step *step, struct clock *clock);
+/* It may do anything, so that neither what precedes it nor what follows can be shown to race. */
+void pass_unknown(struct model *model, const struct step *step, struct clock *clock);
+
+/* At a stream's first use after the horizon: a host function that the ring recycled may still hold it back.
+ */
+void allow_for_lost_functions(struct model *model, struct stream *stream);
 
 /* False if the call is of another family. */
 bool order_signal(struct model *model, const struct step *step);

@@ -19,6 +19,7 @@ static const uint8_t payloads[TRACE_OP_COUNT] = {
     [TRACE_OP_MEASURED] = PAYLOAD_MEASURED,
     [TRACE_OP_HOST_ACCESS] = PAYLOAD_MEMORY,
     [TRACE_OP_HOST_ORDER] = PAYLOAD_HANDLES,
+    [TRACE_OP_HOST_FUNCTION_END] = PAYLOAD_HANDLES,
 };
 
 static const size_t payload_sizes[] = {

@@ -1,10 +1,10 @@
 #include "analyzer/report/report.h"
 
 #include "analyzer/report/copies.h"
+#include "analyzer/report/html/picture.h"
 #include "analyzer/report/identity.h"
 #include "analyzer/report/pairing.h"
 #include "analyzer/report/suppressions.h"
-#include "analyzer/report/html/picture.h"
 #include "analyzer/report/traces.h"
 
 #include <inttypes.h>

@@ -129,8 +129,8 @@ static bool takes(struct quota *quota, const struct sighting *site, const struct
 }
 
 /* Goes no further than `bound`, which may be NULL. */
-static void add_neighbours(struct cast *cast, const GPtrArray *recent, unsigned from, int step, struct quota quota,
-                           const struct site *bound)
+static void add_neighbours(struct cast *cast, const GPtrArray *recent, unsigned from, int step,
+                           struct quota quota, const struct site *bound)
 {
     const struct sighting *site = recent->pdata[from];
 
@@ -141,7 +141,8 @@ static void add_neighbours(struct cast *cast, const GPtrArray *recent, unsigned 
             break;
 
         bool is_of_its_replay = other->site.stamp == site->site.stamp;
-        if (is_of_its_replay || (!other->site.node && is_worth_showing(other, cast->finding->rule) && takes(&quota, site, other)))
+        if (is_of_its_replay ||
+            (!other->site.node && is_worth_showing(other, cast->finding->rule) && takes(&quota, site, other)))
             g_ptr_array_add(cast->neighbours, sighting_ref(other));
     }
 }

@@ -129,7 +129,7 @@ void add_links(struct scene *scene)
 
         if (is_work(row))
             link_work(&linker, i);
-        if (row->kind == ROW_FIX)
+        if (row->kind == ROW_FIX && row->stream_lane != NO_LANE)
             link_nodes_to_fix(scene, i);
         if (row->kind == ROW_RETURN || (row->kind == ROW_CALL && !returns_later(scene, i)))
             link_wait(&linker, i);

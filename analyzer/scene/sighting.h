@@ -20,7 +20,7 @@ struct sighting {
     bool is_captured;
     uint64_t bytes;      /* of a copy, memset or allocation */
     uint8_t found[2];    /* a copy's kinds of memory */
-    int device; /* that cudaSetDevice chose */
+    int device;          /* that cudaSetDevice chose */
     unsigned node_count; /* of a graph launch */
 
     struct stream_label stream; /* no context if the call has no stream */

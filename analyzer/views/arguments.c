@@ -29,6 +29,7 @@ static const struct {
     [TRACE_OP_GREEN_CREATE] = {"green", .device = true},
     [TRACE_OP_GREEN_CONTEXT] = {"context", .other = "green"},
     [TRACE_OP_HOST_FUNCTION... TRACE_OP_HOST_FUNCTION_START] = {"number"},
+    [TRACE_OP_HOST_FUNCTION_END] = {"number"},
     [TRACE_OP_NODE_MADE] = {"node"},
     [TRACE_OP_GRAPH_DEFINE... TRACE_OP_GRAPH_DESTROY] = {"graph", .other = "node"},
 };

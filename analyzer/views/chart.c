@@ -31,7 +31,8 @@ struct chart {
 /* These come between calls of the program, and explain findings and completions. */
 static bool is_worth_drawing(enum trace_op op)
 {
-    return op == TRACE_OP_HOST_ACCESS || op == TRACE_OP_HOST_FUNCTION_START;
+    return op == TRACE_OP_HOST_ACCESS || op == TRACE_OP_HOST_FUNCTION_START ||
+           op == TRACE_OP_HOST_FUNCTION_END;
 }
 
 static void on_call(void *data, const struct step *step)

@@ -129,7 +129,8 @@ static json_t *list_caveats(const struct survey *survey, const struct reported_t
                    " graph nodes is not known, and not counted",
                    gaps->unknown_graph_launches, gaps->unknown_nodes);
     if (survey->counts.untimed_calls)
-        add_caveat(caveats, "times fall short for %" PRIu64 " call%s that did not return, or not within 429 s",
+        add_caveat(caveats,
+                   "times fall short for %" PRIu64 " call%s that did not return, or not within 429 s",
                    survey->counts.untimed_calls, plural(survey->counts.untimed_calls));
     return caveats;
 }

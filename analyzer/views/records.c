@@ -9,6 +9,7 @@ bool is_call_of_program(GHashTable *last_calls, const struct call *call)
         g_hash_table_remove(last_calls, thread);
         return false;
     case TRACE_OP_HOST_FUNCTION_START:
+    case TRACE_OP_HOST_FUNCTION_END:
     case TRACE_OP_MEASURED:
     case TRACE_OP_HOST_ACCESS:
     case TRACE_OP_HOST_ORDER:

@@ -1,6 +1,7 @@
 /*
  * A host function that starts proves that its stream's earlier work is done, and programs rely on
- * that in place of a synchronize. So it is wrapped, and its start is recorded.
+ * that in place of a synchronize. It can also hold its stream back until other work is done. So it is
+ * wrapped, and its start and end are recorded.
  */
 #include "preload/capture.h"
 #include "preload/hooks/handles.h"
@@ -15,18 +16,13 @@ struct closure {
     uint64_t number;
 };
 
-/* Frees the closure: outside a graph, a host function runs at most once. */
-static struct closure start(struct closure *wrapped)
+static void record_moment(struct hook *hook, const struct encoder *encoder, uint64_t number)
 {
-    static const struct encoder encoder = {TRACE_OP_HOST_FUNCTION_START, .enter = write_handles};
-    static struct hook hook = {.name = "host_function"};
-    struct call call = {.hook = &hook, .encoder = &encoder};
-    struct closure closure = *wrapped;
+    struct call call = {.hook = hook, .encoder = encoder};
     int saved_errno = errno;
     bool was_busy = self.busy;
 
-    free(wrapped);
-    set_argument(&call, OBJECT, closure.number);
+    set_argument(&call, OBJECT, number);
     self.busy = true;
     /* If the driver runs it inside a call of this thread's, that call's record is still open. */
     if (!was_busy)
@@ -35,7 +31,26 @@ static struct closure start(struct closure *wrapped)
         ring_stop("the driver ran a host function inside another call");
     self.busy = was_busy;
     errno = saved_errno;
+}
+
+/* Frees the closure: outside a graph, a host function runs at most once. */
+static struct closure start(struct closure *wrapped)
+{
+    static const struct encoder encoder = {TRACE_OP_HOST_FUNCTION_START, .enter = write_handles};
+    static struct hook hook = {.name = "host_function"};
+    struct closure closure = *wrapped;
+
+    free(wrapped);
+    record_moment(&hook, &encoder, closure.number);
     return closure;
+}
+
+static void end(struct closure closure)
+{
+    static const struct encoder encoder = {TRACE_OP_HOST_FUNCTION_END, .enter = write_handles};
+    static struct hook hook = {.name = "host_function_end"};
+
+    record_moment(&hook, &encoder, closure.number);
 }
 
 static void run_host_function(void *wrapped)
@@ -43,6 +58,7 @@ static void run_host_function(void *wrapped)
     struct closure closure = start(wrapped);
 
     ((CUhostFn)closure.function)(closure.data);
+    end(closure);
 }
 
 static void run_stream_callback(CUstream stream, CUresult status, void *wrapped)
@@ -50,6 +66,7 @@ static void run_stream_callback(CUstream stream, CUresult status, void *wrapped)
     struct closure closure = start(wrapped);
 
     ((CUstreamCallback)closure.function)(stream, status, closure.data);
+    end(closure);
 }
 
 /* A graph keeps the function, and shows it to whoever asks, so a captured one is left alone. */
@@ -62,6 +79,7 @@ static void wrap(struct call *call, void *wrapper)
     if (closure) {
         *closure = (struct closure){pointer_argument(call, FUNCTION), pointer_argument(call, USER_DATA),
                                     __atomic_add_fetch(&last_number, 1, __ATOMIC_RELAXED)};
+        ring_set_flag(TRACE_FILE_HOST_FUNCTIONS);
         set_argument(call, OBJECT, closure->number);
         replace_argument(call, FUNCTION, wrapper);
         replace_argument(call, USER_DATA, closure);

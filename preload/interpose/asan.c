@@ -28,7 +28,8 @@ static __typeof__(dl_iterate_phdr) *real_iterate(void)
     return found;
 }
 
-/* The sanitizer starts before this runs. A first use may come in a signal handler, where dlsym is not safe. */
+/* The sanitizer starts before this runs. A first use may come in a signal handler, where dlsym is not safe.
+ */
 __attribute__((constructor)) static void note_start(void)
 {
     real_iterate();
@@ -39,7 +40,8 @@ static bool is_in_asan(const void *address)
 {
     Dl_info library;
 
-    return dladdr(address, &library) && library.dli_fname && (has_prefix(library.dli_fname, "libasan.so") || has_prefix(library.dli_fname, "libclang_rt.asan"));
+    return dladdr(address, &library) && library.dli_fname &&
+           (has_prefix(library.dli_fname, "libasan.so") || has_prefix(library.dli_fname, "libclang_rt.asan"));
 }
 
 static int visit_others(struct dl_phdr_info *info, size_t size, void *data)

@@ -46,6 +46,7 @@ enum test_context {
 enum test_thread {
     MAIN_THREAD = 101,
     WORKER,
+    DRIVER_THREAD = 999,
 };
 
 /* Each takes a pointer and a number. */

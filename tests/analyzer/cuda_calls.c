@@ -1,5 +1,7 @@
 #include "tests/analyzer/cuda_calls.h"
 
+#include "analyzer/kernel/stored.h"
+
 struct call *with_handles(const char *name, enum trace_op op, struct trace_handles handles)
 {
     struct call *call = add_call(name, op, 0);
@@ -188,6 +190,70 @@ struct call *launch(enum test_kernel kernel, uint64_t pointer, uint64_t number, 
     call->tail = g_memdup2(arguments, sizeof arguments);
     call->tail_size = sizeof arguments;
     return call;
+}
+
+struct call *launch_inferred_on(uint64_t pointer, uint64_t stream, unsigned flags,
+                                const struct access *access)
+{
+    struct call *call = launch(INFERRED, pointer, stream, stream);
+    struct trace_kernel *kernel = g_malloc0(sizeof *kernel + 2 * sizeof *kernel->parameters);
+    struct footprint *footprint = g_malloc(sizeof *footprint + sizeof *access);
+
+    *kernel = (struct trace_kernel){.code_hash = 1, .parameter_count = 2};
+    kernel->parameters[0] = (struct trace_parameter){0, 8};
+    kernel->parameters[1] = (struct trace_parameter){8, 8};
+    *footprint = (struct footprint){flags, access != NULL};
+    if (access)
+        footprint->accesses[0] = *access;
+    add_definition(&footprint_encode(footprint, footprint_key(kernel, call))->head);
+    g_free(footprint);
+    g_free(kernel);
+    return call;
+}
+
+struct call *launch_inferred(uint64_t stream, unsigned flags, const struct access *access)
+{
+    return launch_inferred_on(OTHER_BUFFER, stream, flags, access);
+}
+
+struct access certain(enum access_mode mode, uint64_t start, uint64_t width)
+{
+    return (struct access){extent_linear(start, width), mode, EVIDENCE_INFERRED, CERTAIN, 0};
+}
+
+struct call *cpu(enum trace_host_access what, uint64_t address)
+{
+    struct call *call = add_call("CPU", TRACE_OP_HOST_ACCESS, 0);
+
+    call->memory = (struct trace_memory){.address = address, .size = 1, .flags = what};
+    return call;
+}
+
+struct call *queue_function(uint64_t number, uint64_t stream)
+{
+    struct call *call = on_stream("cuLaunchHostFunc", TRACE_OP_HOST_FUNCTION, stream, 0);
+
+    program_header()->flags |= TRACE_FILE_HOST_FUNCTIONS;
+    call->handles.object = number;
+    return call;
+}
+
+static struct call *on_drivers_thread(const char *name, enum trace_op op, uint64_t number)
+{
+    struct call *call = with_handles(name, op, (struct trace_handles){.object = number});
+
+    call->head.thread = DRIVER_THREAD;
+    return call;
+}
+
+struct call *start_function(uint64_t number)
+{
+    return on_drivers_thread("host_function", TRACE_OP_HOST_FUNCTION_START, number);
+}
+
+struct call *end_function(uint64_t number)
+{
+    return on_drivers_thread("host_function_end", TRACE_OP_HOST_FUNCTION_END, number);
 }
 
 struct call *unmodelled_call(void)

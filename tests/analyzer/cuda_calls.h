@@ -2,6 +2,7 @@
 #ifndef TESTS_ANALYZER_CUDA_CALLS_H
 #define TESTS_ANALYZER_CUDA_CALLS_H
 
+#include "analyzer/base/footprint.h"
 #include "tests/analyzer/builder.h"
 
 struct call *with_handles(const char *name, enum trace_op op, struct trace_handles handles);
@@ -39,6 +40,19 @@ struct call *fill_sync(uint64_t target);
 struct call *fill(uint64_t target, uint64_t stream);
 struct call *launch(enum test_kernel kernel, uint64_t pointer, uint64_t number, uint64_t stream);
 struct call *unmodelled_call(void);
+
+/* Its code is known to have these flags, and to make `access` if that is not NULL. */
+struct call *launch_inferred_on(uint64_t pointer, uint64_t stream, unsigned flags,
+                                const struct access *access);
+/* The same on OTHER_BUFFER. */
+struct call *launch_inferred(uint64_t stream, unsigned flags, const struct access *access);
+struct access certain(enum access_mode mode, uint64_t start, uint64_t width);
+
+struct call *cpu(enum trace_host_access what, uint64_t address);
+
+struct call *queue_function(uint64_t number, uint64_t stream);
+struct call *start_function(uint64_t number);
+struct call *end_function(uint64_t number);
 
 /* These change a copy or memset. */
 struct call *sized(struct call *call, uint64_t width);

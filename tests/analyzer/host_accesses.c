@@ -1,17 +1,5 @@
 /* CPU accesses to memory that queued work uses. */
 #include "tests/analyzer/judge.h"
-#include "trace/exact.h"
-
-#define EARLY_READ  "error host-access/host-read"
-#define EARLY_WRITE "error host-access/host-write"
-
-static struct call *cpu(enum trace_host_access what, uint64_t address)
-{
-    struct call *call = add_call("CPU", TRACE_OP_HOST_ACCESS, 0);
-
-    call->memory = (struct trace_memory){.address = address, .size = 1, .flags = what};
-    return call;
-}
 
 TEST(reading_a_download_needs_a_wait)
 {
@@ -71,13 +59,23 @@ TEST(an_unread_kernel_gives_a_warning_at_its_pointer_alone)
 TEST(a_host_function_may_hold_work_back_until_the_cpu_is_done)
 {
     new_program();
-    add_call("cuLaunchHostFunc", TRACE_OP_HOST_FUNCTION, TRACE_CALL_ASYNC)->handles =
-        (struct trace_handles){.stream = STREAM_A, .object = 1};
+    queue_function(1, STREAM_A);
     copy_async(BUFFER, PINNED, STREAM_A);
     cpu(TRACE_HOST_WRITE, PINNED);
     assert_findings(CLEAN);
     sync_stream(STREAM_A);
     copy_async(BUFFER, PINNED, STREAM_A);
+    cpu(TRACE_HOST_WRITE, PINNED);
+    assert_findings(EARLY_WRITE);
+}
+
+TEST(a_host_function_that_has_returned_holds_nothing_back)
+{
+    new_program();
+    queue_function(1, STREAM_A);
+    copy_async(BUFFER, PINNED, STREAM_A);
+    start_function(1);
+    end_function(1);
     cpu(TRACE_HOST_WRITE, PINNED);
     assert_findings(EARLY_WRITE);
 }

@@ -1,5 +1,4 @@
 /* Launches that exact mode measured. */
-#include "analyzer/kernel/stored.h"
 #include "tests/analyzer/graph_calls.h"
 #include "tests/analyzer/judge.h"
 
@@ -43,30 +42,6 @@ static struct trace_measurement *measure_node(const struct call *launched, uint6
 static struct trace_measurement *measure(const struct call *launched, struct trace_range range)
 {
     return measure_node(launched, 0, range);
-}
-
-/* Its code is known to have these flags, and to make `access` if that is not NULL. */
-static struct call *launch_inferred(uint64_t stream, unsigned flags, const struct access *access)
-{
-    struct call *call = launch(INFERRED, OTHER_BUFFER, stream, stream);
-    struct trace_kernel *kernel = g_malloc0(sizeof *kernel + 2 * sizeof *kernel->parameters);
-    struct footprint *footprint = g_malloc(sizeof *footprint + sizeof *access);
-
-    *kernel = (struct trace_kernel){.code_hash = 1, .parameter_count = 2};
-    kernel->parameters[0] = (struct trace_parameter){0, 8};
-    kernel->parameters[1] = (struct trace_parameter){8, 8};
-    *footprint = (struct footprint){flags, access != NULL};
-    if (access)
-        footprint->accesses[0] = *access;
-    add_definition(&footprint_encode(footprint, footprint_key(kernel, call))->head);
-    g_free(footprint);
-    g_free(kernel);
-    return call;
-}
-
-static struct access certain(enum access_mode mode, uint64_t start, uint64_t width)
-{
-    return (struct access){extent_linear(start, width), mode, EVIDENCE_INFERRED, CERTAIN, 0};
 }
 
 static const struct {

@@ -168,10 +168,8 @@ TEST(a_wait_for_a_value_is_listed)
 static void queue_and_start_host_function(void)
 {
     launch(WRITER, BUFFER, 0, STREAM_A);
-    on_stream("cuLaunchHostFunc", TRACE_OP_HOST_FUNCTION, STREAM_A, 0)->handles.object = 1;
-    on_thread(WORKER);
-    with_handles("host_function", TRACE_OP_HOST_FUNCTION_START, (struct trace_handles){.object = 1});
-    on_thread(MAIN_THREAD);
+    queue_function(1, STREAM_A);
+    start_function(1);
 }
 
 TEST(a_host_function_holds_back_those_who_wait_for_its_stream)
@@ -183,7 +181,21 @@ TEST(a_host_function_holds_back_those_who_wait_for_its_stream)
     sync_stream(STREAM_C);
     never_returns(sync_stream(STREAM_B));
     assert_awaited("cuLaunchHostFunc");
+    assert_text_says("whose function has not returned after");
+    program_header()->flags &= ~TRACE_FILE_HOST_FUNCTIONS;
     assert_text_says("begun and not seen to end");
+}
+
+TEST(a_host_function_that_has_returned_is_not_listed)
+{
+    new_dead_program();
+    queue_and_start_host_function();
+    queue_function(2, STREAM_B);
+    launch(READER, BUFFER, 0, STREAM_A);
+    end_function(1);
+    never_returns(sync_stream(STREAM_A));
+    assert_awaited("reader");
+    ck_assert_str_eq(listed_at("unfinished"), "cuLaunchHostFunc reader");
 }
 
 TEST(a_host_function_has_ended_once_its_stream_is_synchronized)

@@ -10,13 +10,7 @@ static void program_with_a_fill_before_a_host_function(void)
 {
     new_program();
     fill(BUFFER, STREAM_A);
-    on_stream("cuLaunchHostFunc", TRACE_OP_HOST_FUNCTION, STREAM_A, 0)->handles.object = FUNCTION_NUMBER;
-}
-
-static void start_host_function(void)
-{
-    with_handles("cuLaunchHostFunc", TRACE_OP_HOST_FUNCTION_START,
-                 (struct trace_handles){.object = FUNCTION_NUMBER});
+    queue_function(FUNCTION_NUMBER, STREAM_A);
 }
 
 TEST(a_host_function_that_has_not_started_proves_nothing)
@@ -30,7 +24,8 @@ TEST(a_host_function_proves_only_the_work_before_it_complete)
 {
     program_with_a_fill_before_a_host_function();
     fill(OTHER_BUFFER, STREAM_A);
-    start_host_function();
+    start_function(FUNCTION_NUMBER);
+    end_function(FUNCTION_NUMBER);
     fill(BUFFER, STREAM_B);
     assert_findings(CLEAN);
     fill(OTHER_BUFFER, STREAM_B);

@@ -17,7 +17,8 @@ static json_t *page_on(const char *trace)
 {
     struct outcome outcome = cudatrace("analyze", "--format", "html", trace);
 
-    ck_assert_msg(outcome.status <= 1 && !*outcome.errors, "status %d: %.2000s", outcome.status, outcome.errors);
+    ck_assert_msg(outcome.status <= 1 && !*outcome.errors, "status %d: %.2000s", outcome.status,
+                  outcome.errors);
     return data_of(outcome.output);
 }
 
@@ -45,7 +46,9 @@ static void append_row(GString *text, json_t *row)
         return;
     }
     g_string_append(text, is_kind(row, "fix") ? "+" : json_array_size(json_at(row, "sites")) ? "*" : "");
-    g_string_append(text, is_kind(row, "return") ? "return" : is_kind(row, "node") ? "node" : text_at(row, "call"));
+    g_string_append(text, is_kind(row, "return") ? "return"
+                          : is_kind(row, "node") ? "node"
+                                                 : text_at(row, "call"));
 }
 
 static char *rows_of(json_t *picture)
@@ -253,8 +256,10 @@ static bool leads(json_t *picture, json_t *from, json_t *to, bool with_fix)
         json_array_foreach (json_at(picture, "edges"), i, edge) {
             json_int_t start = number_at(edge, "from/row"), lane = number_at(edge, "from/lane");
 
-            if (number_at(edge, "to/row") == at && !is_kind(edge, "usual-wait") && (with_fix || !is_kind(edge, "missing")))
-                is_reached[number_at(edge, "to/lane")] |= start == at ? is_reached[lane] : was_reached[start][lane];
+            if (number_at(edge, "to/row") == at && !is_kind(edge, "usual-wait") &&
+                (with_fix || !is_kind(edge, "missing")))
+                is_reached[number_at(edge, "to/lane")] |=
+                    start == at ? is_reached[lane] : was_reached[start][lane];
         }
         if (json_at(row, "thread") && json_at(row, "stream"))
             is_reached[number_at(row, "stream")] |= is_reached[number_at(row, "thread")];
@@ -265,8 +270,8 @@ static bool leads(json_t *picture, json_t *from, json_t *to, bool with_fix)
 
 static bool is_race(json_t *finding)
 {
-    return g_strv_contains(STRINGS("stream-race", "host-read", "host-write", "timing-only", "free-while-in-use",
-                                   "use-before-allocation"),
+    return g_strv_contains(STRINGS("stream-race", "host-read", "host-write", "timing-only",
+                                   "free-while-in-use", "use-before-allocation"),
                            text_at(finding, "rule"));
 }
 
@@ -346,7 +351,8 @@ TEST(run_draws_from_the_raw_trace_what_analyze_draws_from_the_packed_one)
 {
     g_autofree char *folder = scratch_folder();
     g_autofree char *app = built_path("tests/apps/mutex_handover.shared");
-    struct outcome outcome = cudatrace("run", "--dir", folder, "--format", "html", "-o", "-", app, "non_blocking");
+    struct outcome outcome =
+        cudatrace("run", "--dir", folder, "--format", "html", "-o", "-", app, "non_blocking");
     json_t *picture = json_at(data_of(outcome.output), "findings/0/picture");
 
     assert_contains(edges_of(picture, "missing"), "+cudaStreamSynchronize > *cudaMemcpyAsync");

@@ -44,8 +44,7 @@ TEST(a_captured_launch_is_one_call)
     json_int_t launches = 0, instantiations = 0;
     size_t index;
 
-    json_array_foreach(calls, index, call)
-    {
+    json_array_foreach (calls, index, call) {
         launches += g_str_equal(text_at(call, "driver_call"), "cuLaunchKernel") * number_at(call, "count");
         instantiations +=
             g_str_has_prefix(text_at(call, "driver_call"), "cuGraphInst") * number_at(call, "count");

@@ -42,8 +42,7 @@ static GArray *slices_of_program(void)
     json_t *events = events_of_program(), *event;
     size_t index;
 
-    json_array_foreach(events, index, event)
-    {
+    json_array_foreach (events, index, event) {
         struct slice slice = {json_integer_value(json_at(event, "tid")), nanoseconds_at(event, "ts"),
                               nanoseconds_at(event, "ts") + nanoseconds_at(event, "dur"),
                               json_string_value(json_at(event, "name"))};

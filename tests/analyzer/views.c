@@ -26,8 +26,7 @@ static bool agrees(json_t *value, json_t *expected)
         if (!agrees(json_object_get(value, key), part))
             return false;
     }
-    json_array_foreach(expected, index, part)
-    {
+    json_array_foreach (expected, index, part) {
         if (!agrees(json_array_get(value, index), part))
             return false;
     }

@@ -9,22 +9,22 @@ const read = (name) => fs.readFileSync(path.join(process.argv[2], path.basename(
 
 // It fetches its WebAssembly by name.
 class LocalRequest {
-    open(method, name) {
-        this.response = read(name);
-    }
-    send() {}
+  open(method, name) {
+    this.response = read(name);
+  }
+  send() {}
 }
 
 const worker = vm.createContext({
-    WorkerGlobalScope: class {},
-    XMLHttpRequest: LocalRequest,
-    location: { href: "worker/" },
-    console: { log() {}, warn() {}, error() {} }, // an abort throws, with the last of these messages
-    crypto: require("crypto").webcrypto,
-    performance,
-    setTimeout,
-    TextDecoder,
-    Uint8Array,
+  WorkerGlobalScope: class {},
+  XMLHttpRequest: LocalRequest,
+  location: { href: "worker/" },
+  console: { log() {}, warn() {}, error() {} }, // an abort throws, with the last of these messages
+  crypto: require("crypto").webcrypto,
+  performance,
+  setTimeout,
+  TextDecoder,
+  Uint8Array,
 });
 worker.self = worker;
 vm.runInContext(read("engine_bundle.js").toString(), worker);

@@ -17,7 +17,8 @@ static bool save_as(const char *folder, const char *name)
     g_autofree char *bytes = NULL;
     gsize size;
 
-    return g_file_get_contents(written, &bytes, &size, NULL) && g_file_set_contents(path, bytes, (gssize)size, NULL);
+    return g_file_get_contents(written, &bytes, &size, NULL) &&
+           g_file_set_contents(path, bytes, (gssize)size, NULL);
 }
 
 static void program_with_hostile_names(void)

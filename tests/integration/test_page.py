@@ -142,7 +142,9 @@ def test_known_findings_are_set_aside(open_report, tmp_path):
     run(ROOT, CUDATRACE, "analyze", "--format=json", "-o", tmp_path / "known.json", RACY, status=1)
     page = open_report("--baseline", tmp_path / "known.json", RACY, status=0)
     expect(page.locator(LISTED)).to_have_count(0)
-    expect(page.locator("main h2")).to_have_text("0 errors, 0 warnings, 0 notes; 1 known from the baseline, 0 gone")
+    expect(page.locator("main h2")).to_have_text(
+        "0 errors, 0 warnings, 0 notes; 1 known from the baseline, 0 gone"
+    )
     page.click("#severities .known")
     expect(page.locator("main .tags")).to_contain_text("known")
 

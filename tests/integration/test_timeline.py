@@ -47,15 +47,21 @@ class Timeline(unittest.TestCase):
         complaints = self.perfetto.rows("select name, value from stats where value and severity != 'info'")
         self.assertEqual(complaints, [])
 
-        written = [(e["tid"], nanoseconds(e), nanoseconds(e, "dur"), e["name"]) for e in events if e["ph"] in "Xi"]
+        written = [
+            (e["tid"], nanoseconds(e), nanoseconds(e, "dur"), e["name"]) for e in events if e["ph"] in "Xi"
+        ]
         self.assertEqual(Counter(self.slices("tid, ts, dur, name")), Counter(written))
 
-        outside = "select a.name from slice a join slice b on a.parent_id = b.id where a.ts + a.dur > b.ts + b.dur"
+        outside = (
+            "select a.name from slice a join slice b on a.parent_id = b.id where a.ts + a.dur > b.ts + b.dur"
+        )
         self.assertEqual(self.perfetto.rows(outside), [])
 
         tails = {e["id"]: (e["tid"], nanoseconds(e)) for e in events if e["ph"] == "s"}
         arrows = [(*tails[e["id"]], e["tid"], nanoseconds(e)) for e in events if e["ph"] == "f"]
-        self.assertEqual(Counter(self.perfetto.rows(ARROWS.format("a.tid, a.ts, b.tid t, b.ts s"))), Counter(arrows))
+        self.assertEqual(
+            Counter(self.perfetto.rows(ARROWS.format("a.tid, a.ts, b.tid t, b.ts s"))), Counter(arrows)
+        )
 
     def test_every_slice_and_arrow_is_kept_where_it_was_put(self):
         traces = sorted(TRACES.rglob("*.ctrace"))
@@ -66,7 +72,9 @@ class Timeline(unittest.TestCase):
 
     def test_an_event_wait_is_an_arrow_between_streams(self):
         self.load("stream_operations.batch.ctrace")
-        arrows = self.perfetto.rows(ARROWS.format("a.name, a.track, b.name n, b.track t") + " where a.category = 'turn'")
+        arrows = self.perfetto.rows(
+            ARROWS.format("a.name, a.track, b.name n, b.track t") + " where a.category = 'turn'"
+        )
         ((record, first, wait, second),) = arrows
         self.assertRegex(f"{record} on {first}", r"EventRecord on stream 1 ")
         self.assertRegex(f"{wait} on {second}", r"StreamWaitEvent on stream 2 ")
@@ -84,7 +92,9 @@ class Timeline(unittest.TestCase):
             "name like 'error: stream-race (%' and track like 'stream%'",
         )
         self.assertEqual(len(set(marked)), 2)
-        self.assertEqual(self.slices("name", "track = 'findings' and name like 'error%'"), [("error: stream-race",)])
+        self.assertEqual(
+            self.slices("name", "track = 'findings' and name like 'error%'"), [("error: stream-race",)]
+        )
 
     def test_a_hang_lasts_to_the_end(self):
         self.load("hang.synchronize.ctrace")

@@ -121,7 +121,9 @@ function objectOf(finding) {
   const isMemory = finding.memory || uses.length > 1;
   const noun = isMemory ? "memory" : rows[begins]?.makes ?? "object";
   const size = finding.memory?.description?.match(/^\d+ \w+/)?.[0];
-  if (finding.kind === "unpinned-async") return { heading: ["pinned", "memory"], after: "unpinned", begins, ends, uses };
+  if (finding.kind === "unpinned-async") {
+    return { heading: ["pinned", "memory"], after: "unpinned", begins, ends, uses };
+  }
   return { heading: [noun, size].filter(Boolean), after: "gone", begins, ends, uses };
 }
 

@@ -110,7 +110,9 @@ function placeColumns(columns, gutters) {
     column.left = x;
     column.middle = x + column.width / 2;
     column.right = x + column.width;
-    column.gutter = gutters[index + 1].flat().some(({ kind }) => kind === "missing") ? LABELLED_GUTTER : GUTTER;
+    column.gutter = gutters[index + 1].flat().some(({ kind }) => kind === "missing")
+      ? LABELLED_GUTTER
+      : GUTTER;
     x = column.right + column.gutter + TRACK * Math.max(gutters[index + 1].length - 1, 0);
   });
   return x;
@@ -133,7 +135,9 @@ export function layOut({ columns, rows, edges: links, object }) {
   const columnOf = (lane) => columns.findIndex((column) => column.index === lane);
   const boxes = rows.flatMap((row) => row.boxes);
 
-  for (const box of boxes) Object.assign(box, { column: columnOf(box.lane), lines: box.lines.flatMap(wrapped) });
+  for (const box of boxes) {
+    Object.assign(box, { column: columnOf(box.lane), lines: box.lines.flatMap(wrapped) });
+  }
   for (const column of columns) {
     const lines = boxes.filter((box) => box.lane === column.index).flatMap((box) => box.lines);
 

@@ -180,7 +180,9 @@ function start() {
   document.body.classList.toggle("no-findings", !items.size);
   document.getElementById("subject").textContent = programs;
   document.getElementById("alerts").append(...summaryLinks(report));
-  document.getElementById("severities").append(...SEVERITIES.concat(report.baseline ? "known" : []).map(groupButton));
+  document.getElementById("severities").append(
+    ...SEVERITIES.concat(report.baseline ? "known" : []).map(groupButton),
+  );
   for (const item of items.values()) document.getElementById("list").append(item);
   ruleChoice.append(html("option", { value: "" }, "All kinds and rules"), ...ruleOptions());
 

@@ -163,7 +163,12 @@ function drawLegend(drawing) {
     {},
     html("span", {}, "↓ order of calls, not time"),
     entries.map(([kind, meaning]) =>
-      html("span", {}, svg("svg", { width: 28, height: 10 }, drawArrow({ kind, points: [[0, 5], [28, 5]] })), meaning)
+      html(
+        "span",
+        {},
+        svg("svg", { width: 28, height: 10 }, drawArrow({ kind, points: [[0, 5], [28, 5]] })),
+        meaning,
+      )
     ),
   );
 }
