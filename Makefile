@@ -12,7 +12,7 @@ CFLAGS ?= $(OPTIMIZE) -g
 override CFLAGS += -Wall -Wextra $(if $(CI),-Werror)
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -isystem $(CUDA_HOME)/include
 
-PACKAGES := glib-2.0 jansson libdw libelf libzstd
+PACKAGES := glib-2.0 jansson libdw libelf libzstd zlib
 package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(1)))
 ANALYZER_FLAGS := $(call package_flags,$(PACKAGES)) -DCUDATRACE_VERSION='"$(VERSION)"'
 # Static, so that the binary runs on GPU machines without them. libstdc++ gives the demangler.

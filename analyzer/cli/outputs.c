@@ -188,6 +188,18 @@ bool outputs_need_scenes(const struct outputs *outputs)
     return false;
 }
 
+/* Standard error is unbuffered, and the ranks of a job share it: their reports would mix mid-line. */
+static void write_report(const struct output *output, const struct report *report)
+{
+    static char buffer[1 << 16];
+
+    if (output->stream == stderr)
+        setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
+    output->format->write(report, output->stream);
+    if (output->stream == stderr)
+        setvbuf(stderr, NULL, _IONBF, 0);
+}
+
 bool outputs_write(struct outputs *outputs, const struct report *report)
 {
     bool written = true;
@@ -195,7 +207,7 @@ bool outputs_write(struct outputs *outputs, const struct report *report)
     for (size_t i = 0; i < outputs->all->len; i++) {
         struct output *output = &g_array_index(outputs->all, struct output, i);
 
-        output->format->write(report, output->stream);
+        write_report(output, report);
         written &= finish_output(output->stream, name_of(output));
         output->stream = NULL;
     }

@@ -2,6 +2,7 @@
 #include "analyzer/cli/search.h"
 #include "analyzer/cli/subject.h"
 #include "analyzer/cli/viewing.h"
+#include "analyzer/report/json_text.h"
 #include "analyzer/views/inventory.h"
 
 enum {
@@ -39,8 +40,7 @@ static void write_json(const GArray *inventories, FILE *out)
 
     for (guint i = 0; i < inventories->len; i++)
         json_array_append(traces, g_array_index(inventories, struct inventory, i).figures);
-    json_dumpf(all, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    fputc('\n', out);
+    write_json_document(all, out);
     json_decref(all);
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/report/contents.h"
 #include "analyzer/report/excuses.h"
+#include "analyzer/report/json_text.h"
 #include "analyzer/report/processes.h"
 
 typedef json_t *(*converter)(const void *item);
@@ -231,8 +232,6 @@ void report_write_json(const struct report *report, FILE *out)
         return;
 
     json_t *object = report_as_json(report);
-    /* ASCII, because jansson would let the control characters above it through. */
-    json_dumpf(object, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
-    fputc('\n', out);
+    write_json_document(object, out);
     json_decref(object);
 }

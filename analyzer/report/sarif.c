@@ -1,6 +1,7 @@
 /* The report in SARIF 2.1.0, for code scanning. Its levels have the names of our severities. */
 #include "analyzer/checks/manual.h"
 #include "analyzer/report/excuses.h"
+#include "analyzer/report/json_text.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/sarif_locations.h"
@@ -152,7 +153,6 @@ void report_write_sarif(const struct report *report, FILE *out)
     json_t *log = json_pack("{ss ss s[{so s[o] so so*}]}", "$schema", SCHEMA, "version", "2.1.0", "runs",
                             "tool", convert_tool(), "invocations", convert_invocation(report),
                             "originalUriBaseIds", sarif_uri_bases(report), "results", results);
-    json_dumpf(log, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    fputc('\n', out);
+    write_json_document(log, out);
     json_decref(log);
 }

@@ -1,8 +1,6 @@
-/* usage: make_traces DIR. Writes the traces that test_page.py needs and no GPU has recorded. */
+/* Writes the traces that test_page.py needs, and no GPU has recorded, into $TRACES. */
 #include "tests/analyzer/cuda_calls.h"
-#include "tests/support/files.h"
-
-#include <stdio.h>
+#include "tests/support/test.h"
 
 #define HOSTILE "</script><!--<script><img src=x onerror=alert(1)>\"'&amp;\xff\x1b[31m\xe2\x80\xae"
 
@@ -10,18 +8,18 @@ enum {
     RACES = 1000
 };
 
-static bool save_as(const char *folder, const char *name)
+static void save_as(const char *name)
 {
     g_autofree char *written = write_program();
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *path = g_build_filename(g_getenv("TRACES"), name, NULL);
     g_autofree char *bytes = NULL;
     gsize size;
 
-    return g_file_get_contents(written, &bytes, &size, NULL) &&
-           g_file_set_contents(path, bytes, (gssize)size, NULL);
+    ck_assert(g_file_get_contents(written, &bytes, &size, NULL));
+    ck_assert(g_file_set_contents(path, bytes, (gssize)size, NULL));
 }
 
-static void program_with_hostile_names(void)
+TEST(hostile_names)
 {
     new_program();
     g_strlcpy(program_header()->program, HOSTILE, sizeof program_header()->program);
@@ -32,9 +30,10 @@ static void program_with_hostile_names(void)
     fill(BUFFER, STREAM_A);
     on_stream(HOSTILE, TRACE_OP_EVENT_RECORD, STREAM_A, EVENT);
     fill(BUFFER, STREAM_B);
+    save_as("hostile.ctrace");
 }
 
-static void program_with_many_races(void)
+TEST(a_thousand_races)
 {
     new_program();
     for (int i = 0; i < RACES; i++) {
@@ -42,17 +41,5 @@ static void program_with_many_races(void)
         copy_async(PINNED, BUFFER, STREAM_B);
         sync_context();
     }
-}
-
-int main(int argc, char **argv)
-{
-    if (argc != 2)
-        return 2;
-    scratch_create();
-    program_with_hostile_names();
-    bool saved = save_as(argv[1], "hostile.ctrace");
-    program_with_many_races();
-    saved &= save_as(argv[1], "thousand.ctrace");
-    scratch_remove();
-    return !saved;
+    save_as("thousand.ctrace");
 }

@@ -1,7 +1,7 @@
 # The traces that test_page.py needs.
 TRACE_MAKER_OBJECTS := $(call objects_in,tests/integration)
 TEST_OBJECTS += $(TRACE_MAKER_OBJECTS)
+TEST_PROGRAMS += $(TEST_BUILD)/make_traces
 
-$(TEST_BUILD)/make_traces: $(TRACE_MAKER_OBJECTS) $(call objects,analyzer/base analyzer/read) \
-    $(patsubst %,$(BUILD)/obj/tests/%.o,analyzer/builder analyzer/cuda_calls support/files)
-	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(shell pkg-config --libs check) $(ANALYZER_LIBS) -o $@
+$(TEST_BUILD)/make_traces: $(TRACE_MAKER_OBJECTS) $(filter-out %/cli/main.o,$(ANALYZER_OBJECTS)) \
+    $(patsubst %,$(BUILD)/obj/tests/analyzer/%.o,builder cuda_calls)

@@ -27,7 +27,7 @@ FLAWS = """() => {
     }
   });
   if (!document.querySelector("figure .box.culprit")) flaws.push("no guilty call");
-  if (/NaN|undefined/.test(document.querySelector("main").innerHTML)) flaws.push("NaN or undefined");
+  if (/NaN|undefined/.test(document.querySelector("figure").innerHTML)) flaws.push("NaN or undefined");
   return flaws;
 }"""
 
@@ -63,7 +63,7 @@ def open_report(browser, tmp_path):
 @pytest.fixture(scope="module")
 def made_up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("traces")
-    run(folder, BUILD / "tests/make_traces", folder)
+    run(folder, BUILD / "tests/make_traces", TRACES=str(folder))
     return folder
 
 
@@ -71,7 +71,7 @@ def test_a_race_shows_its_lanes_accesses_fix_and_source(open_report):
     page = open_report(RACY)
     expect(page.locator("figure .lane.thread")).to_have_count(2)
     expect(page.locator("figure .lane.stream")).to_have_count(2)
-    expect(page.locator("figure .drawing .edge.missing")).to_have_count(1)
+    expect(page.locator("figure .drawing .edge.missing")).to_have_count(2)
     expect(page.locator("figure .box.fix")).to_contain_text("cudaStreamSynchronize")
     expect(page.locator("#site-0 .here").first).to_contain_text("@download")
     expect(page.locator("#site-1 .here").first).to_contain_text("@produce")

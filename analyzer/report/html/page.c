@@ -1,6 +1,7 @@
 #include "analyzer/report/html/page.h"
 
 #include "analyzer/report/html/data.h"
+#include "analyzer/report/json_text.h"
 
 /* From assets.S. */
 extern const char page_body[], page_style[], page_script[];
@@ -15,18 +16,6 @@ static char *hash_of(const char *text)
     g_checksum_update(checksum, (const guchar *)text, -1);
     g_checksum_get_digest(checksum, digest, &size);
     return g_base64_encode(digest, size);
-}
-
-/* Only a '<' can end a script element or change how it is parsed, and JSON has those only in strings. */
-static int write_script_data(const char *text, size_t size, void *out)
-{
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '<')
-            fputs("\\u003c", out);
-        else
-            fputc(text[i], out);
-    }
-    return 0;
 }
 
 void report_write_html(const struct report *report, FILE *out)
@@ -48,8 +37,7 @@ void report_write_html(const struct report *report, FILE *out)
             "%s"
             "<script type=\"application/json\" id=\"data\">",
             style_hash, script_hash, page_style, page_body);
-    json_dump_callback(data, write_script_data, out,
-                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+    write_json_in_html(data, out);
     fprintf(out, "</script>\n<script type=\"module\">%s</script>\n</html>\n", page_script);
     json_decref(data);
 }
