@@ -34,8 +34,10 @@ $(BARE_ANALYZER): private OPTIMIZE := -O3 -flto=auto -fwhole-program -flinker-ou
 $(BARE_ANALYZER): $(ANALYZER_OBJECTS)
 	$(CC) -r $(CFLAGS) $^ -o $@
 
+# The shared libstdc++ does not export the demangler that is used.
 $(SHARED_ANALYZER): $(BARE_ANALYZER)
-	$(CC) $(LDFLAGS) $< -Wl,--as-needed,-z,relro,-z,now $(shell pkg-config --libs $(PACKAGES)) -lstdc++ $(LIBC_PARTS) -o $@
+	$(CC) $(LDFLAGS) $< -Wl,--as-needed,-z,relro,-z,now $(shell pkg-config --libs $(PACKAGES)) \
+	    -l:libstdc++.a $(LIBC_PARTS) -o $@
 
 $(TARBALL): $(SHIPPED) $(BARE_ANALYZER)
 	packaging/make-tarball $@ $(BUILD) $(BARE_ANALYZER) $(ANALYZER_LIBS)

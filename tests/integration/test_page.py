@@ -118,7 +118,7 @@ def test_filters(open_report):
 def test_of_a_thousand_findings_only_one_is_drawn(open_report, made_up):
     page = open_report(made_up / "thousand.ctrace")
     expect(page.locator(LISTED)).to_have_count(1000)
-    page.locator(LISTED).last.click()
+    page.locator("#list a").first.press("End")
     expect(page.locator("main .tags")).to_contain_text("#1000")
     expect(page.locator("figure")).to_have_count(1)
 
