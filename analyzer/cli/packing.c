@@ -60,6 +60,11 @@ static void add_scrubbed_binary(struct packing *packing, const void *definition,
     add_with_strings(packing, definition, path_offset, (const char *[]){name, NULL});
 }
 
+static bool is_name_with_path(const struct trace_definition *definition)
+{
+    return definition->record.type == TRACE_NAME && strchr(((const struct trace_name *)definition)->text, '/');
+}
+
 static void copy_definitions(struct packing *packing, enum trace_record_type type)
 {
     const GPtrArray *definitions = trace_definitions(packing->trace, type);
@@ -69,7 +74,7 @@ static void copy_definitions(struct packing *packing, enum trace_record_type typ
             add_scrubbed_binary(packing, definitions->pdata[i], offsetof(struct trace_module, path));
         else if (packing->scrub && type == TRACE_LIBRARY)
             add_scrubbed_binary(packing, definitions->pdata[i], offsetof(struct trace_library, path));
-        else if (!packing->scrub || type != TRACE_NAME) /* a name can hold anything, paths too */
+        else if (!packing->scrub || !is_name_with_path(definitions->pdata[i]))
             packer_add_definition(packing->packer, definitions->pdata[i]);
     }
 }
@@ -137,7 +142,7 @@ static int write_packed(const struct subject *subject, int fd, bool scrub)
     subject_announce_symbols(subject);
     add_symbols(&packing, subject->symbols);
     subject_announce(subject, "packing");
-    packer_add_calls(packing.packer, trace, !scrub);
+    packer_add_calls(packing.packer, trace, scrub);
 
     struct trace_header header = trace_facts(trace)->header;
     if (trace_facts(trace)->damaged)

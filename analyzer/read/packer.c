@@ -111,17 +111,20 @@ static void move_times(struct packer *packer, struct trace_call *call)
     memset(bytes, 0, TRACE_TIMES_PLANES);
 }
 
-static void drop_ranges(struct packer *packer, struct trace_call *last_added)
+static void drop_ranges_with_paths(struct packer *packer, struct trace_call *last_added)
 {
     size_t size = call_ranges_size(&last_added->record);
+    const char *end = (const char *)last_added + trace_record_size(&last_added->record);
 
+    if (!memchr(end - size, '/', size))
+        return;
     last_added->flags &= ~TRACE_CALL_IN_RANGES;
     last_added->record.words -= size / 8;
     packer->batched -= size;
 }
 
 /* As differences, stamps repeat and times are small, and so they compress. */
-void packer_add_calls(struct packer *packer, struct trace *trace, bool with_ranges)
+void packer_add_calls(struct packer *packer, struct trace *trace, bool scrub)
 {
     uint64_t entry = 0, time = 0;
 
@@ -129,8 +132,8 @@ void packer_add_calls(struct packer *packer, struct trace *trace, bool with_rang
     for (const struct call *call; !packer->error && (call = trace_next(trace));) {
         struct trace_call *copy = add_call(packer, call->record);
 
-        if (!with_ranges)
-            drop_ranges(packer, copy);
+        if (scrub)
+            drop_ranges_with_paths(packer, copy);
         copy->entry -= entry;
         copy->time -= time;
         move_times(packer, copy);

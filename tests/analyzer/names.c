@@ -39,11 +39,12 @@ TEST(sites_carry_names_also_when_packed)
     race_with_names("loader", "copy", "step 3/upload");
     assert_has_the_names(write_program());
     assert_has_the_names(packed_copy(write_program(), NULL));
+    assert_has_the_names(packed_copy(write_program(), "--scrub"));
 }
 
-TEST(scrubbing_drops_names_and_keeps_findings_and_ranks)
+TEST(scrubbing_drops_names_with_paths_and_keeps_findings_and_ranks)
 {
-    race_with_names("secret", "secret", "secret");
+    race_with_names("/secret", "~/secret", "load /home/secret");
     program_header()->rank_plus_one = 1;
 
     char *scrubbed = packed_copy(write_program(), "--scrub");
