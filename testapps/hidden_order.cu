@@ -118,7 +118,7 @@ static bool overwrite_after_download()
     int *host = pinned_buffer();
     scene.produce();
     CHECK(cudaMemcpyAsync(host, scene.input, BYTES, cudaMemcpyDeviceToHost, scene.producing)); // @download
-    CHECK(cudaMemsetAsync(scene.input, 0, BYTES, scene.consuming)); // @overwrite
+    CHECK(cudaMemsetAsync(scene.input, 0, BYTES, scene.consuming));                            // @overwrite
     return device_holds(scene.input, 0) && all_equal(host, VALUE);
 }
 

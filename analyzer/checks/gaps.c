@@ -68,7 +68,7 @@ GPtrArray *list_gaps(const struct checker *checker)
     GPtrArray *gaps = g_ptr_array_new_with_free_func(free_gap);
 
     add_if(gaps, !checker->model->all_contexts->len, "no-context",
-           "anything on a GPU: the process never had a CUDA context");
+           "anything on a GPU: the trace shows no CUDA context");
     add_counted(gaps, facts->header.lost_calls, "lost-events",
                 "oldest events, dropped at the size limit (CUDATRACE_MAX_SIZE)");
     add_counted(gaps, facts->header.forgotten_objects, "lost-objects",
@@ -92,6 +92,8 @@ GPtrArray *list_gaps(const struct checker *checker)
                 "launches that might conflict, whose extents were worked out only in part");
     add_counted(gaps, checker->handed_over_conflicts, "hidden-order",
                 "conflicts that a flag in memory, a host node or another process may order");
+    add_counted(gaps, model->telling_host_functions, "host-functions",
+                "host functions taken to have told the program that their stream's earlier work was done");
     add_counted(gaps, model->unknown_graph_launches, "unknown-graphs",
                 "launches of graphs whose nodes are not known");
     add_counted(gaps, model->unknown_nodes, "unknown-nodes",

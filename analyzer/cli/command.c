@@ -85,6 +85,26 @@ struct trace *open_trace_or_say(const char *path)
     return trace;
 }
 
+/* By its contents too: a trace may have any name, or be reached through a link. */
+static bool is_trace(const char *path)
+{
+    char magic[sizeof TRACE_MAGIC] = "";
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
+    bool has_magic = file && fread(magic, strlen(TRACE_MAGIC), 1, file) && g_str_equal(magic, TRACE_MAGIC);
+
+    if (file)
+        fclose(file);
+    return has_magic || g_str_has_suffix(path, ".ctrace");
+}
+
+bool would_overwrite_trace(const char *output)
+{
+    if (!is_trace(output))
+        return false;
+    say("%s: the output is not a trace, and would overwrite one of that name", output);
+    return true;
+}
+
 bool finish_output(FILE *out, const char *name)
 {
     bool written = fflush(out) == 0 && !ferror(out);

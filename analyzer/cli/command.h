@@ -53,6 +53,9 @@ void hold_messages(GString *messages);
 /* Says why if it gives NULL. */
 struct trace *open_trace_or_say(const char *path);
 
+/* Says so if it would. */
+bool would_overwrite_trace(const char *output);
+
 /* Flushes, and closes all but the standard streams. Says why if anything was not written. */
 bool finish_output(FILE *out, const char *name);
 

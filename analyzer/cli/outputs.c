@@ -1,5 +1,7 @@
 #include "analyzer/cli/outputs.h"
 
+#include "analyzer/report/contents.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -101,8 +103,7 @@ static bool open_unchanged(struct output *output, FILE *standard)
 {
     if (!output->path || is_dash(output->path)) {
         output->stream = output->path ? stdout : standard;
-    } else if (g_str_has_suffix(output->path, ".ctrace")) {
-        say("%s: the report is not a trace, and would overwrite one of that name", output->path);
+    } else if (would_overwrite_trace(output->path)) {
         return false;
     } else {
         int descriptor = open(output->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
@@ -167,16 +168,24 @@ bool outputs_open(struct outputs *outputs, FILE *standard)
         if (!open_unchanged(&g_array_index(outputs->all, struct output, i), standard) ||
             !has_file_to_itself(outputs, i))
             return false;
+    return true;
+}
 
-    /* At once, so that an old report never passes for that of a run that was cut short. */
-    for (size_t i = 0; i < outputs->all->len; i++) {
-        const struct output *output = &g_array_index(outputs->all, struct output, i);
+/* Drops what the file held beyond what has been written to it now. */
+static bool cut_off_old_contents(const struct output *output)
+{
+    if (!owns_stream(output) || !S_ISREG(output->file.st_mode) ||
+        ftruncate(fileno(output->stream), ftello(output->stream)) == 0)
+        return true;
+    say("cannot write %s: %s", output->path, g_strerror(errno));
+    return false;
+}
 
-        if (owns_stream(output) && S_ISREG(output->file.st_mode) && ftruncate(fileno(output->stream), 0)) {
-            say("cannot write %s: %s", output->path, g_strerror(errno));
+bool outputs_empty(struct outputs *outputs)
+{
+    for (size_t i = 0; i < outputs->all->len; i++)
+        if (!cut_off_old_contents(&g_array_index(outputs->all, struct output, i)))
             return false;
-        }
-    }
     return true;
 }
 
@@ -208,6 +217,9 @@ bool outputs_write(struct outputs *outputs, const struct report *report)
         struct output *output = &g_array_index(outputs->all, struct output, i);
 
         write_report(output, report);
+        /* A mistyped folder must not erase a baseline. */
+        if (report->traces->len || ftello(output->stream) > 0)
+            written &= cut_off_old_contents(output);
         written &= finish_output(output->stream, name_of(output));
         output->stream = NULL;
     }

@@ -19,8 +19,11 @@ void outputs_set_path(struct outputs *outputs, const char *path);
 /* No output may be this file. */
 void outputs_protect(struct outputs *outputs, const char *input);
 
-/* Empties the files, but only if all of them can be used; else says why. */
+/* Leaves what the files hold. Says why if one cannot be used. */
 bool outputs_open(struct outputs *outputs, FILE *standard);
+
+/* So that an old report never passes for that of a run that was cut short. */
+bool outputs_empty(struct outputs *outputs);
 
 /* Once they are open. */
 bool outputs_need_scenes(const struct outputs *outputs);

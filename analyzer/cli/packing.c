@@ -3,6 +3,7 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/read/packer.h"
 #include "analyzer/symbols/origin.h"
+#include "trace/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +63,8 @@ static void add_scrubbed_binary(struct packing *packing, const void *definition,
 
 static bool is_name_with_path(const struct trace_definition *definition)
 {
-    return definition->record.type == TRACE_NAME && strchr(((const struct trace_name *)definition)->text, '/');
+    return definition->record.type == TRACE_NAME &&
+           strchr(((const struct trace_name *)definition)->text, '/');
 }
 
 static void copy_definitions(struct packing *packing, enum trace_record_type type)

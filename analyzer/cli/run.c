@@ -182,8 +182,12 @@ static int record_and_judge(const struct run_options *options, char **program)
     if (!folder)
         return status;
 
+    g_autofree char *program_path = g_find_program_in_path(program[0]);
+    if (program_path)
+        outputs_protect(options->verdict.outputs, program_path);
+
     /* Opened first, so that a bad path does not waste a long run. */
-    if (outputs_open(options->verdict.outputs, stderr)) {
+    if (outputs_open(options->verdict.outputs, stderr) && outputs_empty(options->verdict.outputs)) {
         g_auto(GStrv) environment = recording_environment(options, recorder, folder);
         struct child_end end = run_child(program, environment);
 

@@ -23,27 +23,13 @@ uint64_t parse_count(const struct command *command, const char *option, const ch
     return count;
 }
 
-/* By its contents too: a trace may have any name, or be reached through a link. */
-static bool is_trace(const char *path)
-{
-    char magic[sizeof TRACE_MAGIC] = "";
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
-    bool has_magic = file && fread(magic, strlen(TRACE_MAGIC), 1, file) && g_str_equal(magic, TRACE_MAGIC);
-
-    if (file)
-        fclose(file);
-    return has_magic || g_str_has_suffix(path, ".ctrace");
-}
-
 FILE *open_view(const char *path)
 {
     signal(SIGPIPE, SIG_IGN);
     if (!path || g_str_equal(path, "-"))
         return stdout;
-    if (is_trace(path)) {
-        say("%s: the output is not a trace, and would overwrite one of that name", path);
+    if (would_overwrite_trace(path))
         return NULL;
-    }
 
     FILE *out = fopen(path, "we");
     if (!out)

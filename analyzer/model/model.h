@@ -58,6 +58,7 @@ struct model_gaps {
     uint64_t forgotten_conflicts;
     uint64_t programmatic_launches;
     uint64_t array_copies;
+    uint64_t telling_host_functions; /* whose start was the first sign that some work was done */
     uint64_t unknown_graph_launches, unknown_nodes;
     GHashTable *unmodelled; /* api id to count */
 };

@@ -187,11 +187,11 @@ static bool takes_site(const char *pattern, const struct finding_names *names, b
 
 bool all_patterns_match(char *const *patterns, const struct finding_names *names)
 {
-    g_autofree bool *taken = g_new0(bool, names->call_paths->len);
+    bool *taken = g_new0(bool, names->call_paths->len);
 
-    for (; *patterns; patterns++)
-        if (!takes_site(*patterns, names, taken) && !matches_any(*patterns, names->plain) &&
-            !matches_position(*patterns, names))
-            return false;
-    return true;
+    while (*patterns && (takes_site(*patterns, names, taken) || matches_any(*patterns, names->plain) ||
+                         matches_position(*patterns, names)))
+        patterns++;
+    g_free(taken);
+    return !*patterns;
 }

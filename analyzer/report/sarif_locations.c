@@ -63,20 +63,29 @@ static json_t *frame_location(const struct report *report, const struct frame *f
                      functions);
 }
 
-static const struct frame *frame_in_tree(const struct report *report, const struct reported_site *site)
+/* The stack's length if none is. */
+static size_t first_frame_in_tree(const struct report *report, const GArray *stack)
 {
-    for (size_t i = 0; i < site->stack->len; i++)
-        if (source_tree_find(report->tree, &g_array_index(site->stack, struct frame, i)))
-            return &g_array_index(site->stack, struct frame, i);
-    return NULL;
+    size_t i = 0;
+
+    while (i < stack->len && !source_tree_find(report->tree, &g_array_index(stack, struct frame, i)))
+        i++;
+    return i;
+}
+
+static bool reaches_tree(const struct report *report, const struct reported_site *site)
+{
+    return first_frame_in_tree(report, site->stack) < site->stack->len;
 }
 
 json_t *sarif_site_location(const struct report *report, const struct reported_site *site)
 {
-    const struct frame *frame = frame_in_tree(report, site);
+    size_t in_tree = first_frame_in_tree(report, site->stack);
 
-    if (!frame)
-        frame = own_frame(site->stack);
+    if (in_tree < site->stack->len)
+        return frame_location(report, &g_array_index(site->stack, struct frame, in_tree));
+
+    const struct frame *frame = own_frame(site->stack);
     if (!frame && site->stack->len)
         frame = &g_array_index(site->stack, struct frame, 0);
     return frame ? frame_location(report, frame) : json_object();
@@ -85,7 +94,7 @@ json_t *sarif_site_location(const struct report *report, const struct reported_s
 json_t *sarif_finding_location(const struct report *report, const struct reported_finding *finding)
 {
     for (size_t i = 0; i < finding->sites->len; i++)
-        if (frame_in_tree(report, finding->sites->pdata[i]))
+        if (reaches_tree(report, finding->sites->pdata[i]))
             return sarif_site_location(report, finding->sites->pdata[i]);
 
     json_t *location =

@@ -119,7 +119,7 @@ static const struct suppression *first_match(const GPtrArray *suppressions,
 void apply_suppressions(struct report *report)
 {
     const GPtrArray *suppressions = report->options.suppressions;
-    g_autofree bool *used = g_new0(bool, suppressions->len);
+    bool *used = g_new0(bool, suppressions->len);
 
     for (size_t i = 0; i < report->findings->len;) {
         struct reported_finding *finding = report->findings->pdata[i];
@@ -133,4 +133,5 @@ void apply_suppressions(struct report *report)
     for (size_t i = 0; i < suppressions->len; i++)
         if (!used[i])
             g_ptr_array_add(report->unused, suppressions->pdata[i]);
+    g_free(used);
 }

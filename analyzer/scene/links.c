@@ -94,19 +94,20 @@ static bool returns_later(const struct scene *scene, unsigned row)
 static void link_wait(const struct linker *linker, unsigned to)
 {
     const struct sighting *wait = row_at(linker->scene, to)->sighting;
-    g_autofree bool *set = g_new0(bool, linker->count);
+    bool *set = g_new0(bool, linker->count);
 
     if (wait->awaits)
         link_record(linker, set, thread_end(linker->scene, to), EDGE_HOST_WAIT);
     link_awaited(linker, set, to, wait->awaits, EDGE_HOST_WAIT);
     link_awaited(linker, set, to, wait->usually_awaits, EDGE_USUAL_WAIT);
+    g_free(set);
 }
 
 /* What is queued after a graph's launch follows the last node of each branch. */
 static void link_nodes_to_fix(struct scene *scene, unsigned fix)
 {
     uint64_t launch = row_at(scene, fix)->sighting->site.stamp;
-    g_autofree bool *is_joined = g_new0(bool, scene->lanes->len);
+    bool *is_joined = g_new0(bool, scene->lanes->len);
 
     for (unsigned i = fix; i--;) {
         const struct row *row = row_at(scene, i);
@@ -116,12 +117,13 @@ static void link_nodes_to_fix(struct scene *scene, unsigned fix)
             add_edge(scene, EDGE_GRAPH, work_end(scene, i), work_end(scene, fix));
         }
     }
+    g_free(is_joined);
 }
 
 void add_links(struct scene *scene)
 {
     unsigned count = scene->rows->len;
-    g_autofree bool *ahead = g_new0(bool, (size_t)count *count);
+    bool *ahead = g_new0(bool, (size_t)count * scene->rows->len);
     struct linker linker = {scene, count, ahead};
 
     for (unsigned i = 0; i < count; i++) {
@@ -134,4 +136,5 @@ void add_links(struct scene *scene)
         if (row->kind == ROW_RETURN || (row->kind == ROW_CALL && !returns_later(scene, i)))
             link_wait(&linker, i);
     }
+    g_free(ahead);
 }

@@ -149,6 +149,10 @@ static void add_handles(const struct writer *out, const struct call *call)
     const struct trace_handles *handles = &call->handles;
     enum trace_op op = call->head.record.op;
 
+    if (op == TRACE_OP_HOST_ORDER) {
+        add_number(out, "milliseconds", (uint32_t)handles->device);
+        return;
+    }
     if (handle_fields[op].device || handles->device > 0)
         add_device(out, handles->device);
     add_unless_zero(out, handle_fields[op].object ? handle_fields[op].object : "object", handles->object);

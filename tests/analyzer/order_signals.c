@@ -28,6 +28,7 @@ TEST(a_host_function_proves_only_the_work_before_it_complete)
     end_function(FUNCTION_NUMBER);
     fill(BUFFER, STREAM_B);
     assert_findings(CLEAN);
+    assert_contains(cudatrace("analyze", write_program()).output, "taken to have told the program");
     fill(OTHER_BUFFER, STREAM_B);
     assert_findings(RACE);
 }

@@ -2,6 +2,7 @@
 #include "tests/analyzer/judge.h"
 #include "tests/support/files.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BUGGY   recorded_trace("lifetime.double_free")
@@ -83,4 +84,24 @@ TEST(an_unusable_trace_beside_a_good_one_is_in_each_report)
     assert_contains(outcome.errors, "?[2J.ctrace");
     assert_contains(strstr(outcome.output, "not checked:"), "?[2J.ctrace");
     ck_assert_str_eq(text_at(json_in(contents_of(path)), "problems/0/topic"), "unusable-trace");
+}
+
+TEST(a_mistyped_folder_leaves_the_old_report_and_a_new_one_replaces_all_of_it)
+{
+    char *old = g_strnfill(1 << 20, '#'), *path = file_holding("known.json", old), *now;
+
+    ck_assert_int_eq(cudatrace("analyze", "--format=json", "-o", path, "typo").status, 2);
+    ck_assert(g_file_get_contents(path, &now, NULL, NULL) && g_str_equal(now, old));
+    cudatrace("analyze", "--format=json", "-o", path, BUGGY);
+    ck_assert_ptr_nonnull(json_load_file(path, 0, NULL));
+}
+
+TEST(the_program_and_a_trace_that_is_no_operand_are_not_overwritten)
+{
+    char *program = file_holding("app", "#!/bin/sh\n"), *trace = file_holding("renamed", TRACE_MAGIC), *now;
+
+    ck_assert_int_eq(chmod(program, 0700), 0);
+    assert_contains(cudatrace("run", "-o", program, program).errors, "would overwrite");
+    ck_assert(g_file_get_contents(program, &now, NULL, NULL) && *now);
+    assert_contains(cudatrace("analyze", "-o", trace, BUGGY).errors, "would overwrite");
 }

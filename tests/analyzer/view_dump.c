@@ -15,7 +15,7 @@ static json_t *calls_in(struct outcome outcome)
 #define listed(...) calls_in(cudatrace("dump", "--format=jsonl", write_program(), __VA_ARGS__))
 
 /* Tells the calls of a test apart, by a letter that poses as their duration. */
-static void label(char letter, struct call *call)
+static void label(unsigned char letter, struct call *call)
 {
     call->head.duration = letter;
 }

@@ -9,7 +9,7 @@ const read = (name) => fs.readFileSync(path.join(process.argv[2], path.basename(
 
 // It fetches its WebAssembly by name.
 class LocalRequest {
-  open(method, name) {
+  open(_method, name) {
     this.response = read(name);
   }
   send() {}

@@ -1,4 +1,4 @@
-"""Loads the timeline of every recorded trace into Perfetto, and compares what it kept with what was written."""
+"""Loads the timeline of every recorded trace into Perfetto, and checks what it kept."""
 
 import json
 import subprocess
@@ -11,8 +11,9 @@ from running import ROOT
 TRACES = ROOT / "tests/traces"
 
 SLICES = """
-    select slice.*, slice.parent_id as parent, thread.tid, thread.name as track, process.name as process from slice
-    join thread_track on track_id = thread_track.id join thread using (utid) join process using (upid)"""
+    select slice.*, slice.parent_id as parent, thread.tid, thread.name as track, process.name as process
+    from slice join thread_track on track_id = thread_track.id
+    join thread using (utid) join process using (upid)"""
 ARROWS = f"""
     with placed as materialized ({SLICES})
     select {{}} from flow join placed a on slice_out = a.id join placed b on slice_in = b.id"""
