@@ -221,7 +221,7 @@ static void append_ranges(struct call *call, const char *path)
     if (call->tail_size)
         memcpy(tail, call->tail, call->tail_size);
     g_stpcpy(tail + start, path);
-    g_strdelimit(tail + start, "/", '\0');
+    g_strdelimit(tail + start, ";", '\0');
     tail[start + size - 1] = (char)(size / 8);
     call->head.flags |= TRACE_CALL_IN_RANGES;
     call->tail = (unsigned char *)tail;

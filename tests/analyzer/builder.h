@@ -66,7 +66,7 @@ char *write_program(void);
 /* These hold for the calls that follow. */
 void on_thread(enum test_thread thread);
 void in_context(enum test_context context);
-/* NVTX ranges, outermost first and separated by "/". NULL for none. */
+/* NVTX ranges, outermost first and separated by ";". NULL for none. */
 void in_ranges(const char *path);
 void name_thread(enum test_thread thread, const char *name);
 void name_stream(uint64_t stream, const char *name);

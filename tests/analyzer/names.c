@@ -36,7 +36,7 @@ static void assert_has_the_names(const char *trace)
 
 TEST(sites_carry_names_also_when_packed)
 {
-    race_with_names("loader", "copy", "step 3/upload");
+    race_with_names("loader", "copy", "step 3;upload");
     assert_has_the_names(write_program());
     assert_has_the_names(packed_copy(write_program(), NULL));
     assert_has_the_names(packed_copy(write_program(), "--scrub"));
@@ -113,7 +113,7 @@ TEST(the_last_of_many_ranges_is_still_known)
 {
     new_program();
     for (int step = 0; step < 10000; step++) {
-        in_ranges(g_strdup_printf("train/step %d", step));
+        in_ranges(g_strdup_printf("train;step %d", step));
         sync_stream(STREAM_A);
     }
     fill(BUFFER, STREAM_A);

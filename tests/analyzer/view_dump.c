@@ -156,7 +156,7 @@ TEST(json_lines_are_structured)
 {
     new_program();
     name_stream(STREAM_B, "upload");
-    in_ranges("step/forward");
+    in_ranges("step;forward");
     launch(READER, UINT64_MAX, 7, STREAM_B);
     fails(copy_async(PINNED, BUFFER, STREAM_A), CUDA_ERROR_INVALID_VALUE);
     sync_stream(STREAM_B)->head.span = 0;

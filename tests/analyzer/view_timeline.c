@@ -109,10 +109,10 @@ TEST(work_lasts_from_its_enqueue_to_the_wait_that_covers_it)
 TEST(ranges_enclose_their_calls)
 {
     new_program();
-    in_ranges("step/forward");
+    in_ranges("step;forward");
     timed(10, 1, sync_context());
     timed(12, 1, sync_context());
-    in_ranges("step/backward");
+    in_ranges("step;backward");
     timed(20, 2, sync_context());
     in_ranges(NULL);
     timed(30, 1, sync_context());
@@ -184,7 +184,7 @@ static struct call *random_call(GRand *random, unsigned *launches)
 
 REPEATED_TEST(slices_nest_whatever_the_clock_says, 8)
 {
-    static const char *const ranges[] = {NULL, "a", "a/b", "c/b"};
+    static const char *const ranges[] = {NULL, "a", "a;b", "c;b"};
     GRand *random = g_rand_new_with_seed(row);
     unsigned launches = 0;
     struct slice last;
