@@ -1,6 +1,8 @@
 #include "tests/fuzz/analyze_file.h"
 
+#include "analyzer/report/html/page.h"
 #include "analyzer/report/report.h"
+#include "analyzer/scene/collect.h"
 #include "analyzer/views/chart.h"
 #include "analyzer/views/filter.h"
 #include "analyzer/views/inventory.h"
@@ -24,6 +26,7 @@ static void write_reports(const struct report *report)
     json_decref(parsed);
 
     report_write_text(report, out);
+    report_write_html(report, out);
     report_write_sarif(report, out);
     report_write_junit(report, out);
     report_write_suppressions(report, out);
@@ -51,6 +54,7 @@ static void judge(struct trace *trace)
     struct analysis *analysis = analyze(trace, symbols, kernels);
     struct report *report = report_new(&(struct report_options){.show = SEVERITY_NOTE});
 
+    collect_scenes(trace, symbols, kernels, analysis);
     report_add(report, trace, symbols, analysis);
     report_finish(report);
     write_reports(report);

@@ -7,6 +7,6 @@ $(FUZZ_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
 
 $(FUZZERS): $(BUILD)/bin/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/tests/fuzz/analyze_file.o \
     $(filter-out $(BUILD)/obj/analyzer/cli/%,$(ANALYZER_OBJECTS))
-	mkdir -p $(@D) && $(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(shell pkg-config --libs $(PACKAGES) zlib) -o $@
+	mkdir -p $(@D) && $(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(shell pkg-config --libs $(PACKAGES)) -l:libstdc++.a -o $@
 
 -include $(FUZZ_OBJECTS:.o=.d)
