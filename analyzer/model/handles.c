@@ -253,7 +253,7 @@ bool uses_stream(const struct call *call)
 
     if (op == TRACE_OP_COPY || op == TRACE_OP_MEMSET || op == TRACE_OP_LAUNCH)
         return true;
-    return call->head.flags & TRACE_CALL_ASYNC && op > TRACE_OP_THREAD_EXIT;
+    return call->head.flags & TRACE_CALL_ASYNC && op > TRACE_OP_THREAD_EXIT && op != TRACE_OP_STREAM_CREATE;
 }
 
 static bool uses_event(const struct call *call)

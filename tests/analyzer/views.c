@@ -123,3 +123,13 @@ TABLE_TEST(a_full_disk_is_a_failure, writers)
     ck_assert_int_eq(outcome.status, 2);
     assert_contains(outcome.errors, "No space left");
 }
+
+TEST(a_damaged_creation_does_not_count_as_a_use_of_the_stream_that_it_replaces)
+{
+    new_program();
+    on_stream("cuStreamCreate", TRACE_OP_STREAM_CREATE, STREAM_A, 0)->head.flags |= TRACE_CALL_ASYNC;
+
+    struct outcome outcome = cudatrace("summary", write_program());
+    ck_assert_int_eq(outcome.status, 0);
+    ck_assert_str_eq(outcome.errors, "");
+}
