@@ -15,6 +15,8 @@ static const struct {
     {"v1/packed_python.ctrace", 477, RACE, "fetch  torch_training.py:42"},
     {"v2/raw.ctrace", 20, THREADS_RACE, NULL},
     {"v2/packed.ctrace", 20, THREADS_RACE, "consume  mutex_handover.cu:53"},
+    {"v2/packed_names.ctrace", 18, THREADS_RACE, "in range \"epoch 7\" > \"step 3\""},
+    {"v2/packed_host_function.ctrace", 31, RACE, "consume_behind_function  hidden_order.cu:80"},
 };
 
 static char *frozen_path(const char *name)
