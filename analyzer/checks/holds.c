@@ -17,10 +17,11 @@ bool may_hold_for(struct checker *checker, const struct operation *held, const s
 
 struct hold hold_of(struct checker *checker, const struct operation *held, const struct operation *other)
 {
-    if (!may_hold_for(checker, held, other))
+    struct poller poller = poller_before(checker, held, other);
+
+    if (!poller.timeline && !is_behind_function(checker->model, held, other))
         return (struct hold){.outcome = HOLD_DID_NOT_WAIT};
-    return (struct hold){HOLD_UNDECIDED, past_ref(held->past), poller_before(checker, held, other),
-                         .other = mark_of(other)};
+    return (struct hold){HOLD_UNDECIDED, past_ref(held->past), poller, .other = mark_of(other)};
 }
 
 /* Nothing holds it any more, and the host had not seen the other side finish. */

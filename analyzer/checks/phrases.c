@@ -18,6 +18,11 @@ char *size_phrase(uint64_t bytes)
     return g_strdup_printf("%" G_GUINT64_FORMAT " %s", bytes, bytes == 1 && !unit ? "byte" : units[unit]);
 }
 
+const char *const stream_kind_names[] = {[STREAM_BLOCKING] = "blocking",
+                                         [STREAM_NON_BLOCKING] = "non-blocking",
+                                         [STREAM_LEGACY] = "legacy",
+                                         [STREAM_PER_THREAD] = "per-thread"};
+
 char *stream_name(const struct stream_label *stream)
 {
     if (stream->kind == STREAM_LEGACY)
@@ -36,7 +41,7 @@ char *stream_place(const struct stream_label *stream)
         return g_strdup("its per-thread default stream");
 
     g_autofree char *name = stream_name(stream);
-    return g_strdup_printf("%s (%s)", name, stream->kind == STREAM_BLOCKING ? "blocking" : "non-blocking");
+    return g_strdup_printf("%s (%s)", name, stream_kind_names[stream->kind]);
 }
 
 char *context_place(const struct context *context)

@@ -4,6 +4,8 @@
 
 #include "analyzer/checks/checker.h"
 
+extern const char *const stream_kind_names[];
+
 char *size_phrase(uint64_t bytes);
 /* "stream 2", "the legacy default stream" */
 char *stream_name(const struct stream_label *stream);

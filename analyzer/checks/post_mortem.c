@@ -1,5 +1,6 @@
 #include "analyzer/checks/post_mortem.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/checks/phrases.h"
 #include "analyzer/checks/unfinished.h"
 #include "analyzer/model/awaited.h"
@@ -105,7 +106,7 @@ static int oldest_first(const void *left, const void *right)
 {
     const struct work *a = left, *b = right;
 
-    return a->tick < b->tick ? -1 : a->tick > b->tick;
+    return COMPARE(a->tick, b->tick);
 }
 
 /* With no waiter, all of it. */

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define RECORDER_NAME "libcudatrace.so"
-#define NO_CUDA       "no process was seen to use CUDA, so nothing was checked; --allow-no-cuda accepts that"
+#define NO_CUDA "no process was seen to use CUDA, so nothing was checked; --allow-no-cuda accepts that"
 
 enum run_option {
     OPTION_DIR = VERDICT_OPTIONS_END,

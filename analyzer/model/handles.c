@@ -269,7 +269,7 @@ static struct stream *stream_of(struct model *model, const struct step *step)
     uint64_t handle = step->call->handles.stream;
 
     if (handle > TRACE_STREAM_PER_THREAD)
-        return table_get(&model->streams, handle);
+        return find_stream(model, handle);
     if (!step->context)
         return NULL;
     if (handle == TRACE_STREAM_PER_THREAD || (!handle && step_has(step, TRACE_CALL_PER_THREAD)))

@@ -19,6 +19,14 @@ enum payload op_payload(enum trace_op op);
 
 size_t payload_size(enum trace_op op);
 
+/* It has a place in its stream, but is no kernel, copy, memset or allocation. */
+static inline bool op_takes_turn(enum trace_op op)
+{
+    return op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_GRAPH_LAUNCH ||
+           (op >= TRACE_OP_STREAM_PASS && op <= TRACE_OP_HOST_FUNCTION) || op == TRACE_OP_WAIT_VALUE ||
+           op == TRACE_OP_WRITE_VALUE;
+}
+
 /* `record` is a whole TRACE_CALL record. */
 bool call_is_sound(const struct trace_record *record);
 

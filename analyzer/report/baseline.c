@@ -1,14 +1,10 @@
 #include "analyzer/report/baseline.h"
 
 #include "analyzer/report/copies.h"
+#include "analyzer/report/json_values.h"
 #include "analyzer/report/lines.h"
 
 #define NOT_A_REPORT "is not a report from --format json"
-
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 static struct frame read_frame(const json_t *object)
 {

@@ -124,9 +124,15 @@ static inline bool finding_matters(const struct report *report, const struct rep
     return finding_is_listed(report, finding) || finding_fails(report, finding);
 }
 
+/* Its oldest calls may be lost, but memory that it never frees is known to be a leak. */
+static inline bool has_whole_ending(const struct reported_trace *trace)
+{
+    return trace->state == PROCESS_EXITED && !trace->stopped && !trace->damaged;
+}
+
 static inline bool trace_is_complete(const struct reported_trace *trace)
 {
-    return trace->state == PROCESS_EXITED && !trace->lost && !trace->stopped && !trace->damaged;
+    return has_whole_ending(trace) && !trace->lost;
 }
 
 /* "13.0" for 13000, for g_free(). */

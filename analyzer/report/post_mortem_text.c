@@ -151,7 +151,7 @@ static void write_post_mortem(const struct reported_trace *trace, const struct l
     fputc('\n', out);
 }
 
-/* The summary names every process that did not exit cleanly, so one that left nothing open needs no more. */
+/* The footer names every process that did not exit cleanly, so one that left nothing open needs no more. */
 void write_post_mortems(const struct report *report, const struct look *look, FILE *out)
 {
     size_t count = 0;

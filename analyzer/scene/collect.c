@@ -1,6 +1,7 @@
 #include "analyzer/scene/collect.h"
 
 #include "analyzer/model/graphs.h"
+#include "analyzer/read/call.h"
 #include "analyzer/scene/compose.h"
 
 #include <string.h>
@@ -21,13 +22,6 @@ struct collector {
     const struct graph *graph; /* that it launches, or NULL */
     tick began;
 };
-
-static bool takes_place_in_stream(enum trace_op op)
-{
-    return op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_GRAPH_LAUNCH ||
-           op == TRACE_OP_WAIT_VALUE || op == TRACE_OP_WRITE_VALUE ||
-           (op >= TRACE_OP_STREAM_PASS && op <= TRACE_OP_HOST_FUNCTION);
-}
 
 static uint64_t bytes_of(const struct call *call)
 {
@@ -113,7 +107,7 @@ static void on_entered(void *data, const struct step *step)
     struct collector *collector = data;
     struct sighting *sighting = collector->current;
 
-    if (sighting && takes_place_in_stream(sighting->op) && step->stream) {
+    if (sighting && op_takes_turn(sighting->op) && step->stream) {
         sighting->is_queued = true;
         sighting->stream = step->stream->label;
         sighting->follows = stretches_of(&step->stream->clock, 0);

@@ -50,10 +50,4 @@ bool on_one_stream(const struct sighting *a, const struct sighting *b);
 /* False for what the recorder adds to a program's calls. */
 bool is_program_call(enum trace_op op);
 
-/* Unique in a trace, and rises with the order of calls and of the nodes of a replay. */
-static inline uint64_t site_rank(const struct site *site)
-{
-    return (uint64_t)site->stamp << SITE_NODE_BITS | site->node;
-}
-
 #endif

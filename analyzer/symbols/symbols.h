@@ -45,6 +45,12 @@ static inline struct site site_of(const struct call *call)
     };
 }
 
+/* Unique in a trace, and rises with the order of calls and of the nodes of a replay. */
+static inline uint64_t site_rank(const struct site *site)
+{
+    return (uint64_t)site->stamp << SITE_NODE_BITS | site->node;
+}
+
 /* Opens no binary until a stack is asked for. */
 struct symbols *symbols_new(const struct trace *trace);
 void symbols_free(struct symbols *symbols);

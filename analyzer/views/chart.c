@@ -1,5 +1,6 @@
 #include "analyzer/views/chart.h"
 
+#include "analyzer/read/call.h"
 #include "analyzer/symbols/origin.h"
 #include "analyzer/views/caveats.h"
 #include "analyzer/views/finding_marks.h"
@@ -70,13 +71,6 @@ static void on_retirement(void *data, const struct operation *operation)
                    operation->tick <= operation->timeline->done ? chart->completion : unseen);
 }
 
-static bool takes_turn(enum trace_op op)
-{
-    return op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_GRAPH_LAUNCH ||
-           (op >= TRACE_OP_STREAM_PASS && op <= TRACE_OP_HOST_FUNCTION) || op == TRACE_OP_WAIT_VALUE ||
-           op == TRACE_OP_WRITE_VALUE;
-}
-
 static bool waits_for_event(enum trace_op op)
 {
     return op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_CONTEXT_WAIT || op == TRACE_OP_EVENT_SYNC ||
@@ -109,7 +103,7 @@ static void on_entered(void *data, const struct step *step)
         return;
 
     struct spot spot = latest_call_of(chart->threads, step->site.thread);
-    if (step->stream && call->head.span && takes_turn(step_op(step)))
+    if (step->stream && call->head.span && op_takes_turn(step_op(step)))
         spot = draw_turn(chart->streams, step, spot);
     if (step->event)
         follow_event(chart, step, spot);

@@ -12,11 +12,6 @@ struct finding_marks {
     struct table marks; /* arrays of struct mark, by site */
 };
 
-static uint64_t key_of(const struct site *site)
-{
-    return (uint64_t)site->stamp << SITE_NODE_BITS | site->node;
-}
-
 static const struct finding_site *site_at(const struct finding *finding, unsigned index)
 {
     return &g_array_index(finding->sites, struct finding_site, index);
@@ -31,7 +26,7 @@ struct finding_marks *finding_marks_new(const struct analysis *analysis)
         const struct finding *finding = marks.findings->pdata[i];
 
         for (unsigned j = 0; j < finding->sites->len; j++) {
-            uint64_t key = key_of(&site_at(finding, j)->site);
+            uint64_t key = site_rank(&site_at(finding, j)->site);
 
             if (!table_get(&marks.marks, key))
                 table_set(&marks.marks, key, g_array_new(FALSE, FALSE, sizeof(struct mark)));
@@ -64,7 +59,7 @@ static void write_mark(struct canvas *canvas, unsigned index, const char *role, 
 
 void mark_findings(struct canvas *canvas, const struct site *site, struct spot start)
 {
-    const GArray *marks = table_get(&canvas->marks->marks, key_of(site));
+    const GArray *marks = table_get(&canvas->marks->marks, site_rank(site));
     /* An arrow that ends at the start is for the slice, not for its mark. */
     struct spot inside = {start.track, start.time + 1};
 

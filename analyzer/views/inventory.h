@@ -18,12 +18,6 @@ struct inventory take_inventory(struct trace *trace, struct symbols *symbols, st
                                 uint64_t most_leaks);
 void inventory_clear(struct inventory *inventory);
 
-/* Only then is memory that was never freed known to be a leak. */
-static inline bool has_whole_ending(const struct reported_trace *trace)
-{
-    return trace->state == PROCESS_EXITED && !trace->stopped && !trace->damaged;
-}
-
 void write_inventory(const struct inventory *inventory, uint64_t most_rows, FILE *out);
 
 #endif

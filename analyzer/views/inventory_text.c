@@ -1,4 +1,5 @@
 /* The figures as tables. Numbers come first and names last, so that a name of any width spoils no column. */
+#include "analyzer/report/json_values.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/stack_text.h"
@@ -22,11 +23,6 @@ struct section {
     char *(*name)(const json_t *row);
     struct column columns[MOST_COLUMNS];
 };
-
-static const char *text_in(const json_t *row, const char *key)
-{
-    return json_string_value(json_object_get(row, key));
-}
 
 static uint64_t number_in(const json_t *row, const char *key)
 {

@@ -32,10 +32,6 @@ static json_t *convert_lane(const struct painter *painter, const struct lane *la
 {
     static const char *const kinds[] = {
         [LANE_THREAD] = "thread", [LANE_STREAM] = "stream", [LANE_BRANCH] = "branch"};
-    static const char *const streams[] = {[STREAM_BLOCKING] = "blocking",
-                                          [STREAM_NON_BLOCKING] = "non-blocking",
-                                          [STREAM_LEGACY] = "legacy",
-                                          [STREAM_PER_THREAD] = "per-thread"};
 
     json_t *object =
         json_pack("{ss sI}", "kind", kinds[lane->kind], "thread", (json_int_t)lane->first->site.thread);
@@ -44,7 +40,7 @@ static json_t *convert_lane(const struct painter *painter, const struct lane *la
                  g_strdup(trace_name(symbols_trace(painter->symbols), lane->first->site.names.thread)));
     } else {
         set_text(painter, object, "name", g_strdup(lane->name));
-        set_text(painter, object, "mode", g_strdup(streams[lane->first->stream.kind]));
+        set_text(painter, object, "mode", g_strdup(stream_kind_names[lane->first->stream.kind]));
         set_text(painter, object, "context", g_strdup(lane->context));
     }
     return object;
