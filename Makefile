@@ -66,7 +66,7 @@ $(BUILD)/obj/kernels/%.fatbin: kernels/%.cu kernels/footprint.h | prerequisites
 	mkdir -p $(@D) && $(NVCC) --fatbin --threads 0 -I. $(NVCC_FLAGS) \
 	    $(foreach code,$(GPU_CODES),-gencode arch=$(code:sm_%=compute_%),code=$(code)) $< -o $@
 
-$(BUILD)/obj/analyzer/checks/rules_page.o: docs/rules.md
+$(BUILD)/obj/analyzer/findings/rules_page.o: docs/rules.md
 $(BUILD)/obj/preload/measure/device_code.o: $(FATBINS)
 $(BUILD)/obj/preload/measure/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
 

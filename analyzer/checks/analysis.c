@@ -2,11 +2,11 @@
 
 #include "analyzer/checks/checker.h"
 #include "analyzer/checks/faults.h"
-#include "analyzer/checks/gaps.h"
 #include "analyzer/checks/host_flags.h"
 #include "analyzer/checks/post_mortem.h"
-#include "analyzer/checks/timing.h"
-#include "analyzer/model/sleepers.h"
+#include "analyzer/checks/sleep_sync.h"
+#include "analyzer/findings/coverage.h"
+#include "analyzer/model/order/sleepers.h"
 
 static void on_call(void *data, const struct step *step)
 {

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CHECKS_ANALYSIS_H
 #define ANALYZER_CHECKS_ANALYSIS_H
 
-#include "analyzer/checks/rules.h"
+#include "analyzer/findings/rules.h"
 #include "analyzer/kernel/reader.h"
 #include "analyzer/symbols/symbols.h"
 

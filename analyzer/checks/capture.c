@@ -1,5 +1,5 @@
 /* Calls that a stream capture forbids. */
-#include "analyzer/checks/phrases.h"
+#include "analyzer/findings/messages.h"
 
 #include <cuda.h>
 

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CHECKS_CHECKER_H
 #define ANALYZER_CHECKS_CHECKER_H
 
-#include "analyzer/checks/findings.h"
+#include "analyzer/findings/findings.h"
 #include "analyzer/model/model.h"
 
 /* Where an operation stood, for after it is gone. */

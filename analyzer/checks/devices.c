@@ -1,8 +1,8 @@
 /* Memory, streams and events of one device or context, used under another. */
 #include "analyzer/checks/faults.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/model/footprint.h"
-#include "analyzer/model/handles.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/objects/handles.h"
 
 #include <cuda.h>
 

@@ -1,7 +1,7 @@
 /* Calls that failed. The most specific explanation wins. */
 #include "analyzer/checks/faults.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/checks/reasons.h"
+#include "analyzer/findings/invalid_argument.h"
+#include "analyzer/findings/messages.h"
 
 #include <cuda.h>
 #include <driver_types.h>

@@ -1,9 +1,9 @@
 #include "analyzer/checks/faults.h"
 
 #include "analyzer/base/compare.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/checks/suspicion.h"
-#include "analyzer/checks/unfinished.h"
+#include "analyzer/findings/fault_blame.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/findings/unfinished.h"
 
 #include <cuda.h>
 #include <inttypes.h>

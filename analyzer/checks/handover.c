@@ -1,7 +1,7 @@
 #include "analyzer/checks/handover.h"
 
 #include "analyzer/checks/host_flags.h"
-#include "analyzer/model/footprint.h"
+#include "analyzer/model/memory/accesses.h"
 
 /* A kernel that waits this near before an operation, on its stream, is taken to wait on its behalf. */
 enum {

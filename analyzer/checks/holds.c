@@ -1,7 +1,7 @@
 #include "analyzer/checks/holds.h"
 
 #include "analyzer/checks/host_flags.h"
-#include "analyzer/model/host_functions.h"
+#include "analyzer/model/order/host_functions.h"
 
 /* What comes before both sides cannot wait for either. */
 static bool is_behind_function(const struct model *model, const struct operation *held,

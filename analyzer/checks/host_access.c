@@ -1,10 +1,10 @@
 /* The CPU touches memory that unfinished GPU work uses. */
 #include "analyzer/checks/handover.h"
 #include "analyzer/checks/host_flags.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/model/footprint.h"
-#include "analyzer/model/host_functions.h"
-#include "analyzer/model/pending.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/order/host_functions.h"
+#include "analyzer/model/order/pending.h"
 #include "trace/exact.h"
 
 #include <cuda.h>

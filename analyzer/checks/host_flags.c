@@ -1,9 +1,9 @@
 #include "analyzer/checks/host_flags.h"
 
 #include "analyzer/checks/handover.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/model/footprint.h"
-#include "analyzer/model/ordering.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/order/ordering.h"
 
 /* One word, which the CPU reads at once. Larger writes are results: CUDA promises no order of their bytes. */
 enum {

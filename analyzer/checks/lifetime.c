@@ -1,9 +1,9 @@
 /* Memory, streams, events and contexts that are used after their end. */
 #include "analyzer/checks/faults.h"
 #include "analyzer/checks/host_flags.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/model/footprint.h"
-#include "analyzer/model/pending.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/order/pending.h"
 
 struct stale {
     const char *noun;

@@ -1,5 +1,5 @@
 /* A driver call on a thread that has no current context. */
-#include "analyzer/checks/phrases.h"
+#include "analyzer/findings/messages.h"
 
 #include <cuda.h>
 

@@ -1,7 +1,7 @@
 /* Asynchronous copies whose host memory is not pinned. */
-#include "analyzer/checks/phrases.h"
-#include "analyzer/model/footprint.h"
-#include "analyzer/model/transfers.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/order/transfers.h"
 
 enum {
     LARGEST_STAGED_COPY = 1 << 20

@@ -1,9 +1,9 @@
 #include "analyzer/checks/post_mortem.h"
 
 #include "analyzer/base/compare.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/checks/unfinished.h"
-#include "analyzer/model/awaited.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/findings/unfinished.h"
+#include "analyzer/model/order/awaited.h"
 
 #include <cuda.h>
 

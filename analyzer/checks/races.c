@@ -1,8 +1,8 @@
 /* Two GPU operations on the same bytes that nothing orders. */
 #include "analyzer/checks/holds.h"
 #include "analyzer/checks/host_flags.h"
-#include "analyzer/checks/phrases.h"
-#include "analyzer/checks/race_cause.h"
+#include "analyzer/findings/messages.h"
+#include "analyzer/findings/race_cause.h"
 
 #include <string.h>
 

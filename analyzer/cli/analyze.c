@@ -1,5 +1,5 @@
+#include "analyzer/cli/pipeline.h"
 #include "analyzer/cli/search.h"
-#include "analyzer/cli/verdict.h"
 
 static int judge_operands(const struct verdict_options *options, char **operands)
 {

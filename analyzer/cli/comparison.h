@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CLI_COMPARISON_H
 #define ANALYZER_CLI_COMPARISON_H
 
-#include "analyzer/cli/subject.h"
+#include "analyzer/cli/loaded_trace.h"
 
 /* Prints the contradictions and the counts. True if there is no contradiction. */
 bool compare_footprints(const struct subject *subject);

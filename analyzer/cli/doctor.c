@@ -1,7 +1,7 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/probe.h"
 #include "analyzer/cli/recorder.h"
-#include "analyzer/cli/trial.h"
+#include "analyzer/cli/subprocess.h"
 #include "analyzer/kernel/nvdisasm.h"
 #include "analyzer/report/contents.h"
 #include "analyzer/report/lines.h"

@@ -1,8 +1,8 @@
 #include "analyzer/cli/folder_options.h"
-#include "analyzer/cli/subject.h"
+#include "analyzer/cli/loaded_trace.h"
 #include "analyzer/cli/viewing.h"
-#include "analyzer/views/filter.h"
-#include "analyzer/views/listing.h"
+#include "analyzer/views/dump/filter.h"
+#include "analyzer/views/dump/listing.h"
 
 enum {
     OPTION_STACKS = FOLDER_OPTIONS_END,

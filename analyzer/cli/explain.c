@@ -1,5 +1,5 @@
-#include "analyzer/checks/manual.h"
 #include "analyzer/cli/command.h"
+#include "analyzer/findings/rule_docs.h"
 #include "analyzer/report/lines.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "analyzer/base/address.h"
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/comparison.h"
-#include "analyzer/cli/subject.h"
-#include "analyzer/model/declared.h"
+#include "analyzer/cli/loaded_trace.h"
+#include "analyzer/model/memory/signature.h"
 #include "analyzer/report/lines.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CLI_PACKING_H
 #define ANALYZER_CLI_PACKING_H
 
-#include "analyzer/cli/subject.h"
+#include "analyzer/cli/loaded_trace.h"
 
 /*
  * Call it after the analysis, whose footprints it stores. `path` appears whole or not at all, and may be

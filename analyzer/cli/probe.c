@@ -2,7 +2,7 @@
 
 #include "analyzer/cli/recorder.h"
 #include "analyzer/cli/search.h"
-#include "analyzer/cli/trial.h"
+#include "analyzer/cli/subprocess.h"
 #include "analyzer/read/results.h"
 #include "analyzer/read/trace.h"
 

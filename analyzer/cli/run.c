@@ -1,7 +1,7 @@
 #include "analyzer/cli/child.h"
+#include "analyzer/cli/pipeline.h"
 #include "analyzer/cli/recorder.h"
 #include "analyzer/cli/search.h"
-#include "analyzer/cli/verdict.h"
 #include "trace/size.h"
 
 #include <errno.h>

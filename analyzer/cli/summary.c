@@ -1,9 +1,9 @@
+#include "analyzer/views/summary/summary.h"
 #include "analyzer/cli/folder_options.h"
+#include "analyzer/cli/loaded_trace.h"
 #include "analyzer/cli/search.h"
-#include "analyzer/cli/subject.h"
 #include "analyzer/cli/viewing.h"
 #include "analyzer/report/json_text.h"
-#include "analyzer/views/inventory.h"
 
 enum {
     OPTION_SUMMARY_FORMAT = FOLDER_OPTIONS_END,

@@ -1,7 +1,7 @@
+#include "analyzer/views/timeline/timeline.h"
 #include "analyzer/cli/folder_options.h"
-#include "analyzer/cli/subject.h"
+#include "analyzer/cli/loaded_trace.h"
 #include "analyzer/cli/viewing.h"
-#include "analyzer/views/chart.h"
 
 #include <unistd.h>
 

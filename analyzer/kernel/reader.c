@@ -1,7 +1,7 @@
 #include "analyzer/kernel/reader.h"
 
 #include "analyzer/kernel/cache.h"
-#include "analyzer/kernel/code.h"
+#include "analyzer/kernel/disassembly.h"
 #include "analyzer/kernel/nvdisasm.h"
 #include "analyzer/kernel/program.h"
 #include "analyzer/kernel/stored.h"

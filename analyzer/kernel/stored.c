@@ -1,6 +1,6 @@
 #include "analyzer/kernel/stored.h"
 
-#include "analyzer/read/code.h"
+#include "analyzer/read/code_records.h"
 
 #include <string.h>
 

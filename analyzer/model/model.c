@@ -1,12 +1,12 @@
 #include "analyzer/model/model.h"
 
-#include "analyzer/model/exits.h"
-#include "analyzer/model/graphs.h"
-#include "analyzer/model/handles.h"
-#include "analyzer/model/lifetimes.h"
-#include "analyzer/model/pending.h"
-#include "analyzer/model/replay.h"
-#include "analyzer/model/signals.h"
+#include "analyzer/model/objects/graphs.h"
+#include "analyzer/model/objects/handles.h"
+#include "analyzer/model/order/external_sync.h"
+#include "analyzer/model/order/graph_launch.h"
+#include "analyzer/model/order/lifetimes.h"
+#include "analyzer/model/order/pending.h"
+#include "analyzer/model/order/pending_returns.h"
 
 #include <cuda.h>
 

@@ -2,10 +2,10 @@
 #ifndef ANALYZER_MODEL_MODEL_H
 #define ANALYZER_MODEL_MODEL_H
 
-#include "analyzer/base/spares.h"
+#include "analyzer/base/freelist.h"
 #include "analyzer/base/table.h"
 #include "analyzer/kernel/reader.h"
-#include "analyzer/model/operation.h"
+#include "analyzer/model/objects/operation.h"
 #include "analyzer/read/measurements.h"
 
 /* A call with its handles looked up, as things stood when it began. Any pointer may be NULL. */

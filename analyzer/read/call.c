@@ -1,6 +1,6 @@
 #include "analyzer/read/call.h"
 
-#include "analyzer/read/patterns.h"
+#include "analyzer/read/launch_delta.h"
 #include "trace/names.h"
 
 #include <string.h>

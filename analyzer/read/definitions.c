@@ -1,8 +1,8 @@
 #include "analyzer/read/definitions.h"
 
-#include "analyzer/read/code.h"
+#include "analyzer/read/code_records.h"
+#include "analyzer/read/launch_delta.h"
 #include "analyzer/read/measurements.h"
-#include "analyzer/read/patterns.h"
 #include "trace/names.h"
 
 #include <string.h>

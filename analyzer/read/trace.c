@@ -1,8 +1,8 @@
 #include "analyzer/read/trace.h"
 
 #include "analyzer/read/call.h"
+#include "analyzer/read/launch_delta.h"
 #include "analyzer/read/names.h"
-#include "analyzer/read/patterns.h"
 #include "analyzer/read/source.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "analyzer/report/baseline.h"
 
-#include "analyzer/report/copies.h"
+#include "analyzer/report/intern.h"
 #include "analyzer/report/json_values.h"
 #include "analyzer/report/lines.h"
 

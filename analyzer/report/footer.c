@@ -1,9 +1,9 @@
 #include "analyzer/report/footer.h"
 
 #include "analyzer/report/contents.h"
-#include "analyzer/report/excuses.h"
 #include "analyzer/report/post_mortem_text.h"
 #include "analyzer/report/processes.h"
+#include "analyzer/report/suppression_messages.h"
 #include "analyzer/symbols/origin.h"
 
 #include <inttypes.h>

@@ -2,10 +2,10 @@
 #include "analyzer/report/json.h"
 
 #include "analyzer/report/contents.h"
-#include "analyzer/report/excuses.h"
 #include "analyzer/report/json_text.h"
 #include "analyzer/report/json_values.h"
 #include "analyzer/report/processes.h"
+#include "analyzer/report/suppression_messages.h"
 
 typedef json_t *(*converter)(const void *item);
 

@@ -1,6 +1,6 @@
 /* The report as test results: a case for each finding and problem, and one for each kind that passed. */
-#include "analyzer/report/excuses.h"
-#include "analyzer/report/identity.h"
+#include "analyzer/report/fingerprint.h"
+#include "analyzer/report/suppression_messages.h"
 #include "analyzer/report/text.h"
 
 enum outcome {

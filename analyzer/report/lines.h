@@ -2,7 +2,7 @@
 #ifndef ANALYZER_REPORT_LINES_H
 #define ANALYZER_REPORT_LINES_H
 
-#include "analyzer/checks/rules.h"
+#include "analyzer/findings/rules.h"
 
 #include <glib.h>
 #include <stdint.h>

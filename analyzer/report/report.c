@@ -1,9 +1,9 @@
 #include "analyzer/report/report.h"
 
-#include "analyzer/report/copies.h"
+#include "analyzer/report/baseline_match.h"
+#include "analyzer/report/fingerprint.h"
 #include "analyzer/report/html/picture.h"
-#include "analyzer/report/identity.h"
-#include "analyzer/report/pairing.h"
+#include "analyzer/report/intern.h"
 #include "analyzer/report/suppressions.h"
 #include "analyzer/report/traces.h"
 

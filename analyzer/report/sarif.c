@@ -1,11 +1,11 @@
 /* The report in SARIF 2.1.0, for code scanning. Its levels have the names of our severities. */
-#include "analyzer/checks/manual.h"
-#include "analyzer/report/excuses.h"
+#include "analyzer/findings/rule_docs.h"
 #include "analyzer/report/json_text.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/sarif_locations.h"
 #include "analyzer/report/site_text.h"
+#include "analyzer/report/suppression_messages.h"
 
 #define SCHEMA "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

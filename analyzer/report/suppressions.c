@@ -1,7 +1,7 @@
 #include "analyzer/report/suppressions.h"
 
 #include "analyzer/report/lines.h"
-#include "analyzer/report/patterns.h"
+#include "analyzer/report/suppression_patterns.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The findings as a file of suppressions, each of which matches as little else as it can. */
-#include "analyzer/report/identity.h"
+#include "analyzer/report/fingerprint.h"
 #include "analyzer/report/lines.h"
-#include "analyzer/report/patterns.h"
+#include "analyzer/report/suppression_patterns.h"
 
 /* With its caller, a helper that wraps a CUDA call is not suppressed for all its uses. */
 enum {

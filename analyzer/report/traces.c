@@ -1,6 +1,6 @@
 #include "analyzer/report/traces.h"
 
-#include "analyzer/report/copies.h"
+#include "analyzer/report/intern.h"
 #include "analyzer/symbols/origin.h"
 
 #define SECONDS_PER_NS 1e-9

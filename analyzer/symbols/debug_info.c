@@ -1,6 +1,6 @@
 #include "analyzer/symbols/debug_info.h"
 
-#include "analyzer/symbols/ranges.h"
+#include "analyzer/symbols/address_ranges.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

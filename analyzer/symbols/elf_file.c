@@ -1,6 +1,6 @@
 #include "analyzer/symbols/elf_file.h"
 
-#include "analyzer/symbols/ranges.h"
+#include "analyzer/symbols/address_ranges.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

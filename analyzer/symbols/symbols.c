@@ -4,7 +4,7 @@
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/hints.h"
 #include "analyzer/symbols/origin.h"
-#include "analyzer/symbols/plumbing.h"
+#include "analyzer/symbols/trim_frames.h"
 
 #include <string.h>
 

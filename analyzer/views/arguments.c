@@ -1,6 +1,6 @@
 #include "analyzer/views/arguments.h"
 
-#include "analyzer/checks/phrases.h"
+#include "analyzer/findings/messages.h"
 #include "analyzer/read/call.h"
 #include "analyzer/views/amounts.h"
 #include "analyzer/views/values.h"

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_VIEWS_ARGUMENTS_H
 #define ANALYZER_VIEWS_ARGUMENTS_H
 
-#include "analyzer/model/objects.h"
+#include "analyzer/model/objects/objects.h"
 
 #include <jansson.h>
 

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_VIEWS_RECORDS_H
 #define ANALYZER_VIEWS_RECORDS_H
 
-#include "analyzer/model/objects.h"
+#include "analyzer/model/objects/objects.h"
 
 #include <cuda.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/views/values.h"
 
-#include "analyzer/checks/phrases.h"
+#include "analyzer/findings/messages.h"
 #include "analyzer/views/amounts.h"
 
 #include <inttypes.h>

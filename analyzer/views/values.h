@@ -2,7 +2,7 @@
 #ifndef ANALYZER_VIEWS_VALUES_H
 #define ANALYZER_VIEWS_VALUES_H
 
-#include "analyzer/model/objects.h"
+#include "analyzer/model/objects/objects.h"
 #include "analyzer/report/json_values.h"
 
 #include <jansson.h>

@@ -1,5 +1,5 @@
 /* What a demangled signature says of each parameter. */
-#include "analyzer/model/declared.h"
+#include "analyzer/model/memory/signature.h"
 #include "tests/support/test.h"
 
 /* One letter for each parameter: read, write or unknown. */

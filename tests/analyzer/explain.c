@@ -1,5 +1,5 @@
 /* cudatrace explain, and docs/rules.md behind it. */
-#include "analyzer/checks/manual.h"
+#include "analyzer/findings/rule_docs.h"
 #include "tests/analyzer/judge.h"
 
 REPEATED_TEST(every_rule_has_prose_and_both_examples, RULE_COUNT)

@@ -1,5 +1,5 @@
 /* What a file can make the analyzer allocate. */
-#include "analyzer/kernel/code.h"
+#include "analyzer/kernel/disassembly.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/symbols.h"
 #include "tests/analyzer/judge.h"

@@ -1,5 +1,5 @@
 /* --suppressions and --gen-suppressions. */
-#include "analyzer/report/patterns.h"
+#include "analyzer/report/suppression_patterns.h"
 #include "tests/analyzer/judge.h"
 #include "tests/analyzer/known_bugs.h"
 

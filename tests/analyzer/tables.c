@@ -1,7 +1,7 @@
 /* The model's containers, against plain arrays. */
 #include "analyzer/base/recent.h"
 #include "analyzer/base/table.h"
-#include "analyzer/model/exits.h"
+#include "analyzer/model/order/pending_returns.h"
 #include "tests/support/test.h"
 
 enum {

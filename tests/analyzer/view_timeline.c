@@ -1,6 +1,6 @@
 /* timeline, on programs that no recorded trace is like. tests/timeline/ gives those to Perfetto. */
 #include "analyzer/base/compare.h"
-#include "analyzer/views/lanes.h"
+#include "analyzer/views/timeline/lanes.h"
 #include "tests/analyzer/graph_calls.h"
 #include "tests/analyzer/views.h"
 

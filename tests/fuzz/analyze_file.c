@@ -1,12 +1,12 @@
 #include "tests/fuzz/analyze_file.h"
 
+#include "analyzer/diagram/collect.h"
 #include "analyzer/report/html/page.h"
 #include "analyzer/report/report.h"
-#include "analyzer/scene/collect.h"
-#include "analyzer/views/chart.h"
-#include "analyzer/views/filter.h"
-#include "analyzer/views/inventory.h"
-#include "analyzer/views/listing.h"
+#include "analyzer/views/dump/filter.h"
+#include "analyzer/views/dump/listing.h"
+#include "analyzer/views/summary/summary.h"
+#include "analyzer/views/timeline/timeline.h"
 
 #include <jansson.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* The input is a file of suppressions, and also a function's name, for which a pattern is generated. */
 #include "analyzer/report/suppressions.h"
 
-#include "analyzer/report/patterns.h"
+#include "analyzer/report/suppression_patterns.h"
 #include "tests/fuzz/target.h"
 
 static bool last_line_matches(const char *text, size_t size, const struct finding_names *names)

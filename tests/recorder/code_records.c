@@ -1,5 +1,5 @@
 /* Malformed definitions of code and footprints. */
-#include "analyzer/read/code.h"
+#include "analyzer/read/code_records.h"
 #include "tests/support/test.h"
 
 static const struct trace_access bad_accesses[] = {

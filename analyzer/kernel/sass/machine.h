@@ -2,9 +2,9 @@
 #ifndef ANALYZER_KERNEL_SASS_MACHINE_H
 #define ANALYZER_KERNEL_SASS_MACHINE_H
 
+#include "analyzer/kernel/sass/access_set.h"
 #include "analyzer/kernel/sass/arguments.h"
 #include "analyzer/kernel/sass/graph.h"
-#include "analyzer/kernel/sass/ledger.h"
 
 enum {
     MOST_RESULT_WORDS = 8,

@@ -1,11 +1,11 @@
 #include "analyzer/report/html/data.h"
 
 #include "analyzer/report/contents.h"
-#include "analyzer/report/excuses.h"
 #include "analyzer/report/json.h"
 #include "analyzer/report/post_mortem_text.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/stack_text.h"
+#include "analyzer/report/suppression_messages.h"
 
 enum {
     CONTEXT_LINES = 2

@@ -1,8 +1,8 @@
 #include "analyzer/report/html/picture.h"
 
-#include "analyzer/checks/phrases.h"
+#include "analyzer/findings/messages.h"
 #include "analyzer/read/results.h"
-#include "analyzer/report/copies.h"
+#include "analyzer/report/intern.h"
 #include "analyzer/report/stack_text.h"
 #include "analyzer/symbols/demangle.h"
 

@@ -2,8 +2,8 @@
 #ifndef ANALYZER_REPORT_HTML_PICTURE_H
 #define ANALYZER_REPORT_HTML_PICTURE_H
 
+#include "analyzer/diagram/diagram.h"
 #include "analyzer/report/report.h"
-#include "analyzer/scene/scene.h"
 
 #include <jansson.h>
 

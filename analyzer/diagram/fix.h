@@ -1,0 +1,11 @@
+/* Puts into a scene the calls and edges that its finding's fix would add. */
+#ifndef ANALYZER_DIAGRAM_FIX_H
+#define ANALYZER_DIAGRAM_FIX_H
+
+#include "analyzer/checks/analysis.h"
+#include "analyzer/diagram/diagram.h"
+
+/* It inserts rows, so it comes before any other edge is added. */
+void add_remedy(struct scene *scene, const struct finding *finding);
+
+#endif

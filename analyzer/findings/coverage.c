@@ -1,0 +1,123 @@
+#include "analyzer/findings/coverage.h"
+
+static void free_gap(void *data)
+{
+    struct gap *gap = data;
+
+    g_free(gap->subject);
+    g_free(gap);
+}
+
+static struct gap *new_gap(const char *topic, uint64_t count, const char *subject, bool states_count)
+{
+    return g_memdup2(&(struct gap){topic, count, g_strdup(subject), states_count}, sizeof(struct gap));
+}
+
+static void add_if(GPtrArray *gaps, bool applies, const char *topic, const char *subject)
+{
+    if (applies)
+        g_ptr_array_add(gaps, new_gap(topic, 1, subject, false));
+}
+
+static void add_counted(GPtrArray *gaps, uint64_t count, const char *topic, const char *subject)
+{
+    if (count)
+        g_ptr_array_add(gaps, new_gap(topic, count, subject, true));
+}
+
+static void add_unmodelled(GPtrArray *gaps, const struct model *model)
+{
+    GHashTableIter at;
+    void *api, *count;
+
+    g_hash_table_iter_init(&at, model->gaps.unmodelled);
+    while (g_hash_table_iter_next(&at, &api, &count)) {
+        const char *name = trace_api_name(model->trace, GPOINTER_TO_UINT(api));
+        g_autofree char *what =
+            g_strdup_printf("calls of %s, which is not modelled", name ? name : "an entry point");
+
+        add_counted(gaps, GPOINTER_TO_SIZE(count), "unmodelled-calls", what);
+    }
+}
+
+static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
+{
+    const struct model_gaps *model = &checker->model->gaps;
+    uint32_t flags = trace_facts(checker->model->trace)->header.flags;
+    bool measuring = flags & TRACE_FILE_MEASURING;
+    uint64_t unmeasured = model->launches - model->measured_launches;
+
+    add_if(gaps, flags & TRACE_FILE_EXACT && !measuring, "no-sanitizer",
+           "kernels' exact bytes: exact mode could not use NVIDIA's Sanitizer API (libsanitizer-public.so)");
+    add_counted(gaps, measuring ? unmeasured : 0, "unmeasured-launches",
+                "launches that exact mode did not measure");
+    add_counted(gaps, model->partly_measured_launches, "partial-measurements",
+                "launches that touched more than exact mode could list");
+    add_counted(gaps, checker->unknown_memory_conflicts, "unknown-memory",
+                "conflicts outside known allocations, where the device runtime may keep order itself");
+    add_if(gaps, unmeasured, "indirect-accesses",
+           measuring ? "what unmeasured kernels reach through pointers in memory or device variables"
+                     : "what kernels reach through pointers in memory, device variables or textures");
+    add_if(gaps, model->measured_launches, "textures", "what kernels reach through textures and surfaces");
+}
+
+GPtrArray *list_gaps(const struct checker *checker)
+{
+    const struct trace_facts *facts = trace_facts(checker->model->trace);
+    const struct model_gaps *model = &checker->model->gaps;
+    GPtrArray *gaps = g_ptr_array_new_with_free_func(free_gap);
+
+    add_if(gaps, !checker->model->all_contexts->len, "no-context",
+           "anything on a GPU: the trace shows no CUDA context");
+    add_counted(gaps, facts->header.lost_calls, "lost-events",
+                "oldest events, dropped at the size limit (CUDATRACE_MAX_SIZE)");
+    add_counted(gaps, facts->header.forgotten_objects, "lost-objects",
+                "live buffers and events, dropped at the size limit");
+    add_if(gaps, facts->header.flags & TRACE_FILE_STACKS_DROPPED, "lost-stacks",
+           "where some calls were made: new stacks were dropped at the size limit");
+    add_if(gaps, facts->header.flags & TRACE_FILE_KERNELS_DROPPED, "lost-kernels",
+           "what some launches touch: new kernels were dropped at the size limit");
+    add_if(gaps, facts->header.flags & TRACE_FILE_TORN, "torn-state",
+           "some live objects: the recorder was compacting them when it was killed or the trace was read");
+    add_if(gaps, facts->damaged, "damaged-trace",
+           "everything after the place where the trace is cut or damaged");
+    add_if(gaps, facts->header.flags & TRACE_FILE_STOPPED, "recorder-stopped",
+           "everything after the recorder had to stop");
+    add_unmodelled(gaps, checker->model);
+    add_counted(gaps, model->launches_without_arguments, "kernel-arguments",
+                "launches whose arguments the driver would not describe");
+    add_counted(gaps, model->unread_launches, "unread-kernels",
+                "launches that might conflict, known only by their pointer arguments");
+    add_counted(gaps, model->guessed_launches, "kernel-extents",
+                "launches that might conflict, whose extents were worked out only in part");
+    add_counted(gaps, checker->handed_over_conflicts, "hidden-order",
+                "conflicts that a flag in memory, a host node or another process may order");
+    add_counted(gaps, model->telling_host_functions, "host-functions",
+                "host functions taken to have told the program that their stream's earlier work was done");
+    add_counted(gaps, model->unknown_graph_launches, "unknown-graphs",
+                "launches of graphs whose nodes are not known");
+    add_counted(gaps, model->unknown_nodes, "unknown-nodes",
+                "runs of conditional graph nodes and what is in them");
+    add_counted(gaps, model->forgotten_conflicts, "forgotten-operations",
+                "possible conflicts with work that stayed unsynchronized for too long to remember");
+    add_counted(gaps, model->programmatic_launches, "programmatic-launches",
+                "programmatic dependent launches, taken to wait for the kernel before them");
+    add_counted(gaps, model->array_copies, "arrays", "copies to or from CUDA arrays, on the array's side");
+    add_if(gaps, checker->missed_runtime_calls, "callbacks-off",
+           "the device choice and early failures of a statically linked runtime, while CUPTI was off");
+    add_unmeasured(gaps, checker);
+    add_if(gaps, !(facts->header.flags & TRACE_FILE_GUARDS), "host-accesses",
+           "CPU accesses to pinned and managed memory");
+    add_counted(gaps, checker->unguarded_buffers, "unguarded-buffers",
+                "later CPU accesses to buffers that became too costly to watch");
+    return gaps;
+}
+
+void add_kernel_problem(GPtrArray *gaps, const char *problem)
+{
+    if (!problem)
+        return;
+
+    g_autofree char *subject = g_strdup_printf("what kernels' machine code does: %s", problem);
+    g_ptr_array_insert(gaps, 0, new_gap("machine-code", 1, subject, false));
+}

@@ -1,0 +1,29 @@
+/* How likely one launch is to have caused a fault, and why. */
+#ifndef ANALYZER_FINDINGS_FAULT_BLAME_H
+#define ANALYZER_FINDINGS_FAULT_BLAME_H
+
+#include "analyzer/checks/checker.h"
+
+enum likelihood {
+    CLEARED, /* its code was read, and cannot fault in this way */
+    UNREMARKABLE,
+    CONCEIVABLE, /* a bad value that may be no pointer at all */
+    PLAUSIBLE,   /* a null pointer, which many kernels take for "none" */
+    LIKELY,      /* a bad pointer */
+    VERY_LIKELY, /* its code goes outside an allocation */
+    NEAR_CERTAIN /* its code uses a pointer to no memory of its own */
+};
+
+struct suspicion {
+    enum likelihood likelihood;
+    char *reason; /* "argument 1 is null", or NULL; the caller's to free */
+};
+
+/*
+ * `fault` is the result code. `operation` is NULL for a launch that failed, and so was never queued.
+ * Freed memory and that of another device are left to the checks that see the launch being queued.
+ */
+struct suspicion suspicion_of(struct checker *checker, int fault, const struct call *launch,
+                              const struct operation *operation);
+
+#endif

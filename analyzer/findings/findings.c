@@ -1,0 +1,153 @@
+#include "analyzer/findings/findings.h"
+
+enum {
+    REMEMBERED_CAUSES = 1 << 16
+};
+
+static void clear_site(void *data)
+{
+    struct finding_site *site = data;
+
+    g_free(site->detail);
+    g_free(site->place);
+}
+
+GArray *finding_sites_new(void)
+{
+    GArray *sites = g_array_new(false, false, sizeof(struct finding_site));
+
+    g_array_set_clear_func(sites, clear_site);
+    return sites;
+}
+
+static void clear_finding(struct finding *finding)
+{
+    g_free(finding->message);
+    g_free(finding->why);
+    g_free(finding->fix);
+    g_free(finding->memory);
+    if (finding->sites)
+        g_array_unref(finding->sites);
+}
+
+void finding_free(void *finding)
+{
+    clear_finding(finding);
+    g_free(finding);
+}
+
+void findings_init(struct findings *findings)
+{
+    *findings = (struct findings){g_ptr_array_new_with_free_func(finding_free), g_hash_table_new(NULL, NULL),
+                                  recent_new(REMEMBERED_CAUSES, NULL)};
+}
+
+GPtrArray *findings_finish(struct findings *findings)
+{
+    g_hash_table_unref(findings->by_sites);
+    recent_clear(&findings->by_cause);
+    return findings->list;
+}
+
+static uint64_t mix(uint64_t a, uint64_t b)
+{
+    uint64_t hash = (a * UINT64_C(0x9e3779b97f4a7c15) + b) * UINT64_C(0xbf58476d1ce4e5b9);
+
+    return hash ^ hash >> 31;
+}
+
+static uint64_t site_hash(const struct site *site)
+{
+    return site ? mix(mix(site->stack, site->kernel), site->api) : 0;
+}
+
+/* A sum, so that the two sites may come in either order. */
+static void *sites_key(struct occurrence occurrence)
+{
+    return (void *)mix(occurrence.rule, site_hash(occurrence.site) + site_hash(occurrence.other));
+}
+
+static uint64_t cause_key(struct occurrence occurrence)
+{
+    return mix(occurrence.cause_kind, occurrence.cause);
+}
+
+struct finding *findings_find(const struct findings *findings, struct occurrence occurrence)
+{
+    struct finding *finding = g_hash_table_lookup(findings->by_sites, sites_key(occurrence));
+
+    if (!finding && occurrence.cause_kind) {
+        finding = recent_lookup(&findings->by_cause, cause_key(occurrence));
+        if (finding && finding->severity < occurrence.severity)
+            return NULL;
+    }
+    return finding;
+}
+
+struct finding *findings_add(struct findings *findings, struct occurrence occurrence)
+{
+    struct finding *finding = findings_find(findings, occurrence);
+    bool is_repeat = finding && finding->severity >= occurrence.severity;
+
+    if (!finding) {
+        finding = g_new0(struct finding, 1);
+        g_ptr_array_add(findings->list, finding);
+        g_hash_table_insert(findings->by_sites, sites_key(occurrence), finding);
+    }
+    if (occurrence.cause_kind)
+        recent_insert(&findings->by_cause, cause_key(occurrence), finding);
+    finding->count++;
+    if (is_repeat)
+        return NULL;
+
+    clear_finding(finding);
+    *finding = (struct finding){.rule = occurrence.rule,
+                                .severity = occurrence.severity,
+                                .count = finding->count,
+                                .sites = finding_sites_new()};
+    return finding;
+}
+
+struct finding *finding_draft(struct occurrence occurrence)
+{
+    struct finding draft = {occurrence.rule, occurrence.severity, .sites = finding_sites_new()};
+
+    return g_memdup2(&draft, sizeof draft);
+}
+
+void findings_add_draft(struct findings *findings, struct occurrence occurrence, struct finding *draft)
+{
+    struct finding *finding = findings_add(findings, occurrence);
+
+    if (finding) {
+        struct finding empty = *finding;
+
+        *finding = *draft;
+        finding->count = empty.count;
+        *draft = empty;
+    }
+    finding_free(draft);
+}
+
+void finding_doubt(struct finding *finding, const char *format, ...)
+{
+    g_autofree char *why = finding->why;
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *doubt = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    finding->severity = MIN(finding->severity, SEVERITY_WARNING);
+    finding->why = g_strdup_printf("%s%sUnproven: %s", why ? why : "", why ? ". " : "", doubt);
+}
+
+void finding_add_site(struct finding *finding, const char *role, const struct site *site, char *detail,
+                      char *place)
+{
+    struct finding_site entry = {role, *site, detail, place, 0};
+
+    if (site->thread)
+        g_array_append_val(finding->sites, entry);
+    else
+        clear_site(&entry);
+}

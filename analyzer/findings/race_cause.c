@@ -1,0 +1,128 @@
+#include "analyzer/findings/race_cause.h"
+
+#include "analyzer/findings/messages.h"
+
+struct race {
+    struct checker *checker;
+    struct finding *finding;
+    const struct operation *earlier, *later;
+    const char *first, *second; /* their streams' names */
+};
+
+static bool came_after(const struct moment *moment, const struct operation *operation)
+{
+    return moment->site.thread && moment->tick >= operation->tick;
+}
+
+static const char *blame(const struct race *race, const struct site *site)
+{
+    finding_add_site(race->finding, "cause", site, NULL, NULL);
+    return call_name(race->checker, site);
+}
+
+static char *mistaken_wait(const struct race *race)
+{
+    const struct timeline_history *first = &race->earlier->timeline->history;
+    const struct timeline_history *second = &race->later->timeline->history;
+
+    if (race->earlier->tick <= race->earlier->timeline->waited.tick)
+        return g_strdup_printf("only %s comes between them; it waits today, but CUDA does not promise that",
+                               blame(race, &race->earlier->timeline->waited.site));
+    if (second->empty_wait.site.thread && second->empty_wait.tick >= second->wait.tick)
+        return g_strdup_printf(
+            "%s was given an event that had not been recorded yet, so it waited for nothing",
+            blame(race, &second->empty_wait.site));
+    if (came_after(&first->not_ready, race->earlier))
+        return g_strdup_printf("%s answered that %s was not ready; a query does not wait",
+                               blame(race, &first->not_ready.site), race->first);
+    if (second->awaited == race->earlier->timeline && came_after(&second->wait, race->earlier))
+        return g_strdup_printf("%s waits for an event, but its %s came before the %s on %s", race->second,
+                               blame(race, &second->awaited_record.site), operation_noun(race->earlier),
+                               race->first);
+    if (came_after(&first->destroyed, race->earlier))
+        return g_strdup_printf("%s does not wait for the work of %s", blame(race, &first->destroyed.site),
+                               race->first);
+    if (came_after(&first->recorded, race->earlier))
+        return g_strdup_printf("%s marks the end of the %s on %s, but %s does not wait for that event",
+                               blame(race, &first->recorded.site), operation_noun(race->earlier), race->first,
+                               race->second);
+    return NULL;
+}
+
+static bool is_default(const struct operation *operation)
+{
+    return operation->stream.kind == STREAM_LEGACY || operation->stream.kind == STREAM_PER_THREAD;
+}
+
+static char *missing_wait(const struct race *race)
+{
+    const struct operation *earlier = race->earlier, *later = race->later;
+    GString *why = g_string_new(NULL);
+
+    g_string_printf(why, "nothing waited for %s between the two calls", race->first);
+    if (operation_kind(earlier) != TRACE_OP_LAUNCH && !earlier->replay.tick &&
+        !(earlier->call.head.flags & TRACE_CALL_ASYNC))
+        g_string_append_printf(why, "; this %s can return before the device memory is written",
+                               call_name(race->checker, &earlier->site));
+    if (earlier->stream.context != later->stream.context)
+        g_string_append(why, "; streams of different contexts never wait for each other");
+    else if (earlier->stream.kind == STREAM_PER_THREAD && later->stream.kind == STREAM_PER_THREAD)
+        g_string_append(why, "; each thread has a default stream of its own");
+    else if (is_default(earlier) || is_default(later))
+        g_string_append(why, earlier->stream.kind == STREAM_LEGACY || later->stream.kind == STREAM_LEGACY
+                                 ? "; the default stream and a non-blocking stream do not wait for each other"
+                                 : "; a per-thread default stream does not wait for other streams");
+    if (earlier->site.thread != later->site.thread)
+        g_string_append(why, "; a host lock orders the calls, not the work that they queue");
+    return g_string_free(why, false);
+}
+
+static char *fix_for(const struct race *race, struct remedy *remedy)
+{
+    const struct site *site = &race->later->site;
+
+    if (operation_kind(race->later) == TRACE_OP_FREE) {
+        *remedy = (struct remedy){REMEDY_EVENT, {"record", "wait"}};
+        return g_strdup_printf(
+            "free it on %s, or make %s wait for an event recorded there after the last use", race->first,
+            race->second);
+    }
+    if (race->earlier->site.thread != site->thread) {
+        *remedy = (struct remedy){
+            REMEDY_HAND_OVER,
+            {in_terms_of(race->checker, site, "cudaStreamSynchronize", "cuStreamSynchronize")}};
+        return g_strdup_printf(
+            "%s(%s) in thread %u before it hands the buffer over, or record an event there and "
+            "wait for it in thread %u",
+            remedy->steps[0], race->first, race->earlier->site.thread, site->thread);
+    }
+    *remedy = (struct remedy){REMEDY_EVENT,
+                              {in_terms_of(race->checker, site, "cudaEventRecord", "cuEventRecord"),
+                               in_terms_of(race->checker, site, "cudaStreamWaitEvent", "cuStreamWaitEvent")}};
+    return g_strdup_printf(
+        "%s(event, %s) after the earlier %s, then %s(%s, event) before the later %s; or queue "
+        "both on one stream",
+        remedy->steps[0], race->first, operation_noun(race->earlier), remedy->steps[1], race->second,
+        operation_noun(race->later));
+}
+
+void explain_race(struct checker *checker, struct finding *finding, const struct operation *earlier,
+                  const struct operation *later)
+{
+    g_autofree char *first = stream_name(&earlier->stream);
+    g_autofree char *second = stream_name(&later->stream);
+    struct race race = {checker, finding, earlier, later, first, second};
+
+    if (in_one_replay(earlier, later)) {
+        finding->why =
+            g_strdup("no path of edges joins the two nodes, and inside a graph only edges order work");
+        finding->fix = g_strdup("add a dependency between the nodes; in a capture, record an event after one "
+                                "and wait for it before the other");
+        finding->remedy.kind = REMEDY_DEPENDENCY;
+        return;
+    }
+    finding->why = mistaken_wait(&race);
+    if (!finding->why)
+        finding->why = missing_wait(&race);
+    finding->fix = fix_for(&race, &finding->remedy);
+}

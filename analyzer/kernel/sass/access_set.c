@@ -1,0 +1,353 @@
+#include "analyzer/kernel/sass/access_set.h"
+
+#include <string.h>
+
+/* No buffer is this large, so an address this far from its pointer is not believed. */
+#define FARTHEST ((integer)1 << 40)
+
+enum {
+    MODES = ACCESS_WRITE + 1,
+    MOST_CANDIDATES = 64,
+    MOST_EXTENTS = 384,
+    FEWEST_EXTENTS_PER_ACCOUNT = 2,
+};
+
+/* The accesses through one pointer that are not certain. */
+struct estimate {
+    uint64_t lowest; /* 0 if there is none */
+    bool happens_somewhere;
+};
+
+struct account {
+    GArray *lattices;
+    struct estimate run, total;
+    bool is_updated;
+};
+
+/* Executions of one instruction at evenly spaced addresses, as in a loop. */
+struct streak {
+    struct lattice first;
+    struct account *account;
+    uint64_t stride, count;
+};
+
+struct candidate {
+    struct sum address;
+    struct lattice lattice;
+    struct account *account;
+    unsigned site;
+};
+
+void ledger_init(struct ledger *ledger, struct arguments *arguments, unsigned site_count)
+{
+    *ledger = (struct ledger){
+        .arguments = arguments,
+        .accounts = g_new0(struct account, (arguments->word_count + 1) * MODES),
+        .streaks = g_new0(struct streak *, site_count),
+        .candidates = g_new(struct candidate, MOST_CANDIDATES),
+        .open_sites = g_array_new(FALSE, FALSE, sizeof(unsigned)),
+        .open_accounts = g_array_new(FALSE, FALSE, sizeof(struct account *)),
+    };
+}
+
+void ledger_clear(struct ledger *ledger)
+{
+    for (unsigned i = 0; i < (ledger->arguments->word_count + 1) * MODES; i++)
+        g_clear_pointer(&ledger->accounts[i].lattices, g_array_unref);
+    for (unsigned i = 0; i < ledger->open_sites->len; i++)
+        g_free(ledger->streaks[g_array_index(ledger->open_sites, unsigned, i)]);
+    g_free(ledger->accounts);
+    g_free(ledger->streaks);
+    g_free(ledger->candidates);
+    g_array_unref(ledger->open_sites);
+    g_array_unref(ledger->open_accounts);
+}
+
+static struct account *account_of(const struct ledger *ledger, unsigned word, enum access_mode mode)
+{
+    return &ledger->accounts[word * MODES + mode];
+}
+
+static void close_streak(struct ledger *ledger, struct streak *streak)
+{
+    if (!streak->count)
+        return;
+    if (!streak->account->lattices)
+        streak->account->lattices = g_array_new(FALSE, FALSE, sizeof(struct lattice));
+    lattice_repeat(&streak->first, (int64_t)streak->stride, streak->count);
+    g_array_append_val(streak->account->lattices, streak->first);
+    ledger->lattice_count++;
+    streak->count = 0;
+}
+
+static void add_certain(struct ledger *ledger, unsigned site, struct account *account,
+                        const struct lattice *lattice)
+{
+    if (!ledger->streaks[site]) {
+        ledger->streaks[site] = g_new0(struct streak, 1);
+        g_array_append_val(ledger->open_sites, site);
+    }
+
+    struct streak *streak = ledger->streaks[site];
+    if (streak->count == 1)
+        streak->stride = lattice->start - streak->first.start;
+    if (streak->account == account && lattices_have_same_shape(&streak->first, lattice) &&
+        lattice->start == streak->first.start + streak->count * streak->stride) {
+        streak->count++;
+        return;
+    }
+    close_streak(ledger, streak);
+    *streak = (struct streak){.first = *lattice, .account = account, .count = 1};
+}
+
+static void merge_estimate(struct estimate *estimate, struct estimate other)
+{
+    if (other.lowest && (!estimate->lowest || other.lowest < estimate->lowest))
+        estimate->lowest = other.lowest;
+    estimate->happens_somewhere |= other.happens_somewhere;
+}
+
+static void add_estimate(struct ledger *ledger, struct account *account, struct estimate estimate)
+{
+    if (!account->run.lowest)
+        g_array_append_val(ledger->open_accounts, account);
+    merge_estimate(&account->run, estimate);
+    ledger->run.coverage |= COVERAGE_PARTIAL;
+}
+
+static integer distance(const struct ledger *ledger, const struct touch *touch, unsigned word)
+{
+    integer offset = touch->address.base - ledger->arguments->words[word].value;
+
+    return offset < 0 ? -offset : offset;
+}
+
+static unsigned nearest_word(const struct ledger *ledger, const struct touch *touch)
+{
+    unsigned nearest = touch->origin.words[0];
+
+    for (unsigned i = 1; i < MOST_ORIGINS && touch->origin.words[i]; i++)
+        if (distance(ledger, touch, touch->origin.words[i]) < distance(ledger, touch, nearest))
+            nearest = touch->origin.words[i];
+    return nearest;
+}
+
+static bool to_lattice(const struct touch *touch, struct lattice *lattice)
+{
+    *lattice = (struct lattice){.start = touch->address.base, .width = touch->width};
+    for (unsigned i = 0; i < touch->box->count; i++) {
+        integer span = touch->address.steps[i] * (touch->box->variables[i].count - 1);
+
+        if (span > FARTHEST || span < -FARTHEST || span < -(integer)lattice->start)
+            return false;
+        lattice_repeat(lattice, (int64_t)touch->address.steps[i], touch->box->variables[i].count);
+    }
+    return true;
+}
+
+/* The sample of an address holds the part of its offset that the arguments fix. */
+static uint64_t likely_start(const struct ledger *ledger, unsigned word, integer sample)
+{
+    uint64_t pointer = ledger->arguments->words[word].value;
+
+    return sample > pointer && sample - pointer < FARTHEST ? (uint64_t)sample : pointer;
+}
+
+static void add_unresolved(struct ledger *ledger, const struct touch *touch)
+{
+    const struct origin *origin = &touch->origin;
+    bool happens = touch->happens && !origin->words[1] && !origin->flags && !touch->only_reads_atomically;
+
+    for (unsigned i = 0; i < MOST_ORIGINS && origin->words[i]; i++) {
+        unsigned word = origin->words[i];
+        integer sample = word == nearest_word(ledger, touch) ? touch->address.base : 0;
+
+        add_estimate(ledger, account_of(ledger, word, touch->mode),
+                     (struct estimate){likely_start(ledger, word, sample), happens});
+    }
+    if (origin->flags & ORIGIN_ANY_ARGUMENT)
+        ledger->run.coverage |= COVERAGE_LOST;
+    if (origin->flags & ORIGIN_MODULE)
+        ledger->run.coverage |= COVERAGE_FOREIGN;
+    if (origin->flags & ORIGIN_MEMORY || !(origin->flags || origin->words[0]))
+        ledger->run.coverage |= COVERAGE_UNTRACED;
+}
+
+static candidate_set add_candidate(struct ledger *ledger, const struct touch *touch, struct account *account,
+                                   const struct lattice *lattice)
+{
+    for (unsigned i = 0; i < ledger->candidate_count; i++) {
+        const struct candidate *known = &ledger->candidates[i];
+
+        if (known->address.base == touch->address.base && known->account == account &&
+            lattices_have_same_shape(&known->lattice, lattice) &&
+            !memcmp(known->address.steps, touch->address.steps, touch->box->count * sizeof(integer)))
+            return (candidate_set)1 << i;
+    }
+    if (ledger->candidate_count == MOST_CANDIDATES)
+        return 0;
+    ledger->candidates[ledger->candidate_count] =
+        (struct candidate){touch->address, *lattice, account, touch->site};
+    return (candidate_set)1 << ledger->candidate_count++;
+}
+
+void ledger_confirm(struct ledger *ledger, candidate_set confirmed)
+{
+    for (unsigned i = 0; i < ledger->candidate_count; i++) {
+        const struct candidate *candidate = &ledger->candidates[i];
+
+        if (confirmed >> i & 1)
+            add_certain(ledger, candidate->site, candidate->account, &candidate->lattice);
+    }
+    ledger->candidate_count = 0;
+}
+
+candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch)
+{
+    unsigned word = nearest_word(ledger, touch);
+    struct account *account = account_of(ledger, word, touch->mode);
+    bool is_known = touch->address.doubt.knowledge == KNOWN;
+    struct lattice lattice;
+
+    account->is_updated |= touch->updates;
+    if (is_known && touch->address.base < WORD_RANGE && touch->origin.flags & ORIGIN_NULL)
+        return 0; /* a kernel that works does not get here */
+    if (!word && is_known) {
+        ledger->run.coverage |= COVERAGE_UNTRACED;
+    } else if (!is_known || distance(ledger, touch, word) >= FARTHEST || !to_lattice(touch, &lattice)) {
+        add_unresolved(ledger, touch);
+    } else if (touch->happens && !touch->only_reads_atomically) {
+        add_certain(ledger, touch->site, account, &lattice);
+    } else {
+        add_estimate(ledger, account, (struct estimate){.lowest = lattice.start});
+        return touch->only_reads_atomically ? 0 : add_candidate(ledger, touch, account, &lattice);
+    }
+    return 0;
+}
+
+void ledger_escape(struct ledger *ledger, struct value low, struct value high)
+{
+    for (unsigned i = 0; i < MOST_ORIGINS && high.origin.words[i]; i++) {
+        unsigned word = high.origin.words[i];
+
+        if (argument_resembles_pointer(&ledger->arguments->words[word])) {
+            add_estimate(
+                ledger, account_of(ledger, word, ACCESS_UNKNOWN),
+                (struct estimate){.lowest = likely_start(ledger, word, high.base * WORD_RANGE + low.base)});
+            ledger->run.coverage |= COVERAGE_FOREIGN;
+        }
+    }
+}
+
+void ledger_end_walk(struct ledger *ledger, bool is_final)
+{
+    for (unsigned i = 0; i < ledger->open_sites->len; i++) {
+        struct streak **streak = &ledger->streaks[g_array_index(ledger->open_sites, unsigned, i)];
+
+        close_streak(ledger, *streak);
+        g_clear_pointer(streak, g_free);
+    }
+    for (unsigned i = 0; i < ledger->open_accounts->len; i++) {
+        struct account *account = g_array_index(ledger->open_accounts, struct account *, i);
+
+        if (is_final)
+            merge_estimate(&account->total, account->run);
+        account->run = (struct estimate){0};
+    }
+    g_array_set_size(ledger->open_sites, 0);
+    g_array_set_size(ledger->open_accounts, 0);
+    if (is_final) {
+        ledger->total.coverage |= ledger->run.coverage;
+        ledger->total.flags |= ledger->run.flags;
+    }
+    ledger->run = (struct outcome){0};
+}
+
+/* An update loop starts with a plain read, which is no race with other updates. */
+static void count_reads_as_atomic(struct ledger *ledger, unsigned word)
+{
+    struct account *reads = account_of(ledger, word, ACCESS_READ),
+                   *atomics = account_of(ledger, word, ACCESS_ATOMIC);
+
+    if (!atomics->is_updated)
+        return;
+    merge_estimate(&atomics->total, reads->total);
+    reads->total = (struct estimate){0};
+    if (reads->lattices) {
+        merge_estimate(&atomics->total,
+                       (struct estimate){.lowest = g_array_index(reads->lattices, struct lattice, 0).start});
+        ledger->total.coverage |= COVERAGE_PARTIAL;
+        g_clear_pointer(&reads->lattices, g_array_unref);
+    }
+}
+
+static void add_access(GArray *accesses, const struct argument_word *word, struct extent extent,
+                       enum access_mode mode, enum certainty certainty)
+{
+    struct access access = {extent, mode, EVIDENCE_INFERRED, certainty, word->parameter};
+
+    g_array_append_val(accesses, access);
+}
+
+static unsigned certain_modes(const struct ledger *ledger, unsigned word)
+{
+    unsigned count = 0;
+
+    for (enum access_mode mode = ACCESS_READ; mode <= ACCESS_WRITE; mode++)
+        count += account_of(ledger, word, mode)->lattices != NULL;
+    return count;
+}
+
+static void add_accesses(struct ledger *ledger, unsigned index, unsigned limit, GArray *accesses)
+{
+    const struct argument_word *word = &ledger->arguments->words[index];
+    unsigned count_before = accesses->len;
+
+    for (enum access_mode mode = ACCESS_UNKNOWN; mode <= ACCESS_WRITE; mode++) {
+        const struct account *account = account_of(ledger, index, mode);
+
+        if (account->lattices) {
+            g_autoptr(GArray) extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
+
+            if (!lattices_to_extents(account->lattices, limit, extents))
+                ledger->total.coverage |= COVERAGE_PARTIAL;
+            for (unsigned i = 0; i < extents->len; i++)
+                add_access(accesses, word, g_array_index(extents, struct extent, i), mode, CERTAIN);
+        } else if (account->total.lowest && (mode != ACCESS_UNKNOWN || !certain_modes(ledger, index))) {
+            add_access(accesses, word, extent_linear(account->total.lowest, 1), mode,
+                       account->total.happens_somewhere && account->total.lowest == word->value ? SOMEWHERE
+                                                                                                : POSSIBLE);
+        }
+    }
+
+    /* A pointer that no access names would pass for unused. */
+    bool may_be_used = ledger->total.coverage & COVERAGE_LOST ||
+                       (ledger->total.coverage & COVERAGE_UNTRACED && word->was_loaded);
+    if (accesses->len == count_before && may_be_used && argument_resembles_pointer(word))
+        add_access(accesses, word, extent_linear(word->value, 1), ACCESS_UNKNOWN, POSSIBLE);
+}
+
+struct footprint *ledger_footprint(struct ledger *ledger)
+{
+    g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(struct access));
+    unsigned word_count = ledger->arguments->word_count, certain_accounts = 0;
+
+    for (unsigned word = 1; word <= word_count; word++) {
+        count_reads_as_atomic(ledger, word);
+        certain_accounts += certain_modes(ledger, word);
+    }
+    for (unsigned word = 1; word <= word_count; word++)
+        add_accesses(ledger, word, MAX(MOST_EXTENTS / MAX(certain_accounts, 1), FEWEST_EXTENTS_PER_ACCOUNT),
+                     accesses);
+
+    struct footprint *footprint = g_malloc(sizeof *footprint + accesses->len * sizeof(struct access));
+    footprint->flags = ledger->total.flags;
+    if (!(ledger->total.coverage & ~COVERAGE_PARTIAL))
+        footprint->flags |= FOOTPRINT_ATTRIBUTED;
+    if (!ledger->total.coverage)
+        footprint->flags |= FOOTPRINT_EXHAUSTIVE;
+    footprint->count = accesses->len;
+    for (unsigned i = 0; i < accesses->len; i++)
+        footprint->accesses[i] = g_array_index(accesses, struct access, i);
+    return footprint;
+}

@@ -1,0 +1,69 @@
+/* Collects the accesses that walks come across, and makes a footprint of them. */
+#ifndef ANALYZER_KERNEL_SASS_ACCESS_SET_H
+#define ANALYZER_KERNEL_SASS_ACCESS_SET_H
+
+#include "analyzer/base/footprint.h"
+#include "analyzer/kernel/sass/arguments.h"
+#include "analyzer/kernel/sass/lattice.h"
+#include "analyzer/kernel/sass/sum.h"
+
+/* One execution of one instruction by the threads of a box. */
+struct touch {
+    const struct box *box;
+    unsigned site; /* its node */
+    struct sum address;
+    struct value window_offset; /* the lower half of the address */
+    struct origin origin;
+    uint32_t width;
+    enum access_mode mode;
+    bool happens;
+    bool only_reads_atomically;
+    bool updates; /* a compare-and-swap in an update loop */
+};
+
+/* A set of accesses with known addresses that become certain if every path turns out to have them. */
+typedef uint64_t candidate_set;
+
+enum coverage {
+    COVERAGE_PARTIAL = 1 << 0,  /* some access is not certain */
+    COVERAGE_FOREIGN = 1 << 1,  /* some access is to a module's variable, or a pointer escaped */
+    COVERAGE_UNTRACED = 1 << 2, /* some address has no known origin */
+    COVERAGE_LOST = 1 << 3,     /* any argument may be used */
+};
+
+/* What is noted about a walk counts only if the walk is not repeated on smaller boxes. */
+struct outcome {
+    unsigned coverage;
+    unsigned flags; /* FOOTPRINT_POLLS and FOOTPRINT_SIGNALS */
+};
+
+struct ledger {
+    struct arguments *arguments;
+    struct outcome run, total;
+    bool has_polled, has_fenced;
+
+    struct account *accounts; /* for each argument word and mode */
+    struct streak **streaks;  /* for each site */
+    GArray *open_sites, *open_accounts;
+    struct candidate *candidates;
+    unsigned lattice_count, candidate_count;
+};
+
+void ledger_init(struct ledger *ledger, struct arguments *arguments, unsigned site_count);
+void ledger_clear(struct ledger *ledger);
+
+/* Gives the touch as a candidate if only `happens` is missing, and there is room. */
+candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch);
+
+/* Makes these certain, and forgets all candidates. */
+void ledger_confirm(struct ledger *ledger, candidate_set confirmed);
+
+/* Notes that two registers, which may hold a pointer, went where they cannot be followed. */
+void ledger_escape(struct ledger *ledger, struct value low, struct value high);
+
+/* Certain accesses stay in either case. */
+void ledger_end_walk(struct ledger *ledger, bool is_final);
+
+struct footprint *ledger_footprint(struct ledger *ledger);
+
+#endif

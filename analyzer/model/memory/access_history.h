@@ -1,0 +1,14 @@
+/* Which timelines use a region. Accesses are worked out and placed only when two of those are unordered. */
+#ifndef ANALYZER_MODEL_MEMORY_ACCESS_HISTORY_H
+#define ANALYZER_MODEL_MEMORY_ACCESS_HISTORY_H
+
+#include "analyzer/model/model.h"
+
+/* For a new operation that starts after `clock`. Conflicts go to the model's scratch array. */
+void users_add(struct model *model, struct operation *operation, struct touch *touch,
+               const struct clock *clock);
+
+/* For a finished or forgotten operation, while its accesses are still placed. */
+void users_remove(const struct operation *operation, struct touch *touch);
+
+#endif

@@ -1,0 +1,16 @@
+/* A launch's measured ranges, divided among the allocations that they lie in. */
+#ifndef ANALYZER_MODEL_MEMORY_MEASURED_H
+#define ANALYZER_MODEL_MEMORY_MEASURED_H
+
+#include "analyzer/model/model.h"
+#include "analyzer/read/measurements.h"
+
+/* `regions` holds those that the arguments point into, and ends up with those that the launch touched. */
+void list_measured_regions(struct model *model, const struct trace_measurement *measurement,
+                           GPtrArray *regions);
+
+/* Adds to the operation's accesses. `inferred` is NULL if the kernel's code was not read. */
+void add_measured_accesses(struct model *model, struct operation *operation,
+                           const struct footprint *inferred);
+
+#endif

@@ -1,0 +1,110 @@
+/* Contexts, streams, events and threads. A handle that comes back names a new object. */
+#ifndef ANALYZER_MODEL_OBJECTS_OBJECTS_H
+#define ANALYZER_MODEL_OBJECTS_OBJECTS_H
+
+#include "analyzer/model/objects/vector_clock.h"
+
+enum fate {
+    ALIVE,
+    RELEASED, /* freed, unregistered or destroyed */
+    RESET,    /* went down with its context */
+};
+
+/* What everything that a program makes has in common. */
+struct life {
+    struct context *context; /* NULL if it belongs to none */
+    struct site made, ended;
+    bool maker_chose_device;
+    enum fate fate;
+};
+
+/* A destroyed object's place in the queue of those that are remembered. The link holds its handle. */
+struct grave {
+    GList link;
+    GQueue *queue; /* NULL until it is destroyed */
+};
+
+/* Work that streams must wait for. Each notices a change by the version. */
+struct barrier {
+    struct clock clock;
+    uint64_t version;
+};
+
+struct context {
+    struct life life;
+    unsigned number;
+    int device;
+    bool is_primary, sync_memops;
+    struct context *parent; /* of a green context: the primary one, which owns its memory and events */
+    GHashTable *peers;      /* contexts whose memory its kernels may use */
+    struct stream *legacy;
+    struct clock all;      /* of all its streams */
+    struct clock blocking; /* of those that the legacy stream waits for */
+    uint64_t legacy_version;
+    struct barrier barrier; /* for all its streams */
+};
+
+enum stream_kind {
+    STREAM_BLOCKING,
+    STREAM_NON_BLOCKING,
+    STREAM_LEGACY,
+    STREAM_PER_THREAD,
+};
+
+/* What a report says of a stream, which may be gone by then. */
+struct stream_label {
+    struct context *context;
+    unsigned number;
+    enum stream_kind kind;
+    const char *name; /* the program's, or NULL */
+};
+
+struct stream {
+    struct life life;
+    struct stream_label label;
+    struct timeline *timeline;
+    struct clock clock;
+    uint64_t legacy_version, barrier_version;
+    bool has_unpublished; /* its clock has taken in work that its context's clocks may lack */
+    bool may_have_lost_functions;
+    struct grave grave;
+};
+
+struct event {
+    struct life life;
+    bool untimed, interprocess;
+    bool history_known; /* every record of it is in the trace */
+    struct moment recorded;
+    const struct timeline *recorded_on;
+    struct clock clock;
+    struct grave grave;
+};
+
+struct thread {
+    uint32_t id;
+    GPtrArray *default_streams; /* one for each context that it has used one in */
+};
+
+/* The legacy stream waits for such a stream, and it for the legacy stream. */
+static inline bool is_blocking(const struct stream_label *stream)
+{
+    return stream->kind == STREAM_BLOCKING || stream->kind == STREAM_PER_THREAD;
+}
+
+static inline struct context *root_of(struct context *context)
+{
+    return context && context->parent ? context->parent : context;
+}
+
+static inline enum fate fate_of(const struct life *life)
+{
+    return life->fate == ALIVE && life->context && life->context->life.fate != ALIVE ? RESET : life->fate;
+}
+
+/* The call that ended it, or its context. */
+static inline const struct site *end_of(const struct life *life)
+{
+    return life->fate == ALIVE && life->context ? &life->context->life.ended : &life->ended;
+}
+
+#endif

@@ -1,0 +1,79 @@
+/* A kernel, copy, memset or stream-ordered allocation or free, from when it is queued until the host has seen
+ * it complete. */
+#ifndef ANALYZER_MODEL_OBJECTS_OPERATION_H
+#define ANALYZER_MODEL_OBJECTS_OPERATION_H
+
+#include "analyzer/base/access.h"
+#include "analyzer/model/objects/allocations.h"
+
+/* A region that an operation was given a pointer into, or was measured to touch. */
+struct touch {
+    GList link;               /* in its user's list of unplaced touches, or in the region's crowd */
+    struct region_user *user; /* NULL in a crowd */
+    struct region *region;
+};
+
+/* Bounds on the accesses in a subtree. */
+struct access_summary {
+    const struct timeline *timeline; /* NULL if they may be on several */
+    tick newest;
+    uint64_t furthest_change;
+};
+
+struct placed_access {
+    struct interval interval; /* first, so that one converts to the other */
+    struct access access;
+    struct operation *operation;
+    struct region *region;
+    bool in_tree;
+    bool may_be_atomic; /* measured as plain, but the code may make it volatile or relaxed */
+    struct access_summary subtree;
+};
+
+struct operation {
+    GList link; /* in its timeline's pending list */
+    tick tick;
+    struct timeline *timeline;
+    struct past *past;
+    unsigned past_bytes; /* counted for the first that has it */
+    struct stream_label stream;
+    struct site site;
+    struct call call;     /* its tail belongs to the operation */
+    struct moment replay; /* the launch of its graph, if it is a node */
+    bool gated;           /* queued behind a wait whose end the trace does not show */
+
+    const struct trace_measurement *measurement; /* or NULL */
+
+    /* Worked out only once a possible conflict depends on them. */
+    bool resolved;
+    bool code_is_unread;
+    unsigned footprint_flags;
+    unsigned access_count, access_room;
+    struct placed_access *accesses;
+
+    unsigned touch_count;
+    struct touch touches[];
+};
+
+static inline enum trace_op operation_kind(const struct operation *operation)
+{
+    return operation->call.head.record.op;
+}
+
+static inline bool is_allocator_operation(const struct operation *operation)
+{
+    return operation_kind(operation) == TRACE_OP_ALLOCATE || operation_kind(operation) == TRACE_OP_FREE;
+}
+
+static inline bool in_one_replay(const struct operation *a, const struct operation *b)
+{
+    return a->replay.tick && a->replay.tick == b->replay.tick;
+}
+
+/* Two accesses to the same bytes, at least one of them a change, that no guarantee orders. */
+struct conflict {
+    const struct placed_access *earlier, *later;
+    uint64_t address;
+};
+
+#endif

@@ -1,0 +1,15 @@
+/* Which queued work keeps a call from returning, or a query from succeeding. */
+#ifndef ANALYZER_MODEL_ORDER_AWAITED_H
+#define ANALYZER_MODEL_ORDER_AWAITED_H
+
+#include "analyzer/model/model.h"
+
+struct awaited {
+    struct clock clock;
+    bool is_certain; /* the call is there to wait; others only may have to */
+};
+
+/* Adds to `awaited`. For a call that has had no effect on the model yet. */
+void awaited_add(struct awaited *awaited, const struct model *model, const struct step *step);
+
+#endif

@@ -1,0 +1,39 @@
+/* Host functions, from when they are queued until they are known to have returned. */
+#ifndef ANALYZER_MODEL_ORDER_HOST_FUNCTIONS_H
+#define ANALYZER_MODEL_ORDER_HOST_FUNCTIONS_H
+
+#include "analyzer/model/model.h"
+
+struct host_function {
+    GList link; /* in its timeline's list */
+    uint64_t number;
+    struct site site;
+    struct stream_label stream;
+    struct clock_entry place;
+    struct clock earlier; /* the work that it waits for, until it starts */
+    bool has_started;
+    uint64_t start_time;
+};
+
+void host_functions_init(struct model *model);
+void host_functions_clear(struct model *model);
+
+/* For a stream that has caught up. */
+void queue_host_function(struct model *model, const struct step *step);
+void start_host_function(struct model *model, const struct call *call);
+void end_host_function(struct model *model, const struct call *call);
+
+/* Drops those that are done. */
+void retire_host_functions(struct model *model, struct timeline *timeline);
+
+/* One that may still hold back work after `clock` and not after `except`, a running one if any; or NULL. */
+const struct host_function *host_function_before(const struct model *model, const struct clock *clock,
+                                                 const struct clock *except);
+
+/* Otherwise only a later wait, or the start of the next in its stream, shows that one has returned. */
+static inline bool host_function_ends_are_recorded(const struct model *model)
+{
+    return trace_facts(model->trace)->header.flags & TRACE_FILE_HOST_FUNCTIONS;
+}
+
+#endif

@@ -1,9 +1,0 @@
-/* Launching a graph: its nodes become operations, ordered by its edges alone. */
-#ifndef ANALYZER_MODEL_REPLAY_H
-#define ANALYZER_MODEL_REPLAY_H
-
-#include "analyzer/model/model.h"
-
-void replay_graph(struct model *model, const struct step *step);
-
-#endif

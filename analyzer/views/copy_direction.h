@@ -1,0 +1,19 @@
+/* Where a copy goes, by its pointers and not by what its caller stated. */
+#ifndef ANALYZER_VIEWS_COPY_DIRECTION_H
+#define ANALYZER_VIEWS_COPY_DIRECTION_H
+
+#include "analyzer/model/model.h"
+
+struct route {
+    enum trace_memory_kind target, source; /* a memset has no source */
+    bool is_peer;
+};
+
+struct route route_of(struct model *model, const struct call *call);
+
+/* "host-to-device", for g_free(). */
+char *route_direction(struct route route);
+/* "pageable" if either side is, else "pinned"; NULL if neither is on the host. */
+const char *route_pinning(struct route route);
+
+#endif

@@ -1,0 +1,38 @@
+/* What the parts of a chart share. */
+#ifndef ANALYZER_VIEWS_TIMELINE_CANVAS_H
+#define ANALYZER_VIEWS_TIMELINE_CANVAS_H
+
+#include "analyzer/model/model.h"
+#include "analyzer/views/amounts.h"
+#include "analyzer/views/timeline/trace_events.h"
+
+enum {
+    /* Streams and findings pose as processes and threads, with ids that Linux never gives. */
+    FINDINGS_GROUP = 1 << 22,
+    STREAMS_GROUP,
+    FIRST_STREAM_ROW,
+
+    /* The least length of a slice, and distance between two starts. It leaves room for a finding's mark. */
+    GRAIN_NS = 2,
+};
+
+/* Past eleven days, the format's microseconds would lose their nanoseconds. */
+#define LONGEST_CHART_NS UINT64_C(999000000000000)
+
+struct canvas {
+    struct events events;
+    struct model *model;
+    struct period period;
+    struct finding_marks *marks;
+    GHashTable *sources; /* by stack */
+};
+
+static inline uint64_t chart_time(const struct canvas *canvas, uint64_t time)
+{
+    return MIN(time - MIN(time, canvas->period.start), LONGEST_CHART_NS);
+}
+
+/* A slice's details: the call's arguments, its place in `dump`'s order and its source line. */
+json_t *describe_call(struct canvas *canvas, const struct call *call, const struct site *site);
+
+#endif

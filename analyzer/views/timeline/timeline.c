@@ -1,0 +1,185 @@
+#include "analyzer/views/timeline/timeline.h"
+
+#include "analyzer/read/call.h"
+#include "analyzer/symbols/origin.h"
+#include "analyzer/views/caveats.h"
+#include "analyzer/views/records.h"
+#include "analyzer/views/timeline/finding_marks.h"
+#include "analyzer/views/timeline/stream_tracks.h"
+#include "analyzer/views/timeline/thread_tracks.h"
+#include "analyzer/views/values.h"
+
+enum {
+    MARGIN_SHARE = 50
+};
+
+/* Where an event's record is drawn. */
+struct record {
+    struct spot spot;
+    uint64_t stamp;
+};
+
+struct chart {
+    struct canvas canvas;
+    struct thread_tracks *threads;
+    struct stream_tracks *streams;
+    GHashTable *records; /* by event handle */
+    GHashTable *last_calls;
+    struct completion completion; /* of the work that the model lets go now, if it is done */
+    bool has_ended;
+};
+
+/* These come between calls of the program, and explain findings and completions. */
+static bool is_worth_drawing(enum trace_op op)
+{
+    return op == TRACE_OP_HOST_ACCESS || op == TRACE_OP_HOST_FUNCTION_START ||
+           op == TRACE_OP_HOST_FUNCTION_END;
+}
+
+static void on_call(void *data, const struct step *step)
+{
+    struct chart *chart = data;
+
+    if (is_call_of_program(chart->last_calls, step->call) || is_worth_drawing(step_op(step)))
+        chart->completion = (struct completion){SEEN_COMPLETE, draw_call(chart->threads, step), step->site};
+    else if (step_op(step) == TRACE_OP_THREAD_EXIT)
+        end_thread_track(chart->threads, step->site.thread);
+}
+
+static void on_completion(void *data, const struct call *wait, const struct clock *clock G_GNUC_UNUSED)
+{
+    struct chart *chart = data;
+
+    chart->completion =
+        (struct completion){SEEN_COMPLETE, chart_time(&chart->canvas, call_end_time(wait)), site_of(wait)};
+}
+
+static void on_operation(void *data, const struct step *step, struct operation *operation)
+{
+    struct chart *chart = data;
+
+    note_enqueue(chart->streams, step, operation, latest_call_of(chart->threads, step->site.thread));
+}
+
+static void on_retirement(void *data, const struct operation *operation)
+{
+    struct chart *chart = data;
+    struct completion unseen = {chart->has_ended ? NEVER_SEEN : NOT_FOLLOWED,
+                                .time = chart_time(&chart->canvas, chart->canvas.period.end)};
+
+    draw_operation(chart->streams, operation,
+                   operation->tick <= operation->timeline->done ? chart->completion : unseen);
+}
+
+static bool waits_for_event(enum trace_op op)
+{
+    return op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_CONTEXT_WAIT || op == TRACE_OP_EVENT_SYNC ||
+           op == TRACE_OP_EVENT_QUERY;
+}
+
+static void follow_event(struct chart *chart, const struct step *step, struct spot spot)
+{
+    void *handle = (void *)step->call->handles.event;
+    const struct record *record = g_hash_table_lookup(chart->records, handle);
+
+    if (step_op(step) == TRACE_OP_EVENT_RECORD || step_op(step) == TRACE_OP_CONTEXT_RECORD)
+        g_hash_table_insert(chart->records, handle,
+                            g_memdup2(&(struct record){spot, step->site.stamp}, sizeof *record));
+    else if (step_op(step) == TRACE_OP_EVENT_DESTROY)
+        g_hash_table_remove(chart->records, handle);
+    /* A graph may have recorded it since, and the clocks of two threads may disagree a little. */
+    else if (waits_for_event(step_op(step)) && record && record->stamp == step->event->recorded.site.stamp &&
+             record->spot.time <= spot.time)
+        write_arrow(&chart->canvas.events, record->spot, spot, "event");
+}
+
+static void on_entered(void *data, const struct step *step)
+{
+    struct chart *chart = data;
+    const struct call *call = step->call;
+
+    if (call->head.result || step_has(step, TRACE_CALL_CAPTURED) || !(step->stream || step->event) ||
+        (call->head.entry <= chart->canvas.model->horizon && call->head.span))
+        return;
+
+    struct spot spot = latest_call_of(chart->threads, step->site.thread);
+    if (step->stream && call->head.span && op_takes_turn(step_op(step)))
+        spot = draw_turn(chart->streams, step, spot);
+    if (step->event)
+        follow_event(chart, step, spot);
+    if (step->stream && step_op(step) == TRACE_OP_STREAM_DESTROY)
+        end_stream_track(chart->streams, step);
+}
+
+/* Unfinished calls and work last until the process was last known to live, and a margin more to be seen. */
+static struct period find_period(struct trace *trace)
+{
+    const struct ending *ending = &trace_facts(trace)->ending;
+    struct period period = {0};
+
+    trace_rewind(trace);
+    for (const struct call *call; (call = trace_next(trace));)
+        period_extend(&period, trace, call);
+    if (ending->state != PROCESS_EXITED && !trace_facts(trace)->damaged &&
+        !(trace_facts(trace)->header.flags & TRACE_FILE_STOPPED))
+        period.end = MAX(period.end, ending->alive_time);
+    period.end = capped_sum(period.end, (period.end - period.start) / MARGIN_SHARE);
+    return period;
+}
+
+static json_t *describe_chart(const struct trace_facts *facts, struct period period)
+{
+    return json_pack("{ss so so so}", "version", "cudatrace " CUDATRACE_VERSION, "program",
+                     text_value(facts->header.program), "host", text_value(facts->header.host), "start_time",
+                     seconds_value(period.start));
+}
+
+/* A viewer shows little but names, so the name says what is missing. */
+static void name_process(struct events *events, const struct trace_facts *facts)
+{
+    g_autoptr(GPtrArray) missing = list_missing_calls(facts);
+    g_autoptr(GString) name = g_string_new(path_file_name(facts->header.program));
+
+    g_string_append(name, ": host threads");
+    for (guint i = 0; i < missing->len; i++)
+        g_string_append_printf(name, "; the trace %s", (const char *)missing->pdata[i]);
+    name_group(events, facts->header.pid, name->str, 1);
+}
+
+void write_chart(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
+                 const struct analysis *analysis, FILE *out)
+{
+    struct chart chart = {.records = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                          .last_calls = g_hash_table_new(NULL, NULL)};
+    struct observer observer = {&chart,
+                                on_call,
+                                on_operation,
+                                .completion = on_completion,
+                                .entered = on_entered,
+                                .retirement = on_retirement};
+    struct period period = find_period(trace);
+
+    chart.canvas =
+        (struct canvas){events_begin(out, describe_chart(trace_facts(trace), period)),
+                        model_new(trace, symbols, kernels, observer), period, finding_marks_new(analysis),
+                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref)};
+    chart.threads = thread_tracks_new(&chart.canvas);
+    chart.streams = stream_tracks_new(&chart.canvas);
+    name_process(&chart.canvas.events, trace_facts(trace));
+
+    trace_rewind(trace);
+    while (!ferror(out) && model_advance(chart.canvas.model, trace, 1))
+        continue;
+    /* The model lets go of the unfinished work as it ends. */
+    chart.has_ended = true;
+    model_free(chart.canvas.model);
+
+    thread_tracks_free(chart.threads);
+    write_findings_track(&chart.canvas);
+    events_end(&chart.canvas.events);
+    stream_tracks_free(chart.streams);
+    finding_marks_free(chart.canvas.marks);
+    g_hash_table_unref(chart.canvas.sources);
+    g_hash_table_unref(chart.records);
+    g_hash_table_unref(chart.last_calls);
+}
