@@ -11,14 +11,14 @@ enum {
 };
 
 /* Starts as zeros. */
-struct spares {
+struct freelist {
     struct spare *of_size[SPARE_SIZES];
     size_t bytes;
 };
 
-void *spares_take(struct spares *spares, size_t size);
+void *freelist_take(struct freelist *freelist, size_t size);
 /* With the size that it was taken with. `block` may be NULL. */
-void spares_give(struct spares *spares, void *block, size_t size);
-void spares_clear(struct spares *spares);
+void freelist_give(struct freelist *freelist, void *block, size_t size);
+void freelist_clear(struct freelist *freelist);
 
 #endif

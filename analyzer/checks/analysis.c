@@ -6,6 +6,7 @@
 #include "analyzer/checks/post_mortem.h"
 #include "analyzer/checks/sleep_sync.h"
 #include "analyzer/findings/coverage.h"
+#include "analyzer/model/model.h"
 #include "analyzer/model/order/sleepers.h"
 
 static void on_call(void *data, const struct step *step)
@@ -98,7 +99,7 @@ static void doubt_errors(GPtrArray *findings)
 
         if (finding->severity == SEVERITY_ERROR && finding->rule != RULE_FAILED_CALL &&
             finding->rule != RULE_DEVICE_FAULT)
-            finding_doubt(finding, "the trace may lack some live objects");
+            finding_downgrade(finding, "the trace may lack some live objects");
     }
 }
 

@@ -8,20 +8,20 @@
 
 struct mismatch {
     const char *noun;
-    const struct life *life;
+    const struct lifetime *lifetime;
     const struct context *used_in;
     const struct region *region; /* if it is memory */
 };
 
 static bool crosses_devices(struct mismatch mismatch)
 {
-    return mismatch.life->context->device != mismatch.used_in->device;
+    return mismatch.lifetime->context->device != mismatch.used_in->device;
 }
 
 static char *fix_for(struct checker *checker, const struct step *step, struct mismatch mismatch,
                      struct remedy *remedy)
 {
-    const struct context *home = mismatch.life->context;
+    const struct context *home = mismatch.lifetime->context;
 
     if (home->is_primary && crosses_devices(mismatch)) {
         *remedy = (struct remedy){REMEDY_BEFORE,
@@ -44,36 +44,36 @@ static struct finding *report_mismatch(struct checker *checker, const struct ste
     enum rule_id rule = crosses_devices(mismatch) ? RULE_DEVICE_MISMATCH : RULE_CONTEXT_MISMATCH;
     bool by_default = step_has(step, TRACE_CALL_DEFAULT_DEVICE);
     struct finding *finding = findings_add(
-        &checker->findings, (struct occurrence){rule, severity, &step->site, &mismatch.life->made,
+        &checker->findings, (struct occurrence){rule, severity, &step->site, &mismatch.lifetime->made,
                                                 by_default ? CAUSE_THREAD : NO_CAUSE, step->site.thread});
 
     if (!finding)
         return NULL;
 
-    char *home = context_place(mismatch.life->context), *here = context_place(mismatch.used_in);
+    char *home = context_place(mismatch.lifetime->context), *here = context_place(mismatch.used_in);
     finding->message = g_strdup_printf("%s of %s is used in %s%s", mismatch.noun, home, here,
                                        by_default ? ", by a thread that never chose a device" : "");
     finding->fix = fix_for(checker, step, mismatch, &finding->remedy);
     finding_add_site(finding, "use", &step->site, NULL, here);
-    finding_add_site(finding, "made", &mismatch.life->made, NULL, home);
+    finding_add_site(finding, "made", &mismatch.lifetime->made, NULL, home);
     finding_set_memory(finding, mismatch.region);
     return finding;
 }
 
-static bool is_foreign(const struct life *life, const struct context *context)
+static bool is_foreign(const struct lifetime *lifetime, const struct context *context)
 {
-    return context && life->context && root_of(life->context) != root_of((struct context *)context) &&
-           fate_of(life) == ALIVE;
+    return context && lifetime->context && root_of(lifetime->context) != root_of((struct context *)context) &&
+           state_of(lifetime) == ALIVE;
 }
 
 static const struct context *context_of_work(const struct step *step)
 {
-    return step->stream ? step->stream->life.context : step->context;
+    return step->stream ? step->stream->lifetime.context : step->context;
 }
 
 static bool is_foreign_memory(const struct region *region, const struct context *context)
 {
-    return region && region->kind == TRACE_MEMORY_DEVICE && is_foreign(&region->life, context);
+    return region && region->kind == TRACE_MEMORY_DEVICE && is_foreign(&region->lifetime, context);
 }
 
 static struct mismatch find_refused(struct checker *checker, const struct step *step)
@@ -81,21 +81,21 @@ static struct mismatch find_refused(struct checker *checker, const struct step *
     const struct context *context = context_of_work(step);
     enum trace_op op = step_op(step);
 
-    if (op == TRACE_OP_EVENT_RECORD && step->event && is_foreign(&step->event->life, context))
-        return (struct mismatch){"an event", &step->event->life, context, NULL};
+    if (op == TRACE_OP_EVENT_RECORD && step->event && is_foreign(&step->event->lifetime, context))
+        return (struct mismatch){"an event", &step->event->lifetime, context, NULL};
     if (op == TRACE_OP_EVENT_ELAPSED && step->event) {
         const struct event *start = find_event(checker->model, step->call->handles.object);
 
-        if (start && is_foreign(&start->life, step->event->life.context))
-            return (struct mismatch){"an event", &start->life, step->event->life.context, NULL};
+        if (start && is_foreign(&start->lifetime, step->event->lifetime.context))
+            return (struct mismatch){"an event", &start->lifetime, step->event->lifetime.context, NULL};
     }
-    if (step->stream && is_foreign(&step->stream->life, step->context))
-        return (struct mismatch){"a stream", &step->stream->life, step->context, NULL};
+    if (step->stream && is_foreign(&step->stream->lifetime, step->context))
+        return (struct mismatch){"a stream", &step->stream->lifetime, step->context, NULL};
     for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(step->call); operand++) {
         const struct region *region = regions_at(&checker->model->regions, step->call->copy.address[operand]);
 
         if ((op == TRACE_OP_COPY || op == TRACE_OP_MEMSET) && is_foreign_memory(region, context))
-            return (struct mismatch){"memory", &region->life, context, region};
+            return (struct mismatch){"memory", &region->lifetime, context, region};
     }
     return (struct mismatch){0};
 }
@@ -109,11 +109,12 @@ bool check_failed_on_other_device(struct checker *checker, const struct step *st
         return false;
 
     struct mismatch mismatch = find_refused(checker, step);
-    struct finding *finding = mismatch.life ? report_mismatch(checker, step, mismatch, SEVERITY_ERROR) : NULL;
+    struct finding *finding =
+        mismatch.lifetime ? report_mismatch(checker, step, mismatch, SEVERITY_ERROR) : NULL;
     if (finding)
         finding->why = g_strdup_printf("CUDA does not allow that: %s failed with %s",
                                        call_name(checker, &step->site), step_result_name(checker, step));
-    return mismatch.life;
+    return mismatch.lifetime;
 }
 
 static void note_mismatch(struct checker *checker, const struct step *step, struct mismatch mismatch)
@@ -153,10 +154,10 @@ static void check_memory(struct checker *checker, const struct step *step, struc
 
     for (unsigned i = 0; i < operation->touch_count && !is_between_devices; i++) {
         const struct region *region = operation->touches[i].region;
-        struct mismatch mismatch = {"memory", &region->life, context, region};
+        struct mismatch mismatch = {"memory", &region->lifetime, context, region};
 
         if (!is_foreign_memory(region, context) ||
-            g_hash_table_contains(context->peers, region->life.context))
+            g_hash_table_contains(context->peers, region->lifetime.context))
             continue;
         if (operation_kind(operation) == TRACE_OP_LAUNCH && crosses_devices(mismatch))
             check_kernel_reach(checker, step, operation, mismatch);
@@ -165,51 +166,51 @@ static void check_memory(struct checker *checker, const struct step *step, struc
     }
 }
 
-static bool was_made_by_choice(const struct life *life, const struct step *step)
+static bool was_made_by_choice(const struct lifetime *lifetime, const struct step *step)
 {
-    return life->maker_chose_device && life->context && life->made.thread != step->site.thread &&
-           fate_of(life) == ALIVE;
+    return lifetime->maker_chose_device && lifetime->context && lifetime->made.thread != step->site.thread &&
+           state_of(lifetime) == ALIVE;
 }
 
-static void report_default_device(struct checker *checker, const struct step *step, const struct life *life,
-                                  const struct region *region)
+static void report_default_device(struct checker *checker, const struct step *step,
+                                  const struct lifetime *lifetime, const struct region *region)
 {
     bool several = checker->device_count > 1;
     struct finding *finding =
         findings_add(&checker->findings,
                      (struct occurrence){RULE_DEFAULT_DEVICE, several ? SEVERITY_WARNING : SEVERITY_NOTE,
-                                         &step->site, &life->made, CAUSE_THREAD, step->site.thread});
+                                         &step->site, &lifetime->made, CAUSE_THREAD, step->site.thread});
 
     if (!finding)
         return;
     finding->message = g_strdup_printf(
         "thread %u never chose a device, and uses %s that thread %u made on device %d", step->site.thread,
-        region ? "memory" : "a stream", life->made.thread, life->context->device);
+        region ? "memory" : "a stream", lifetime->made.thread, lifetime->context->device);
     finding->why = g_strdup_printf("the current device is per thread, and a new thread starts on device 0%s",
                                    several ? "; that is right only while the other thread chooses device 0"
                                            : "; with one GPU that is right by luck");
     finding->fix =
         g_strdup_printf("call cudaSetDevice at the start of thread %u, with the device that thread %u chose",
-                        step->site.thread, life->made.thread);
+                        step->site.thread, lifetime->made.thread);
     finding->remedy = (struct remedy){REMEDY_THREAD_START, {"cudaSetDevice"}};
     finding_add_site(finding, "use", &step->site, NULL, context_place(step->context));
-    finding_add_site(finding, "made", &life->made, NULL, context_place(life->context));
+    finding_add_site(finding, "made", &lifetime->made, NULL, context_place(lifetime->context));
     finding_set_memory(finding, region);
 }
 
 static void check_default_device(struct checker *checker, const struct step *step,
                                  struct operation *operation)
 {
-    if (was_made_by_choice(&step->stream->life, step)) {
-        report_default_device(checker, step, &step->stream->life, NULL);
+    if (was_made_by_choice(&step->stream->lifetime, step)) {
+        report_default_device(checker, step, &step->stream->lifetime, NULL);
         return;
     }
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
 
-        if (region->kind == TRACE_MEMORY_DEVICE && was_made_by_choice(&region->life, step) &&
+        if (region->kind == TRACE_MEMORY_DEVICE && was_made_by_choice(&region->lifetime, step) &&
             (checker->device_count < 2 || access_to(checker, operation, region))) {
-            report_default_device(checker, step, &region->life, region);
+            report_default_device(checker, step, &region->lifetime, region);
             return;
         }
     }
@@ -217,8 +218,9 @@ static void check_default_device(struct checker *checker, const struct step *ste
 
 void check_devices(struct checker *checker, const struct step *step, struct operation *operation)
 {
-    if (is_foreign(&step->stream->life, step->context))
-        note_mismatch(checker, step, (struct mismatch){"a stream", &step->stream->life, step->context, NULL});
+    if (is_foreign(&step->stream->lifetime, step->context))
+        note_mismatch(checker, step,
+                      (struct mismatch){"a stream", &step->stream->lifetime, step->context, NULL});
     check_memory(checker, step, operation);
     if (step_has(step, TRACE_CALL_DEFAULT_DEVICE))
         check_default_device(checker, step, operation);

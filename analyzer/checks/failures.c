@@ -79,7 +79,7 @@ static void report_failure(struct checker *checker, const struct step *step, enu
 static bool runtime_recovered(const struct step *step)
 {
     bool is_beyond_repair = step->call->head.result == CUDA_ERROR_CONTEXT_IS_DESTROYED && step->context &&
-                            !step->context->is_primary && step->context->life.fate != ALIVE;
+                            !step->context->is_primary && step->context->lifetime.state != ALIVE;
 
     return step_has(step, TRACE_CALL_HANDLED) && (step->site.runtime_api || !is_beyond_repair);
 }

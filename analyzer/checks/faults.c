@@ -248,7 +248,7 @@ bool check_fault(struct checker *checker, const struct step *step)
         .site = step->site,
         .exit = call_exit(step->call),
         .name = step_result_name(checker, step),
-        .context = root_of(step->stream ? step->stream->life.context : step->context),
+        .context = root_of(step->stream ? step->stream->lifetime.context : step->context),
         .place = step->stream ? stream_place(&step->stream->label) : context_place(step->context),
     };
     if (step_op(step) == TRACE_OP_LAUNCH)

@@ -74,7 +74,7 @@ void doubt_for_hold(struct checker *checker, struct finding *finding, const stru
     if (hold->outcome != HOLD_MAY_WAIT)
         return;
     finding_add_site(finding, "holds", &hold->cause, NULL, NULL);
-    finding_doubt(
+    finding_downgrade(
         finding,
         "one of the two is queued behind %s; unless that waits until the other is done, the race is real",
         hold->cause.kernel ? "a kernel that waits for a flag in memory" : "a host function");

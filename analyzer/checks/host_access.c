@@ -2,9 +2,9 @@
 #include "analyzer/checks/handover.h"
 #include "analyzer/checks/host_flags.h"
 #include "analyzer/findings/messages.h"
+#include "analyzer/model/memory/access_history.h"
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/order/host_functions.h"
-#include "analyzer/model/order/pending.h"
 #include "trace/exact.h"
 
 #include <cuda.h>
@@ -116,16 +116,16 @@ static void add_doubt(struct checker *checker, struct finding *finding, const st
     const struct operation *operation = host->rival->operation;
 
     if (host->rival->access.certainty != CERTAIN)
-        finding_doubt(finding,
-                      "the kernel was given a pointer to this byte, but what it touches is not known; "
-                      "if it touches this byte, the race is real");
+        finding_downgrade(finding,
+                          "the kernel was given a pointer to this byte, but what it touches is not known; "
+                          "if it touches this byte, the race is real");
     else if (operation->code_is_unread)
-        finding_doubt(finding,
-                      "the kernel's code could not be read; unless it signals the CPU through a flag "
-                      "in memory, the race is real");
+        finding_downgrade(finding,
+                          "the kernel's code could not be read; unless it signals the CPU through a flag "
+                          "in memory, the race is real");
     else if (spans_unmodelled_call(checker, operation))
-        finding_doubt(finding, "%s was called before, and cudatrace does not know what it orders",
-                      call_name(checker, &checker->model->unmodelled.site));
+        finding_downgrade(finding, "%s was called before, and cudatrace does not know what it orders",
+                          call_name(checker, &checker->model->unmodelled.site));
     else
         doubt_for_poll(checker, finding, watched_flag_after(checker, mark_of(operation)));
 }

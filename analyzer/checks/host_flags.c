@@ -164,7 +164,7 @@ const struct site *watched_flag_after(struct checker *checker, struct operation_
 void doubt_for_poll(struct checker *checker, struct finding *finding, const struct site *writer)
 {
     finding_add_site(finding, "flag", writer, NULL, NULL);
-    finding_doubt(
+    finding_downgrade(
         finding,
         "the host may have polled the memory that %s writes, and so have known that the earlier work "
         "was done; if it did not, the race is real%s",

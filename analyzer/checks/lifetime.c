@@ -2,18 +2,18 @@
 #include "analyzer/checks/faults.h"
 #include "analyzer/checks/host_flags.h"
 #include "analyzer/findings/messages.h"
+#include "analyzer/model/memory/access_history.h"
 #include "analyzer/model/memory/accesses.h"
-#include "analyzer/model/order/pending.h"
 
 struct stale {
     const char *noun;
-    const struct life *life;
+    const struct lifetime *lifetime;
     const struct region *region; /* if it is memory */
 };
 
 static enum rule_id rule_for(struct stale stale, bool frees_it)
 {
-    if (fate_of(stale.life) == RESET)
+    if (state_of(stale.lifetime) == RESET)
         return RULE_USE_AFTER_RESET;
     if (!stale.region)
         return RULE_USE_AFTER_DESTROY;
@@ -38,7 +38,7 @@ static const char *fix_for(enum rule_id rule)
 static struct finding *begin_stale(struct checker *checker, const struct site *site, struct stale stale,
                                    enum severity severity, bool frees_it)
 {
-    const struct site *end = end_of(stale.life);
+    const struct site *end = end_of(stale.lifetime);
     enum rule_id rule = rule_for(stale, frees_it);
     bool by_region = stale.region && rule != RULE_USE_AFTER_RESET;
     struct finding *finding =
@@ -62,10 +62,10 @@ static struct finding *begin_stale(struct checker *checker, const struct site *s
 
 static void finish_stale(struct finding *finding, struct stale stale)
 {
-    finding_add_site(finding, stale.region && fate_of(stale.life) != RESET ? "freed" : "ended",
-                     end_of(stale.life), NULL, NULL);
+    finding_add_site(finding, stale.region && state_of(stale.lifetime) != RESET ? "freed" : "ended",
+                     end_of(stale.lifetime), NULL, NULL);
     if (!stale.region)
-        finding_add_site(finding, "made", &stale.life->made, NULL, NULL);
+        finding_add_site(finding, "made", &stale.lifetime->made, NULL, NULL);
 }
 
 /* A call that succeeds may have met a new object, made by a call that the recorder cannot see. */
@@ -93,16 +93,16 @@ static bool report_stale(struct checker *checker, const struct step *step, struc
 
 static bool check_handles(struct checker *checker, const struct step *step)
 {
-    if (step->stream && step->stream->label.number && fate_of(&step->stream->life) != ALIVE)
-        return report_stale(checker, step, (struct stale){"a stream", &step->stream->life, NULL});
-    if (step->event && fate_of(&step->event->life) != ALIVE)
-        return report_stale(checker, step, (struct stale){"an event", &step->event->life, NULL});
+    if (step->stream && step->stream->label.number && state_of(&step->stream->lifetime) != ALIVE)
+        return report_stale(checker, step, (struct stale){"a stream", &step->stream->lifetime, NULL});
+    if (step->event && state_of(&step->event->lifetime) != ALIVE)
+        return report_stale(checker, step, (struct stale){"an event", &step->event->lifetime, NULL});
     return false;
 }
 
 static struct stale stale_memory(const struct region *region)
 {
-    return (struct stale){"memory", &region->life, region};
+    return (struct stale){"memory", &region->lifetime, region};
 }
 
 /* Host addresses are reused by malloc and mmap, unseen, so there only a failure counts. */
@@ -185,8 +185,9 @@ bool check_lifetimes(struct checker *checker, const struct step *step)
         (op == TRACE_OP_FREE && check_free(checker, step)))
         return true;
     if (step->call->head.result && step->context && !step->context->is_primary &&
-        step->context->life.fate != ALIVE)
-        return report_stale(checker, step, (struct stale){"a current context", &step->context->life, NULL});
+        step->context->lifetime.state != ALIVE)
+        return report_stale(checker, step,
+                            (struct stale){"a current context", &step->context->lifetime, NULL});
     return false;
 }
 
@@ -196,7 +197,7 @@ void check_launch_lifetimes(struct checker *checker, struct operation *operation
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
         const struct placed_access *use =
-            fate_of(&region->life) == ALIVE ? NULL : access_to(checker, operation, region);
+            state_of(&region->lifetime) == ALIVE ? NULL : access_to(checker, operation, region);
 
         if (!use)
             continue;

@@ -6,33 +6,33 @@
 /* Not an error yet: setting a context after this failure, and trying again, is a common idiom. */
 struct contextless_call {
     struct site site;
-    struct life object; /* what the call was given, or else a context that it could have used */
+    struct lifetime object; /* what the call was given, or else a context that it could have used */
 };
 
-static struct life object_of(struct checker *checker, const struct step *step)
+static struct lifetime object_of(struct checker *checker, const struct step *step)
 {
     const struct model *model = checker->model;
     enum trace_op op = step_op(step);
     const struct region *region = NULL;
 
     if (step->event)
-        return step->event->life;
+        return step->event->lifetime;
     if (step->stream)
-        return step->stream->life;
+        return step->stream->lifetime;
     for (int operand = TRACE_TARGET; operand <= TRACE_SOURCE && !region; operand++)
         if (op == TRACE_OP_COPY || op == TRACE_OP_MEMSET)
             region = regions_at(&checker->model->regions, step->call->copy.address[operand]);
     if (op == TRACE_OP_FREE)
         region = regions_at(&checker->model->regions, step->call->memory.address);
     if (region)
-        return region->life;
+        return region->lifetime;
     for (unsigned i = model->all_contexts->len; i--;) {
         struct context *context = model->all_contexts->pdata[i];
 
-        if (context->life.fate == ALIVE)
-            return (struct life){.context = context, .made = context->life.made};
+        if (context->lifetime.state == ALIVE)
+            return (struct lifetime){.context = context, .made = context->lifetime.made};
     }
-    return (struct life){0};
+    return (struct lifetime){0};
 }
 
 bool check_missing_context(struct checker *checker, const struct step *step)

@@ -24,9 +24,9 @@ static void count_pinned(struct regions *regions, uint64_t start, uint64_t end, 
             continue;
         if (region_is_alive(region)) {
             copy->pinned_bytes += MIN(end, region->end) - MAX(start, region->start);
-            copy->pinned = region->life.made;
+            copy->pinned = region->lifetime.made;
         } else if (region->kind == TRACE_MEMORY_REGISTERED) {
-            copy->unpinned = *end_of(&region->life);
+            copy->unpinned = *end_of(&region->lifetime);
         }
     }
 }
@@ -149,8 +149,8 @@ void settle_pageable_copies(struct checker *checker, const struct step *step)
     enum trace_op op = step_op(step);
     void *thread = GUINT_TO_POINTER(step->site.thread);
     struct unsettled_copy *copy = g_hash_table_lookup(checker->unsettled_copies, thread);
-    bool moves_on = op == TRACE_OP_LAUNCH || op == TRACE_OP_COPY || op == TRACE_OP_MEMSET ||
-                    op == TRACE_OP_FREE || op == TRACE_OP_GRAPH_LAUNCH || op == TRACE_OP_THREAD_EXIT;
+    bool moves_on = op_is(op, OP_QUEUES_WORK) || op == TRACE_OP_FREE || op == TRACE_OP_GRAPH_LAUNCH ||
+                    op == TRACE_OP_THREAD_EXIT;
     if (copy && (moves_on || !is_unfinished(copy->mark))) {
         report(thread, copy, checker);
         g_hash_table_remove(checker->unsettled_copies, thread);

@@ -168,13 +168,13 @@ static char *message_for(const struct placed_access *earlier, const struct place
 static void add_doubt(struct checker *checker, struct finding *finding, const struct conflict *conflict)
 {
     if (!overlap_is_proven(conflict->earlier, conflict->later))
-        finding_doubt(
+        finding_downgrade(
             finding,
             "which bytes the kernel touches is not known, only the pointer that it was given; if it "
             "touches those that the other does, the race is real%s",
             exact_mode_advice(checker));
     else if (spans_unmodelled_call(checker, conflict->earlier->operation))
-        finding_doubt(
+        finding_downgrade(
             finding,
             "%s was called before, and cudatrace does not know what it orders; if it is not meant to "
             "order these two, the race is real",
@@ -406,5 +406,5 @@ void check_unrecorded_event(struct checker *checker, const struct step *step)
     finding->fix =
         g_strdup_printf("call %s after the work to wait for, and before this call", finding->remedy.steps[0]);
     finding_add_step(finding, "wait", step);
-    finding_add_site(finding, "made", &step->event->life.made, NULL, NULL);
+    finding_add_site(finding, "made", &step->event->lifetime.made, NULL, NULL);
 }

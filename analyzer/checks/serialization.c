@@ -18,7 +18,7 @@ void check_overlap_of_call(struct checker *checker, const struct step *step)
     struct overlap_state *state = &checker->overlap;
     enum trace_op op = step_op(step);
 
-    if (op == TRACE_OP_STREAM_SYNC || op == TRACE_OP_EVENT_SYNC || op == TRACE_OP_CONTEXT_SYNC)
+    if (op_is(op, OP_SYNCHRONIZES))
         state->barrier.site.thread = 0;
     else if (op == TRACE_OP_FREE && !step->stream && step->call->memory.address && is_running(state->last))
         raise_barrier(state, RULE_HIDDEN_WAIT, step->site);

@@ -13,12 +13,12 @@ enum {
 };
 
 struct job {
-    struct crew *crew;
+    struct pool *pool;
     GString *messages;
     bool had_turn, is_done;
 };
 
-struct crew {
+struct pool {
     void (*work)(struct job *job, unsigned number, void *data);
     void *data;
     struct job *jobs;
@@ -58,57 +58,57 @@ unsigned default_thread_count(void)
 
 void job_begin_turn(struct job *job)
 {
-    struct crew *crew = job->crew;
+    struct pool *pool = job->pool;
 
-    pthread_mutex_lock(&crew->lock);
-    while (&crew->jobs[crew->turn] != job)
-        pthread_cond_wait(&crew->turn_moved, &crew->lock);
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    while (&pool->jobs[pool->turn] != job)
+        pthread_cond_wait(&pool->turn_moved, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void job_end_turn(struct job *job)
 {
-    struct crew *crew = job->crew;
+    struct pool *pool = job->pool;
 
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
     job->had_turn = true;
-    while (crew->turn < crew->count && crew->jobs[crew->turn].had_turn)
-        crew->turn++;
-    pthread_cond_broadcast(&crew->turn_moved);
-    pthread_mutex_unlock(&crew->lock);
+    while (pool->turn < pool->count && pool->jobs[pool->turn].had_turn)
+        pool->turn++;
+    pthread_cond_broadcast(&pool->turn_moved);
+    pthread_mutex_unlock(&pool->lock);
 }
 
-static struct job *take_job(struct crew *crew)
+static struct job *take_job(struct pool *pool)
 {
-    pthread_mutex_lock(&crew->lock);
-    struct job *job = crew->next_to_start < crew->count ? &crew->jobs[crew->next_to_start++] : NULL;
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
+    struct job *job = pool->next_to_start < pool->count ? &pool->jobs[pool->next_to_start++] : NULL;
+    pthread_mutex_unlock(&pool->lock);
     return job;
 }
 
 static void finish_job(struct job *job)
 {
-    struct crew *crew = job->crew;
+    struct pool *pool = job->pool;
 
     job_end_turn(job); /* in case it took none */
-    pthread_mutex_lock(&crew->lock);
+    pthread_mutex_lock(&pool->lock);
     job->is_done = true;
-    while (crew->next_to_speak < crew->count && crew->jobs[crew->next_to_speak].is_done) {
-        g_autoptr(GString) messages = crew->jobs[crew->next_to_speak++].messages;
+    while (pool->next_to_speak < pool->count && pool->jobs[pool->next_to_speak].is_done) {
+        g_autoptr(GString) messages = pool->jobs[pool->next_to_speak++].messages;
 
         progress_print(messages->str);
     }
-    pthread_mutex_unlock(&crew->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 static void *do_jobs(void *data)
 {
-    struct crew *crew = data;
+    struct pool *pool = data;
 
-    for (struct job *job; (job = take_job(crew));) {
+    for (struct job *job; (job = take_job(pool));) {
         job->messages = g_string_new(NULL);
         hold_messages(job->messages);
-        crew->work(job, job - crew->jobs, crew->data);
+        pool->work(job, job - pool->jobs, pool->data);
         hold_messages(NULL);
         finish_job(job);
     }
@@ -121,16 +121,16 @@ void run_jobs(unsigned count, unsigned thread_count,
 {
     g_autofree struct job *jobs = g_new(struct job, count);
     pthread_t *others = g_new(pthread_t, MIN(count, thread_count));
-    struct crew crew = {
+    struct pool pool = {
         work, data, jobs, count, .lock = PTHREAD_MUTEX_INITIALIZER, .turn_moved = PTHREAD_COND_INITIALIZER};
     unsigned started = 0;
 
     for (unsigned i = 0; i < count; i++)
-        jobs[i] = (struct job){.crew = &crew};
+        jobs[i] = (struct job){.pool = &pool};
     while (started + 1 < MIN(count, thread_count) &&
-           pthread_create(&others[started], NULL, do_jobs, &crew) == 0)
+           pthread_create(&others[started], NULL, do_jobs, &pool) == 0)
         started++;
-    do_jobs(&crew);
+    do_jobs(&pool);
     while (started)
         pthread_join(others[--started], NULL);
     g_free(others);

@@ -75,8 +75,5 @@ bool on_one_stream(const struct sighting *a, const struct sighting *b)
 
 bool is_program_call(enum trace_op op)
 {
-    return op != TRACE_OP_THREAD_EXIT && op != TRACE_OP_HOST_FUNCTION_START &&
-           op != TRACE_OP_HOST_FUNCTION_END && op != TRACE_OP_NODE_MADE && op != TRACE_OP_GRAPH_NODE &&
-           op != TRACE_OP_GRAPH_EDGES && op != TRACE_OP_MEASURED && op != TRACE_OP_HOST_ACCESS &&
-           op != TRACE_OP_HOST_ORDER;
+    return !op_is(op, OP_RECORDERS_OWN | OP_DESCRIBES_GRAPH);
 }

@@ -1,6 +1,7 @@
 #include "analyzer/diagram/collect.h"
 
 #include "analyzer/diagram/layout.h"
+#include "analyzer/model/model.h"
 #include "analyzer/model/objects/graphs.h"
 #include "analyzer/read/call.h"
 
@@ -58,7 +59,7 @@ static void note_event(struct collector *collector, const struct step *step, str
     if (op == TRACE_OP_EVENT_RECORD)
         g_hash_table_insert(collector->records, handle, sighting_ref(sighting));
     else if ((op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_EVENT_SYNC || op == TRACE_OP_EVENT_QUERY) &&
-             record && step->event && fate_of(&step->event->life) == ALIVE &&
+             record && step->event && state_of(&step->event->lifetime) == ALIVE &&
              site_rank(&record->site) == site_rank(&step->event->recorded.site))
         sighting->record = sighting_ref(record);
 }
@@ -72,7 +73,8 @@ static struct sighting *begin_sighting(struct collector *collector, const struct
     sighting->result = call->head.result;
     sighting->is_captured = step_has(step, TRACE_CALL_CAPTURED);
     if (step->event)
-        sighting->event = step->event->life.made.stamp ? step->event->life.made.stamp : ~call->handles.event;
+        sighting->event =
+            step->event->lifetime.made.stamp ? step->event->lifetime.made.stamp : ~call->handles.event;
     g_hash_table_insert(collector->latest, GUINT_TO_POINTER(step->site.thread), sighting);
     if (!call_succeeded(call) || sighting->is_captured)
         return sighting;
@@ -107,7 +109,7 @@ static void on_entered(void *data, const struct step *step)
     struct collector *collector = data;
     struct sighting *sighting = collector->current;
 
-    if (sighting && op_takes_turn(sighting->op) && step->stream) {
+    if (sighting && op_is(sighting->op, OP_TAKES_TURN) && step->stream) {
         sighting->is_queued = true;
         sighting->stream = step->stream->label;
         sighting->follows = stretches_of(&step->stream->clock, 0);

@@ -88,12 +88,7 @@ void casts_free(struct casts *casts)
 
 static bool is_ordering(const struct sighting *sighting)
 {
-    enum trace_op op = sighting->op;
-
-    return sighting->awaits || sighting->usually_awaits || op == TRACE_OP_UNMODELLED ||
-           (op >= TRACE_OP_CONTEXT_SYNC && op <= TRACE_OP_CONTEXT_WAIT) ||
-           (op >= TRACE_OP_STREAM_SYNC && op <= TRACE_OP_STREAM_WAIT) ||
-           (op >= TRACE_OP_EVENT_RECORD && op <= TRACE_OP_EVENT_QUERY);
+    return sighting->awaits || sighting->usually_awaits || op_is(sighting->op, OP_ORDERS);
 }
 
 /* The runtime's choice of a device is recorded once more as the driver's choice of a context. */

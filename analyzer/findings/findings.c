@@ -129,7 +129,7 @@ void findings_add_draft(struct findings *findings, struct occurrence occurrence,
     finding_free(draft);
 }
 
-void finding_doubt(struct finding *finding, const char *format, ...)
+void finding_downgrade(struct finding *finding, const char *format, ...)
 {
     g_autofree char *why = finding->why;
     va_list arguments;

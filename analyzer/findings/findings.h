@@ -45,7 +45,7 @@ void findings_add_draft(struct findings *findings, struct occurrence occurrence,
 void finding_free(void *finding);
 
 /* Makes it a warning at most, and says what is unknown. */
-void G_GNUC_PRINTF(2, 3) finding_doubt(struct finding *finding, const char *format, ...);
+void G_GNUC_PRINTF(2, 3) finding_downgrade(struct finding *finding, const char *format, ...);
 
 /* Of struct finding_site, whose strings it owns. */
 GArray *finding_sites_new(void);

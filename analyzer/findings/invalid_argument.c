@@ -134,15 +134,14 @@ static struct reason handle_reason(const struct step *step)
     const struct trace_handles *handles = &step->call->handles;
     enum trace_op op = step_op(step);
 
-    if (step->call->head.result != CUDA_ERROR_INVALID_HANDLE || op <= TRACE_OP_THREAD_EXIT)
+    if (step->call->head.result != CUDA_ERROR_INVALID_HANDLE || op_payload(op) == PAYLOAD_NONE)
         return (struct reason){0};
     if (op == TRACE_OP_STREAM_DESTROY && handles->stream <= TRACE_STREAM_PER_THREAD)
         return BECAUSE("destroy only streams that you created", "the default stream cannot be destroyed");
     if (step_has(step, TRACE_CALL_ASYNC) && handles->stream > TRACE_STREAM_PER_THREAD && !step->stream)
         return BECAUSE("create the stream first", "the stream, 0x%" PRIx64 ", was never created",
                        handles->stream);
-    if (op >= TRACE_OP_STREAM_WAIT && op <= TRACE_OP_EVENT_ELAPSED && op != TRACE_OP_EVENT_CREATE &&
-        !step->event)
+    if (op_is(op, OP_USES_EVENT) && !step->event)
         return BECAUSE("create the event first", "the event, 0x%" PRIx64 ", was never created",
                        handles->event);
     return (struct reason){0};

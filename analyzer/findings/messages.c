@@ -157,7 +157,7 @@ void finding_set_memory(struct finding *finding, const struct region *region)
     else
         finding->memory =
             g_strdup_printf("%s %s", size, kinds[region->kind] ? kinds[region->kind] : "of device memory");
-    finding->allocation = region->life.made;
+    finding->allocation = region->lifetime.made;
 }
 
 bool may_be_leftover(const struct checker *checker, const struct placed_access *placed)

@@ -86,7 +86,7 @@ static void split_part(GQueue *parts, GList *link, const struct walk *walk)
     }
 }
 
-static void explore(struct walker *walker, struct ledger *ledger, const struct box *launch)
+static void explore(struct walker *walker, struct access_set *ledger, const struct box *launch)
 {
     struct part everything = {.box = *launch};
     GQueue parts = G_QUEUE_INIT;
@@ -103,7 +103,7 @@ static void explore(struct walker *walker, struct ledger *ledger, const struct b
         steps += walk.steps;
 
         bool is_final = walk.finished && (!ledger->run.coverage || !walk.wanted_split.knowledge);
-        ledger_end_walk(ledger, is_final);
+        access_set_end_walk(ledger, is_final);
         if (!is_final)
             split_part(&parts, link, &walk);
         g_free(link->data);
@@ -113,7 +113,7 @@ static void explore(struct walker *walker, struct ledger *ledger, const struct b
     /* One coarse walk gives the direction of whatever the remaining threads do. */
     if (parts.length) {
         walker_walk(walker, launch, &(struct walk){.patience = LEAST_PATIENCE});
-        ledger_end_walk(ledger, true);
+        access_set_end_walk(ledger, true);
     }
     g_queue_clear_full(&parts, g_free);
 }
@@ -134,19 +134,19 @@ struct footprint *program_footprint(struct program *program, const struct trace_
                                   .architecture = program->architecture,
                                   .base = program->parameter_base};
     struct box box = box_of_launch(launch->block, launch->grid);
-    struct ledger ledger;
+    struct access_set ledger;
 
     arguments_init(&constants, kernel);
-    ledger_init(&ledger, &constants, program->graph->count);
+    access_set_init(&ledger, &constants, program->graph->count);
 
     struct walker *walker = walker_new(program->graph, &program->layout, &constants, &ledger);
     if (has_threads(launch))
         explore(walker, &ledger, &box);
     walker_free(walker);
 
-    struct footprint *footprint = ledger_footprint(&ledger);
+    struct footprint *footprint = access_set_footprint(&ledger);
     footprint->flags |= program->calls_out ? FOOTPRINT_CALLS : 0;
-    ledger_clear(&ledger);
+    access_set_clear(&ledger);
     arguments_clear(&constants);
     return footprint;
 }

@@ -42,6 +42,12 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
     return model;
 }
 
+/* A graph's changes come with a description that lasts only while the call is the current one. */
+static bool acts_on_return(enum trace_op op)
+{
+    return op_is(op, OP_CREATES) || (op_is(op, OP_CHANGES) && op_object(op) != OBJECT_GRAPH);
+}
+
 static void finish_call(struct model *model, struct exit *exit)
 {
     if (model->observer.completion)
@@ -50,7 +56,7 @@ static void finish_call(struct model *model, struct exit *exit)
         model->observer.usual_completion(model->observer.data, &exit->call, &exit->wait.usual);
     finish_wait(model, &exit->wait, site_of(&exit->call));
     tell_of_progress(model);
-    if (!makes_objects(exit->call.head.record.op))
+    if (!acts_on_return(exit->call.head.record.op))
         return;
 
     struct step step;
@@ -80,7 +86,7 @@ void model_free(struct model *model)
         clock_clear(&exit->wait.usual);
     }
     pending_clear(model);
-    spares_clear(&model->spares);
+    freelist_clear(&model->freelist);
     graphs_free(model->graphs);
     signals_clear(model);
     handles_clear(model);
@@ -98,7 +104,7 @@ void model_free(struct model *model)
 
 static void schedule_exit(struct model *model, const struct step *step, const struct wait *wait)
 {
-    if (wait_is_empty(wait) && !makes_objects(step_op(step)))
+    if (wait_is_empty(wait) && !acts_on_return(step_op(step)))
         return;
 
     struct exit exit = {*step->call, *wait};

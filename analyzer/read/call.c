@@ -8,20 +8,6 @@
 /* Leaves room for the span, and for arithmetic on stamps. */
 #define STAMP_MAX (UINT64_MAX / 4)
 
-static const uint8_t payloads[TRACE_OP_COUNT] = {
-    [TRACE_OP_SET_DEVICE... TRACE_OP_MODULE_UNLOAD] = PAYLOAD_HANDLES,
-    [TRACE_OP_ALLOCATE... TRACE_OP_SYNC_MEMOPS] = PAYLOAD_MEMORY,
-    [TRACE_OP_COPY... TRACE_OP_MEMSET] = PAYLOAD_COPY,
-    [TRACE_OP_LAUNCH] = PAYLOAD_LAUNCH,
-    [TRACE_OP_GREEN_CREATE... TRACE_OP_GRAPH_DESTROY] = PAYLOAD_HANDLES,
-    [TRACE_OP_MAP... TRACE_OP_WRITE_VALUE] = PAYLOAD_MEMORY,
-    [TRACE_OP_GRAPH_NODE... TRACE_OP_GRAPH_EDGES] = PAYLOAD_GRAPH_PART,
-    [TRACE_OP_MEASURED] = PAYLOAD_MEASURED,
-    [TRACE_OP_HOST_ACCESS] = PAYLOAD_MEMORY,
-    [TRACE_OP_HOST_ORDER] = PAYLOAD_HANDLES,
-    [TRACE_OP_HOST_FUNCTION_END] = PAYLOAD_HANDLES,
-};
-
 static const size_t payload_sizes[] = {
     [PAYLOAD_HANDLES] = sizeof(struct trace_handles),
     [PAYLOAD_MEMORY] = sizeof(struct trace_memory),
@@ -30,11 +16,6 @@ static const size_t payload_sizes[] = {
     [PAYLOAD_GRAPH_PART] = sizeof(struct trace_graph_part),
     [PAYLOAD_MEASURED] = sizeof(struct trace_measured),
 };
-
-enum payload op_payload(enum trace_op op)
-{
-    return op < TRACE_OP_COUNT ? payloads[op] : PAYLOAD_NONE;
-}
 
 size_t payload_size(enum trace_op op)
 {
@@ -105,7 +86,7 @@ void call_decode(const struct trace_record *record, struct call *call)
     call->record = record;
     call->names = (struct call_names){0};
     memcpy((unsigned char *)call + offsetof(struct call, handles), head + 1, stored);
-    if (record->op >= TRACE_OP_COUNT || record->op == TRACE_OP_PATCHED_LAUNCH)
+    if (!op_is_known(record->op) || record->op == TRACE_OP_PATCHED_LAUNCH)
         call->head.record.op = TRACE_OP_UNMODELLED;
     if (payload == PAYLOAD_COPY)
         fill_out_copy(&call->copy, stored);

@@ -4,27 +4,13 @@
 
 #include "analyzer/read/trace.h"
 
-enum payload {
-    PAYLOAD_NONE,
-    PAYLOAD_HANDLES,
-    PAYLOAD_MEMORY,
-    PAYLOAD_COPY,
-    PAYLOAD_LAUNCH,
-    PAYLOAD_GRAPH_PART,
-    PAYLOAD_MEASURED,
-};
-
-/* Which member of struct call an operation fills. */
-enum payload op_payload(enum trace_op op);
-
 size_t payload_size(enum trace_op op);
 
-/* It has a place in its stream, but is no kernel, copy, memset or allocation. */
-static inline bool op_takes_turn(enum trace_op op)
+static inline bool call_uses_stream(const struct call *call)
 {
-    return op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_GRAPH_LAUNCH ||
-           (op >= TRACE_OP_STREAM_PASS && op <= TRACE_OP_HOST_FUNCTION) || op == TRACE_OP_WAIT_VALUE ||
-           op == TRACE_OP_WRITE_VALUE;
+    enum trace_op op = call->head.record.op;
+
+    return op_is(op, OP_QUEUES_WORK) || (op_is(op, OP_USES_STREAM) && call->head.flags & TRACE_CALL_ASYNC);
 }
 
 /* `record` is a whole TRACE_CALL record. */

@@ -247,12 +247,12 @@ static struct stack *resolve_stack(struct symbols *symbols, uint32_t id)
             g_array_append_val(origins, recorded[i]);
     }
 
-    size_t leading = plumbing_count_leading(frames);
-    stack->runtime_call = intern(symbols, plumbing_runtime_call(frames, leading));
+    size_t leading = count_leading_to_trim(frames);
+    stack->runtime_call = intern(symbols, trimmed_runtime_call(frames, leading));
     stack->frames = frames;
 
     /* Where plumbing is all there is, as on the driver's own threads, it is better than nothing. */
-    size_t end = frames->len - plumbing_count_trailing(frames);
+    size_t end = frames->len - count_trailing_to_trim(frames);
     bool has_caller = leading < end;
     if (has_caller)
         g_array_remove_range(g_array_set_size(frames, end), 0, leading);

@@ -93,7 +93,7 @@ static bool may_be_inside_runtime(const GArray *stack, size_t index)
            (!frame->file && (is_in_system_runtime(caller) || g_strcmp0(frame->module, caller->module) == 0));
 }
 
-size_t plumbing_count_leading(const GArray *stack)
+size_t count_leading_to_trim(const GArray *stack)
 {
     g_autofree char *kernel = NULL;
     bool left_runtime = false;
@@ -121,7 +121,7 @@ static bool is_start_up(const struct frame *frame)
            (frame->function && g_strv_contains(start_up_functions, frame->function));
 }
 
-size_t plumbing_count_trailing(const GArray *stack)
+size_t count_trailing_to_trim(const GArray *stack)
 {
     size_t kept = stack->len;
 
@@ -133,7 +133,7 @@ size_t plumbing_count_trailing(const GArray *stack)
     return stack->len - kept;
 }
 
-char *plumbing_runtime_call(const GArray *stack, size_t count)
+char *trimmed_runtime_call(const GArray *stack, size_t count)
 {
     while (count--) {
         const struct frame *frame = frame_at(stack, count);

@@ -5,12 +5,12 @@
 #include "analyzer/symbols/symbols.h"
 
 /* How many innermost frames lie between the user's line and the driver. */
-size_t plumbing_count_leading(const GArray *stack);
+size_t count_leading_to_trim(const GArray *stack);
 
 /* How many outermost frames only start the process or the thread. */
-size_t plumbing_count_trailing(const GArray *stack);
+size_t count_trailing_to_trim(const GArray *stack);
 
 /* The outermost runtime call among the first `count` frames, for g_free(); NULL if there is none. */
-char *plumbing_runtime_call(const GArray *stack, size_t count);
+char *trimmed_runtime_call(const GArray *stack, size_t count);
 
 #endif

@@ -12,26 +12,17 @@ enum {
     ARGUMENT_BYTES_SHOWN = 32
 };
 
-/* For struct trace_handles: what `object` is, and the fields that mean something even when 0. */
-static const struct {
-    const char *object, *other; /* the latter if `event` holds no event */
-    bool stream, event, device;
-} handle_fields[TRACE_OP_COUNT] = {
-    [TRACE_OP_SET_DEVICE] = {.device = true},
-    [TRACE_OP_PRIMARY_RETAIN... TRACE_OP_CONTEXT_CREATE] = {"context", .device = true},
-    [TRACE_OP_CONTEXT_DESTROY... TRACE_OP_CONTEXT_WAIT] = {"context"},
-    [TRACE_OP_PEER_ENABLE... TRACE_OP_PEER_DISABLE] = {"peer"},
-    [TRACE_OP_STREAM_CREATE... TRACE_OP_STREAM_QUERY] = {.stream = true},
-    [TRACE_OP_STREAM_WAIT] = {.stream = true, .event = true},
-    [TRACE_OP_EVENT_CREATE... TRACE_OP_EVENT_QUERY] = {.event = true},
-    [TRACE_OP_EVENT_ELAPSED] = {"start", .event = true},
-    [TRACE_OP_MODULE_LOAD... TRACE_OP_MODULE_UNLOAD] = {"module"},
-    [TRACE_OP_GREEN_CREATE] = {"green", .device = true},
-    [TRACE_OP_GREEN_CONTEXT] = {"context", .other = "green"},
-    [TRACE_OP_HOST_FUNCTION... TRACE_OP_HOST_FUNCTION_START] = {"number"},
-    [TRACE_OP_HOST_FUNCTION_END] = {"number"},
-    [TRACE_OP_NODE_MADE] = {"node"},
-    [TRACE_OP_GRAPH_DEFINE... TRACE_OP_GRAPH_DESTROY] = {"graph", .other = "node"},
+/* For struct trace_handles: what `object` holds. */
+static const char *const object_names[] = {
+    [OBJECT_PRIMARY_CONTEXT] = "context",
+    [OBJECT_CONTEXT] = "context",
+    [OBJECT_GREEN_CONTEXT] = "green",
+    [OBJECT_PEER] = "peer",
+    [OBJECT_EVENT] = "start",
+    [OBJECT_MODULE] = "module",
+    [OBJECT_HOST_FUNCTION] = "number",
+    [OBJECT_NODE] = "node",
+    [OBJECT_GRAPH] = "graph",
 };
 
 const char *const memory_kind_names[TRACE_MEMORY_KIND_COUNT] = {
@@ -153,13 +144,22 @@ static void add_handles(const struct writer *out, const struct call *call)
         add_number(out, "milliseconds", (uint32_t)handles->device);
         return;
     }
-    if (handle_fields[op].device || handles->device > 0)
+    enum op_object object = op_object(op);
+    bool has_name = object < G_N_ELEMENTS(object_names) && object_names[object];
+    bool names_device = object == OBJECT_DEVICE || object == OBJECT_PRIMARY_CONTEXT ||
+                        op == TRACE_OP_CONTEXT_CREATE || op == TRACE_OP_GREEN_CREATE;
+
+    if (names_device || handles->device > 0)
         add_device(out, handles->device);
-    add_unless_zero(out, handle_fields[op].object ? handle_fields[op].object : "object", handles->object);
-    if (handle_fields[op].event || handles->event)
-        add_hex(out, handle_fields[op].other ? handle_fields[op].other : "event", handles->event);
+    add_unless_zero(out, has_name ? object_names[object] : "object", handles->object);
+    if (object == OBJECT_EVENT || op_is(op, OP_USES_EVENT) || handles->event)
+        add_hex(out,
+                object == OBJECT_GRAPH         ? "node"
+                : op == TRACE_OP_GREEN_CONTEXT ? "green"
+                                               : "event",
+                handles->event);
     if (op != TRACE_OP_STREAM_CREATE || handles->stream)
-        add_stream(out, call, handles->stream, handle_fields[op].stream);
+        add_stream(out, call, handles->stream, object == OBJECT_STREAM);
     add_unless_zero(out, "flags", handles->flags);
 }
 
@@ -172,7 +172,7 @@ static void add_memory(const struct writer *out, const struct call *call)
         add_number(out, "size", memory->size);
     if (memory->kind)
         add_word(out, "kind", memory_kind_names[memory->kind]);
-    add_unless_zero(out, call->head.record.op >= TRACE_OP_WAIT_VALUE ? "value" : "module", memory->owner);
+    add_unless_zero(out, op_object(call->head.record.op) == OBJECT_VALUE ? "value" : "module", memory->owner);
     add_stream(out, call, memory->stream, false);
     add_unless_zero(out, "flags", memory->flags);
 }

@@ -1,5 +1,6 @@
 /* Programs that are long, wide or never wait: the model stays small, and races are still found. */
 #include "analyzer/checks/analysis.h"
+#include "analyzer/model/model.h"
 #include "analyzer/model/objects/handles.h"
 #include "analyzer/model/order/pending.h"
 #include "tests/analyzer/judge.h"

@@ -148,9 +148,9 @@ char *describe_call(const struct trace *trace, const struct call *call, const GP
         add_launch(&line, trace, call);
     else if (op == TRACE_OP_COPY || op == TRACE_OP_MEMSET)
         add_copy(&line, &call->copy, op == TRACE_OP_COPY ? TRACE_SOURCE : TRACE_TARGET);
-    else if (op >= TRACE_OP_ALLOCATE)
+    else if (op_payload(op) == PAYLOAD_MEMORY)
         add_memory(&line, &call->memory);
-    else if (op >= TRACE_OP_SET_DEVICE)
+    else if (op_payload(op) == PAYLOAD_HANDLES)
         add_handles(&line, &call->handles);
     if (!call->head.span)
         add(&line, " unfinished");

@@ -38,9 +38,9 @@ struct candidate {
     unsigned site;
 };
 
-void ledger_init(struct ledger *ledger, struct arguments *arguments, unsigned site_count)
+void access_set_init(struct access_set *ledger, struct arguments *arguments, unsigned site_count)
 {
-    *ledger = (struct ledger){
+    *ledger = (struct access_set){
         .arguments = arguments,
         .accounts = g_new0(struct account, (arguments->word_count + 1) * MODES),
         .streaks = g_new0(struct streak *, site_count),
@@ -50,7 +50,7 @@ void ledger_init(struct ledger *ledger, struct arguments *arguments, unsigned si
     };
 }
 
-void ledger_clear(struct ledger *ledger)
+void access_set_clear(struct access_set *ledger)
 {
     for (unsigned i = 0; i < (ledger->arguments->word_count + 1) * MODES; i++)
         g_clear_pointer(&ledger->accounts[i].lattices, g_array_unref);
@@ -63,12 +63,12 @@ void ledger_clear(struct ledger *ledger)
     g_array_unref(ledger->open_accounts);
 }
 
-static struct account *account_of(const struct ledger *ledger, unsigned word, enum access_mode mode)
+static struct account *account_of(const struct access_set *ledger, unsigned word, enum access_mode mode)
 {
     return &ledger->accounts[word * MODES + mode];
 }
 
-static void close_streak(struct ledger *ledger, struct streak *streak)
+static void close_streak(struct access_set *ledger, struct streak *streak)
 {
     if (!streak->count)
         return;
@@ -80,7 +80,7 @@ static void close_streak(struct ledger *ledger, struct streak *streak)
     streak->count = 0;
 }
 
-static void add_certain(struct ledger *ledger, unsigned site, struct account *account,
+static void add_certain(struct access_set *ledger, unsigned site, struct account *account,
                         const struct lattice *lattice)
 {
     if (!ledger->streaks[site]) {
@@ -107,7 +107,7 @@ static void merge_estimate(struct estimate *estimate, struct estimate other)
     estimate->happens_somewhere |= other.happens_somewhere;
 }
 
-static void add_estimate(struct ledger *ledger, struct account *account, struct estimate estimate)
+static void add_estimate(struct access_set *ledger, struct account *account, struct estimate estimate)
 {
     if (!account->run.lowest)
         g_array_append_val(ledger->open_accounts, account);
@@ -115,14 +115,14 @@ static void add_estimate(struct ledger *ledger, struct account *account, struct 
     ledger->run.coverage |= COVERAGE_PARTIAL;
 }
 
-static integer distance(const struct ledger *ledger, const struct touch *touch, unsigned word)
+static integer distance(const struct access_set *ledger, const struct touch *touch, unsigned word)
 {
     integer offset = touch->address.base - ledger->arguments->words[word].value;
 
     return offset < 0 ? -offset : offset;
 }
 
-static unsigned nearest_word(const struct ledger *ledger, const struct touch *touch)
+static unsigned nearest_word(const struct access_set *ledger, const struct touch *touch)
 {
     unsigned nearest = touch->origin.words[0];
 
@@ -146,14 +146,14 @@ static bool to_lattice(const struct touch *touch, struct lattice *lattice)
 }
 
 /* The sample of an address holds the part of its offset that the arguments fix. */
-static uint64_t likely_start(const struct ledger *ledger, unsigned word, integer sample)
+static uint64_t likely_start(const struct access_set *ledger, unsigned word, integer sample)
 {
     uint64_t pointer = ledger->arguments->words[word].value;
 
     return sample > pointer && sample - pointer < FARTHEST ? (uint64_t)sample : pointer;
 }
 
-static void add_unresolved(struct ledger *ledger, const struct touch *touch)
+static void add_unresolved(struct access_set *ledger, const struct touch *touch)
 {
     const struct origin *origin = &touch->origin;
     bool happens = touch->happens && !origin->words[1] && !origin->flags && !touch->only_reads_atomically;
@@ -173,8 +173,8 @@ static void add_unresolved(struct ledger *ledger, const struct touch *touch)
         ledger->run.coverage |= COVERAGE_UNTRACED;
 }
 
-static candidate_set add_candidate(struct ledger *ledger, const struct touch *touch, struct account *account,
-                                   const struct lattice *lattice)
+static candidate_set add_candidate(struct access_set *ledger, const struct touch *touch,
+                                   struct account *account, const struct lattice *lattice)
 {
     for (unsigned i = 0; i < ledger->candidate_count; i++) {
         const struct candidate *known = &ledger->candidates[i];
@@ -191,7 +191,7 @@ static candidate_set add_candidate(struct ledger *ledger, const struct touch *to
     return (candidate_set)1 << ledger->candidate_count++;
 }
 
-void ledger_confirm(struct ledger *ledger, candidate_set confirmed)
+void access_set_confirm(struct access_set *ledger, candidate_set confirmed)
 {
     for (unsigned i = 0; i < ledger->candidate_count; i++) {
         const struct candidate *candidate = &ledger->candidates[i];
@@ -202,7 +202,7 @@ void ledger_confirm(struct ledger *ledger, candidate_set confirmed)
     ledger->candidate_count = 0;
 }
 
-candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch)
+candidate_set access_set_touch(struct access_set *ledger, const struct touch *touch)
 {
     unsigned word = nearest_word(ledger, touch);
     struct account *account = account_of(ledger, word, touch->mode);
@@ -225,7 +225,7 @@ candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch)
     return 0;
 }
 
-void ledger_escape(struct ledger *ledger, struct value low, struct value high)
+void access_set_escape(struct access_set *ledger, struct value low, struct value high)
 {
     for (unsigned i = 0; i < MOST_ORIGINS && high.origin.words[i]; i++) {
         unsigned word = high.origin.words[i];
@@ -239,7 +239,7 @@ void ledger_escape(struct ledger *ledger, struct value low, struct value high)
     }
 }
 
-void ledger_end_walk(struct ledger *ledger, bool is_final)
+void access_set_end_walk(struct access_set *ledger, bool is_final)
 {
     for (unsigned i = 0; i < ledger->open_sites->len; i++) {
         struct streak **streak = &ledger->streaks[g_array_index(ledger->open_sites, unsigned, i)];
@@ -264,7 +264,7 @@ void ledger_end_walk(struct ledger *ledger, bool is_final)
 }
 
 /* An update loop starts with a plain read, which is no race with other updates. */
-static void count_reads_as_atomic(struct ledger *ledger, unsigned word)
+static void count_reads_as_atomic(struct access_set *ledger, unsigned word)
 {
     struct account *reads = account_of(ledger, word, ACCESS_READ),
                    *atomics = account_of(ledger, word, ACCESS_ATOMIC);
@@ -289,7 +289,7 @@ static void add_access(GArray *accesses, const struct argument_word *word, struc
     g_array_append_val(accesses, access);
 }
 
-static unsigned certain_modes(const struct ledger *ledger, unsigned word)
+static unsigned certain_modes(const struct access_set *ledger, unsigned word)
 {
     unsigned count = 0;
 
@@ -298,7 +298,7 @@ static unsigned certain_modes(const struct ledger *ledger, unsigned word)
     return count;
 }
 
-static void add_accesses(struct ledger *ledger, unsigned index, unsigned limit, GArray *accesses)
+static void add_accesses(struct access_set *ledger, unsigned index, unsigned limit, GArray *accesses)
 {
     const struct argument_word *word = &ledger->arguments->words[index];
     unsigned count_before = accesses->len;
@@ -327,7 +327,7 @@ static void add_accesses(struct ledger *ledger, unsigned index, unsigned limit, 
         add_access(accesses, word, extent_linear(word->value, 1), ACCESS_UNKNOWN, POSSIBLE);
 }
 
-struct footprint *ledger_footprint(struct ledger *ledger)
+struct footprint *access_set_footprint(struct access_set *ledger)
 {
     g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(struct access));
     unsigned word_count = ledger->arguments->word_count, certain_accounts = 0;

@@ -37,7 +37,7 @@ struct outcome {
     unsigned flags; /* FOOTPRINT_POLLS and FOOTPRINT_SIGNALS */
 };
 
-struct ledger {
+struct access_set {
     struct arguments *arguments;
     struct outcome run, total;
     bool has_polled, has_fenced;
@@ -49,21 +49,21 @@ struct ledger {
     unsigned lattice_count, candidate_count;
 };
 
-void ledger_init(struct ledger *ledger, struct arguments *arguments, unsigned site_count);
-void ledger_clear(struct ledger *ledger);
+void access_set_init(struct access_set *ledger, struct arguments *arguments, unsigned site_count);
+void access_set_clear(struct access_set *ledger);
 
 /* Gives the touch as a candidate if only `happens` is missing, and there is room. */
-candidate_set ledger_touch(struct ledger *ledger, const struct touch *touch);
+candidate_set access_set_touch(struct access_set *ledger, const struct touch *touch);
 
 /* Makes these certain, and forgets all candidates. */
-void ledger_confirm(struct ledger *ledger, candidate_set confirmed);
+void access_set_confirm(struct access_set *ledger, candidate_set confirmed);
 
 /* Notes that two registers, which may hold a pointer, went where they cannot be followed. */
-void ledger_escape(struct ledger *ledger, struct value low, struct value high);
+void access_set_escape(struct access_set *ledger, struct value low, struct value high);
 
 /* Certain accesses stay in either case. */
-void ledger_end_walk(struct ledger *ledger, bool is_final);
+void access_set_end_walk(struct access_set *ledger, bool is_final);
 
-struct footprint *ledger_footprint(struct ledger *ledger);
+struct footprint *access_set_footprint(struct access_set *ledger);
 
 #endif

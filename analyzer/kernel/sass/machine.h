@@ -36,7 +36,7 @@ struct machine {
     const struct graph *graph;
     const struct layout *layout;
     struct arguments *arguments;
-    struct ledger *ledger;
+    struct access_set *ledger;
     struct box box;
 
     struct value *state;

@@ -64,7 +64,7 @@ static void record(struct machine *machine, struct touch *touch, struct value co
     machine_want_split(machine, touch->address.doubt);
     machine->steps_at_last_touch = machine->steps += TOUCH_STEPS;
 
-    candidate_set candidate = ledger_touch(machine->ledger, touch);
+    candidate_set candidate = access_set_touch(machine->ledger, touch);
     if (value_is_known(&condition))
         machine->touched |= candidate;
     else if (only_guarded)
@@ -97,8 +97,8 @@ static unsigned polling_taint(const struct machine *machine)
 static void note_stored_pointers(struct machine *machine, const struct operand *data)
 {
     for (unsigned word = 1; word < MIN(machine_instruction(machine)->bytes / 4, 4); word += 2)
-        ledger_escape(machine->ledger, machine_operand(machine, data, word - 1),
-                      machine_operand(machine, data, word));
+        access_set_escape(machine->ledger, machine_operand(machine, data, word - 1),
+                          machine_operand(machine, data, word));
 }
 
 static void load_constant(struct machine *machine, unsigned bank, struct value offset,
@@ -250,8 +250,8 @@ static void external_call(struct machine *machine)
     }
     for (unsigned index = FIRST_CALL_REGISTER; index < CALL_REGISTERS_END; index += 2) {
         if (!prints)
-            ledger_escape(machine->ledger, machine_register(machine, FILE_GENERAL, index),
-                          machine_register(machine, FILE_GENERAL, index + 1));
+            access_set_escape(machine->ledger, machine_register(machine, FILE_GENERAL, index),
+                              machine_register(machine, FILE_GENERAL, index + 1));
         machine_set_register(machine, FILE_GENERAL, index, value_unknown());
         machine_set_register(machine, FILE_GENERAL, index + 1, value_unknown());
     }

@@ -31,7 +31,7 @@ struct walker {
 };
 
 struct walker *walker_new(const struct graph *graph, const struct layout *layout, struct arguments *arguments,
-                          struct ledger *ledger)
+                          struct access_set *ledger)
 {
     struct walker *walker = g_new(struct walker, 1);
 
@@ -105,7 +105,7 @@ static void offer(struct walker *walker, unsigned id)
     struct machine *machine = &walker->machine;
     const struct node *node = &machine->graph->nodes[id];
     struct meeting *meeting = &walker->meetings[id];
-    GPtrArray *spares = walker->spare_states;
+    GPtrArray *freelist = walker->spare_states;
     bool changed = !meeting->state;
 
     if (id == NODE_NOWHERE)
@@ -117,8 +117,8 @@ static void offer(struct walker *walker, unsigned id)
             changed |= value_join(&meeting->state[i], &machine->state[i]);
         machine->steps += machine->layout->size / VALUES_PER_STEP;
     } else {
-        meeting->state = spares->len ? g_ptr_array_steal_index_fast(spares, spares->len - 1)
-                                     : g_new(struct value, machine->layout->size);
+        meeting->state = freelist->len ? g_ptr_array_steal_index_fast(freelist, freelist->len - 1)
+                                       : g_new(struct value, machine->layout->size);
         copy_state(machine, meeting->state, machine->state);
         meeting->touched = machine->touched;
         g_array_append_val(walker->met, id);
@@ -158,7 +158,7 @@ static bool resume(struct walker *walker)
     machine->certain =
         !walker->waiting->len && !walker->some_exited && (!loop || machine->node->rank > loop->loop_end);
     if (machine->certain) {
-        ledger_confirm(machine->ledger, machine->touched);
+        access_set_confirm(machine->ledger, machine->touched);
         machine->touched = 0;
         forget_meetings(walker);
     }
@@ -325,7 +325,7 @@ void walker_walk(struct walker *walker, const struct box *box, struct walk *walk
             lose_track(walker);
             break;
         }
-    ledger_confirm(machine->ledger, walker->some_exited ? walker->touched_before_exit : 0);
+    access_set_confirm(machine->ledger, walker->some_exited ? walker->touched_before_exit : 0);
     forget_meetings(walker);
     walk->wanted_split = machine->wanted_split;
     walk->steps = machine->steps;

@@ -16,7 +16,7 @@ struct walk {
 };
 
 struct walker *walker_new(const struct graph *graph, const struct layout *layout, struct arguments *arguments,
-                          struct ledger *ledger);
+                          struct access_set *ledger);
 void walker_free(struct walker *walker);
 
 void walker_walk(struct walker *walker, const struct box *box, struct walk *walk);

@@ -2,7 +2,6 @@
 
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/memory/conflicts.h"
-#include "analyzer/model/order/pending.h"
 
 /* A region with more is crowded: until that work is done, accesses are placed without asking each user. */
 enum {

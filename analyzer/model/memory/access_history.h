@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_MEMORY_ACCESS_HISTORY_H
 #define ANALYZER_MODEL_MEMORY_ACCESS_HISTORY_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 /* For a new operation that starts after `clock`. Conflicts go to the model's scratch array. */
 void users_add(struct model *model, struct operation *operation, struct touch *touch,
@@ -10,5 +10,8 @@ void users_add(struct model *model, struct operation *operation, struct touch *t
 
 /* For a finished or forgotten operation, while its accesses are still placed. */
 void users_remove(const struct operation *operation, struct touch *touch);
+
+/* The newest unfinished operation that was given a pointer into `region`, or NULL. */
+struct operation *pending_user_of(const struct region *region);
 
 #endif

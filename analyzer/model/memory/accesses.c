@@ -128,12 +128,12 @@ void release_accesses(struct model *model, struct operation *operation)
     size_t size = operation->access_room * sizeof *operation->accesses;
 
     model->pending_bytes -= size;
-    spares_give(&model->spares, operation->accesses, size);
+    freelist_give(&model->freelist, operation->accesses, size);
 }
 
 static void reserve_accesses(struct model *model, struct operation *operation, unsigned room)
 {
-    struct placed_access *accesses = spares_take(&model->spares, room * sizeof *accesses);
+    struct placed_access *accesses = freelist_take(&model->freelist, room * sizeof *accesses);
 
     if (operation->accesses) {
         memcpy(accesses, operation->accesses, operation->access_count * sizeof *accesses);

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_MEMORY_ACCESSES_H
 #define ANALYZER_MODEL_MEMORY_ACCESSES_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 /* False if the operand is no range of linear memory, or is empty. */
 bool copy_extent(const struct call *call, enum trace_operand operand, struct extent *extent);

@@ -31,8 +31,8 @@ static void list_regions_in(struct model *model, const struct extent *extent, GP
     uint64_t at = extent->start, end = extent_end(extent);
 
     for (struct region *region; at < end && (region = regions_first_in(&model->regions, at, end));) {
-        bool is_known =
-            region_is_alive(region) || (region->pool_context && region->pool_context->life.fate == ALIVE);
+        bool is_known = region_is_alive(region) ||
+                        (region->pool_context && region->pool_context->lifetime.state == ALIVE);
 
         if (reaches(extent, at, region->start))
             add_region_once(regions, model->regions.unknown);

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_MEMORY_MEASURED_H
 #define ANALYZER_MODEL_MEMORY_MEASURED_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 #include "analyzer/read/measurements.h"
 
 /* `regions` holds those that the arguments point into, and ends up with those that the launch touched. */

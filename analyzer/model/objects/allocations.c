@@ -93,8 +93,8 @@ struct region *regions_add(struct regions *regions, uint64_t start, uint64_t siz
 
 void regions_end(struct regions *regions, struct region *region, struct site site)
 {
-    region->life.fate = RELEASED;
-    region->life.ended = site;
+    region->lifetime.state = RELEASED;
+    region->lifetime.ended = site;
     g_queue_push_tail(&regions->ended, region_ref(region));
     if (regions->ended.length <= MOST_ENDED)
         return;

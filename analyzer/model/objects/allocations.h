@@ -17,7 +17,7 @@ struct region_user {
 /* Counted references: unfinished operations keep the regions that they use. */
 struct region {
     struct interval interval; /* first, so that one converts to the other */
-    struct life life;
+    struct lifetime lifetime;
     uint64_t start, end;
     bool is_listed; /* its addresses have not been given to another */
     enum trace_memory_kind kind;
@@ -27,7 +27,7 @@ struct region {
     uint64_t serial;                    /* never reused */
     unsigned references;
 
-    /* What unfinished operations do here, kept by users.c and placement.c. */
+    /* What unfinished operations do here, kept by access_history.c and conflicts.c. */
     bool has_forgotten_uses;
     struct region_user *users;
     GQueue crowd; /* struct touch: those that came while there were too many users to ask each */
@@ -69,7 +69,7 @@ void region_unref(struct region *region);
 
 static inline bool region_is_alive(const struct region *region)
 {
-    return region && fate_of(&region->life) == ALIVE;
+    return region && state_of(&region->lifetime) == ALIVE;
 }
 
 static inline bool region_is_on_host(const struct region *region)

@@ -159,11 +159,11 @@ void edit_graphs(struct model *model, const struct step *step)
     const struct call *call = step->call;
     enum trace_op op = step_op(step);
 
-    if (op < TRACE_OP_NODE_MADE || op > TRACE_OP_GRAPH_EDGES)
+    if (op_object(op) != OBJECT_GRAPH && op_object(op) != OBJECT_NODE)
         return;
 
     struct graph *graph =
-        find_graph(model, op >= TRACE_OP_GRAPH_NODE ? call->part.graph : call->handles.object);
+        find_graph(model, op_payload(op) == PAYLOAD_GRAPH_PART ? call->part.graph : call->handles.object);
     if (op == TRACE_OP_NODE_MADE)
         remember_site(model->graphs, step);
     else if (graph && op == TRACE_OP_GRAPH_NODE)

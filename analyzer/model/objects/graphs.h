@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_OBJECTS_GRAPHS_H
 #define ANALYZER_MODEL_OBJECTS_GRAPHS_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 struct node {
     uint64_t handle;

@@ -1,19 +1,19 @@
 #include "analyzer/model/objects/handles.h"
 
 #include "analyzer/model/objects/timelines.h"
-#include "analyzer/model/order/host_functions.h"
+#include "analyzer/read/call.h"
 
-static void leave_queue(struct grave *grave)
+static void leave_queue(struct tombstone *tombstone)
 {
-    if (grave->queue)
-        g_queue_unlink(grave->queue, &grave->link);
+    if (tombstone->queue)
+        g_queue_unlink(tombstone->queue, &tombstone->link);
 }
 
 static void free_stream(void *data)
 {
     struct stream *stream = data;
 
-    leave_queue(&stream->grave);
+    leave_queue(&stream->tombstone);
     clock_clear(&stream->clock);
     g_free(stream);
 }
@@ -22,7 +22,7 @@ static void free_event(void *data)
 {
     struct event *event = data;
 
-    leave_queue(&event->grave);
+    leave_queue(&event->tombstone);
     clock_clear(&event->clock);
     g_free(event);
 }
@@ -72,18 +72,19 @@ void handles_clear(struct model *model)
 }
 
 /* For an object that no recorded call made. */
-static struct life life_in(struct context *context)
+static struct lifetime lifetime_in(struct context *context)
 {
-    return (struct life){.context = context};
+    return (struct lifetime){.context = context};
 }
 
-static struct stream *new_stream(struct model *model, struct life life, enum stream_kind kind)
+static struct stream *new_stream(struct model *model, struct lifetime lifetime, enum stream_kind kind)
 {
     struct stream *stream = g_new0(struct stream, 1);
     bool is_default = kind == STREAM_LEGACY || kind == STREAM_PER_THREAD;
 
-    stream->life = life;
-    stream->label = (struct stream_label){life.context, is_default ? 0 : ++model->stream_count, kind, NULL};
+    stream->lifetime = lifetime;
+    stream->label =
+        (struct stream_label){lifetime.context, is_default ? 0 : ++model->stream_count, kind, NULL};
     stream->timeline = open_timeline(model);
     stream->may_have_lost_functions = model->horizon && host_function_ends_are_recorded(model);
     return stream;
@@ -93,18 +94,18 @@ static void end_stream(struct model *model, struct stream *stream, struct site s
 {
     if (!stream->timeline)
         return;
-    stream->life.fate = RELEASED;
-    stream->life.ended = site;
+    stream->lifetime.state = RELEASED;
+    stream->lifetime.ended = site;
     stream->timeline->history.destroyed = (struct moment){site, model->now};
     close_timeline(model, stream->timeline);
     stream->timeline = NULL;
     clock_clear(&stream->clock);
 }
 
-static void keep_ended(struct table *objects, GQueue *ended, struct grave *grave, uint64_t handle)
+static void keep_ended(struct table *objects, GQueue *ended, struct tombstone *tombstone, uint64_t handle)
 {
-    *grave = (struct grave){.link.data = (void *)handle, .queue = ended};
-    g_queue_push_tail_link(ended, &grave->link);
+    *tombstone = (struct tombstone){.link.data = (void *)handle, .queue = ended};
+    g_queue_push_tail_link(ended, &tombstone->link);
     if (ended->length > MOST_ENDED_HANDLES)
         table_set(objects, (uint64_t)ended->head->data, NULL);
 }
@@ -112,33 +113,34 @@ static void keep_ended(struct table *objects, GQueue *ended, struct grave *grave
 void destroy_stream_of(struct model *model, const struct step *step)
 {
     end_stream(model, step->stream, step->site);
-    keep_ended(&model->streams, &model->ended_streams, &step->stream->grave, step->call->handles.stream);
+    keep_ended(&model->streams, &model->ended_streams, &step->stream->tombstone, step->call->handles.stream);
 }
 
 void destroy_event_of(struct model *model, const struct step *step)
 {
-    step->event->life.fate = RELEASED;
-    step->event->life.ended = step->site;
+    step->event->lifetime.state = RELEASED;
+    step->event->lifetime.ended = step->site;
     clock_clear(&step->event->clock);
-    keep_ended(&model->events, &model->ended_events, &step->event->grave, step->call->handles.event);
+    keep_ended(&model->events, &model->ended_events, &step->event->tombstone, step->call->handles.event);
 }
 
 void shrink_context(struct model *model, struct context *context)
 {
-    end_stream(model, context->legacy, context->life.ended);
+    end_stream(model, context->legacy, context->lifetime.ended);
     clock_clear(&context->all);
     clock_clear(&context->blocking);
     clock_clear(&context->barrier.clock);
     g_ptr_array_remove(model->primary_contexts, context);
 }
 
-struct stream *add_stream(struct model *model, uint64_t handle, struct life life, enum stream_kind kind)
+struct stream *add_stream(struct model *model, uint64_t handle, struct lifetime lifetime,
+                          enum stream_kind kind)
 {
     struct stream *stream = table_get(&model->streams, handle);
 
     if (stream)
         end_stream(model, stream, (struct site){0});
-    stream = new_stream(model, life, kind);
+    stream = new_stream(model, lifetime, kind);
     table_set(&model->streams, handle, stream);
     return stream;
 }
@@ -153,11 +155,11 @@ struct event *find_event(const struct model *model, uint64_t handle)
     return table_get(&model->events, handle);
 }
 
-struct event *add_event(struct model *model, uint64_t handle, struct life life)
+struct event *add_event(struct model *model, uint64_t handle, struct lifetime lifetime)
 {
     struct event *event = g_new0(struct event, 1);
 
-    event->life = life;
+    event->lifetime = lifetime;
     table_set(&model->events, handle, event);
     return event;
 }
@@ -178,7 +180,7 @@ struct context *add_context(struct model *model, uint64_t handle, int device, bo
     if (is_primary)
         g_ptr_array_add(model->primary_contexts, context);
     context->peers = g_hash_table_new(NULL, NULL);
-    context->legacy = new_stream(model, life_in(context), STREAM_LEGACY);
+    context->legacy = new_stream(model, lifetime_in(context), STREAM_LEGACY);
     table_set(&model->contexts, handle, context);
     return context;
 }
@@ -188,7 +190,7 @@ struct context *add_primary_context(struct model *model, uint64_t handle, int de
 {
     struct context *context = find_context(model, 0);
 
-    if (!context || context->device != device || context->life.fate != ALIVE)
+    if (!context || context->device != device || context->lifetime.state != ALIVE)
         return add_context(model, handle, device, true);
     table_set(&model->contexts, 0, NULL);
     table_set(&model->contexts, handle, context);
@@ -223,7 +225,7 @@ static struct context *current_context(struct model *model, const struct call *c
         return NULL;
 
     struct context *context = find_context(model, current->handle);
-    if (context && (context->life.fate == ALIVE || current->device < 0 || !call_succeeded(call)))
+    if (context && (context->lifetime.state == ALIVE || current->device < 0 || !call_succeeded(call)))
         return context;
     return current->device < 0 ? NULL : add_primary_context(model, current->handle, current->device);
 }
@@ -233,35 +235,17 @@ static struct stream *per_thread_stream(struct model *model, struct thread *thre
     for (unsigned i = thread->default_streams->len; i--;) {
         struct stream *stream = thread->default_streams->pdata[i];
 
-        if (stream->life.context == context)
+        if (stream->lifetime.context == context)
             return stream;
-        if (fate_of(&stream->life) != ALIVE) {
+        if (state_of(&stream->lifetime) != ALIVE) {
             end_stream(model, stream, (struct site){0});
             g_ptr_array_remove_index_fast(thread->default_streams, i);
         }
     }
 
-    struct stream *stream = new_stream(model, life_in(context), STREAM_PER_THREAD);
+    struct stream *stream = new_stream(model, lifetime_in(context), STREAM_PER_THREAD);
     g_ptr_array_add(thread->default_streams, stream);
     return stream;
-}
-
-/* Every payload that has a stream starts with it. */
-bool uses_stream(const struct call *call)
-{
-    enum trace_op op = call->head.record.op;
-
-    if (op == TRACE_OP_COPY || op == TRACE_OP_MEMSET || op == TRACE_OP_LAUNCH)
-        return true;
-    return call->head.flags & TRACE_CALL_ASYNC && op > TRACE_OP_THREAD_EXIT && op != TRACE_OP_STREAM_CREATE;
-}
-
-static bool uses_event(const struct call *call)
-{
-    enum trace_op op = call->head.record.op;
-
-    return op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_CONTEXT_RECORD || op == TRACE_OP_CONTEXT_WAIT ||
-           (op >= TRACE_OP_EVENT_DESTROY && op <= TRACE_OP_EVENT_ELAPSED);
 }
 
 static struct stream *stream_of(struct model *model, const struct step *step)
@@ -285,17 +269,17 @@ void resolve_step(struct model *model, const struct call *call, struct step *ste
     step->measurement = NULL;
     step->thread = thread_for(model, call->head.thread);
     step->context = current_context(model, call);
-    step->stream = uses_stream(call) ? stream_of(model, step) : NULL;
-    step->event = uses_event(call) ? find_event(model, call->handles.event) : NULL;
+    step->stream = call_uses_stream(call) ? stream_of(model, step) : NULL;
+    step->event = op_is(call->head.record.op, OP_USES_EVENT) ? find_event(model, call->handles.event) : NULL;
     if (step->stream && (call->names.stream || step->stream->label.name))
         step->stream->label.name = trace_name(model->trace, call->names.stream);
 }
 
-struct life life_from(const struct step *step)
+struct lifetime lifetime_from(const struct step *step)
 {
-    return (struct life){.context = root_of(step->context),
-                         .made = step->site,
-                         .maker_chose_device = step_has(step, TRACE_CALL_CHOSE_DEVICE)};
+    return (struct lifetime){.context = root_of(step->context),
+                             .made = step->site,
+                             .maker_chose_device = step_has(step, TRACE_CALL_CHOSE_DEVICE)};
 }
 
 /* Taken for blocking: that adds order, and so can hide a race but never invent one. */
@@ -303,13 +287,14 @@ void adopt_unknown_handles(struct model *model, struct step *step)
 {
     const struct call *call = step->call;
 
-    if (uses_stream(call) && !(step->stream && fate_of(&step->stream->life) == ALIVE)) {
+    if (call_uses_stream(call) && !(step->stream && state_of(&step->stream->lifetime) == ALIVE)) {
         bool can_adopt = call->handles.stream > TRACE_STREAM_PER_THREAD && step->context;
 
-        step->stream = can_adopt
-                           ? add_stream(model, call->handles.stream, life_in(step->context), STREAM_BLOCKING)
-                           : NULL;
+        step->stream =
+            can_adopt ? add_stream(model, call->handles.stream, lifetime_in(step->context), STREAM_BLOCKING)
+                      : NULL;
     }
-    if (uses_event(call) && !(step->event && fate_of(&step->event->life) == ALIVE))
-        step->event = add_event(model, call->handles.event, life_in(step->context));
+    if (op_is(call->head.record.op, OP_USES_EVENT) &&
+        !(step->event && state_of(&step->event->lifetime) == ALIVE))
+        step->event = add_event(model, call->handles.event, lifetime_in(step->context));
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_OBJECTS_HANDLES_H
 #define ANALYZER_MODEL_OBJECTS_HANDLES_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 enum {
     MOST_ENDED_HANDLES = 1 << 15 /* of streams, and of events */
@@ -11,13 +11,12 @@ enum {
 void handles_init(struct model *model);
 void handles_clear(struct model *model);
 
-bool uses_stream(const struct call *call);
 void resolve_step(struct model *model, const struct call *call, struct step *step);
 
 /* A call that succeeded on an unknown or ended handle shows that it was made unseen. */
 void adopt_unknown_handles(struct model *model, struct step *step);
 
-struct life life_from(const struct step *step);
+struct lifetime lifetime_from(const struct step *step);
 
 struct context *find_context(const struct model *model, uint64_t handle);
 struct stream *find_stream(const struct model *model, uint64_t handle);
@@ -25,8 +24,9 @@ struct event *find_event(const struct model *model, uint64_t handle);
 
 struct context *add_context(struct model *model, uint64_t handle, int device, bool is_primary);
 struct context *add_primary_context(struct model *model, uint64_t handle, int device);
-struct stream *add_stream(struct model *model, uint64_t handle, struct life life, enum stream_kind kind);
-struct event *add_event(struct model *model, uint64_t handle, struct life life);
+struct stream *add_stream(struct model *model, uint64_t handle, struct lifetime lifetime,
+                          enum stream_kind kind);
+struct event *add_event(struct model *model, uint64_t handle, struct lifetime lifetime);
 
 /* Both keep the object, to recognize its use, until the handle comes back or many more have ended. */
 void destroy_stream_of(struct model *model, const struct step *step);

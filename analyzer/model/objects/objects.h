@@ -4,22 +4,22 @@
 
 #include "analyzer/model/objects/vector_clock.h"
 
-enum fate {
+enum lifetime_state {
     ALIVE,
     RELEASED, /* freed, unregistered or destroyed */
     RESET,    /* went down with its context */
 };
 
 /* What everything that a program makes has in common. */
-struct life {
+struct lifetime {
     struct context *context; /* NULL if it belongs to none */
     struct site made, ended;
     bool maker_chose_device;
-    enum fate fate;
+    enum lifetime_state state;
 };
 
 /* A destroyed object's place in the queue of those that are remembered. The link holds its handle. */
-struct grave {
+struct tombstone {
     GList link;
     GQueue *queue; /* NULL until it is destroyed */
 };
@@ -31,7 +31,7 @@ struct barrier {
 };
 
 struct context {
-    struct life life;
+    struct lifetime lifetime;
     unsigned number;
     int device;
     bool is_primary, sync_memops;
@@ -60,24 +60,24 @@ struct stream_label {
 };
 
 struct stream {
-    struct life life;
+    struct lifetime lifetime;
     struct stream_label label;
     struct timeline *timeline;
     struct clock clock;
     uint64_t legacy_version, barrier_version;
     bool has_unpublished; /* its clock has taken in work that its context's clocks may lack */
     bool may_have_lost_functions;
-    struct grave grave;
+    struct tombstone tombstone;
 };
 
 struct event {
-    struct life life;
+    struct lifetime lifetime;
     bool untimed, interprocess;
     bool history_known; /* every record of it is in the trace */
     struct moment recorded;
     const struct timeline *recorded_on;
     struct clock clock;
-    struct grave grave;
+    struct tombstone tombstone;
 };
 
 struct thread {
@@ -96,15 +96,18 @@ static inline struct context *root_of(struct context *context)
     return context && context->parent ? context->parent : context;
 }
 
-static inline enum fate fate_of(const struct life *life)
+static inline enum lifetime_state state_of(const struct lifetime *lifetime)
 {
-    return life->fate == ALIVE && life->context && life->context->life.fate != ALIVE ? RESET : life->fate;
+    return lifetime->state == ALIVE && lifetime->context && lifetime->context->lifetime.state != ALIVE
+               ? RESET
+               : lifetime->state;
 }
 
 /* The call that ended it, or its context. */
-static inline const struct site *end_of(const struct life *life)
+static inline const struct site *end_of(const struct lifetime *lifetime)
 {
-    return life->fate == ALIVE && life->context ? &life->context->life.ended : &life->ended;
+    return lifetime->state == ALIVE && lifetime->context ? &lifetime->context->lifetime.ended
+                                                         : &lifetime->ended;
 }
 
 #endif

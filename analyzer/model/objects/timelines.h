@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_OBJECTS_TIMELINES_H
 #define ANALYZER_MODEL_OBJECTS_TIMELINES_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 struct timeline *open_timeline(struct model *model);
 void close_timeline(struct model *model, struct timeline *timeline);

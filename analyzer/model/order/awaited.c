@@ -5,7 +5,7 @@
 /* New work also comes after what the default-stream rules put ahead of it: see stream_catch_up. */
 static void add_stream_work(struct awaited *awaited, const struct stream *stream, bool queues_work)
 {
-    const struct context *context = stream->life.context;
+    const struct context *context = stream->lifetime.context;
 
     clock_join(&awaited->clock, &stream->clock);
     if (stream->label.kind == STREAM_LEGACY)
@@ -25,12 +25,13 @@ static void add_context_work(struct awaited *awaited, const struct context *cont
 void awaited_add(struct awaited *awaited, const struct model *model, const struct step *step)
 {
     enum trace_op op = step_op(step);
-    bool on_stream = op == TRACE_OP_STREAM_SYNC || op == TRACE_OP_STREAM_QUERY;
-    bool on_event = op == TRACE_OP_EVENT_SYNC || op == TRACE_OP_EVENT_QUERY || op == TRACE_OP_EVENT_ELAPSED;
+    bool is_wait = op_is(op, OP_SYNCHRONIZES | OP_QUERIES);
+    bool on_stream = is_wait && op_object(op) == OBJECT_STREAM;
+    bool on_event = is_wait && op_object(op) == OBJECT_EVENT;
     bool names_context =
         (op == TRACE_OP_CONTEXT_SYNC || op == TRACE_OP_CONTEXT_DESTROY) && step->call->handles.object;
 
-    awaited->is_certain = on_stream || on_event || op == TRACE_OP_CONTEXT_SYNC;
+    awaited->is_certain = is_wait;
     if (on_event && step->event)
         clock_join(&awaited->clock, &step->event->clock);
     else if (step->stream)

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_ORDER_AWAITED_H
 #define ANALYZER_MODEL_ORDER_AWAITED_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 struct awaited {
     struct clock clock;

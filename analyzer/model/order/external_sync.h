@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_ORDER_EXTERNAL_SYNC_H
 #define ANALYZER_MODEL_ORDER_EXTERNAL_SYNC_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 void signals_init(struct model *model);
 void signals_clear(struct model *model);

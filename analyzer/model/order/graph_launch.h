@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_ORDER_GRAPH_LAUNCH_H
 #define ANALYZER_MODEL_ORDER_GRAPH_LAUNCH_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 void replay_graph(struct model *model, const struct step *step);
 

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_ORDER_HOST_FUNCTIONS_H
 #define ANALYZER_MODEL_ORDER_HOST_FUNCTIONS_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 struct host_function {
     GList link; /* in its timeline's list */
@@ -29,11 +29,5 @@ void retire_host_functions(struct model *model, struct timeline *timeline);
 /* One that may still hold back work after `clock` and not after `except`, a running one if any; or NULL. */
 const struct host_function *host_function_before(const struct model *model, const struct clock *clock,
                                                  const struct clock *except);
-
-/* Otherwise only a later wait, or the start of the next in its stream, shows that one has returned. */
-static inline bool host_function_ends_are_recorded(const struct model *model)
-{
-    return trace_facts(model->trace)->header.flags & TRACE_FILE_HOST_FUNCTIONS;
-}
 
 #endif

@@ -5,14 +5,14 @@
 
 #include <cuda.h>
 
-/* Its work is over, one way or the other. What it owned ends with it: see fate_of. */
+/* Its work is over, one way or the other. What it owned ends with it: see state_of. */
 static void end_context(struct model *model, struct context *context, struct site site)
 {
-    if (!context || context->life.fate != ALIVE)
+    if (!context || context->lifetime.state != ALIVE)
         return;
     pending_complete(model, &context->all);
-    context->life.fate = RELEASED;
-    context->life.ended = site;
+    context->lifetime.state = RELEASED;
+    context->lifetime.ended = site;
     shrink_context(model, context);
 }
 
@@ -50,7 +50,7 @@ static void free_memory(struct model *model, const struct step *step, struct wai
     if (!step->call->memory.address || step->stream || never_waits)
         return;
     usually_waits_for(step->context, wait);
-    usually_waits_for(region ? region->life.context : NULL, wait);
+    usually_waits_for(region ? region->lifetime.context : NULL, wait);
 }
 
 static void unmap(struct model *model, const struct step *step, struct wait *wait)
@@ -136,14 +136,14 @@ void allocate(struct model *model, const struct step *step)
          region->start == memory->address))
         return;
     region = regions_add(&model->regions, memory->address, memory->size, memory->kind);
-    region->life = life_from(step);
+    region->lifetime = lifetime_from(step);
     if (memory->kind == TRACE_MEMORY_DEVICE && step->context)
         region->device = step->context->device;
     if (memory->kind == TRACE_MEMORY_POOL)
-        region->pool_context = region->life.context;
+        region->pool_context = region->lifetime.context;
     /* These outlive a reset. */
     if (memory->kind == TRACE_MEMORY_POOL || memory->kind == TRACE_MEMORY_RESERVED)
-        region->life.context = NULL;
+        region->lifetime.context = NULL;
     if (memory->kind == TRACE_MEMORY_GLOBAL)
         remember_variable(model, region, memory->owner);
 }
@@ -154,20 +154,20 @@ static void make_context(struct model *model, const struct step *step)
     struct context *context = find_context(model, handles->object);
     bool is_primary = step_op(step) == TRACE_OP_PRIMARY_RETAIN;
 
-    if (!is_primary || !context || context->life.fate != ALIVE) {
+    if (!is_primary || !context || context->lifetime.state != ALIVE) {
         context = is_primary ? add_primary_context(model, handles->object, handles->device)
                              : add_context(model, handles->object, handles->device, false);
         context->sync_memops = !is_primary && handles->flags & CU_CTX_SYNC_MEMOPS;
     }
-    if (!context->life.made.thread)
-        context->life.made = step->site;
+    if (!context->lifetime.made.thread)
+        context->lifetime.made = step->site;
 }
 
 static void make_green_context(struct model *model, const struct step *step)
 {
     struct context *green = add_context(model, step->call->handles.object, step->call->handles.device, false);
 
-    green->life.made = step->site;
+    green->lifetime.made = step->site;
     for (unsigned i = 0; i < model->primary_contexts->len; i++) {
         struct context *context = model->primary_contexts->pdata[i];
 
@@ -182,14 +182,14 @@ static void make_green_context(struct model *model, const struct step *step)
 static void make_stream(struct model *model, const struct step *step)
 {
     const struct trace_handles *handles = &step->call->handles;
-    struct life life = life_from(step);
+    struct lifetime lifetime = lifetime_from(step);
 
-    life.context = handles->object ? find_context(model, handles->object) : step->context;
-    if (!life.context)
+    lifetime.context = handles->object ? find_context(model, handles->object) : step->context;
+    if (!lifetime.context)
         return;
 
     enum stream_kind kind = handles->flags & CU_STREAM_NON_BLOCKING ? STREAM_NON_BLOCKING : STREAM_BLOCKING;
-    add_stream(model, handles->stream, life, kind)->may_have_lost_functions &=
+    add_stream(model, handles->stream, lifetime, kind)->may_have_lost_functions &=
         step->call->head.entry <= model->horizon;
 }
 
@@ -198,16 +198,8 @@ static void map(struct model *model, const struct step *step)
     const struct trace_memory *memory = &step->call->memory;
 
     if (memory->size)
-        regions_add(&model->mappings, memory->address, memory->size, TRACE_MEMORY_DEVICE)->life.made =
+        regions_add(&model->mappings, memory->address, memory->size, TRACE_MEMORY_DEVICE)->lifetime.made =
             step->site;
-}
-
-bool makes_objects(enum trace_op op)
-{
-    return op == TRACE_OP_PRIMARY_RETAIN || op == TRACE_OP_CONTEXT_CREATE || op == TRACE_OP_CONTEXT_FLAGS ||
-           op == TRACE_OP_PEER_ENABLE || op == TRACE_OP_STREAM_CREATE || op == TRACE_OP_EVENT_CREATE ||
-           op == TRACE_OP_ALLOCATE || op == TRACE_OP_SYNC_MEMOPS || op == TRACE_OP_MAP ||
-           op == TRACE_OP_GREEN_CREATE || op == TRACE_OP_GREEN_CONTEXT || op == TRACE_OP_GRAPH_DEFINE;
 }
 
 static void make_in_context(struct model *model, const struct step *step)
@@ -223,7 +215,7 @@ static void make_in_context(struct model *model, const struct step *step)
         g_hash_table_add(step->context->peers, find_context(model, handles->object));
         break;
     case TRACE_OP_EVENT_CREATE:
-        event = add_event(model, handles->event, life_from(step));
+        event = add_event(model, handles->event, lifetime_from(step));
         event->untimed = handles->flags & CU_EVENT_DISABLE_TIMING;
         event->interprocess = handles->flags & CU_EVENT_INTERPROCESS;
         event->history_known = step->call->head.entry > model->horizon && !event->interprocess;

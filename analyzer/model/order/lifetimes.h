@@ -13,7 +13,6 @@ void end_objects(struct model *model, const struct step *step, struct wait *wait
 struct region *end_region(struct model *model, const struct step *step);
 void allocate(struct model *model, const struct step *step);
 
-bool makes_objects(enum trace_op op);
 void make_objects(struct model *model, const struct step *step);
 
 #endif

@@ -7,7 +7,7 @@
 
 void stream_catch_up(struct stream *stream)
 {
-    struct context *context = stream->life.context;
+    struct context *context = stream->lifetime.context;
 
     uint64_t version = context->barrier.version + (context->parent ? context->parent->barrier.version : 0);
     if (stream->barrier_version != version) {
@@ -30,10 +30,10 @@ void stream_catch_up(struct stream *stream)
 
 static void publish(const struct stream *stream, const struct clock *clock)
 {
-    for (struct context *context = stream->life.context; context; context = context->parent)
+    for (struct context *context = stream->lifetime.context; context; context = context->parent)
         clock_join(&context->all, clock);
     if (is_blocking(&stream->label))
-        clock_join(&stream->life.context->blocking, clock);
+        clock_join(&stream->lifetime.context->blocking, clock);
 }
 
 void stream_publish(struct stream *stream)
@@ -74,10 +74,10 @@ struct operation *stream_queue(struct model *model, const struct step *step)
     inherit_if_idle(model, stream);
 
     struct operation *operation = pending_add(model, step, stream->timeline, &stream->clock);
-    for (struct context *context = stream->life.context; context; context = context->parent)
+    for (struct context *context = stream->lifetime.context; context; context = context->parent)
         clock_advance(&context->all, stream->timeline, operation->tick);
     if (is_blocking(&stream->label))
-        clock_advance(&stream->life.context->blocking, stream->timeline, operation->tick);
+        clock_advance(&stream->lifetime.context->blocking, stream->timeline, operation->tick);
     return operation;
 }
 
@@ -163,7 +163,7 @@ static void order_on_stream(struct model *model, const struct step *step, struct
         /* The legacy stream covers blocking streams even when empty, but not the other way round. */
         wait_for_clock(&wait->guaranteed, &stream->clock);
         if (stream->label.kind == STREAM_LEGACY)
-            wait_for_clock(&wait->guaranteed, &stream->life.context->blocking);
+            wait_for_clock(&wait->guaranteed, &stream->lifetime.context->blocking);
         break;
     case TRACE_OP_STREAM_PASS:
         stream_catch_up(stream);

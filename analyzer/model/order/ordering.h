@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_ORDER_ORDERING_H
 #define ANALYZER_MODEL_ORDER_ORDERING_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 /* What a call is known to have waited for when it returns. */
 struct wait {

@@ -31,7 +31,7 @@ static void retire_oldest(struct model *model, struct timeline *timeline)
     size_t size = operation_size(operation->touch_count, &operation->call);
     model->pending_bytes -= size + operation->past_bytes;
     past_unref(operation->past);
-    spares_give(&model->spares, operation, size);
+    freelist_give(&model->freelist, operation, size);
 }
 
 void pending_complete(struct model *model, const struct clock *clock)
@@ -112,7 +112,7 @@ static struct operation *new_operation(struct model *model, const struct step *s
     list_touched_regions(model, step, regions);
 
     size_t size = operation_size(regions->len, call);
-    struct operation *operation = spares_take(&model->spares, size);
+    struct operation *operation = freelist_take(&model->freelist, size);
     model->pending_bytes += size;
     operation->link = (GList){.data = operation};
     operation->stream = step->stream->label;

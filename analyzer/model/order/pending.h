@@ -2,11 +2,7 @@
 #ifndef ANALYZER_MODEL_ORDER_PENDING_H
 #define ANALYZER_MODEL_ORDER_PENDING_H
 
-#include "analyzer/model/model.h"
-
-/* Past either, the oldest unfinished operations are forgotten, and the report says so if it matters. */
-#define MOST_PENDING_BYTES       ((size_t)96 << 20)
-#define MOST_ABANDONED_TIMELINES 4096
+#include "analyzer/model/objects/state.h"
 
 /* Gives the step's call the next tick on `timeline`, to start after `clock`, and advances the clock. */
 struct operation *pending_add(struct model *model, const struct step *step, struct timeline *timeline,
@@ -16,8 +12,5 @@ struct operation *pending_add(struct model *model, const struct step *step, stru
 void pending_complete(struct model *model, const struct clock *clock);
 
 void pending_clear(struct model *model);
-
-/* The newest unfinished operation that was given a pointer into `region`, or NULL. */
-struct operation *pending_user_of(const struct region *region);
 
 #endif

@@ -85,21 +85,10 @@ bool sleepers_missed(struct sleepers *sleepers, uint64_t stamp)
 /* The model forgets finished work, so it cannot tell whether such a wait would have covered it. */
 static bool may_wait_for_gpu(const struct call *call)
 {
-    switch (call->head.record.op) {
-    case TRACE_OP_CONTEXT_SYNC:
-    case TRACE_OP_STREAM_SYNC:
-    case TRACE_OP_STREAM_QUERY:
-    case TRACE_OP_EVENT_SYNC:
-    case TRACE_OP_EVENT_QUERY:
-    case TRACE_OP_EVENT_ELAPSED:
-    case TRACE_OP_FREE:
-        return true;
-    case TRACE_OP_COPY:
-    case TRACE_OP_MEMSET:
-        return !(call->head.flags & TRACE_CALL_ASYNC);
-    default:
-        return false;
-    }
+    enum trace_op op = call->head.record.op;
+
+    return op_is(op, OP_SYNCHRONIZES | OP_QUERIES) || op == TRACE_OP_FREE ||
+           (op_payload(op) == PAYLOAD_COPY && !(call->head.flags & TRACE_CALL_ASYNC));
 }
 
 void sleepers_step(struct sleepers *sleepers, const struct call *call)

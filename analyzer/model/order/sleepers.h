@@ -2,7 +2,7 @@
 #ifndef ANALYZER_MODEL_ORDER_SLEEPERS_H
 #define ANALYZER_MODEL_ORDER_SLEEPERS_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/model/objects/state.h"
 
 /* The thread was asleep for the stamps in (after, until], and has heard nothing of them. */
 struct sleep {

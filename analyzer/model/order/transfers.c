@@ -67,7 +67,7 @@ static bool syncs_memops(struct model *model, const struct call *call, enum trac
 
 static bool is_forced_synchronous(struct model *model, const struct step *step)
 {
-    return step->stream->life.context->sync_memops || syncs_memops(model, step->call, TRACE_TARGET) ||
+    return step->stream->lifetime.context->sync_memops || syncs_memops(model, step->call, TRACE_TARGET) ||
            syncs_memops(model, step->call, TRACE_SOURCE);
 }
 
@@ -88,8 +88,8 @@ static void queue_serialized(struct model *model, const struct step *step)
 {
     const struct region *target = region_of(model, step->call, TRACE_TARGET);
     const struct region *source = region_of(model, step->call, TRACE_SOURCE);
-    struct context *contexts[] = {step->stream->life.context, target ? target->life.context : NULL,
-                                  source ? source->life.context : NULL};
+    struct context *contexts[] = {step->stream->lifetime.context, target ? target->lifetime.context : NULL,
+                                  source ? source->lifetime.context : NULL};
 
     for (size_t i = 0; i < G_N_ELEMENTS(contexts); i++)
         if (contexts[i])

@@ -57,7 +57,7 @@ static bool thread_matches(const struct filter_value *value, const struct trace 
 static bool stream_matches(const struct filter_value *value, const struct call *call,
                            const struct stream_label *stream)
 {
-    bool has_handle = stream || uses_stream(call);
+    bool has_handle = stream || call_uses_stream(call);
 
     if (value->form == VALUE_HANDLE)
         return has_handle && value->number == call->handles.stream;

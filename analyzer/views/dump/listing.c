@@ -1,5 +1,6 @@
 #include "analyzer/views/dump/listing.h"
 
+#include "analyzer/model/model.h"
 #include "analyzer/model/objects/handles.h"
 #include "analyzer/views/dump/filter.h"
 

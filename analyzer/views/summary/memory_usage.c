@@ -122,7 +122,7 @@ void holdings_made(struct holdings *holdings, struct model *model, const struct 
     if (region && (is_on_device || is_elsewhere))
         hold(holdings->allocations, step,
              account_for(holdings, memory_kind_names[memory->kind], is_on_device ? device_of(step) : -1),
-             region->life.context);
+             region->lifetime.context);
 }
 
 /* One call may unmap several neighbours. */
@@ -145,7 +145,7 @@ static gboolean goes_with_context(void *address G_GNUC_UNUSED, void *data, void 
 {
     struct holding *holding = data;
 
-    if (!holding->context || holding->context->life.fate == ALIVE)
+    if (!holding->context || holding->context->lifetime.state == ALIVE)
         return false;
     holding->context = NULL;
     if (step_has(step, TRACE_CALL_AT_EXIT))

@@ -1,5 +1,6 @@
 #include "analyzer/views/summary/summary.h"
 
+#include "analyzer/model/model.h"
 #include "analyzer/report/intern.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/report/post_mortem_text.h"
@@ -55,7 +56,7 @@ static json_t *list_contexts(const GPtrArray *contexts)
         json_array_append_new(rows, json_pack("{so so ss sb}", "number", count_value(context->number),
                                               "device", device_value(context->device), "kind",
                                               context->is_primary ? "primary" : kind, "ended",
-                                              fate_of(&context->life) != ALIVE));
+                                              state_of(&context->lifetime) != ALIVE));
     }
     return rows;
 }

@@ -1,5 +1,6 @@
 #include "analyzer/views/timeline/timeline.h"
 
+#include "analyzer/model/model.h"
 #include "analyzer/read/call.h"
 #include "analyzer/symbols/origin.h"
 #include "analyzer/views/caveats.h"
@@ -103,7 +104,7 @@ static void on_entered(void *data, const struct step *step)
         return;
 
     struct spot spot = latest_call_of(chart->threads, step->site.thread);
-    if (step->stream && call->head.span && op_takes_turn(step_op(step)))
+    if (step->stream && call->head.span && op_is(step_op(step), OP_TAKES_TURN))
         spot = draw_turn(chart->streams, step, spot);
     if (step->event)
         follow_event(chart, step, spot);

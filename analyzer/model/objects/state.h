@@ -1,0 +1,133 @@
+/* The state of a CUDA process as its trace unfolds. Checks watch it through an observer. */
+#ifndef ANALYZER_MODEL_OBJECTS_STATE_H
+#define ANALYZER_MODEL_OBJECTS_STATE_H
+
+#include "analyzer/base/freelist.h"
+#include "analyzer/base/table.h"
+#include "analyzer/kernel/reader.h"
+#include "analyzer/model/objects/operation.h"
+#include "analyzer/read/measurements.h"
+
+/* Past either, the oldest unfinished operations are forgotten, and the report says so if it matters. */
+#define MOST_PENDING_BYTES       ((size_t)96 << 20)
+#define MOST_ABANDONED_TIMELINES 4096
+
+/* A call with its handles looked up, as things stood when it began. Any pointer may be NULL. */
+struct step {
+    const struct call *call;
+    struct site site;
+    struct thread *thread;
+    struct context *context; /* current */
+    struct stream *stream;
+    struct event *event;
+    struct moment replay; /* for a graph node: the launch of its graph */
+    const struct trace_measurement *measurement;
+};
+
+/* A stream capture that has begun and not ended. */
+struct capture {
+    struct site site;
+    const struct stream *stream;
+};
+
+/* Every callback may be NULL. */
+struct observer {
+    void *data;
+    /* Before the call has any effect. Up to the horizon, only for calls that never returned. */
+    void (*call)(void *data, const struct step *step);
+    void (*operation)(void *data, const struct step *step, struct operation *operation);
+    /* Everything that one new operation conflicts with. */
+    void (*conflicts)(void *data, const struct conflict *conflicts, size_t count);
+    /* `wait` has returned; the work at `clock` is about to be forgotten. */
+    void (*completion)(void *data, const struct call *wait, const struct clock *clock);
+    /* The same for work that CUDA does not promise to have waited for. It is not forgotten. */
+    void (*usual_completion)(void *data, const struct call *wait, const struct clock *clock);
+    /* For every call, once its entry has had its effect. The step's thread may have ended by then. */
+    void (*entered)(void *data, const struct step *step);
+    /* A call that makes an object has returned, or a graph's node has allocated. */
+    void (*made)(void *data, const struct step *step);
+    /* It is let go: complete if its timeline is done that far, else forgotten or left at the end. */
+    void (*retirement)(void *data, const struct operation *operation);
+    /* More work may now be known to be done. */
+    void (*progress)(void *data);
+};
+
+/* What could not be checked. */
+struct model_gaps {
+    uint64_t launches;
+    uint64_t measured_launches, partly_measured_launches;
+    uint64_t launches_without_arguments;
+    uint64_t unread_launches;  /* a possible conflict depended on code that is not available */
+    uint64_t guessed_launches; /* a possible conflict depended on an extent that is not known */
+    uint64_t forgotten_conflicts;
+    uint64_t programmatic_launches;
+    uint64_t array_copies;
+    uint64_t telling_host_functions; /* whose start was the first sign that some work was done */
+    uint64_t unknown_graph_launches, unknown_nodes;
+    GHashTable *unmodelled; /* api id to count */
+};
+
+struct model {
+    const struct trace *trace;
+    struct symbols *symbols;
+    struct kernel_reader *kernels;
+    const struct measurements *measurements; /* set before the first step; may be NULL */
+    struct observer observer;
+    uint64_t horizon;
+
+    tick now;
+    struct moment unmodelled;       /* the last call that might have ordered work unseen */
+    bool unmodelled_may_be_pending; /* it may be a wait that still holds work back */
+    struct regions regions;
+    struct regions mappings;                         /* inside reserved ranges */
+    struct table contexts, streams, events, threads; /* by handle or id */
+    GQueue ended_streams, ended_events;              /* struct tombstone, oldest first */
+    GPtrArray *all_contexts, *primary_contexts;      /* the latter are alive */
+    GPtrArray *timelines, *idle_timelines;
+    GQueue abandoned_timelines; /* closed but unfinished, oldest first */
+    unsigned stream_count;
+    size_t pending_bytes;
+    struct freelist freelist; /* for operations and their accesses */
+    GPtrArray *exits;         /* see pending_returns.h */
+
+    GHashTable *variables; /* lists of regions, by module handle */
+    GArray *captures;      /* struct capture */
+    struct graphs *graphs;
+    GHashTable *host_functions; /* struct host_function, by number */
+    GHashTable *values;         /* the stream writes to each address */
+    unsigned unsettled_values, open_gates;
+    GHashTable *signatures; /* by kernel id */
+    GArray *scratch_conflicts;
+    GPtrArray *scratch_pointers;
+    struct model_gaps gaps;
+};
+
+static inline void note_made(const struct model *model, const struct step *step)
+{
+    if (model->observer.made)
+        model->observer.made(model->observer.data, step);
+}
+
+static inline void tell_of_progress(const struct model *model)
+{
+    if (model->observer.progress)
+        model->observer.progress(model->observer.data);
+}
+
+static inline enum trace_op step_op(const struct step *step)
+{
+    return step->call->head.record.op;
+}
+
+static inline bool step_has(const struct step *step, enum trace_call_flag flag)
+{
+    return step->call->head.flags & flag;
+}
+
+/* Otherwise only a later wait, or the start of the next in its stream, shows that one has returned. */
+static inline bool host_function_ends_are_recorded(const struct model *model)
+{
+    return trace_facts(model->trace)->header.flags & TRACE_FILE_HOST_FUNCTIONS;
+}
+
+#endif
