@@ -117,7 +117,8 @@ struct trace_copy {
 
 enum trace_launch_flag {
     TRACE_LAUNCH_COOPERATIVE = 1 << 0,
-    TRACE_LAUNCH_PROGRAMMATIC = 1 << 1, /* may overlap the kernel before it */
+    TRACE_LAUNCH_PROGRAMMATIC = 1 << 1,    /* may overlap the kernel before it */
+    TRACE_LAUNCH_IN_LIBRARY_CALL = 1 << 2, /* see trace/library.h */
 };
 
 /* The argument bytes follow, laid out as the kernel's parameters are. */

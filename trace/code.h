@@ -26,7 +26,7 @@ struct trace_access {
     uint8_t mode;
     uint8_t evidence;
     uint8_t certainty;
-    uint8_t reserved;
+    uint8_t is_bound;
 };
 
 /* Added by `pack` in place of the code: what every launch with this key touches. */

@@ -44,6 +44,7 @@ enum op_object {
     OBJECT_HOST_FUNCTION,
     OBJECT_NODE,
     OBJECT_GRAPH,
+    OBJECT_TENSOR,
 };
 
 enum op_flag {

@@ -17,7 +17,7 @@ enum evidence {
     EVIDENCE_EXACT,    /* the call's arguments, or a measurement */
 };
 
-/* Below CERTAIN, the extent is one byte: the pointer, or where the access would start. */
+/* Below CERTAIN, the extent is a bound, or else one byte: the pointer, or where the access would start. */
 enum certainty {
     POSSIBLE,
     SOMEWHERE, /* it does happen, at an unknown distance from the pointer */
@@ -30,6 +30,7 @@ struct access {
     enum evidence evidence;
     enum certainty certainty;
     int parameter; /* of a kernel, from 0; -1 if none or unknown */
+    bool is_bound; /* it lies within the extent, as through a tensor map, but may not fill it */
 };
 
 static inline bool modes_conflict(enum access_mode a, enum access_mode b)

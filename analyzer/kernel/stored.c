@@ -51,6 +51,7 @@ static struct trace_access access_encode(const struct access *access)
         .mode = access->mode,
         .evidence = access->evidence,
         .certainty = access->certainty,
+        .is_bound = access->is_bound,
     };
 }
 

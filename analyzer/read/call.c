@@ -93,3 +93,16 @@ void call_decode(const struct trace_record *record, struct call *call)
     if (payload == PAYLOAD_MEMORY && call->memory.kind >= TRACE_MEMORY_KIND_COUNT)
         call->memory.kind = TRACE_MEMORY_UNKNOWN;
 }
+
+const struct trace_library_call *call_library(const struct call *call)
+{
+    if (call->head.record.op != TRACE_OP_LAUNCH || !(call->launch.flags & TRACE_LAUNCH_IN_LIBRARY_CALL))
+        return NULL;
+
+    size_t first = trace_padded(call->launch.argument_bytes) + sizeof(struct trace_library_call);
+    if (call->tail_size < first)
+        return NULL;
+
+    const struct trace_library_call *library = (const void *)(call->tail + first - sizeof *library);
+    return library->count <= (call->tail_size - first) / sizeof *library->buffers ? library : NULL;
+}

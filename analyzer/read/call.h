@@ -3,6 +3,7 @@
 #define ANALYZER_READ_CALL_H
 
 #include "analyzer/read/trace.h"
+#include "trace/library.h"
 
 size_t payload_size(enum trace_op op);
 
@@ -29,5 +30,8 @@ static inline unsigned char *call_times(struct trace_call *call)
                     TRACE_TIMES_PLANES);
     return (unsigned char *)call + offsetof(struct trace_call, time);
 }
+
+/* The library call that made a launch; NULL if there is none, or if its record is too short. */
+const struct trace_library_call *call_library(const struct call *call);
 
 #endif

@@ -14,6 +14,7 @@ bool access_decode(const struct trace_access *stored, struct access *access)
         .mode = stored->mode,
         .evidence = stored->evidence,
         .certainty = stored->certainty,
+        .is_bound = stored->is_bound,
         .parameter = stored->parameter,
     };
     return stored->mode <= ACCESS_WRITE && stored->evidence <= EVIDENCE_EXACT &&

@@ -218,7 +218,7 @@ struct call *launch_inferred(uint64_t stream, unsigned flags, const struct acces
 
 struct access certain(enum access_mode mode, uint64_t start, uint64_t width)
 {
-    return (struct access){extent_linear(start, width), mode, EVIDENCE_INFERRED, CERTAIN, 0};
+    return (struct access){extent_linear(start, width), mode, EVIDENCE_INFERRED, CERTAIN, .parameter = 0};
 }
 
 struct call *cpu(enum trace_host_access what, uint64_t address)

@@ -284,7 +284,7 @@ static void count_reads_as_atomic(struct access_set *ledger, unsigned word)
 static void add_access(GArray *accesses, const struct argument_word *word, struct extent extent,
                        enum access_mode mode, enum certainty certainty)
 {
-    struct access access = {extent, mode, EVIDENCE_INFERRED, certainty, word->parameter};
+    struct access access = {extent, mode, EVIDENCE_INFERRED, certainty, .parameter = word->parameter};
 
     g_array_append_val(accesses, access);
 }

@@ -172,7 +172,7 @@ static void add_declared(struct model *model, struct operation *operation)
 {
     for (struct pointer_cursor at = pointers_of(model, &operation->call); next_word(&at);) {
         struct access access = {extent_linear(at.value, 1), signature_of(model, at.kernel)[at.parameter],
-                                EVIDENCE_DECLARED, POSSIBLE, (int)at.parameter};
+                                EVIDENCE_DECLARED, POSSIBLE, .parameter = (int)at.parameter};
 
         add_if_touched(model, operation, &access);
     }
@@ -225,7 +225,7 @@ static void add_whole_regions(struct model *model, struct operation *operation)
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
         struct access access = {extent_linear(region->start, region->end - region->start), ACCESS_WRITE,
-                                EVIDENCE_EXACT, CERTAIN, -1};
+                                EVIDENCE_EXACT, CERTAIN, .parameter = -1};
 
         add_if_touched(model, operation, &access);
     }

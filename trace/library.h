@@ -1,0 +1,58 @@
+/* What a library call, such as a matrix product, says of the kernels that it launches. */
+#ifndef TRACE_LIBRARY_H
+#define TRACE_LIBRARY_H
+
+#include "trace/calls.h"
+#include "trace/exact.h"
+
+/* What the library's documentation calls an operand. Append only. */
+#define TRACE_OPERAND_NAMES(NAME)                                                                            \
+    NAME(UNNAMED, "an operand")                                                                              \
+    NAME(A, "operand A")                                                                                     \
+    NAME(B, "operand B")                                                                                     \
+    NAME(C, "operand C")                                                                                     \
+    NAME(D, "operand D")                                                                                     \
+    NAME(X, "operand x")                                                                                     \
+    NAME(Y, "operand y")                                                                                     \
+    NAME(BIAS, "the bias")                                                                                   \
+    NAME(SCALE, "a scale")                                                                                   \
+    NAME(WORKSPACE, "the workspace")
+
+enum trace_operand_name {
+#define NAME(name, text) TRACE_OPERAND_##name,
+    TRACE_OPERAND_NAMES(NAME)
+#undef NAME
+    TRACE_OPERAND_NAME_COUNT
+};
+
+enum trace_buffer_flag {
+    TRACE_BUFFER_IS_BOUND = 1 << 0, /* the call may use any part of it, or none; otherwise every byte */
+};
+
+/* `slices` times `rows` rows of `width` bytes. */
+struct trace_buffer {
+    uint64_t start, width;
+    uint64_t pitch, slice_pitch;
+    uint32_t rows, slices;
+    uint8_t mode; /* enum trace_range_mode */
+    uint8_t name; /* enum trace_operand_name */
+    uint8_t flags;
+    uint8_t reserved[5];
+};
+
+enum trace_library_call_flag {
+    TRACE_LIBRARY_CALL_PARTIAL = 1 << 0, /* the call has operands that the recorder did not understand */
+};
+
+/*
+ * Follows the padded arguments of a launch with TRACE_LAUNCH_IN_LIBRARY_CALL, in a graph's node too. Every
+ * kernel of one call carries all of its operands: nothing can come between them on their stream.
+ */
+struct trace_library_call {
+    uint16_t api;
+    uint16_t flags;
+    uint32_t count;
+    struct trace_buffer buffers[];
+};
+
+#endif
