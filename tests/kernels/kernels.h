@@ -33,7 +33,7 @@ struct sample_thread {
 
 struct sample {
     const char *name;
-    const char *expected; /* for the first launch, in the notation of tests/analyzer/sass_samples.c */
+    const char *expected; /* for the first launch, in the notation of tests/analyzer/kernel/sass_samples.c */
     void (*run)(int *a, int *b, int n, int m, long long k, struct bundle s);
 };
 

@@ -1,6 +1,6 @@
 /* dump: its filters, --last, JSON Lines, and a reader that leaves early. */
 #include "tests/analyzer/graph_calls.h"
-#include "tests/analyzer/views.h"
+#include "tests/analyzer/views/views.h"
 
 static json_t *calls_in(struct outcome outcome)
 {

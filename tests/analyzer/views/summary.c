@@ -1,6 +1,6 @@
 /* summary: its figures, against programs whose numbers are known. */
 #include "tests/analyzer/graph_calls.h"
-#include "tests/analyzer/views.h"
+#include "tests/analyzer/views/views.h"
 
 static json_t *summary_of(const char *path)
 {

@@ -2,7 +2,7 @@
 #include "analyzer/base/compare.h"
 #include "analyzer/views/timeline/lanes.h"
 #include "tests/analyzer/graph_calls.h"
-#include "tests/analyzer/views.h"
+#include "tests/analyzer/views/views.h"
 
 struct slice {
     int64_t row, start, end;

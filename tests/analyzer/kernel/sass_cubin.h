@@ -1,6 +1,6 @@
 /* The kernels of a cubin that the build made, as programs. */
-#ifndef TESTS_ANALYZER_SASS_CUBIN_H
-#define TESTS_ANALYZER_SASS_CUBIN_H
+#ifndef TESTS_ANALYZER_KERNEL_SASS_CUBIN_H
+#define TESTS_ANALYZER_KERNEL_SASS_CUBIN_H
 
 #include "analyzer/kernel/program.h"
 

@@ -1,7 +1,7 @@
 /* Synthetic programs that make and end every kind of object, written through the recorder's ring. */
 #include "tests/analyzer/graph_calls.h"
 #include "tests/analyzer/judge.h"
-#include "tests/analyzer/wrapped.h"
+#include "tests/analyzer/read/wrapped.h"
 #include "tests/support/files.h"
 #include "tests/support/tracing.h"
 

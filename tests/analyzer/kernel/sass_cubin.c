@@ -1,4 +1,4 @@
-#include "tests/analyzer/sass_cubin.h"
+#include "tests/analyzer/kernel/sass_cubin.h"
 
 #include "analyzer/kernel/nvdisasm.h"
 #include "tests/support/files.h"

@@ -1,4 +1,4 @@
-#include "tests/analyzer/known_bugs.h"
+#include "tests/analyzer/report/known_bugs.h"
 
 #include "tests/analyzer/judge.h"
 #include "tests/support/files.h"

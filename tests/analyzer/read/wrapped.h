@@ -1,6 +1,6 @@
 /* Compares the reports on one run, recorded whole and in a ring that keeps only its end. */
-#ifndef TESTS_ANALYZER_WRAPPED_H
-#define TESTS_ANALYZER_WRAPPED_H
+#ifndef TESTS_ANALYZER_READ_WRAPPED_H
+#define TESTS_ANALYZER_READ_WRAPPED_H
 
 #include <jansson.h>
 

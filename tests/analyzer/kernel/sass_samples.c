@@ -5,7 +5,7 @@
  * "a=W" is every written byte of a, for certain; "a=W~" some of them; "a=W*" SOMEWHERE; "a=W?" POSSIBLE;
  * and "+28" a distance from the pointer.
  */
-#include "tests/analyzer/sass_cubin.h"
+#include "tests/analyzer/kernel/sass_cubin.h"
 #include "tests/kernels/kernels.h"
 #include "tests/support/test.h"
 

@@ -1,6 +1,6 @@
 /* Seeded random programs, recorded whole and in a ring that keeps only their end. */
 #include "tests/analyzer/judge.h"
-#include "tests/analyzer/wrapped.h"
+#include "tests/analyzer/read/wrapped.h"
 #include "tests/support/files.h"
 
 enum {

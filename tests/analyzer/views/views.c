@@ -1,5 +1,5 @@
 /* What holds for dump, summary and timeline alike. */
-#include "tests/analyzer/views.h"
+#include "tests/analyzer/views/views.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* --baseline: which findings are known. */
 #include "tests/analyzer/judge.h"
-#include "tests/analyzer/known_bugs.h"
+#include "tests/analyzer/report/known_bugs.h"
 
 static char *saved(json_t *report)
 {

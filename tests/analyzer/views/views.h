@@ -1,6 +1,6 @@
 /* For the tests of dump, summary and timeline. */
-#ifndef TESTS_ANALYZER_VIEWS_H
-#define TESTS_ANALYZER_VIEWS_H
+#ifndef TESTS_ANALYZER_VIEWS_VIEWS_H
+#define TESTS_ANALYZER_VIEWS_VIEWS_H
 
 #include "tests/analyzer/judge.h"
 #include "tests/support/files.h"

@@ -1,5 +1,5 @@
 /* Programs given as text, or that the host cannot run. */
-#include "tests/analyzer/sass_cubin.h"
+#include "tests/analyzer/kernel/sass_cubin.h"
 #include "tests/support/test.h"
 
 #define POINTER UINT64_C(0x7f0000001000)

@@ -1,7 +1,7 @@
 /* --suppressions and --gen-suppressions. */
 #include "analyzer/report/suppression_patterns.h"
 #include "tests/analyzer/judge.h"
-#include "tests/analyzer/known_bugs.h"
+#include "tests/analyzer/report/known_bugs.h"
 
 #define RACY recorded_trace("mutex_handover.non_blocking")
 
