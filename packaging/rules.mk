@@ -9,7 +9,7 @@ MANUAL := $(BUILD)/cudatrace.1
 DIST := $(BUILD)/dist
 TARBALL := $(DIST)/cudatrace-$(VERSION)-linux-x86_64.tar.gz
 DEB := $(DIST)/cudatrace_$(VERSION)_amd64.deb
-SHIPPED := $(RECORDER) $(ANALYZER) $(MANUAL) LICENSE README.md $(wildcard docs/* packaging/*)
+SHIPPED := $(RECORDER) $(ANALYZER) $(MANUAL) LICENSE README.md CHANGELOG.md $(wildcard docs/* packaging/*)
 
 # The analyzer without its libraries: the .deb links it to the system's, and the tarball's users to their own.
 BARE_ANALYZER := $(BUILD)/obj/cudatrace.o
