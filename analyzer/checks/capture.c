@@ -1,7 +1,13 @@
 /* Calls that a stream capture forbids. */
+#include "analyzer/checks/check.h"
 #include "analyzer/findings/messages.h"
 
 #include <cuda.h>
+
+struct captures {
+    struct checker *checker;
+    bool is_broken; /* the last one that began */
+};
 
 /* The thread's own capture if it has one; else another's. */
 static const struct capture *capture_met_by(const struct model *model, uint32_t thread)
@@ -39,8 +45,10 @@ static const char *reason_for(int result)
     }
 }
 
-bool check_capture_failure(struct checker *checker, const struct step *step)
+static bool explain_failure(void *state, const struct step *step)
 {
+    struct captures *captures = state;
+    struct checker *checker = captures->checker;
     int result = step->call->head.result;
 
     if (result < CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED || result > CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD)
@@ -48,9 +56,9 @@ bool check_capture_failure(struct checker *checker, const struct step *step)
 
     const struct capture *capture = capture_met_by(checker->model, step->site.thread);
     bool is_foreign = capture && capture->site.thread != step->site.thread;
-    if (result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED && checker->broke_capture)
+    if (result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED && captures->is_broken)
         return true;
-    checker->broke_capture = true;
+    captures->is_broken = true;
 
     struct finding *finding = findings_add(
         &checker->findings, (struct occurrence){is_foreign ? RULE_CAPTURE_BROKEN : RULE_FAILED_CALL,
@@ -70,3 +78,17 @@ bool check_capture_failure(struct checker *checker, const struct step *step)
         finding_add_site(finding, "began", &capture->site, NULL, NULL);
     return true;
 }
+
+static void note_call(void *state, const struct step *step)
+{
+    if (step_op(step) == TRACE_OP_CAPTURE_BEGIN && !step->call->head.result)
+        ((struct captures *)state)->is_broken = false;
+}
+
+static void *start(struct checker *checker)
+{
+    return g_memdup2(&(struct captures){.checker = checker}, sizeof(struct captures));
+}
+
+const struct check capture_check = {start, .observer.call = note_call, .explain_failure = explain_failure,
+                                    .finish = g_free};

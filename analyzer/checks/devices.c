@@ -1,5 +1,7 @@
 /* Memory, streams and events of one device or context, used under another. */
-#include "analyzer/checks/faults.h"
+#include "analyzer/checks/check.h"
+#include "analyzer/findings/fault_blame.h"
+#include "analyzer/findings/invalid_argument.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/objects/handles.h"
@@ -100,12 +102,17 @@ static struct mismatch find_refused(struct checker *checker, const struct step *
     return (struct mismatch){0};
 }
 
-bool check_failed_on_other_device(struct checker *checker, const struct step *step)
+static bool explain_failure(void *state, const struct step *step)
 {
+    struct checker *checker = state;
     int result = step->call->head.result;
 
     if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_INVALID_HANDLE &&
         result != CUDA_ERROR_INVALID_CONTEXT)
+        return false;
+
+    g_autofree char *likelier_reason = reason_in_arguments(checker, step).why;
+    if (likelier_reason)
         return false;
 
     struct mismatch mismatch = find_refused(checker, step);
@@ -175,7 +182,7 @@ static bool was_made_by_choice(const struct lifetime *lifetime, const struct ste
 static void report_default_device(struct checker *checker, const struct step *step,
                                   const struct lifetime *lifetime, const struct region *region)
 {
-    bool several = checker->device_count > 1;
+    bool several = device_count(checker->model) > 1;
     struct finding *finding =
         findings_add(&checker->findings,
                      (struct occurrence){RULE_DEFAULT_DEVICE, several ? SEVERITY_WARNING : SEVERITY_NOTE,
@@ -209,15 +216,19 @@ static void check_default_device(struct checker *checker, const struct step *ste
         const struct region *region = operation->touches[i].region;
 
         if (region->kind == TRACE_MEMORY_DEVICE && was_made_by_choice(&region->lifetime, step) &&
-            (checker->device_count < 2 || access_to(checker, operation, region))) {
+            (device_count(checker->model) < 2 || access_to(checker, operation, region))) {
             report_default_device(checker, step, &region->lifetime, region);
             return;
         }
     }
 }
 
-void check_devices(struct checker *checker, const struct step *step, struct operation *operation)
+static void check_operation(void *state, const struct step *step, struct operation *operation)
 {
+    struct checker *checker = state;
+
+    if (!is_plain_work(operation))
+        return;
     if (is_foreign(&step->stream->lifetime, step->context))
         note_mismatch(checker, step,
                       (struct mismatch){"a stream", &step->stream->lifetime, step->context, NULL});
@@ -225,3 +236,6 @@ void check_devices(struct checker *checker, const struct step *step, struct oper
     if (step_has(step, TRACE_CALL_DEFAULT_DEVICE))
         check_default_device(checker, step, operation);
 }
+
+const struct check devices_check = {.observer.operation = check_operation,
+                                    .explain_failure = explain_failure};

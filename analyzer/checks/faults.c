@@ -1,6 +1,6 @@
-#include "analyzer/checks/faults.h"
-
+/* A kernel's fault surfaces in some later call. This names the kernels that may have caused it. */
 #include "analyzer/base/compare.h"
+#include "analyzer/checks/check.h"
 #include "analyzer/findings/fault_blame.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/findings/unfinished.h"
@@ -14,15 +14,6 @@ enum {
     MOST_EXAMINED = 4096
 };
 
-/* The last launch from one line that was given memory which it cannot reach. */
-struct bad_launch {
-    tick tick;
-    int parameter;
-    const char *reason;
-    bool is_proven;
-    struct finding *finding; /* may be NULL */
-};
-
 /* The first call that returned the error. */
 struct surfaced_fault {
     struct site site;
@@ -33,45 +24,24 @@ struct surfaced_fault {
     struct suspicion suspicion; /* if it is a launch */
 };
 
-void faults_init(struct fault_state *faults)
-{
-    *faults = (struct fault_state){.bad_launches = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-}
+struct faults {
+    struct checker *checker;
+    int result;                      /* what every call returns until there is a new context */
+    struct surfaced_fault *surfaced; /* not reported yet, or NULL */
+};
 
-void faults_clear(struct fault_state *faults)
+static const struct bad_launch *as_bad_launch(struct faults *faults, const struct work *work)
 {
-    g_hash_table_unref(faults->bad_launches);
-}
-
-static void *line_of(const struct site *site)
-{
-    return (void *)((uint64_t)site->stack << 32 | site->kernel);
-}
-
-void note_unreachable_memory(struct checker *checker, const struct placed_access *use, const char *reason,
-                             struct finding *finding)
-{
-    void *line = line_of(&use->operation->site);
-    const struct bad_launch *earlier = g_hash_table_lookup(checker->faults.bad_launches, line);
-    struct bad_launch launch = {use->operation->tick, use->access.parameter, reason,
-                                use->access.certainty != POSSIBLE,
-                                finding || !earlier ? finding : earlier->finding};
-
-    g_hash_table_insert(checker->faults.bad_launches, line, g_memdup2(&launch, sizeof launch));
-}
-
-static const struct bad_launch *as_bad_launch(const struct checker *checker, const struct work *work)
-{
-    const struct bad_launch *launch = g_hash_table_lookup(checker->faults.bad_launches, line_of(&work->site));
-    int fault = checker->faults.result;
+    const struct bad_launch *launch = last_bad_launch(faults->checker, &work->site);
+    int fault = faults->result;
     bool may_explain = fault != CUDA_ERROR_ASSERT && fault != CUDA_ERROR_LAUNCH_TIMEOUT;
 
     return may_explain && launch && launch->tick == work->tick ? launch : NULL;
 }
 
-static struct suspicion examine(struct checker *checker, const struct work *work)
+static struct suspicion examine(struct faults *faults, const struct work *work)
 {
-    const struct bad_launch *bad = as_bad_launch(checker, work);
+    const struct bad_launch *bad = as_bad_launch(faults, work);
 
     if (bad && bad->parameter < 0)
         return (struct suspicion){NEAR_CERTAIN, g_strdup_printf("an address that it uses %s", bad->reason)};
@@ -80,7 +50,7 @@ static struct suspicion examine(struct checker *checker, const struct work *work
                                   g_strdup_printf("argument %d %s", bad->parameter + 1, bad->reason)};
     if (!work->operation)
         return (struct suspicion){UNREMARKABLE, g_strdup("whose kernels are not known")};
-    return suspicion_of(checker, checker->faults.result, &work->operation->call, work->operation);
+    return suspicion_of(faults->checker, faults->result, &work->operation->call, work->operation);
 }
 
 /* Among equals: a fault ends all work at once, and the next call reports it. */
@@ -122,21 +92,21 @@ static void clear_suspect(void *work)
 }
 
 /* Of struct work, whose details it owns. */
-static GArray *rank_suspects(struct checker *checker, const struct surfaced_fault *fault)
+static GArray *rank_suspects(struct faults *faults, const struct surfaced_fault *fault)
 {
-    GArray *suspects = kernels_in_flight(checker, fault->context);
+    GArray *suspects = kernels_in_flight(faults->checker, fault->context);
 
     if (!suspects->len) {
         g_array_unref(suspects);
-        suspects = kernels_in_flight(checker, NULL);
+        suspects = kernels_in_flight(faults->checker, NULL);
     }
     g_array_set_clear_func(suspects, clear_suspect);
     g_array_sort(suspects, likeliest_first);
     for (unsigned i = 0; i < suspects->len; i++) {
         struct work *work = &g_array_index(suspects, struct work, i);
 
-        if (i < MOST_EXAMINED || as_bad_launch(checker, work)) {
-            struct suspicion suspicion = examine(checker, work);
+        if (i < MOST_EXAMINED || as_bad_launch(faults, work)) {
+            struct suspicion suspicion = examine(faults, work);
 
             work->rank = suspicion.likelihood;
             work->detail = suspicion.reason;
@@ -187,19 +157,20 @@ static const char *ranking_phrase(const struct surfaced_fault *fault, const stru
            "their code clears";
 }
 
-static void report(struct checker *checker, const struct surfaced_fault *fault, const GArray *suspects)
+static void report(struct faults *faults, const struct surfaced_fault *fault, const GArray *suspects)
 {
     const struct work *first = suspects->len ? &g_array_index(suspects, struct work, 0) : NULL;
-    struct finding *finding = findings_add(
-        &checker->findings, (struct occurrence){RULE_DEVICE_FAULT, SEVERITY_ERROR, .site = &fault->site});
+    struct finding *finding =
+        findings_add(&faults->checker->findings,
+                     (struct occurrence){RULE_DEVICE_FAULT, SEVERITY_ERROR, .site = &fault->site});
 
     if (!finding)
         return;
     finding->message = g_strdup_printf("a kernel faulted with %s", fault->name);
     finding->why = g_strdup_printf("%s only returned the error, as every later call will; %s",
-                                   call_name(checker, &fault->site), ranking_phrase(fault, first));
+                                   call_name(faults->checker, &fault->site), ranking_phrase(fault, first));
     finding->fix = g_strdup(
-        checker->faults.result == CUDA_ERROR_ASSERT
+        faults->result == CUDA_ERROR_ASSERT
             ? "the program's standard error names the assertion; check the inputs of the kernel that holds it"
             : "check the pointers and indexes of the kernels in flight; compute-sanitizer names the "
               "instruction");
@@ -209,22 +180,23 @@ static void report(struct checker *checker, const struct surfaced_fault *fault, 
     finding_add_site(finding, "call", &fault->site, NULL, g_strdup(fault->place));
 }
 
-void settle_fault(struct checker *checker, const struct step *step)
+/* Reports it once the call has returned: other threads launch meanwhile. `step` is NULL at the end. */
+static void settle_fault(struct faults *faults, const struct step *step)
 {
-    struct surfaced_fault *fault = checker->faults.surfaced;
+    struct surfaced_fault *fault = faults->surfaced;
 
     if (!fault || (step && step->call->head.entry < fault->exit))
         return;
 
-    g_autoptr(GArray) suspects = rank_suspects(checker, fault);
+    g_autoptr(GArray) suspects = rank_suspects(faults, fault);
     const struct bad_launch *bad =
-        suspects->len ? as_bad_launch(checker, &g_array_index(suspects, struct work, 0)) : NULL;
-    if (bad && bad->finding && checker->faults.result == CUDA_ERROR_ILLEGAL_ADDRESS)
-        confirm(checker, fault, bad->finding, suspects);
+        suspects->len ? as_bad_launch(faults, &g_array_index(suspects, struct work, 0)) : NULL;
+    if (bad && bad->finding && faults->result == CUDA_ERROR_ILLEGAL_ADDRESS)
+        confirm(faults->checker, fault, bad->finding, suspects);
     else
-        report(checker, fault, suspects);
+        report(faults, fault, suspects);
     g_free(fault->place);
-    g_clear_pointer(&checker->faults.surfaced, g_free);
+    g_clear_pointer(&faults->surfaced, g_free);
 }
 
 /* Every later call of the context returns it too. */
@@ -235,25 +207,50 @@ static bool is_fault(int result)
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
-bool check_fault(struct checker *checker, const struct step *step)
+static bool explain_failure(void *state, const struct step *step)
 {
+    struct faults *faults = state;
     int result = step->call->head.result;
 
     if (!is_fault(result))
         return false;
-    if (checker->faults.result == result || checker->faults.surfaced)
+    if (faults->result == result || faults->surfaced)
         return true;
 
     struct surfaced_fault fault = {
         .site = step->site,
         .exit = call_exit(step->call),
-        .name = step_result_name(checker, step),
+        .name = step_result_name(faults->checker, step),
         .context = root_of(step->stream ? step->stream->lifetime.context : step->context),
         .place = step->stream ? stream_place(&step->stream->label) : context_place(step->context),
     };
     if (step_op(step) == TRACE_OP_LAUNCH)
-        fault.suspicion = suspicion_of(checker, result, step->call, NULL);
-    checker->faults.result = result;
-    checker->faults.surfaced = g_memdup2(&fault, sizeof fault);
+        fault.suspicion = suspicion_of(faults->checker, result, step->call, NULL);
+    faults->result = result;
+    faults->surfaced = g_memdup2(&fault, sizeof fault);
     return true;
 }
+
+static void note_call(void *state, const struct step *step)
+{
+    struct faults *faults = state;
+
+    settle_fault(faults, step);
+    if ((step_op(step) == TRACE_OP_PRIMARY_RETAIN || step_op(step) == TRACE_OP_CONTEXT_CREATE) &&
+        !step->call->head.result && !faults->surfaced)
+        faults->result = 0;
+}
+
+static void *start(struct checker *checker)
+{
+    return g_memdup2(&(struct faults){.checker = checker}, sizeof(struct faults));
+}
+
+static void finish(void *faults)
+{
+    settle_fault(faults, NULL);
+    g_free(faults);
+}
+
+const struct check faults_check = {start, .observer.call = note_call, .explain_failure = explain_failure,
+                                   .finish = finish};

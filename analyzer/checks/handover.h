@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CHECKS_HANDOVER_H
 #define ANALYZER_CHECKS_HANDOVER_H
 
-#include "analyzer/checks/checker.h"
+#include "analyzer/findings/checker.h"
 
 /* Takes note if the conflict is itself a flag that one side polls. */
 void note_handover(const struct conflict *conflict);

@@ -1,4 +1,6 @@
 /* The CPU touches memory that unfinished GPU work uses. */
+#include "analyzer/checks/by_thread.h"
+#include "analyzer/checks/check.h"
 #include "analyzer/checks/handover.h"
 #include "analyzer/checks/host_flags.h"
 #include "analyzer/findings/messages.h"
@@ -33,6 +35,17 @@ struct first_read {
     uint64_t address;
     uint32_t last_stack;
     unsigned count;
+};
+
+struct reported_access {
+    tick operation;
+    enum severity severity;
+};
+
+struct accesses {
+    struct checker *checker;
+    struct by_thread *first_reads;
+    struct reported_access reported[2]; /* the CPU's last read and last write */
 };
 
 /* A host function holds back the work behind it, and may wait for any thread to fill a buffer. */
@@ -158,85 +171,74 @@ static void describe(struct checker *checker, struct finding *finding, const str
         add_doubt(checker, finding, host);
 }
 
-static void hold_first_read(struct checker *checker, const struct step *step, const struct host_access *host,
-                            struct occurrence occurrence)
+static void hold_first_read(struct accesses *accesses, const struct step *step,
+                            const struct host_access *host, struct occurrence occurrence)
 {
     struct first_read read = {finding_draft(occurrence), step->site,       *occurrence.other,
                               host->bytes.start,         step->site.stack, .count = 1};
 
-    describe(checker, read.draft, step, host);
-    g_hash_table_insert(checker->first_reads, GUINT_TO_POINTER(step->site.thread),
-                        g_memdup2(&read, sizeof read));
+    describe(accesses->checker, read.draft, step, host);
+    by_thread_put(accesses->first_reads, step, &read, sizeof read);
 }
 
-static gboolean report_first_read(void *thread, void *value, void *checker)
+static void report_first_read(struct checker *checker, void *value)
 {
     struct first_read *read = value;
     struct occurrence occurrence = {RULE_HOST_READ, read->draft->severity, &read->site,
                                     .other = &read->rival};
 
-    (void)thread;
-    findings_add_draft(&((struct checker *)checker)->findings, occurrence, read->draft);
-    return true;
+    findings_add_draft(&checker->findings, occurrence, read->draft);
 }
 
-static struct first_read *first_read_of(const struct checker *checker, const struct step *step)
+static void settle_host_reads(void *state, const struct step *step)
 {
-    return g_hash_table_lookup(checker->first_reads, GUINT_TO_POINTER(step->site.thread));
-}
-
-void settle_host_reads(struct checker *checker, const struct step *step)
-{
-    if (!step) {
-        g_hash_table_foreach_remove(checker->first_reads, report_first_read, checker);
-        return;
-    }
-
-    struct first_read *read = first_read_of(checker, step);
+    struct accesses *accesses = state;
+    struct first_read *read = by_thread_get(accesses->first_reads, step);
     const struct trace_memory *memory = &step->call->memory;
     bool is_access = step_op(step) == TRACE_OP_HOST_ACCESS;
     bool is_repeat =
         read && is_access && memory->flags == TRACE_HOST_READ && memory->address == read->address;
 
     /* A loop may ask between its reads whether the stream has failed. */
-    if (!read || is_repeat || step->call->head.result == CUDA_ERROR_NOT_READY)
+    if (!read || is_repeat || step_op(step) == TRACE_OP_HOST_ORDER ||
+        step->call->head.result == CUDA_ERROR_NOT_READY)
         return;
-    report_first_read(NULL, read, checker);
-    g_hash_table_remove(checker->first_reads, GUINT_TO_POINTER(step->site.thread));
+    report_first_read(accesses->checker, read);
+    by_thread_remove(accesses->first_reads, step);
 }
 
 /* False if it is the thread's first read of that byte. */
-static bool count_repeated_read(struct checker *checker, const struct step *step,
+static bool count_repeated_read(struct accesses *accesses, const struct step *step,
                                 const struct operation *writer)
 {
-    struct first_read *read = first_read_of(checker, step);
+    struct first_read *read = by_thread_get(accesses->first_reads, step);
 
     if (!read)
         return false;
     if (++read->count >= POLLING_READS && read->last_stack == step->site.stack) {
         note_signalled(writer);
-        checker->handed_over_conflicts++;
+        accesses->checker->gaps.handed_over_conflicts++;
         finding_free(read->draft);
-        g_hash_table_remove(checker->first_reads, GUINT_TO_POINTER(step->site.thread));
+        by_thread_remove(accesses->first_reads, step);
     } else {
         read->last_stack = step->site.stack;
     }
     return true;
 }
 
-static void judge(struct checker *checker, const struct step *step, struct host_access *host)
+static void judge(struct accesses *accesses, const struct step *step, struct host_access *host)
 {
-    const GPtrArray *timelines = checker->model->timelines;
+    const GPtrArray *timelines = accesses->checker->model->timelines;
 
     for (unsigned i = 0; i < timelines->len; i++)
-        search_timeline(checker, host, timelines->pdata[i]);
+        search_timeline(accesses->checker, host, timelines->pdata[i]);
     if (!host->rival) {
-        checker->handed_over_conflicts += host->may_be_ordered;
+        accesses->checker->gaps.handed_over_conflicts += host->may_be_ordered;
         return;
     }
 
     const struct operation *operation = host->rival->operation;
-    if (count_repeated_read(checker, step, operation))
+    if (count_repeated_read(accesses, step, operation))
         return;
 
     /* An unrolled loop or a memcpy is many instructions, so what one operation suffers is one finding. */
@@ -246,39 +248,61 @@ static void judge(struct checker *checker, const struct step *step, struct host_
         .site = &step->site,
         .other = &operation->site,
     };
-    struct reported_access *last = &checker->reported_accesses[host->is_write];
+    struct reported_access *last = &accesses->reported[host->is_write];
     if (last->operation == operation->tick && last->severity >= occurrence.severity)
         return;
     *last = (struct reported_access){operation->tick, occurrence.severity};
     if (!host->is_write) {
-        hold_first_read(checker, step, host, occurrence);
+        hold_first_read(accesses, step, host, occurrence);
         return;
     }
 
-    struct finding *finding = findings_add(&checker->findings, occurrence);
+    struct finding *finding = findings_add(&accesses->checker->findings, occurrence);
     if (finding)
-        describe(checker, finding, step, host);
+        describe(accesses->checker, finding, step, host);
 }
 
-void check_host_access(struct checker *checker, const struct step *step)
+static void check_host_access(void *state, const struct step *step)
 {
+    struct accesses *accesses = state;
     const struct trace_memory *memory = &step->call->memory;
 
-    if (step_op(step) != TRACE_OP_HOST_ACCESS)
+    if (step_op(step) != TRACE_OP_HOST_ACCESS || !call_succeeded(step->call) ||
+        step->call->head.entry <= accesses->checker->model->horizon)
         return;
 
     struct host_access host = {
         .bytes = extent_linear(memory->address, memory->size),
         .is_write = memory->flags == TRACE_HOST_WRITE,
-        .region = regions_at(&checker->model->regions, memory->address),
+        .region = regions_at(&accesses->checker->model->regions, memory->address),
         .severity = NO_FINDING,
     };
     if (!region_is_alive(host.region) || !extent_normalize(&host.bytes) || !pending_user_of(host.region))
         return;
     if (memory->flags == TRACE_HOST_UNGUARDED) {
-        checker->unguarded_buffers++;
+        accesses->checker->gaps.unguarded_buffers++;
         note_watched(pending_user_of(host.region));
     } else if (memory->flags < TRACE_HOST_UNGUARDED) {
-        judge(checker, step, &host);
+        judge(accesses, step, &host);
     }
 }
+
+static void note_call(void *state, const struct step *step)
+{
+    settle_host_reads(state, step);
+    check_host_access(state, step);
+}
+
+static void *start(struct checker *checker)
+{
+    return g_memdup2(&(struct accesses){checker, .first_reads = by_thread_start(checker)},
+                     sizeof(struct accesses));
+}
+
+static void finish(void *state)
+{
+    by_thread_finish(((struct accesses *)state)->first_reads, report_first_read);
+    g_free(state);
+}
+
+const struct check host_access_check = {start, .observer.call = note_call, .finish = finish};

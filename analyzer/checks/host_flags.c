@@ -118,7 +118,7 @@ static void examine(struct checker *checker, struct operation *operation)
 
 static void examine_new_operations(struct checker *checker)
 {
-    struct host_flag_state *state = &checker->host_flags;
+    typeof(checker->model->host_flags) *state = &checker->model->host_flags;
     const GPtrArray *timelines = checker->model->timelines;
 
     if (state->examined >= state->last_candidate)
@@ -134,9 +134,9 @@ void note_host_writer(struct checker *checker, const struct operation *operation
 {
     if (!reaches_host(operation) && !is_dropped_kernel(checker, operation))
         return;
-    checker->host_flags.last_candidate = operation->tick;
+    checker->model->host_flags.last_candidate = operation->tick;
     /* It may be gone by the time that such a race is settled. */
-    if (checker->held_races.head)
+    if (checker->model->held_races)
         examine_new_operations(checker);
 }
 

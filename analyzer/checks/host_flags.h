@@ -2,7 +2,7 @@
 #ifndef ANALYZER_CHECKS_HOST_FLAGS_H
 #define ANALYZER_CHECKS_HOST_FLAGS_H
 
-#include "analyzer/checks/checker.h"
+#include "analyzer/findings/checker.h"
 
 bool reaches_host(const struct operation *operation);
 

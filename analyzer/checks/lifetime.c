@@ -1,6 +1,7 @@
 /* Memory, streams, events and contexts that are used after their end. */
-#include "analyzer/checks/faults.h"
+#include "analyzer/checks/check.h"
 #include "analyzer/checks/host_flags.h"
+#include "analyzer/findings/fault_blame.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/memory/access_history.h"
 #include "analyzer/model/memory/accesses.h"
@@ -176,8 +177,9 @@ static bool check_free(struct checker *checker, const struct step *step)
     return false;
 }
 
-bool check_lifetimes(struct checker *checker, const struct step *step)
+static bool check_call(void *state, const struct step *step)
 {
+    struct checker *checker = state;
     enum trace_op op = step_op(step);
 
     if (check_handles(checker, step) ||
@@ -192,8 +194,10 @@ bool check_lifetimes(struct checker *checker, const struct step *step)
 }
 
 /* A stale value in an unused field is harmless, so the pointer alone is never an error. */
-void check_launch_lifetimes(struct checker *checker, struct operation *operation)
+static void check_launch(void *checker, const struct step *step, struct operation *operation)
 {
+    if (step_op(step) != TRACE_OP_LAUNCH)
+        return;
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
         const struct placed_access *use =
@@ -218,3 +222,6 @@ void check_launch_lifetimes(struct checker *checker, struct operation *operation
         finish_stale(finding, stale_memory(region));
     }
 }
+
+const struct check lifetime_check = {
+    .observer.operation = check_launch, .explain_failure = check_call, .inspect_call = check_call};

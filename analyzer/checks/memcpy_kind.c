@@ -1,4 +1,5 @@
 /* A copy whose stated direction contradicts its pointers. */
+#include "analyzer/checks/check.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/order/transfers.h"
 
@@ -40,7 +41,7 @@ static void describe_contradiction(struct checker *checker, struct finding *find
     finding_set_memory(finding, region_is_alive(region) ? region : NULL);
 }
 
-bool check_direction(struct checker *checker, const struct step *step)
+static bool check_direction(struct checker *checker, const struct step *step)
 {
     const struct trace_copy *copy = &step->call->copy;
     int result = step->call->head.result;
@@ -75,3 +76,15 @@ bool check_direction(struct checker *checker, const struct step *step)
     finding_add_step(finding, "copy", step);
     return true;
 }
+
+static bool explain_failure(void *checker, const struct step *step)
+{
+    return check_direction(checker, step);
+}
+
+static bool inspect_call(void *checker, const struct step *step)
+{
+    return call_succeeded(step->call) && check_direction(checker, step);
+}
+
+const struct check memcpy_kind_check = {.explain_failure = explain_failure, .inspect_call = inspect_call};

@@ -1,4 +1,5 @@
 /* A driver call on a thread that has no current context. */
+#include "analyzer/checks/by_thread.h"
 #include "analyzer/findings/messages.h"
 
 #include <cuda.h>
@@ -35,19 +36,19 @@ static struct lifetime object_of(struct checker *checker, const struct step *ste
     return (struct lifetime){0};
 }
 
-bool check_missing_context(struct checker *checker, const struct step *step)
+static bool explain_failure(void *state, const struct step *step)
 {
     if (step->call->head.result != CUDA_ERROR_INVALID_CONTEXT || step->call->head.context || !step->site.api)
         return false;
 
-    struct contextless_call call = {step->site, object_of(checker, step)};
-    g_hash_table_insert(checker->contextless_calls, GUINT_TO_POINTER(step->site.thread),
-                        g_memdup2(&call, sizeof call));
+    struct contextless_call call = {step->site, object_of(((struct by_thread *)state)->checker, step)};
+    by_thread_put(state, step, &call, sizeof call);
     return true;
 }
 
-static void report(struct checker *checker, const struct contextless_call *call)
+static void report(struct checker *checker, void *item)
 {
+    const struct contextless_call *call = item;
     const struct context *context = call->object.context;
     struct finding *finding = findings_add(
         &checker->findings, (struct occurrence){RULE_NO_CONTEXT, SEVERITY_ERROR, &call->site, NULL,
@@ -77,28 +78,26 @@ static bool sets_up_context(enum trace_op op)
            op == TRACE_OP_CONTEXT_CREATE || op == TRACE_OP_CONTEXT_SELECT || op == TRACE_OP_MODULE_LOAD;
 }
 
-static void report_entry(void *thread, void *call, void *checker)
+static void settle(void *data, const struct step *step)
 {
-    (void)thread;
-    report(checker, call);
-}
+    struct by_thread *state = data;
+    struct contextless_call *call = by_thread_get(state, step);
 
-void settle_missing_contexts(struct checker *checker, const struct step *step)
-{
-    if (!step) {
-        g_hash_table_foreach(checker->contextless_calls, report_entry, checker);
-        return;
-    }
-
-    void *thread = GUINT_TO_POINTER(step->site.thread);
-    const struct contextless_call *call = g_hash_table_lookup(checker->contextless_calls, thread);
-    if (!call)
+    if (!call || (op_is(step_op(step), OP_RECORDERS_OWN) && step_op(step) != TRACE_OP_THREAD_EXIT))
         return;
 
     bool is_retry = step->site.api == call->site.api && step->context;
     if (!is_retry && sets_up_context(step_op(step)))
         return;
     if (!is_retry)
-        report(checker, call);
-    g_hash_table_remove(checker->contextless_calls, thread);
+        report(state->checker, call);
+    by_thread_remove(state, step);
 }
+
+static void finish(void *state)
+{
+    by_thread_finish(state, report);
+}
+
+const struct check no_context_check = {by_thread_start, .observer.call = settle,
+                                       .explain_failure = explain_failure, .finish = finish};

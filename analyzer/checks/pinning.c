@@ -1,4 +1,5 @@
 /* Asynchronous copies whose host memory is not pinned. */
+#include "analyzer/checks/by_thread.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/order/transfers.h"
@@ -31,12 +32,13 @@ static void count_pinned(struct regions *regions, uint64_t start, uint64_t end, 
     }
 }
 
-void check_pinning(struct checker *checker, const struct step *step, const struct operation *operation)
+static void check_copy(void *state, const struct step *step, struct operation *operation)
 {
+    struct checker *checker = ((struct by_thread *)state)->checker;
     const struct call *call = &operation->call;
     struct extent extent;
 
-    if (step_op(step) != TRACE_OP_COPY || !step_has(step, TRACE_CALL_ASYNC))
+    if (step_op(step) != TRACE_OP_COPY || !step_has(step, TRACE_CALL_ASYNC) || !is_plain_work(operation))
         return;
 
     enum trace_memory_kind target = operand_kind(checker->model, call, TRACE_TARGET);
@@ -63,8 +65,7 @@ void check_pinning(struct checker *checker, const struct step *step, const struc
         copy.rule = RULE_PARTLY_PINNED_COPY;
     else if (copy.unpinned.thread)
         copy.rule = RULE_UNREGISTERED_COPY;
-    g_hash_table_insert(checker->unsettled_copies, GUINT_TO_POINTER(step->site.thread),
-                        g_memdup2(&copy, sizeof copy));
+    by_thread_put(state, step, &copy, sizeof copy);
 }
 
 static char *memory_phrase(const struct unsettled_copy *copy)
@@ -112,16 +113,14 @@ static const char *harmless_because(struct checker *checker, const struct unsett
     return NULL;
 }
 
-static void report(void *thread, void *data, void *context)
+static void report(struct checker *checker, void *data)
 {
     const struct unsettled_copy *copy = data;
-    struct checker *checker = context;
     const char *harmless = harmless_because(checker, copy);
     struct finding *finding = findings_add(
         &checker->findings,
         (struct occurrence){copy->rule, harmless ? SEVERITY_NOTE : SEVERITY_WARNING, .site = &copy->site});
 
-    (void)thread;
     if (!finding)
         return;
 
@@ -139,20 +138,24 @@ static void report(void *thread, void *data, void *context)
     finding_add_site(finding, "ended", &copy->unpinned, NULL, NULL);
 }
 
-void settle_pageable_copies(struct checker *checker, const struct step *step)
+static void settle(void *data, const struct step *step)
 {
-    if (!step) {
-        g_hash_table_foreach(checker->unsettled_copies, report, checker);
-        return;
-    }
-
+    struct by_thread *state = data;
+    struct unsettled_copy *copy = by_thread_get(state, step);
     enum trace_op op = step_op(step);
-    void *thread = GUINT_TO_POINTER(step->site.thread);
-    struct unsettled_copy *copy = g_hash_table_lookup(checker->unsettled_copies, thread);
     bool moves_on = op_is(op, OP_QUEUES_WORK) || op == TRACE_OP_FREE || op == TRACE_OP_GRAPH_LAUNCH ||
                     op == TRACE_OP_THREAD_EXIT;
+
     if (copy && (moves_on || !is_unfinished(copy->mark))) {
-        report(thread, copy, checker);
-        g_hash_table_remove(checker->unsettled_copies, thread);
+        report(state->checker, copy);
+        by_thread_remove(state, step);
     }
 }
+
+static void finish(void *state)
+{
+    by_thread_finish(state, report);
+}
+
+const struct check pinning_check = {
+    by_thread_start, {.call = settle, .operation = check_copy}, .finish = finish};

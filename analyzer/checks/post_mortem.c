@@ -1,6 +1,6 @@
-#include "analyzer/checks/post_mortem.h"
-
+/* Follows what each thread is waiting for, in case that is where the trace ends. */
 #include "analyzer/base/compare.h"
+#include "analyzer/checks/check.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/findings/unfinished.h"
 #include "analyzer/model/order/awaited.h"
@@ -21,6 +21,7 @@ struct waiter {
 };
 
 struct waiters {
+    struct checker *checker;
     GHashTable *by_thread;
     uint64_t last_time;
 };
@@ -33,12 +34,12 @@ static void free_waiter(void *data)
     g_free(waiter);
 }
 
-struct waiters *waiters_new(const struct trace *trace)
+static void *start(struct checker *checker)
 {
-    if (trace_facts(trace)->ending.state == PROCESS_EXITED)
+    if (trace_facts(checker->model->trace)->ending.state == PROCESS_EXITED)
         return NULL;
 
-    struct waiters waiters = {.by_thread = g_hash_table_new_full(NULL, NULL, NULL, free_waiter)};
+    struct waiters waiters = {checker, .by_thread = g_hash_table_new_full(NULL, NULL, NULL, free_waiter)};
     return g_memdup2(&waiters, sizeof waiters);
 }
 
@@ -66,18 +67,21 @@ static void note_wait(struct waiters *waiters, const struct model *model, const 
     awaited_add(&waiter->awaited, model, step);
 }
 
-void waiters_note_call(struct waiters *waiters, const struct model *model, const struct step *step)
+static void note_call(void *state, const struct step *step)
 {
+    struct waiters *waiters = state;
     const struct trace_call *head = &step->call->head;
     void *thread = GUINT_TO_POINTER(head->thread);
 
+    if (step_op(step) == TRACE_OP_HOST_ORDER)
+        return;
     waiters->last_time =
         MAX(waiters->last_time, head->time + (uint64_t)head->duration * TRACE_DURATION_UNIT_NS);
     /* The driver touches guarded pages from inside its calls. */
     if (step_op(step) == TRACE_OP_HOST_ACCESS)
         return;
     if (head->span ? head->result == CUDA_ERROR_NOT_READY : !step_has(step, TRACE_CALL_NO_RESULT)) {
-        note_wait(waiters, model, step);
+        note_wait(waiters, waiters->checker->model, step);
     } else if (g_hash_table_size(waiters->by_thread)) {
         const struct waiter *waiter = g_hash_table_lookup(waiters->by_thread, thread);
 
@@ -173,29 +177,17 @@ static struct post_mortem *sum_up(const struct waiters *waiters, const struct mo
     return post_mortem;
 }
 
-struct post_mortem *waiters_finish(struct waiters *waiters, const struct model *model)
+static void finish(void *state)
 {
+    struct waiters *waiters = state;
+    const struct model *model = waiters->checker->model;
     const struct trace_facts *facts = trace_facts(model->trace);
     /* Otherwise the trace ends before the process did, and what it leaves open may long have finished. */
     bool reaches_end = !facts->damaged && !(facts->header.flags & TRACE_FILE_STOPPED);
-    struct post_mortem *post_mortem = reaches_end ? sum_up(waiters, model) : NULL;
 
+    waiters->checker->post_mortem = reaches_end ? sum_up(waiters, model) : NULL;
     g_hash_table_unref(waiters->by_thread);
     g_free(waiters);
-    return post_mortem;
 }
 
-void post_mortem_free(struct post_mortem *post_mortem)
-{
-    if (!post_mortem)
-        return;
-    for (unsigned i = 0; i < post_mortem->calls->len; i++) {
-        struct open_call *call = &g_array_index(post_mortem->calls, struct open_call, i);
-
-        g_free(call->site.place);
-        g_array_unref(call->awaited.sites);
-    }
-    g_array_unref(post_mortem->calls);
-    g_array_unref(post_mortem->unfinished.sites);
-    g_free(post_mortem);
-}
+const struct check post_mortem_check = {start, .observer.call = note_call, .finish = finish};

@@ -1,4 +1,5 @@
 /* Two GPU operations on the same bytes that nothing orders. */
+#include "analyzer/checks/check.h"
 #include "analyzer/checks/holds.h"
 #include "analyzer/checks/host_flags.h"
 #include "analyzer/findings/messages.h"
@@ -9,6 +10,7 @@
 enum {
     NO_FINDING = -1,
     MOST_HELD_RACES = 1024,
+    REMEMBERED_RACES = 16,
 };
 
 static bool covers_region(const struct placed_access *placed)
@@ -129,11 +131,11 @@ static int grade(struct checker *checker, const struct conflict *conflict, struc
         return NO_FINDING;
     if (is_unsure_of_unknown_memory(conflict->earlier, conflict->later) ||
         may_be_forgotten(checker, conflict->earlier->region)) {
-        checker->unknown_memory_conflicts++;
+        checker->gaps.unknown_memory_conflicts++;
         return NO_FINDING;
     }
     if (may_be_handed_over(checker, conflict)) {
-        checker->handed_over_conflicts++;
+        checker->gaps.handed_over_conflicts++;
         return NO_FINDING;
     }
     if (earlier->tick <= earlier->timeline->waited.tick || is_library_table_upload(checker, earlier))
@@ -200,6 +202,20 @@ static void describe(struct checker *checker, struct finding *finding, const str
         add_doubt(checker, finding, conflict);
 }
 
+struct recent_race {
+    struct operation_mark earlier;
+    const struct timeline *later;
+    struct extent bytes;
+    struct finding *finding;
+};
+
+struct races {
+    struct checker *checker;
+    struct recent_race recent_races[REMEMBERED_RACES];
+    unsigned race_count;
+    GQueue held_races; /* struct held_race, oldest first */
+};
+
 /* What it takes to add a race to the findings, even after its operations are gone. */
 struct race {
     enum rule_id rule;
@@ -215,16 +231,16 @@ struct held_race {
 };
 
 /* The same two streams, the same bytes and still no wait: the fix for the first race cures this one. */
-static bool is_later_symptom(struct checker *checker, const struct race *race, struct occurrence occurrence)
+static bool is_later_symptom(struct races *races, const struct race *race, struct occurrence occurrence)
 {
     struct operation_mark earlier = race->extent.earlier;
     struct extent byte = extent_linear(race->address, 1);
     uint64_t shared;
 
-    if (findings_find(&checker->findings, occurrence))
+    if (findings_find(&races->checker->findings, occurrence))
         return false;
-    for (unsigned i = 0; i < MIN(checker->race_count, REMEMBERED_RACES); i++) {
-        const struct recent_race *first = &checker->recent_races[i];
+    for (unsigned i = 0; i < MIN(races->race_count, REMEMBERED_RACES); i++) {
+        const struct recent_race *first = &races->recent_races[i];
 
         if (first->earlier.timeline == earlier.timeline && first->later == race->extent.later &&
             earlier.tick <= first->earlier.tick &&
@@ -235,12 +251,12 @@ static bool is_later_symptom(struct checker *checker, const struct race *race, s
     return false;
 }
 
-static void remember(struct checker *checker, const struct race *race, struct occurrence occurrence)
+static void remember(struct races *races, const struct race *race, struct occurrence occurrence)
 {
-    struct recent_race *recent = &checker->recent_races[checker->race_count++ % REMEMBERED_RACES];
+    struct recent_race *recent = &races->recent_races[races->race_count++ % REMEMBERED_RACES];
 
     *recent = race->extent;
-    recent->finding = findings_find(&checker->findings, occurrence);
+    recent->finding = findings_find(&races->checker->findings, occurrence);
 }
 
 static struct occurrence occurrence_of(const struct race *race, enum severity severity)
@@ -263,60 +279,61 @@ struct graded {
     bool is_held;
 };
 
-static void hold_race(struct checker *checker, const struct race *race, struct graded graded)
+static void hold_race(struct races *races, const struct race *race, struct graded graded)
 {
     const struct operation *earlier = graded.conflict->earlier->operation;
     const struct operation *later = graded.conflict->later->operation;
 
-    if (checker->held_races.length == MOST_HELD_RACES) {
-        checker->handed_over_conflicts++;
+    if (races->held_races.length == MOST_HELD_RACES) {
+        races->checker->gaps.handed_over_conflicts++;
         return;
     }
 
-    struct held_race held = {*race,
-                             finding_draft(occurrence_of(race, graded.severity)),
-                             {hold_of(checker, later, earlier), hold_of(checker, earlier, later)}};
-    describe(checker, held.draft, graded.conflict);
-    g_queue_push_tail(&checker->held_races, g_memdup2(&held, sizeof held));
+    struct held_race held = {
+        *race,
+        finding_draft(occurrence_of(race, graded.severity)),
+        {hold_of(races->checker, later, earlier), hold_of(races->checker, earlier, later)}};
+    describe(races->checker, held.draft, graded.conflict);
+    g_queue_push_tail(&races->held_races, g_memdup2(&held, sizeof held));
 }
 
 /* False while one of its holds is undecided. */
-static bool settle(struct checker *checker, struct held_race *held, bool is_last)
+static bool settle(struct races *races, struct held_race *held, bool is_last)
 {
     struct hold *holds = held->holds;
 
-    hold_update(checker, &holds[0], is_last);
-    hold_update(checker, &holds[1], is_last);
+    hold_update(races->checker, &holds[0], is_last);
+    hold_update(races->checker, &holds[1], is_last);
     if (holds[0].outcome == HOLD_UNDECIDED || holds[1].outcome == HOLD_UNDECIDED)
         return false;
 
     const struct hold *weightier = &holds[holds[1].outcome > holds[0].outcome];
     if (held->draft->severity == SEVERITY_ERROR)
-        doubt_for_hold(checker, held->draft, weightier);
+        doubt_for_hold(races->checker, held->draft, weightier);
 
     struct occurrence occurrence = occurrence_of(&held->race, held->draft->severity);
-    checker->handed_over_conflicts += weightier->outcome == HOLD_WAITED;
-    if (weightier->outcome == HOLD_WAITED || is_later_symptom(checker, &held->race, occurrence)) {
+    races->checker->gaps.handed_over_conflicts += weightier->outcome == HOLD_WAITED;
+    if (weightier->outcome == HOLD_WAITED || is_later_symptom(races, &held->race, occurrence)) {
         finding_free(held->draft);
     } else {
-        findings_add_draft(&checker->findings, occurrence, held->draft);
-        remember(checker, &held->race, occurrence);
+        findings_add_draft(&races->checker->findings, occurrence, held->draft);
+        remember(races, &held->race, occurrence);
     }
     return true;
 }
 
-void settle_held_races(struct checker *checker, bool trace_has_ended)
+static void settle_held_races(struct races *races, bool trace_has_ended)
 {
-    for (GList *at = checker->held_races.head, *next; at; at = next) {
+    for (GList *at = races->held_races.head, *next; at; at = next) {
         next = at->next;
-        if (settle(checker, at->data, trace_has_ended)) {
+        if (settle(races, at->data, trace_has_ended)) {
             g_free(at->data);
-            g_queue_delete_link(&checker->held_races, at);
+            g_queue_delete_link(&races->held_races, at);
         }
     }
 }
 
-static void report(struct checker *checker, struct graded graded)
+static void report(struct races *races, struct graded graded)
 {
     const struct conflict *conflict = graded.conflict;
     const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
@@ -327,17 +344,17 @@ static void report(struct checker *checker, struct graded graded)
                         conflict->address};
     struct occurrence occurrence = occurrence_of(&race, graded.severity);
 
-    if (is_later_symptom(checker, &race, occurrence))
+    if (is_later_symptom(races, &race, occurrence))
         return;
     if (graded.is_held) {
-        hold_race(checker, &race, graded);
+        hold_race(races, &race, graded);
         return;
     }
 
-    struct finding *finding = findings_add(&checker->findings, occurrence);
+    struct finding *finding = findings_add(&races->checker->findings, occurrence);
     if (finding)
-        describe(checker, finding, conflict);
-    remember(checker, &race, occurrence);
+        describe(races->checker, finding, conflict);
+    remember(races, &race, occurrence);
 }
 
 static bool may_be_held_apart(struct checker *checker, const struct conflict *conflict)
@@ -357,8 +374,9 @@ static bool is_better(struct graded candidate, struct graded best)
 }
 
 /* One wait orders the operation after all of another stream's, so each stream gives one finding. */
-void check_races(struct checker *checker, const struct conflict *conflicts, size_t count)
+static void check_races(void *state, const struct conflict *conflicts, size_t count)
 {
+    struct races *races = state;
     struct graded *best = g_new(struct graded, count);
     struct new_access later = {0};
     unsigned streams = 0;
@@ -366,12 +384,12 @@ void check_races(struct checker *checker, const struct conflict *conflicts, size
     for (size_t i = 0; i < count; i++)
         note_handover(&conflicts[i]);
     for (const struct conflict *conflict = conflicts; conflict < conflicts + count; conflict++) {
-        struct graded candidate = {conflict, .severity = grade(checker, conflict, &later)};
+        struct graded candidate = {conflict, .severity = grade(races->checker, conflict, &later)};
         struct timeline *timeline = conflict->earlier->operation->timeline;
 
         if (candidate.severity == NO_FINDING)
             continue;
-        candidate.is_held = candidate.severity > SEVERITY_NOTE && may_be_held_apart(checker, conflict);
+        candidate.is_held = candidate.severity > SEVERITY_NOTE && may_be_held_apart(races->checker, conflict);
         if (timeline->slot >= streams ||
             best[timeline->slot].conflict->earlier->operation->timeline != timeline) {
             timeline->slot = streams++;
@@ -381,30 +399,36 @@ void check_races(struct checker *checker, const struct conflict *conflicts, size
         }
     }
     for (unsigned i = 0; i < streams; i++)
-        report(checker, best[i]);
+        report(races, best[i]);
     g_free(best);
 }
 
-void check_unrecorded_event(struct checker *checker, const struct step *step)
+static void note_operation(void *state, const struct step *step, struct operation *operation)
 {
-    enum trace_op op = step_op(step);
+    struct races *races = state;
 
-    if ((op != TRACE_OP_STREAM_WAIT && op != TRACE_OP_EVENT_SYNC && op != TRACE_OP_EVENT_QUERY) ||
-        !step->event || !step->event->history_known || step->event->recorded.site.thread)
-        return;
-
-    struct finding *finding = findings_add(
-        &checker->findings, (struct occurrence){RULE_UNRECORDED_EVENT, SEVERITY_NOTE, .site = &step->site});
-    if (!finding)
-        return;
-    finding->message =
-        g_strdup_printf("%s is given an event that has not been recorded", call_name(checker, &step->site));
-    finding->why =
-        g_strdup("such an event counts as complete, so the call succeeds at once and waits for nothing");
-    finding->remedy = (struct remedy){
-        REMEDY_BEFORE, {in_terms_of(checker, &step->site, "cudaEventRecord", "cuEventRecord")}};
-    finding->fix =
-        g_strdup_printf("call %s after the work to wait for, and before this call", finding->remedy.steps[0]);
-    finding_add_step(finding, "wait", step);
-    finding_add_site(finding, "made", &step->event->lifetime.made, NULL, NULL);
+    (void)step;
+    races->checker->model->held_races = races->held_races.length;
+    note_host_writer(races->checker, operation);
 }
+
+static void note_progress(void *races)
+{
+    settle_held_races(races, false);
+}
+
+static void *start(struct checker *checker)
+{
+    return g_memdup2(&(struct races){.checker = checker}, sizeof(struct races));
+}
+
+static void finish(void *races)
+{
+    settle_held_races(races, true);
+    g_free(races);
+}
+
+const struct check races_check = {
+    start,
+    {.operation = note_operation, .conflicts = check_races, .progress = note_progress},
+    .finish = finish};

@@ -1,5 +1,16 @@
 /* A call that keeps the streams before and after it from running together. */
+#include "analyzer/checks/check.h"
 #include "analyzer/findings/messages.h"
+
+struct overlap_state {
+    struct checker *checker;
+    struct operation_mark last;
+    struct {
+        struct site site; /* no thread if there is none */
+        enum rule_id rule;
+        struct stream_label held_back_by;
+    } barrier;
+};
 
 static bool is_running(struct operation_mark mark)
 {
@@ -13,20 +24,23 @@ static void raise_barrier(struct overlap_state *state, enum rule_id rule, struct
     state->barrier.held_back_by = state->last.stream;
 }
 
-void check_overlap_of_call(struct checker *checker, const struct step *step)
+static bool inspect_call(void *data, const struct step *step)
 {
-    struct overlap_state *state = &checker->overlap;
+    struct overlap_state *state = data;
     enum trace_op op = step_op(step);
 
+    if (!call_succeeded(step->call))
+        return false;
     if (op_is(op, OP_SYNCHRONIZES))
         state->barrier.site.thread = 0;
     else if (op == TRACE_OP_FREE && !step->stream && step->call->memory.address && is_running(state->last))
         raise_barrier(state, RULE_HIDDEN_WAIT, step->site);
+    return false;
 }
 
-static void report(struct checker *checker, const struct operation *operation)
+static void report(const struct overlap_state *state, const struct operation *operation)
 {
-    const struct overlap_state *state = &checker->overlap;
+    struct checker *checker = state->checker;
     const struct site *site = &state->barrier.site;
     struct finding *finding = findings_add(
         &checker->findings, (struct occurrence){state->barrier.rule, SEVERITY_NOTE, .site = site});
@@ -50,21 +64,31 @@ static void report(struct checker *checker, const struct operation *operation)
     finding_add_site(finding, "delays", &operation->site, NULL, stream_place(&operation->stream));
 }
 
-void check_overlap_of_operation(struct checker *checker, const struct operation *operation)
+static void check_operation(void *data, const struct step *step, struct operation *operation)
 {
-    struct overlap_state *state = &checker->overlap;
+    struct overlap_state *state = data;
     const struct stream_label *before = &state->barrier.held_back_by, *stream = &operation->stream;
 
+    if (!is_plain_work(operation))
+        return;
     if (stream->kind == STREAM_LEGACY) {
         if (is_running(state->last) && is_blocking(&state->last.stream) &&
             state->last.stream.context == stream->context)
-            raise_barrier(state, RULE_LEGACY_STREAM_BARRIER, operation->site);
+            raise_barrier(state, RULE_LEGACY_STREAM_BARRIER, step->site);
     } else if (state->barrier.site.thread) {
         bool is_held = state->barrier.rule == RULE_HIDDEN_WAIT || is_blocking(stream);
 
         if (is_held && before->context == stream->context && before->number != stream->number)
-            report(checker, operation);
+            report(state, operation);
         state->barrier.site.thread = 0;
     }
     state->last = mark_of(operation);
 }
+
+static void *start(struct checker *checker)
+{
+    return g_memdup2(&(struct overlap_state){.checker = checker}, sizeof(struct overlap_state));
+}
+
+const struct check serialization_check = {start, .observer.operation = check_operation,
+                                          .inspect_call = inspect_call, .finish = g_free};

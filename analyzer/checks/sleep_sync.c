@@ -1,5 +1,5 @@
-#include "analyzer/checks/sleep_sync.h"
-
+/* Conflicts between threads that only a sleep kept apart. */
+#include "analyzer/checks/check.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/order/sleepers.h"
@@ -17,6 +17,7 @@ struct finished {
 };
 
 struct timing {
+    struct checker *checker;
     struct sleepers *sleepers;
     struct finished finished[REMEMBERED_ACCESSES];
     size_t finished_count;
@@ -26,12 +27,15 @@ struct timing {
     bool has_gates;
 };
 
-struct timing *timing_new(const GArray *sleeps)
+static void *start(struct checker *checker)
 {
+    const GArray *sleeps = checker->model->sleeps;
+
     if (!sleeps->len)
         return NULL;
 
     struct timing *timing = g_new0(struct timing, 1);
+    timing->checker = checker;
     timing->sleepers = sleepers_new(sleeps);
     return timing;
 }
@@ -44,8 +48,10 @@ static void forget(struct finished *finished)
     g_free(finished->operation);
 }
 
-void timing_free(struct timing *timing)
+static void finish(void *state)
 {
+    struct timing *timing = state;
+
     for (size_t i = 0; i < REMEMBERED_ACCESSES; i++)
         forget(&timing->finished[i]);
     sleepers_free(timing->sleepers);
@@ -61,28 +67,22 @@ static bool may_link_streams(const struct step *step)
            op == TRACE_OP_WRITE_VALUE || (op == TRACE_OP_COPY && step->call->copy.flags & TRACE_COPY_PEER);
 }
 
-void timing_note_call(struct checker *checker, const struct step *step)
+static void note_call(void *state, const struct step *step)
 {
-    struct timing *timing = checker->timing;
+    struct timing *timing = state;
 
     sleepers_step(timing->sleepers, step->call);
     if (may_link_streams(step))
-        timing->last_link = checker->model->now;
+        timing->last_link = timing->checker->model->now;
     if (step->stream && step->stream->label.kind == STREAM_LEGACY)
-        timing->last_legacy_use = checker->model->now;
+        timing->last_legacy_use = timing->checker->model->now;
     timing->has_gates |= step_op(step) == TRACE_OP_WAIT_VALUE || step_op(step) == TRACE_OP_AWAIT;
 }
 
-static bool is_plain_work(const struct operation *operation)
+static void remember(struct timing *timing, struct operation *operation, const struct call *wait)
 {
-    return !operation->replay.tick && !is_allocator_operation(operation);
-}
 
-static void remember(struct checker *checker, struct operation *operation, const struct call *wait)
-{
-    struct timing *timing = checker->timing;
-
-    resolve_accesses(checker->model, operation);
+    resolve_accesses(timing->checker->model, operation);
     for (unsigned i = 0; i < operation->access_count; i++) {
         const struct placed_access *placed = &operation->accesses[i];
 
@@ -98,9 +98,11 @@ static void remember(struct checker *checker, struct operation *operation, const
     }
 }
 
-void timing_note_completion(struct checker *checker, const struct call *wait, const struct clock *clock)
+static void note_completion(void *state, const struct call *wait, const struct clock *clock)
 {
-    if (!sleepers_missed(checker->timing->sleepers, call_exit(wait)))
+    struct timing *timing = state;
+
+    if (!sleepers_missed(timing->sleepers, call_exit(wait)))
         return;
     for (unsigned i = 0; i < clock_width(clock); i++) {
         const struct clock_entry *entry = clock_entry_at(clock, i);
@@ -111,7 +113,7 @@ void timing_note_completion(struct checker *checker, const struct call *wait, co
             if (operation->tick > entry->tick)
                 break;
             if (is_plain_work(operation) && operation->tick > entry->timeline->waited.tick)
-                remember(checker, operation, wait);
+                remember(timing, operation, wait);
         }
     }
 }
@@ -176,10 +178,10 @@ static void report(struct checker *checker, const struct finished *finished,
     finding_set_memory(finding, later->region);
 }
 
-void check_timing(struct checker *checker, struct operation *operation)
+static void check_operation(void *state, const struct step *step, struct operation *operation)
 {
-    const struct timing *timing = checker->timing;
-    const struct sleep *sleep = sleepers_sleep_of(timing->sleepers, operation->site.thread);
+    struct timing *timing = state;
+    const struct sleep *sleep = sleepers_sleep_of(timing->sleepers, step->site.thread);
 
     if (!sleep || !is_plain_work(operation))
         return;
@@ -193,12 +195,17 @@ void check_timing(struct checker *checker, struct operation *operation)
             finished->operation->site.thread == operation->site.thread ||
             streams_may_be_ordered(timing, finished->operation, operation))
             continue;
-        resolve_accesses(checker->model, operation);
+        resolve_accesses(timing->checker->model, operation);
 
         const struct placed_access *later = conflicting_access(operation, &finished->placed);
         if (later) {
-            report(checker, finished, later, sleep);
+            report(timing->checker, finished, later, sleep);
             return;
         }
     }
 }
+
+const struct check sleep_sync_check = {
+    start,
+    {.call = note_call, .operation = check_operation, .completion = note_completion},
+    .finish = finish};

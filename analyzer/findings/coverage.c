@@ -53,7 +53,7 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
                 "launches that exact mode did not measure");
     add_counted(gaps, model->partly_measured_launches, "partial-measurements",
                 "launches that touched more than exact mode could list");
-    add_counted(gaps, checker->unknown_memory_conflicts, "unknown-memory",
+    add_counted(gaps, checker->gaps.unknown_memory_conflicts, "unknown-memory",
                 "conflicts outside known allocations, where the device runtime may keep order itself");
     add_if(gaps, unmeasured, "indirect-accesses",
            measuring ? "what unmeasured kernels reach through pointers in memory or device variables"
@@ -90,7 +90,7 @@ GPtrArray *list_gaps(const struct checker *checker)
                 "launches that might conflict, known only by their pointer arguments");
     add_counted(gaps, model->guessed_launches, "kernel-extents",
                 "launches that might conflict, whose extents were worked out only in part");
-    add_counted(gaps, checker->handed_over_conflicts, "hidden-order",
+    add_counted(gaps, checker->gaps.handed_over_conflicts, "hidden-order",
                 "conflicts that a flag in memory, a host node or another process may order");
     add_counted(gaps, model->telling_host_functions, "host-functions",
                 "host functions taken to have told the program that their stream's earlier work was done");
@@ -103,12 +103,12 @@ GPtrArray *list_gaps(const struct checker *checker)
     add_counted(gaps, model->programmatic_launches, "programmatic-launches",
                 "programmatic dependent launches, taken to wait for the kernel before them");
     add_counted(gaps, model->array_copies, "arrays", "copies to or from CUDA arrays, on the array's side");
-    add_if(gaps, checker->missed_runtime_calls, "callbacks-off",
+    add_if(gaps, model->missed_runtime_calls, "callbacks-off",
            "the device choice and early failures of a statically linked runtime, while CUPTI was off");
     add_unmeasured(gaps, checker);
     add_if(gaps, !(facts->header.flags & TRACE_FILE_GUARDS), "host-accesses",
            "CPU accesses to pinned and managed memory");
-    add_counted(gaps, checker->unguarded_buffers, "unguarded-buffers",
+    add_counted(gaps, checker->gaps.unguarded_buffers, "unguarded-buffers",
                 "later CPU accesses to buffers that became too costly to watch");
     return gaps;
 }

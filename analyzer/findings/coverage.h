@@ -2,7 +2,7 @@
 #ifndef ANALYZER_FINDINGS_COVERAGE_H
 #define ANALYZER_FINDINGS_COVERAGE_H
 
-#include "analyzer/checks/checker.h"
+#include "analyzer/findings/checker.h"
 
 /* Of struct gap, which it owns. */
 GPtrArray *list_gaps(const struct checker *checker);

@@ -177,3 +177,25 @@ struct suspicion suspicion_of(struct checker *checker, int fault, const struct c
         inquiry.worst.likelihood = CLEARED;
     return inquiry.worst;
 }
+
+static void *line_of(const struct site *site)
+{
+    return (void *)((uint64_t)site->stack << 32 | site->kernel);
+}
+
+void note_unreachable_memory(struct checker *checker, const struct placed_access *use, const char *reason,
+                             struct finding *finding)
+{
+    void *line = line_of(&use->operation->site);
+    const struct bad_launch *earlier = g_hash_table_lookup(checker->bad_launches, line);
+    struct bad_launch launch = {use->operation->tick, use->access.parameter, reason,
+                                use->access.certainty != POSSIBLE,
+                                finding || !earlier ? finding : earlier->finding};
+
+    g_hash_table_insert(checker->bad_launches, line, g_memdup2(&launch, sizeof launch));
+}
+
+const struct bad_launch *last_bad_launch(const struct checker *checker, const struct site *launch)
+{
+    return g_hash_table_lookup(checker->bad_launches, line_of(launch));
+}

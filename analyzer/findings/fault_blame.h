@@ -2,7 +2,7 @@
 #ifndef ANALYZER_FINDINGS_FAULT_BLAME_H
 #define ANALYZER_FINDINGS_FAULT_BLAME_H
 
-#include "analyzer/checks/checker.h"
+#include "analyzer/findings/checker.h"
 
 enum likelihood {
     CLEARED, /* its code was read, and cannot fault in this way */
@@ -25,5 +25,24 @@ struct suspicion {
  */
 struct suspicion suspicion_of(struct checker *checker, int fault, const struct call *launch,
                               const struct operation *operation);
+
+/* The last launch from one line that was given memory which it cannot reach. */
+struct bad_launch {
+    tick tick;
+    int parameter;
+    const char *reason;
+    bool is_proven;
+    struct finding *finding; /* may be NULL */
+};
+
+/*
+ * A launch is given memory that it cannot reach, as `reason` says: "points to freed memory". A fault
+ * will confirm `finding`, which is NULL for a repeat.
+ */
+void note_unreachable_memory(struct checker *checker, const struct placed_access *use, const char *reason,
+                             struct finding *finding);
+
+/* NULL if there is none from the line of `launch`. */
+const struct bad_launch *last_bad_launch(const struct checker *checker, const struct site *launch);
 
 #endif

@@ -3,7 +3,7 @@
 #define ANALYZER_FINDINGS_FINDINGS_H
 
 #include "analyzer/base/recent.h"
-#include "analyzer/checks/analysis.h"
+#include "analyzer/findings/results.h"
 
 struct findings {
     GPtrArray *list;

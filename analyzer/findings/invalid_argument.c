@@ -29,7 +29,7 @@ static struct reason null_pointer(struct checker *checker, const char *name)
     struct reason reason =
         BECAUSE("check the result of the allocation that should have set it", "the %s pointer is null", name);
 
-    reason.cause = &checker->failed_allocation;
+    reason.cause = &checker->model->failed_allocation;
     return reason;
 }
 
@@ -172,10 +172,10 @@ static struct reason reason_by_operation(struct checker *checker, const struct s
     case TRACE_OP_SET_DEVICE:
     case TRACE_OP_PRIMARY_RETAIN:
     case TRACE_OP_CONTEXT_CREATE:
-        if (checker->device_count && (unsigned)call->handles.device >= checker->device_count)
+        if (device_count(checker->model) && (unsigned)call->handles.device >= device_count(checker->model))
             return BECAUSE("choose one below cudaGetDeviceCount; CUDA_VISIBLE_DEVICES renumbers them from 0",
                            "there is no device %d: this process sees %u", call->handles.device,
-                           checker->device_count);
+                           device_count(checker->model));
         return reason;
     default:
         return reason;
@@ -229,4 +229,25 @@ struct reason reason_in_result(const struct step *step)
             return BECAUSE(meanings[i].fix, "%s", meanings[i].why);
     return BECAUSE("check the call's arguments against its documentation; `cudatrace dump` shows them",
                    "the recorded arguments do not show why");
+}
+
+void report_failure(struct checker *checker, const struct step *step, enum rule_id rule, struct reason reason)
+{
+    struct finding *finding =
+        findings_add(&checker->findings,
+                     (struct occurrence){rule, rule == RULE_FAILED_CALL ? SEVERITY_ERROR : SEVERITY_NOTE,
+                                         .site = &step->site});
+
+    if (!finding) {
+        g_free(reason.why);
+        return;
+    }
+    finding->message = g_strdup_printf("%s failed with %s", call_name(checker, &step->site),
+                                       step_result_name(checker, step));
+    finding->why = reason.why;
+    finding->fix = g_strdup(reason.fix);
+    finding_add_step(finding, "call", step);
+    if (reason.cause)
+        finding_add_site(finding, "cause", reason.cause, NULL, NULL);
+    finding_set_memory(finding, reason.region);
 }

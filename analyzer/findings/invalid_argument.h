@@ -2,7 +2,7 @@
 #ifndef ANALYZER_FINDINGS_INVALID_ARGUMENT_H
 #define ANALYZER_FINDINGS_INVALID_ARGUMENT_H
 
-#include "analyzer/checks/checker.h"
+#include "analyzer/findings/checker.h"
 
 struct reason {
     char *why; /* the caller's to free; NULL if the trace shows no reason */
@@ -16,5 +16,9 @@ struct reason reason_in_arguments(struct checker *checker, const struct step *st
 
 /* What the result code usually means for this call. Always has a `why`. */
 struct reason reason_in_result(const struct step *step);
+
+/* As RULE_FAILED_CALL, or as a note of another rule. Takes the reason's `why`. */
+void report_failure(struct checker *checker, const struct step *step, enum rule_id rule,
+                    struct reason reason);
 
 #endif

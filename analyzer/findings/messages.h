@@ -2,7 +2,7 @@
 #ifndef ANALYZER_FINDINGS_MESSAGES_H
 #define ANALYZER_FINDINGS_MESSAGES_H
 
-#include "analyzer/checks/checker.h"
+#include "analyzer/findings/checker.h"
 
 extern const char *const stream_kind_names[];
 

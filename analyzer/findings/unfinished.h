@@ -2,7 +2,7 @@
 #ifndef ANALYZER_FINDINGS_UNFINISHED_H
 #define ANALYZER_FINDINGS_UNFINISHED_H
 
-#include "analyzer/checks/checker.h"
+#include "analyzer/findings/checker.h"
 #include "analyzer/model/order/host_functions.h"
 
 struct work {

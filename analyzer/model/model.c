@@ -163,6 +163,11 @@ static void model_step(struct model *model, const struct call *call, struct step
         step->measurement = measurement_of(model->measurements, call->head.entry, 0);
     if ((is_judged || !call->head.span) && model->observer.call)
         model->observer.call(model->observer.data, step);
+    model->gaps.missed_runtime_calls |=
+        is_judged && step_op(step) != TRACE_OP_HOST_ORDER && op_object(step_op(step)) != OBJECT_TENSOR &&
+        !step_has(step, TRACE_CALL_CALLBACKS) && step->context && !step->site.runtime_api;
+    if (step_op(step) == TRACE_OP_ALLOCATE && step_has_failed(step))
+        model->failed_allocation = step->site;
     if (call->head.result == CUDA_ERROR_NOT_READY)
         note_not_ready(model, step);
     track_capture(model, step);

@@ -65,6 +65,12 @@ static inline bool is_allocator_operation(const struct operation *operation)
     return operation_kind(operation) == TRACE_OP_ALLOCATE || operation_kind(operation) == TRACE_OP_FREE;
 }
 
+/* Not a graph's node, which runs in a context of its own and which nobody waits for alone. */
+static inline bool is_plain_work(const struct operation *operation)
+{
+    return !operation->replay.tick && !is_allocator_operation(operation);
+}
+
 static inline bool in_one_replay(const struct operation *a, const struct operation *b)
 {
     return a->replay.tick && a->replay.tick == b->replay.tick;
@@ -75,5 +81,22 @@ struct conflict {
     const struct placed_access *earlier, *later;
     uint64_t address;
 };
+
+/* Where an operation stood, for after it is gone. */
+struct operation_mark {
+    const struct timeline *timeline;
+    tick tick;
+    struct stream_label stream;
+};
+
+static inline struct operation_mark mark_of(const struct operation *operation)
+{
+    return (struct operation_mark){operation->timeline, operation->tick, operation->stream};
+}
+
+static inline bool is_unfinished(struct operation_mark mark)
+{
+    return mark.timeline && mark.tick > mark.timeline->done;
+}
 
 #endif

@@ -8,6 +8,8 @@
 #include "analyzer/model/objects/operation.h"
 #include "analyzer/read/measurements.h"
 
+#include <cuda.h>
+
 /* Past either, the oldest unfinished operations are forgotten, and the report says so if it matters. */
 #define MOST_PENDING_BYTES       ((size_t)96 << 20)
 #define MOST_ABANDONED_TIMELINES 4096
@@ -64,6 +66,7 @@ struct model_gaps {
     uint64_t array_copies;
     uint64_t telling_host_functions; /* whose start was the first sign that some work was done */
     uint64_t unknown_graph_launches, unknown_nodes;
+    bool missed_runtime_calls;
     GHashTable *unmodelled; /* api id to count */
 };
 
@@ -72,12 +75,15 @@ struct model {
     struct symbols *symbols;
     struct kernel_reader *kernels;
     const struct measurements *measurements; /* set before the first step; may be NULL */
+    const GArray *sleeps;                    /* likewise; see sleepers.h */
     struct observer observer;
     uint64_t horizon;
 
     tick now;
     struct moment unmodelled;       /* the last call that might have ordered work unseen */
     bool unmodelled_may_be_pending; /* it may be a wait that still holds work back */
+    struct site failed_allocation;  /* the last one */
+
     struct regions regions;
     struct regions mappings;                         /* inside reserved ranges */
     struct table contexts, streams, events, threads; /* by handle or id */
@@ -97,6 +103,10 @@ struct model {
     GHashTable *values;         /* the stream writes to each address */
     unsigned unsettled_values, open_gates;
     GHashTable *signatures; /* by kernel id */
+    struct {
+        tick last_candidate, examined;
+    } host_flags;
+    unsigned held_races;
     GArray *scratch_conflicts;
     GPtrArray *scratch_pointers;
     struct model_gaps gaps;
@@ -128,6 +138,31 @@ static inline bool step_has(const struct step *step, enum trace_call_flag flag)
 static inline bool host_function_ends_are_recorded(const struct model *model)
 {
     return trace_facts(model->trace)->header.flags & TRACE_FILE_HOST_FUNCTIONS;
+}
+
+/*
+ * Where the recorder did not see the runtime's own result, it presumes that a missing context gets set up.
+ * The runtime revives a primary context, but not one that the program made and destroyed.
+ */
+static inline bool runtime_recovered(const struct step *step)
+{
+    bool is_beyond_repair = step->call->head.result == CUDA_ERROR_CONTEXT_IS_DESTROYED && step->context &&
+                            !step->context->is_primary && step->context->lifetime.state != ALIVE;
+
+    return step_has(step, TRACE_CALL_HANDLED) && (step->site.runtime_api || !is_beyond_repair);
+}
+
+/* With a result that the program got to see. "Not ready" is an answer. */
+static inline bool step_has_failed(const struct step *step)
+{
+    int result = step->call->head.result;
+
+    return result && result != CUDA_ERROR_NOT_READY && !runtime_recovered(step);
+}
+
+static inline unsigned device_count(const struct model *model)
+{
+    return trace_facts(model->trace)->header.device_count;
 }
 
 #endif

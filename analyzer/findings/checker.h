@@ -1,0 +1,29 @@
+/* What every check is given: the model to read, and where to put what it finds. */
+#ifndef ANALYZER_FINDINGS_CHECKER_H
+#define ANALYZER_FINDINGS_CHECKER_H
+
+#include "analyzer/findings/findings.h"
+#include "analyzer/model/objects/state.h"
+
+/* What the checks saw and could not judge. The model counts its own in struct model_gaps. */
+struct check_gaps {
+    uint64_t handed_over_conflicts, unknown_memory_conflicts;
+    uint64_t unguarded_buffers;
+};
+
+struct checker {
+    struct model *model;
+    struct symbols *symbols;
+    struct findings findings;
+    struct check_gaps gaps;
+    struct post_mortem *post_mortem;
+    GHashTable *bad_launches; /* see fault_blame.h */
+};
+
+/* Then the call may be a library's, and gets the same benefit of the doubt. */
+static inline bool stack_was_dropped(const struct checker *checker, const struct site *site)
+{
+    return !site->stack && trace_facts(checker->model->trace)->header.flags & TRACE_FILE_STACKS_DROPPED;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* All that the checks have to say about one trace. */
+#ifndef ANALYZER_FINDINGS_RESULTS_H
+#define ANALYZER_FINDINGS_RESULTS_H
+
+#include "analyzer/findings/finding.h"
+
+/* Something that was not checked. */
+struct gap {
+    const char *topic; /* a stable name, such as "lost-events" */
+    uint64_t count;
+    char *subject;
+    bool states_count; /* the count is part of the message */
+};
+
+struct work_list {
+    GArray *sites; /* struct finding_site, oldest first */
+    uint64_t omitted;
+};
+
+/* A thread's last call, which has not returned or was told "not ready". */
+struct open_call {
+    struct finding_site site;
+    bool is_polling;
+    bool is_wait;      /* a synchronize or query; other calls may be slow for other reasons */
+    uint64_t duration; /* in nanoseconds, up to the last evidence of life */
+    struct work_list awaited;
+};
+
+/* Where a process stood at the end of its trace. */
+struct post_mortem {
+    GArray *calls; /* struct open_call, longest first */
+    uint64_t omitted_calls;
+    struct work_list unfinished;
+};
+
+struct analysis {
+    GPtrArray *findings;             /* struct finding *, in order of first occurrence */
+    GPtrArray *gaps;                 /* struct gap * */
+    bool used_cuda;                  /* some call got as far as a context, or was an error */
+    struct post_mortem *post_mortem; /* NULL after a clean exit, or if the trace ends early */
+    GPtrArray *scenes;               /* NULL, or one for each finding: see analyzer/diagram */
+};
+
+void analysis_free(struct analysis *analysis);
+
+#endif
