@@ -41,7 +41,7 @@ prerequisites:
 
 $(RECORDER_OBJECTS): PART_FLAGS := $(RECORDER_FLAGS) -isystem $(CUDA_HOME)/extras/CUPTI/include
 # Link-time optimization would part its .symver directives from their uses.
-$(BUILD)/obj/preload/host_order/next.o: PART_FLAGS += -fno-lto
+$(BUILD)/obj/preload/exact/threads/real.o: PART_FLAGS += -fno-lto
 $(ANALYZER_OBJECTS): PART_FLAGS := $(ANALYZER_FLAGS)
 $(BUILD)/obj/analyzer/report/html/assets.o: $(wildcard $(addprefix analyzer/report/html/*.,html css js))
 # Every event passes through dozens of small functions.
@@ -67,14 +67,14 @@ $(BUILD)/obj/kernels/%.fatbin: kernels/%.cu kernels/footprint.h | prerequisites
 	    $(foreach code,$(GPU_CODES),-gencode arch=$(code:sm_%=compute_%),code=$(code)) $< -o $@
 
 $(BUILD)/obj/analyzer/findings/rules_page.o: docs/rules.md
-$(BUILD)/obj/preload/measure/device_code.o: $(FATBINS)
-$(BUILD)/obj/preload/measure/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
+$(BUILD)/obj/preload/exact/kernels/device_code.o: $(FATBINS)
+$(BUILD)/obj/preload/exact/kernels/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
 
 # The recorder's own calls of the libc functions that it watches go straight to libc. Its locks do
 # not: a ThreadSanitizer inside the program sees the recorder's memcpy, so it must see them too.
-WATCHED := $(shell sed -n 's/^WATCH.\([a-z_]*\),.*/\1/p' preload/host_order/functions.def)
+WATCHED := $(shell sed -n 's/^WATCH.\([a-z_]*\),.*/\1/p' preload/exact/threads/functions.def)
 WRAPPED := $(filter-out pthread_mutex_lock pthread_mutex_unlock,$(WATCHED))
-$(RECORDER): override LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%) -Wl,--version-script=preload/host_order/versions.map
+$(RECORDER): override LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%) -Wl,--version-script=preload/exact/threads/versions.map
 
 # Never unloaded, since exit handlers point into it; bound at once, so no hook enters the loader.
 $(RECORDER): $(RECORDER_OBJECTS)

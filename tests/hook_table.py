@@ -57,7 +57,7 @@ def rows_of(layer):
 
 
 def narrow_roles():
-    roles = re.search(r"enum role \{(.*?)\};", preprocess('#include "preload/hook.h"'))[1]
+    roles = re.search(r"enum role \{(.*?)\};", preprocess('#include "preload/cuda/call.h"'))[1]
     return set(re.findall(r"\w+", roles[roles.index(FIRST_ROLE_OF_32_BITS) :]))
 
 

@@ -4,13 +4,13 @@ TEST_BUILD := $(BUILD)/tests
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1)/*.c)))
 
 SUPPORT_OBJECTS := $(call objects_in,tests/support)
-RECORDER_TEST_OBJECTS := $(call objects_in,tests/recorder)
+RECORDER_TEST_OBJECTS := $(filter-out $(BUILD)/obj/tests/recorder/probes/% %/embedder.o,$(call objects,tests/recorder))
 ANALYZER_TEST_OBJECTS := $(call objects,tests/analyzer)
 RING_TEST_OBJECTS := $(call objects_in,tests/ring)
 RERECORD_OBJECTS := $(call objects_in,tests/ring/rerecord)
 TEST_OBJECTS := $(RERECORD_OBJECTS) $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS) $(RING_TEST_OBJECTS)
 TEST_PROGRAMS := $(addprefix $(TEST_BUILD)/,recorder analyzer ring)
-RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,base ring/definitions ring/file ring/history ring/lives ring/ring ring/survivors)
+RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,util/base ring/file ring/recycle ring/ring state/compact state/define state/liveness)
 
 include tests/recorder/probes/rules.mk
 include tests/kernels/rules.mk
@@ -39,7 +39,7 @@ $(ANALYZER) $(TEST_PROGRAMS) $(TEST_BUILD)/rerecord: private override LDFLAGS +=
 endif
 
 $(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read) \
-    $(BUILD)/obj/preload/measure/ranges.o
+    $(BUILD)/obj/preload/exact/kernels/page_runs.o
 $(TEST_BUILD)/analyzer: $(ANALYZER_TEST_OBJECTS) $(filter-out %/cli/main.o,$(ANALYZER_OBJECTS))
 $(TEST_BUILD)/ring: $(RING_TEST_OBJECTS) $(RING_OBJECTS) $(call objects,analyzer/base analyzer/read)
 $(TEST_PROGRAMS): $(SUPPORT_OBJECTS)

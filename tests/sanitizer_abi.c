@@ -1,5 +1,5 @@
 /* Compiles only if the recorder's declarations match the Sanitizer API's own headers. */
-#include "preload/tools/sanitizer_abi.h"
+#include "preload/exact/kernels/sanitizer_abi.h"
 
 #include "tests/support/abi.h"
 

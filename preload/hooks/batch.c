@@ -1,6 +1,6 @@
 /* Calls that queue several things. Each member gets a record as if it had been a call of its own. */
 #include "preload/hooks/encoders.h"
-#include "preload/record.h"
+#include "preload/writer/record.h"
 
 #include <cuda.h>
 

@@ -1,8 +1,8 @@
 /* Initialization, devices, contexts and peer access. */
-#include "preload/driver.h"
+#include "preload/cuda/driver.h"
+#include "preload/cuda/libraries.h"
 #include "preload/hooks/handles.h"
-#include "preload/libraries.h"
-#include "preload/thread.h"
+#include "preload/state/thread.h"
 
 static void describe_libraries(struct call *call)
 {

@@ -1,7 +1,7 @@
 /* Every copy and memset, reduced to rows of bytes. An encoder's variant is its trace_copy flags. */
-#include "preload/driver.h"
-#include "preload/record.h"
-#include "preload/thread.h"
+#include "preload/cuda/driver.h"
+#include "preload/state/thread.h"
+#include "preload/writer/record.h"
 
 #include <driver_types.h>
 

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_HOOKS_ENCODERS_H
 #define PRELOAD_HOOKS_ENCODERS_H
 
-#include "preload/hook.h"
+#include "preload/cuda/call.h"
 
 // NOLINTBEGIN(readability-redundant-declaration): many rows share an encoder
 #define HOOK(symbol, layer, since, watch, per_thread, family, ...)                                           \

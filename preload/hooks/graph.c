@@ -1,6 +1,6 @@
 /* Captures and executable graphs. The driver lists a graph's nodes and edges, however it was built. */
-#include "preload/capture.h"
-#include "preload/driver.h"
+#include "preload/cuda/capture.h"
+#include "preload/cuda/driver.h"
 #include "preload/hooks/encoders.h"
 #include "preload/hooks/graph_node.h"
 #include "preload/hooks/handles.h"

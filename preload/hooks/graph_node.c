@@ -1,7 +1,7 @@
 #include "preload/hooks/graph_node.h"
 
 #include "preload/hooks/encoders.h"
-#include "preload/record.h"
+#include "preload/writer/record.h"
 
 static void write_part(struct call *call)
 {

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_HOOKS_GRAPH_NODE_H
 #define PRELOAD_HOOKS_GRAPH_NODE_H
 
-#include "preload/hook.h"
+#include "preload/cuda/call.h"
 
 #include <cuda.h>
 

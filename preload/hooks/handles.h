@@ -2,7 +2,7 @@
 #ifndef PRELOAD_HOOKS_HANDLES_H
 #define PRELOAD_HOOKS_HANDLES_H
 
-#include "preload/record.h"
+#include "preload/writer/record.h"
 
 static inline struct trace_handles *handles_of(const struct call *call)
 {

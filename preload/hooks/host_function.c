@@ -3,9 +3,9 @@
  * that in place of a synchronize. It can also hold its stream back until other work is done. So it is
  * wrapped, and its start and end are recorded.
  */
-#include "preload/capture.h"
+#include "preload/cuda/capture.h"
 #include "preload/hooks/handles.h"
-#include "preload/thread.h"
+#include "preload/state/thread.h"
 
 #include <cuda.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* Kernel launches. An encoder's variant is its trace_launch flags. */
-#include "preload/guards/guards.h"
-#include "preload/kernels.h"
-#include "preload/record.h"
-#include "preload/thread.h"
+#include "preload/cuda/code/kernels.h"
+#include "preload/exact/guards/guards.h"
+#include "preload/state/thread.h"
+#include "preload/writer/record.h"
 
 #include <cuda.h>
 

@@ -1,6 +1,6 @@
 /* Allocation and release. An encoder's variant is the kind of memory. */
-#include "preload/driver.h"
-#include "preload/record.h"
+#include "preload/cuda/driver.h"
+#include "preload/writer/record.h"
 
 static uint64_t row_count(const struct call *call)
 {

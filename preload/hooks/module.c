@@ -1,5 +1,5 @@
 /* Modules and libraries of device code. */
-#include "preload/code/images.h"
+#include "preload/cuda/code/images.h"
 #include "preload/hooks/handles.h"
 
 static void begin_load(struct call *call)

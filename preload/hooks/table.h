@@ -2,7 +2,7 @@
 #ifndef PRELOAD_HOOKS_TABLE_H
 #define PRELOAD_HOOKS_TABLE_H
 
-#include "preload/hook.h"
+#include "preload/cuda/call.h"
 
 /* The newest CUDA whose entry points the table has been checked against. */
 #define NEWEST_KNOWN_CUDA 13000

@@ -3,7 +3,7 @@
  * earlier one takes its calls away. The recorder passes every call on, so it stays out of that list.
  * An option would do too, but not in a program that has default options of its own.
  */
-#include "preload/loader.h"
+#include "preload/util/loader.h"
 
 #include <dlfcn.h>
 

@@ -1,8 +1,8 @@
 #include "preload/interpose/bindings.h"
 
 #include "preload/interpose/thunks.h"
-#include "preload/loader.h"
 #include "preload/ring/ring.h"
+#include "preload/util/loader.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_INTERPOSE_BINDINGS_H
 #define PRELOAD_INTERPOSE_BINDINGS_H
 
-#include "preload/hook.h"
+#include "preload/cuda/call.h"
 
 struct binding {
     struct hook *hook;

@@ -3,13 +3,13 @@
 #include "preload/interpose/lookup.h"
 #include "preload/interpose/thunks.h"
 
-#include "preload/guards/guards.h"
+#include "preload/cuda/libraries.h"
+#include "preload/exact/guards/guards.h"
+#include "preload/exact/kernels/measure.h"
 #include "preload/hooks/table.h"
-#include "preload/libraries.h"
-#include "preload/measure/measure.h"
-#include "preload/record.h"
-#include "preload/runtime.h"
-#include "preload/thread.h"
+#include "preload/interpose/runtime.h"
+#include "preload/state/thread.h"
+#include "preload/writer/record.h"
 
 #include <cuda.h>
 #include <errno.h>

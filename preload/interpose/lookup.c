@@ -1,13 +1,13 @@
 #include "preload/interpose/lookup.h"
 
+#include "preload/cuda/libraries.h"
 #include "preload/hooks/table.h"
 #include "preload/interpose/bindings.h"
+#include "preload/interpose/runtime.h"
 #include "preload/interpose/thunks.h"
-#include "preload/libraries.h"
-#include "preload/loader.h"
-#include "preload/names/injection.h"
-#include "preload/runtime.h"
-#include "preload/thread.h"
+#include "preload/nvtx/injection.h"
+#include "preload/state/thread.h"
+#include "preload/util/loader.h"
 
 #include <cuda.h>
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_RING_CHUNK_H
 #define PRELOAD_RING_CHUNK_H
 
-#include "preload/base.h"
+#include "preload/util/base.h"
 #include "trace/calls.h"
 
 struct calls {

@@ -1,6 +1,6 @@
 #include "preload/ring/file.h"
 
-#include "preload/base.h"
+#include "preload/util/base.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "preload/ring/ring.h"
 
 #include "preload/ring/file.h"
-#include "preload/ring/history.h"
+#include "preload/ring/recycle.h"
 #include "trace/calls.h"
 
 #include <errno.h>
@@ -172,15 +172,15 @@ static void trade_chunk(struct lane *lane)
     uint64_t in_file = ring.header->chunk_count + ring.unused_count;
 
     if (lane->chunk && lane->kind != TRACE_LANE_DEFINITIONS)
-        history_close(lane->chunk);
+        recycle_close_chunk(lane->chunk);
     lane->chunk = NULL;
     if (!ring_is_open())
         return;
 
     struct trace_chunk *chunk = take_unused(ring.chunk_limit > in_file ? ring.chunk_limit - in_file : 0);
-    if (!chunk && !(chunk = history_recycle(ring.header)))
+    if (!chunk && !(chunk = recycle_oldest(ring.header)))
         ring_stop(ring.cannot_grow ? NULL : "live objects have filled CUDATRACE_MAX_SIZE");
-    else if (!history_open(chunk, lane->kind))
+    else if (!recycle_open_chunk(chunk, lane->kind))
         ring_stop("out of memory");
     else
         lane->chunk = chunk;
@@ -239,7 +239,7 @@ static struct trace_call *find_copy(const struct shared_call *shared)
         (unsigned char *)shared->copy < chunk->records + chunk->used &&
         shared->copy->entry == shared->call.entry)
         return shared->copy;
-    return history_find_moved(shared->call.entry);
+    return recycle_find_moved(shared->call.entry);
 }
 
 void ring_amend(const struct shared_call *shared)

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_RING_RING_H
 #define PRELOAD_RING_RING_H
 
-#include "preload/base.h"
+#include "preload/util/base.h"
 #include "trace/calls.h"
 
 /* One writer's place in the ring. Writing needs no lock until the chunk is full. */

@@ -1,9 +1,9 @@
 #include "preload/ring/truncation.h"
 
-#include "preload/guards/pages.h"
-#include "preload/guards/signals.h"
+#include "preload/exact/guards/pages.h"
 #include "preload/ring/file.h"
 #include "preload/ring/ring.h"
+#include "preload/util/signals.h"
 
 #include <errno.h>
 #include <sys/mman.h>

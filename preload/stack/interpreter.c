@@ -1,6 +1,6 @@
 #include "preload/stack/interpreter.h"
 
-#include "preload/loader.h"
+#include "preload/util/loader.h"
 
 /* Bound at start-up if Python is the program or is linked to it, which spares the loader's lock. */
 #define WEAK __attribute__((weak, visibility("default")))

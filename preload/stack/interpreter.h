@@ -2,8 +2,8 @@
 #ifndef PRELOAD_STACK_INTERPRETER_H
 #define PRELOAD_STACK_INTERPRETER_H
 
-#include "preload/base.h"
 #include "preload/stack/python_layout.h"
+#include "preload/util/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "preload/stack/python.h"
 
-#include "preload/ring/definitions.h"
 #include "preload/stack/python_code.h"
+#include "preload/state/define.h"
 #include "trace/script.h"
 
 #include <limits.h>

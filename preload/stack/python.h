@@ -2,8 +2,8 @@
 #ifndef PRELOAD_STACK_PYTHON_H
 #define PRELOAD_STACK_PYTHON_H
 
-#include "preload/cache.h"
 #include "preload/stack/interpreter.h"
+#include "preload/util/cache.h"
 
 enum {
     MOST_PYTHON_FRAMES = 64

@@ -1,8 +1,8 @@
 #include "preload/stack/stacks.h"
 
-#include "preload/loader.h"
-#include "preload/ring/definitions.h"
 #include "preload/stack/python.h"
+#include "preload/state/define.h"
+#include "preload/util/loader.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -59,7 +59,7 @@ static uint64_t frame_of(struct cache *frames, uintptr_t address)
     return cache_add(frames, address, trace_frame(slot->value, address - module.bias))->value;
 }
 
-__attribute__((noinline)) static uint32_t define_stack(struct stack_caches *caches, struct caller from)
+__attribute__((noinline)) static uint32_t define_stack(struct stack_state *caches, struct caller from)
 {
     uintptr_t addresses[MOST_FRAMES];
     size_t count = unwind(&caches->rules, from, addresses, ARRAY_SIZE(addresses), NULL);
@@ -81,9 +81,9 @@ static inline uint64_t stack_key(const struct interpreter *python, uint64_t nati
     return (python->layout ? hash_word(native_hash, python_stack_hash(python)) : native_hash) | 1;
 }
 
-uint32_t stack_id(struct stack_caches *caches, struct caller from)
+uint32_t stack_id(struct stack_state *caches, struct caller from)
 {
-    uint64_t native_hash = trails_stack_hash(&caches->trails, &caches->rules, from);
+    uint64_t native_hash = stack_cache_hash(&caches->cache, &caches->rules, from);
     uint32_t epoch = loader_epoch();
 
     if (unlikely(caches->ids.epoch != epoch))

@@ -1,8 +1,8 @@
 /* Every kind of state, over a run many times the size of the ring, with handles that never repeat. */
 #include "analyzer/read/trace.h"
-#include "preload/ring/definitions.h"
 #include "preload/ring/file.h"
-#include "preload/ring/lives.h"
+#include "preload/state/define.h"
+#include "preload/state/liveness.h"
 #include "tests/ring/writer.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
@@ -36,7 +36,7 @@ static void memory(enum trace_op op, uint64_t address, enum trace_memory_kind ki
 
 static void enter_context(uint16_t id, uint64_t handle)
 {
-    lives_note_context(id, &(struct trace_context){.handle = handle});
+    liveness_note_context(id, &(struct trace_context){.handle = handle});
     context = id;
 }
 

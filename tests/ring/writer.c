@@ -1,6 +1,6 @@
 #include "tests/ring/writer.h"
 
-#include "preload/ring/lives.h"
+#include "preload/state/liveness.h"
 
 #include <glib.h>
 

@@ -3,7 +3,7 @@
  * of TRACE_OP_OTHER stands for a long while, in which its thread fills some chunks of either lane.
  */
 #include "analyzer/read/trace.h"
-#include "preload/ring/lives.h"
+#include "preload/state/liveness.h"
 #include "tests/ring/writer.h"
 #include "trace/size.h"
 
@@ -26,7 +26,7 @@ static void copy_definitions(const struct trace *trace)
             memcpy(lane_reserve(&lane, size), definition, size);
             lane_commit(&lane, size);
             if (type == TRACE_CONTEXT)
-                lives_note_context(definition->id, (const void *)definition);
+                liveness_note_context(definition->id, (const void *)definition);
         }
     }
 }

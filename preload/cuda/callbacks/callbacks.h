@@ -1,0 +1,41 @@
+/* Callbacks from a tools interface: the only view of device code, and of a static runtime. */
+#ifndef PRELOAD_CUDA_CALLBACKS_CALLBACKS_H
+#define PRELOAD_CUDA_CALLBACKS_CALLBACKS_H
+
+#include "preload/cuda/call.h"
+
+/* A cubin in one context. The bytes are promised only during the callback. */
+struct module_image {
+    const void *context;
+    uint32_t id;
+    const unsigned char *bytes;
+    size_t size;
+};
+
+struct callback_handlers {
+    /* The row for a runtime entry point, or NULL. */
+    struct hook *(*hook_named)(const char *symbol);
+    /* `words` has an entry for each of the hook's roles. `result` is NULL at entry. */
+    void (*runtime_call)(struct hook *hook, uint64_t *words, const int *result);
+    /* These two also come while the thread is busy. */
+    void (*module_loaded)(const struct module_image *image);
+    void (*module_unloading)(const struct module_image *image);
+    /* Just before callbacks end for good. */
+    void (*stopping)(void);
+};
+
+enum callback_coverage {
+    CALLBACKS_OFF,
+    CALLBACKS_RARE_CALLS, /* rows marked ALWAYS */
+    CALLBACKS_ALL_WATCHED,
+};
+
+/* Only the first call counts. */
+void callbacks_start(const struct callback_handlers *handlers);
+
+/* Only ever lowers it. CALLBACKS_OFF before the start keeps them from starting. */
+void callbacks_limit(enum callback_coverage coverage);
+
+enum callback_coverage callbacks_coverage(void);
+
+#endif

@@ -1,0 +1,45 @@
+#include "preload/cuda/capture.h"
+
+#include "preload/cuda/driver.h"
+
+static int open_captures;
+
+void capture_count_open(int change)
+{
+    __atomic_add_fetch(&open_captures, change, __ATOMIC_RELAXED);
+}
+
+struct capture capture_of_stream(const struct call *call, uint64_t stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUgraphEdgeData *edges;
+    const CUgraphNode *last;
+    size_t count = 0;
+
+    if (!stream && call->hook->per_thread)
+        stream = TRACE_STREAM_PER_THREAD;
+    if (likely(!load_relaxed(&open_captures)) || stream <= TRACE_STREAM_LEGACY)
+        return (struct capture){0};
+    if (!driver_answers(cuStreamGetCaptureInfo_v3, (CUstream)stream, &status, NULL, NULL, &last, &edges,
+                        &count) &&
+        !driver_answers(cuStreamGetCaptureInfo_v2, (CUstream)stream, &status, NULL, NULL, &last, &count))
+        return (struct capture){0};
+    return (struct capture){status != CU_STREAM_CAPTURE_STATUS_NONE,
+                            status == CU_STREAM_CAPTURE_STATUS_ACTIVE && count == 1 ? *last : NULL};
+}
+
+struct capture capture_of(const struct call *call)
+{
+    enum trace_op op = call->encoder->op;
+
+    if (likely(!load_relaxed(&open_captures)) || !(call->record->flags & TRACE_CALL_ASYNC) ||
+        op <= TRACE_OP_THREAD_EXIT || op == TRACE_OP_STREAM_DESTROY || op == TRACE_OP_CAPTURE_BEGIN)
+        return (struct capture){0};
+
+    /* Every payload starts with its stream. */
+    struct capture capture = capture_of_stream(call, *(const uint64_t *)payload_of(call));
+    if (op != TRACE_OP_LAUNCH && op != TRACE_OP_COPY && op != TRACE_OP_MEMSET && op != TRACE_OP_ALLOCATE &&
+        op != TRACE_OP_FREE)
+        capture.node = NULL;
+    return capture;
+}

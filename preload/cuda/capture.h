@@ -1,0 +1,20 @@
+/* Whether a call went into a graph. Only the driver knows: captures spread through events. */
+#ifndef PRELOAD_CUDA_CAPTURE_H
+#define PRELOAD_CUDA_CAPTURE_H
+
+#include "preload/cuda/call.h"
+
+struct capture {
+    bool is_active;
+    void *node; /* the one that the call has just added, if it is known */
+};
+
+/* While none is open, no stream is queried. */
+void capture_count_open(int change);
+
+struct capture capture_of_stream(const struct call *call, uint64_t stream);
+
+/* For a call that has succeeded, so that its stream is known to be valid. */
+struct capture capture_of(const struct call *call);
+
+#endif

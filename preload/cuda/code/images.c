@@ -1,0 +1,182 @@
+#include "preload/cuda/code/images.h"
+
+#include "preload/cuda/code/saved.h"
+#include "preload/writer/record.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An image is promised only during its callback, but copying a framework's would double their memory. */
+enum {
+    LARGEST_COPY = 2 << 20,
+    MOST_COPIED_BYTES = 64 << 20
+};
+
+struct image {
+    struct image *next;
+    struct module_image loaded;
+    uint64_t load;      /* the bracket that it was loaded in, or 0 */
+    const void *module; /* NULL until known */
+    unsigned char *copy;
+    struct machine_code *codes;
+    size_t code_count;
+};
+
+struct match {
+    struct image *image;
+    const struct machine_code *code;
+    unsigned count;
+    bool ambiguous;
+};
+
+static struct {
+    pthread_mutex_t lock;
+    struct image *first;
+    size_t copied_bytes;
+    uint64_t last_load;
+    bool some_missed;
+    uint32_t blind_since_epoch; /* 0 while callbacks come */
+} images = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static THREAD_LOCAL uint64_t current_load;
+
+static void discard(const struct module_image *gone)
+{
+    for (struct image **link = &images.first, *image; (image = *link);) {
+        if (image->loaded.id != gone->id || image->loaded.context != gone->context) {
+            link = &image->next;
+            continue;
+        }
+        *link = image->next;
+        if (image->copy)
+            images.copied_bytes -= image->loaded.size;
+        free(image->copy);
+        free(image->codes);
+        free(image);
+    }
+}
+
+static void copy_if_small(struct image *image)
+{
+    size_t size = image->loaded.size;
+
+    if (size > LARGEST_COPY || images.copied_bytes + size > MOST_COPIED_BYTES)
+        return;
+    image->copy = malloc(size);
+    if (image->copy) {
+        memcpy(image->copy, image->loaded.bytes, size);
+        images.copied_bytes += size;
+    }
+}
+
+void images_add(const struct module_image *loaded)
+{
+    size_t count;
+
+    /* Held while indexing, so that a launch on another thread does not settle for a namesake. */
+    pthread_mutex_lock(&images.lock);
+
+    struct machine_code *codes = cubin_list_code(loaded->bytes, loaded->size, &count);
+    struct image *image = codes ? malloc(sizeof *image) : NULL;
+    discard(loaded); /* the id comes back after a reset */
+    if (image) {
+        *image = (struct image){.next = images.first,
+                                .loaded = *loaded,
+                                .load = current_load,
+                                .codes = codes,
+                                .code_count = count};
+        copy_if_small(image);
+        images.first = image;
+    } else {
+        images.some_missed = true;
+        free(codes);
+    }
+    pthread_mutex_unlock(&images.lock);
+}
+
+void images_remove(const struct module_image *unloading)
+{
+    pthread_mutex_lock(&images.lock);
+    discard(unloading);
+    pthread_mutex_unlock(&images.lock);
+}
+
+void images_lose_sight(void)
+{
+    pthread_mutex_lock(&images.lock);
+    images.some_missed = true;
+    images.blind_since_epoch = record_handle_epoch();
+    pthread_mutex_unlock(&images.lock);
+}
+
+void images_begin_load(void)
+{
+    pthread_mutex_lock(&images.lock);
+    current_load = ++images.last_load;
+    images.some_missed |= callbacks_coverage() == CALLBACKS_OFF;
+    pthread_mutex_unlock(&images.lock);
+}
+
+void images_end_load(const void *module)
+{
+    pthread_mutex_lock(&images.lock);
+    for (struct image *image = images.first; image; image = image->next)
+        if (image->load == current_load)
+            image->module = module;
+    pthread_mutex_unlock(&images.lock);
+    current_load = 0;
+}
+
+/* Among the images of `module`, or among all if that is NULL. */
+static struct match find_code(const void *module, uint64_t name_hash)
+{
+    struct match match = {0};
+
+    for (struct image *image = images.first; image; image = image->next) {
+        if (module && image->module != module)
+            continue;
+        for (const struct machine_code *code = image->codes; code < image->codes + image->code_count;
+             code++) {
+            if (code->name_hash != name_hash)
+                continue;
+            if (!match.count++) {
+                match.image = image;
+                match.code = code;
+            }
+            match.ambiguous |= code->hash != match.code->hash;
+        }
+    }
+    return match;
+}
+
+static struct match identify(const void *module, uint64_t name_hash)
+{
+    /* After an unload that no callback reported, a handle may stand for another module. */
+    bool handles_hold = !images.blind_since_epoch || images.blind_since_epoch == record_handle_epoch();
+    struct match match = module && handles_hold ? find_code(module, name_hash) : (struct match){0};
+
+    if (match.count || images.some_missed)
+        return match;
+    match = find_code(NULL, name_hash);
+    if (match.count == 1 && module)
+        match.image->module = module;
+    return match;
+}
+
+uint64_t images_save_kernel(const void *module, const char *name)
+{
+    uint64_t hash = 0;
+
+    pthread_mutex_lock(&images.lock);
+
+    struct match match = identify(module, cubin_name_hash(name));
+    if (match.count && !match.ambiguous) {
+        const unsigned char *bytes = match.image->copy ? match.image->copy : match.image->loaded.bytes;
+
+        if (save_code(match.code, bytes + match.code->offset))
+            hash = match.code->hash;
+    }
+    pthread_mutex_unlock(&images.lock);
+    return hash;
+}

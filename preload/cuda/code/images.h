@@ -1,0 +1,20 @@
+/* The modules of device code that are loaded, and which of them holds a kernel. */
+#ifndef PRELOAD_CUDA_CODE_IMAGES_H
+#define PRELOAD_CUDA_CODE_IMAGES_H
+
+#include "preload/cuda/callbacks/callbacks.h"
+
+void images_add(const struct module_image *loaded);
+void images_remove(const struct module_image *unloading);
+
+/* Loads and unloads go unreported from now on. */
+void images_lose_sight(void);
+
+/* Callbacks name no CUmodule: what the thread loads between these two calls belongs to `module`. */
+void images_begin_load(void);
+void images_end_load(const void *module);
+
+/* Puts the kernel's code in the trace and returns its hash; 0 in any doubt. `module` may be NULL. */
+uint64_t images_save_kernel(const void *module, const char *name);
+
+#endif

@@ -1,0 +1,17 @@
+/* The name, parameter layout and machine code behind a CUfunction or CUkernel. */
+#ifndef PRELOAD_CUDA_CODE_KERNELS_H
+#define PRELOAD_CUDA_CODE_KERNELS_H
+
+#include "trace/definitions.h"
+
+struct kernel {
+    uint32_t id;
+    uint32_t argument_bytes;
+    uint32_t parameter_count;
+    struct trace_parameter parameters[];
+};
+
+/* Never NULL: a handle that the driver does not know has id 0 and no parameters. */
+const struct kernel *kernel_for(void *handle);
+
+#endif

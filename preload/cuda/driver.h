@@ -1,0 +1,61 @@
+/* The few driver queries that the recorder makes itself. None waits or changes a result. */
+#ifndef PRELOAD_CUDA_DRIVER_H
+#define PRELOAD_CUDA_DRIVER_H
+
+#include "trace/calls.h"
+
+#include <cuda.h>
+#include <stdbool.h>
+
+/* Each is NULL if the driver is not loaded or too old. */
+struct driver {
+    CUresult (*cuDriverGetVersion)(int *);
+    CUresult (*cuDeviceGetCount)(int *);
+    CUresult (*cuCtxGetCurrent)(CUcontext *);
+    CUresult (*cuCtxGetDevice)(CUdevice *);
+    CUresult (*cuDevicePrimaryCtxGetState)(CUdevice, unsigned *, int *);
+    CUresult (*cuPointerGetAttributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
+    CUresult (*cuKernelGetFunction)(CUfunction *, void *);
+    CUresult (*cuFuncGetModule)(CUmodule *, void *);
+    CUresult (*cuMemGetAddressRange_v2)(CUdeviceptr *, size_t *, CUdeviceptr);
+    CUresult (*cuStreamGetCaptureInfo_v2)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
+                                          const CUgraphNode **, size_t *);
+    CUresult (*cuStreamGetCaptureInfo_v3)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
+                                          const CUgraphNode **, const CUgraphEdgeData **, size_t *);
+    CUresult (*cuGraphGetNodes)(CUgraph, CUgraphNode *, size_t *);
+    CUresult (*cuGraphGetEdges_v2)(CUgraph, CUgraphNode *, CUgraphNode *, CUgraphEdgeData *, size_t *);
+    CUresult (*cuGraphNodeGetType)(CUgraphNode, CUgraphNodeType *);
+    CUresult (*cuGraphKernelNodeGetParams_v2)(CUgraphNode, void *);
+    CUresult (*cuGraphMemcpyNodeGetParams)(CUgraphNode, CUDA_MEMCPY3D *);
+    CUresult (*cuGraphMemsetNodeGetParams)(CUgraphNode, void *);
+    CUresult (*cuGraphChildGraphNodeGetGraph)(CUgraphNode, CUgraph *);
+    CUresult (*cuGraphEventRecordNodeGetEvent)(CUgraphNode, CUevent *);
+    CUresult (*cuGraphEventWaitNodeGetEvent)(CUgraphNode, CUevent *);
+    CUresult (*cuGraphMemAllocNodeGetParams)(CUgraphNode, void *);
+    CUresult (*cuGraphMemFreeNodeGetParams)(CUgraphNode, CUdeviceptr *);
+    CUresult (*cuFuncGetName)(const char **, void *);
+    CUresult (*cuKernelGetName)(const char **, void *);
+    CUresult (*cuFuncGetParamInfo)(void *, size_t, size_t *, size_t *);
+    CUresult (*cuKernelGetParamInfo)(void *, size_t, size_t *, size_t *);
+
+    /* Exact mode alone uses these, to set up and queue its own kernel. */
+    __typeof__(cuModuleLoadData) *cuModuleLoadData;
+    __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
+    __typeof__(cuThreadExchangeStreamCaptureMode) *cuThreadExchangeStreamCaptureMode;
+    __typeof__(cuMemAlloc_v2) *cuMemAlloc_v2;
+    __typeof__(cuMemHostRegister_v2) *cuMemHostRegister_v2;
+    __typeof__(cuMemHostGetDevicePointer_v2) *cuMemHostGetDevicePointer_v2;
+    __typeof__(cuMemsetD8Async) *cuMemsetD8Async;
+    __typeof__(cuStreamGetCtx) *cuStreamGetCtx;
+    __typeof__(cuStreamGetId) *cuStreamGetId;
+    __typeof__(cuLaunchKernel) *cuLaunchKernel;
+};
+
+const struct driver *driver(void);
+
+/* True if the query exists and succeeds. */
+#define driver_answers(query, ...) (driver()->query && driver()->query(__VA_ARGS__) == CUDA_SUCCESS)
+
+enum trace_memory_kind driver_memory_kind(uint64_t address);
+
+#endif

@@ -1,0 +1,287 @@
+#include "preload/exact/guards/guards.h"
+
+#include "preload/cuda/driver.h"
+#include "preload/exact/guards/areas.h"
+#include "preload/exact/guards/faults.h"
+#include "preload/exact/guards/log.h"
+#include "preload/exact/guards/operands.h"
+#include "preload/ring/ring.h"
+#include "preload/util/signals.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+enum {
+    EVENT_SLOTS = 4096,
+    MOST_GRAPH_OPERANDS = 4096,
+};
+
+struct recorded_event {
+    uint64_t handle;
+    struct position position;
+};
+
+struct graph_operand {
+    uint64_t graph;
+    struct guard guard;
+};
+
+bool guards_are_on;
+
+static struct recorded_event events[EVENT_SLOTS]; /* a collision only keeps a guard for longer */
+static struct graph_operand graph_operands[MOST_GRAPH_OPERANDS];
+static size_t graph_operand_count;
+static THREAD_LOCAL uintptr_t left_unguarded; /* to be logged when the call's own records are done */
+static THREAD_LOCAL bool locked_for_fork;
+
+static void before_fork(void)
+{
+    locked_for_fork = pages_lock();
+}
+
+static void after_fork(void)
+{
+    if (locked_for_fork)
+        pages_unlock();
+}
+
+static void after_fork_in_child(void)
+{
+    guards_are_on = false;
+    pages_stop();
+    areas_remove(ALL_ADDRESSES);
+    signals_give_back();
+    after_fork();
+}
+
+void guards_start(void)
+{
+    if (pthread_atfork(before_fork, after_fork, after_fork_in_child) != 0)
+        return;
+    log_find_driver();
+    ring_set_flag(TRACE_FILE_GUARDS);
+    store_release(&guards_are_on, true);
+}
+
+/* Registered memory is the program's: its end pages may hold anything, and it may not be writable. */
+static struct range pages_of_registered(struct range bytes, unsigned flags)
+{
+    if (flags & (CU_MEMHOSTREGISTER_IOMEMORY | CU_MEMHOSTREGISTER_READ_ONLY) ||
+        may_be_own_stack(bytes.start, bytes.end))
+        return (struct range){0};
+    return (struct range){pages_around((struct range){0, bytes.start}).end,
+                          pages_around((struct range){bytes.end, 0}).start};
+}
+
+static bool is_host_kind(enum trace_memory_kind kind)
+{
+    return kind == TRACE_MEMORY_PINNED || kind == TRACE_MEMORY_REGISTERED || kind == TRACE_MEMORY_MANAGED;
+}
+
+static void note_allocation(const struct trace_memory *memory)
+{
+    struct range bytes = {memory->address, memory->address + memory->size};
+    struct area area = {bytes, memory->kind == TRACE_MEMORY_REGISTERED
+                                   ? pages_of_registered(bytes, memory->flags)
+                                   : pages_around(bytes)};
+
+    if (!memory->size || !pages_lock())
+        return;
+    if (!is_host_kind(memory->kind))
+        areas_remove(bytes);
+    else if (!areas_add(area))
+        left_unguarded = bytes.start;
+    pages_unlock();
+}
+
+/* Every payload starts with its stream. */
+static struct position position_of(const struct trace_call *record)
+{
+    uint64_t stream = *(const uint64_t *)(record + 1);
+
+    if (!stream)
+        stream = record->flags & TRACE_CALL_PER_THREAD ? TRACE_STREAM_PER_THREAD : TRACE_STREAM_LEGACY;
+    if (stream <= TRACE_STREAM_PER_THREAD)
+        stream =
+            hash_word(hash_word(stream, record->context), stream == TRACE_STREAM_LEGACY ? 0 : record->thread);
+    return (struct position){stream, record->entry};
+}
+
+static void place_guard(struct guard guard, void *position)
+{
+    if (!pages_any_guarded())
+        faults_catch();
+    guard.queued = *(const struct position *)position;
+    if (!pages_guard(guard))
+        left_unguarded = guard.bytes.start;
+}
+
+static void open_operand(struct guard guard, void *call)
+{
+    pages_open(call, guard.bytes, PROT_READ | PROT_WRITE);
+}
+
+static void remember_graph_operand(struct guard guard, void *graph)
+{
+    struct graph_operand added = {*(const uint64_t *)graph, guard};
+
+    for (const struct graph_operand *at = graph_operands; at < graph_operands + graph_operand_count; at++)
+        if (at->graph == added.graph && at->guard.bytes.start == guard.bytes.start &&
+            at->guard.bytes.end == guard.bytes.end && at->guard.gpu_writes == guard.gpu_writes)
+            return;
+    if (graph_operand_count < MOST_GRAPH_OPERANDS)
+        graph_operands[graph_operand_count++] = added;
+    else
+        left_unguarded = guard.bytes.start;
+}
+
+static void forget_graph(uint64_t graph)
+{
+    for (size_t i = graph_operand_count; i--;)
+        if (graph_operands[i].graph == graph)
+            graph_operands[i] = graph_operands[--graph_operand_count];
+}
+
+static void guard_graph(uint64_t graph, struct position position)
+{
+    for (const struct graph_operand *at = graph_operands; at < graph_operands + graph_operand_count; at++) {
+        const struct area *area = at->graph == graph ? areas_find(at->guard.bytes) : NULL;
+
+        if (area && area->pages.start <= at->guard.pages.start && at->guard.pages.end <= area->pages.end)
+            place_guard(at->guard, &position);
+    }
+}
+
+static void observe_work(const struct trace_call *record)
+{
+    const struct trace_copy *copy = (const void *)(record + 1);
+    struct position position = position_of(record);
+
+    if (record->record.op == TRACE_OP_LAUNCH || record->flags & TRACE_CALL_ASYNC)
+        for_each_operand(record, place_guard, &position);
+    else if (record->record.op == TRACE_OP_COPY && copy->width &&
+             copy->found[TRACE_TARGET] != TRACE_MEMORY_DEVICE)
+        pages_release_until(position);
+}
+
+static void observe_event(const struct trace_call *record)
+{
+    uint64_t handle = ((const struct trace_handles *)(record + 1))->event;
+    struct recorded_event *event = &events[hash_word(0, handle) % EVENT_SLOTS];
+
+    if (record->record.op == TRACE_OP_EVENT_RECORD)
+        *event = (struct recorded_event){handle, position_of(record)};
+    else if (event->handle != handle || event->position.serial > record->entry)
+        return;
+    else if (record->record.op == TRACE_OP_STREAM_WAIT)
+        pages_follow(event->position, position_of(record));
+    else
+        pages_release_until(event->position);
+}
+
+static void observe_locked(const struct trace_call *record)
+{
+    const struct trace_handles *handles = (const void *)(record + 1);
+    const struct trace_graph_part *part = (const void *)(record + 1);
+
+    switch (record->record.op) {
+    case TRACE_OP_COPY:
+    case TRACE_OP_MEMSET:
+    case TRACE_OP_LAUNCH:
+        observe_work(record);
+        break;
+    case TRACE_OP_EVENT_RECORD:
+    case TRACE_OP_EVENT_SYNC:
+    case TRACE_OP_EVENT_QUERY:
+    case TRACE_OP_STREAM_WAIT:
+        observe_event(record);
+        break;
+    case TRACE_OP_STREAM_SYNC:
+    case TRACE_OP_STREAM_QUERY:
+        pages_release_until(position_of(record));
+        break;
+    case TRACE_OP_CONTEXT_SYNC:
+        pages_release_until((struct position){ANY_STREAM, record->entry});
+        break;
+    case TRACE_OP_GRAPH_NODE:
+        for_each_operand((const void *)(part + 1), remember_graph_operand, &(uint64_t){part->graph});
+        break;
+    case TRACE_OP_GRAPH_LAUNCH:
+        guard_graph(handles->object, position_of(record));
+        break;
+    case TRACE_OP_GRAPH_DEFINE:
+    case TRACE_OP_GRAPH_DESTROY:
+        forget_graph(handles->object);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Memory goes down with its context, and only the driver knows which that was. */
+static void forget_dead_areas(void)
+{
+    struct range rest = ALL_ADDRESSES;
+
+    while (pages_lock()) {
+        const struct area *area = areas_find(rest);
+        struct range bytes = area ? area->bytes : (struct range){0};
+
+        pages_unlock();
+        if (!area)
+            return;
+        if (!is_host_kind(driver_memory_kind(bytes.start)) && pages_lock()) {
+            areas_remove(bytes);
+            pages_unlock();
+        }
+        rest.start = bytes.end;
+    }
+}
+
+static bool may_end_context(enum trace_op op)
+{
+    return op == TRACE_OP_CONTEXT_DESTROY || op == TRACE_OP_PRIMARY_RESET || op == TRACE_OP_PRIMARY_RELEASE;
+}
+
+void guards_observe(const struct trace_call *record)
+{
+    enum trace_op op = record->record.op;
+
+    if (record->flags & TRACE_CALL_CAPTURED || !record->api || op >= TRACE_OP_MEASURED)
+        return;
+    if (op == TRACE_OP_ALLOCATE) {
+        note_allocation((const void *)(record + 1));
+    } else if (may_end_context(op)) {
+        forget_dead_areas();
+    } else if (areas_exist() && pages_lock()) {
+        observe_locked(record);
+        pages_unlock();
+    }
+}
+
+void guards_enter(const struct call *call)
+{
+    enum trace_op op = call->encoder->op;
+    uintptr_t address = argument(call, ADDRESS);
+
+    if (!areas_exist() || !pages_lock())
+        return;
+    if (op == TRACE_OP_FREE)
+        areas_remove((struct range){address, address + 1});
+    else if (may_end_context(op))
+        pages_release(ALL_ADDRESSES);
+    else if (call->record && op != TRACE_OP_LAUNCH) /* the driver may copy with the CPU */
+        for_each_operand(call->record, open_operand, (void *)call);
+    pages_unlock();
+}
+
+void guards_leave(const struct call *call)
+{
+    if (pages_lock()) {
+        pages_close(call);
+        pages_unlock();
+    }
+    if (left_unguarded)
+        log_unguarded(left_unguarded);
+    left_unguarded = 0;
+}

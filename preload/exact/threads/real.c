@@ -1,0 +1,92 @@
+#include "preload/exact/threads/real.h"
+
+#include "preload/util/loader.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+enum {
+    LARGEST_ERRNO = 4095
+};
+
+/* Other names that libc has for the same functions. */
+libc_function libc_mutex_lock, libc_mutex_trylock, libc_mutex_unlock, libc_once;
+__asm__(".symver libc_mutex_lock, __pthread_mutex_lock@GLIBC_2.2.5\n"
+        ".symver libc_mutex_trylock, __pthread_mutex_trylock@GLIBC_2.2.5\n"
+        ".symver libc_mutex_unlock, __pthread_mutex_unlock@GLIBC_2.2.5\n"
+        ".symver libc_once, __pthread_once@GLIBC_2.2.5");
+
+static long raw_syscall(LIBC_PARAMETERS)
+{
+    register long r10 __asm__("r10") = fifth, r8 __asm__("r8") = sixth, r9 __asm__("r9") = seventh;
+
+    __asm__ volatile("syscall"
+                     : "+a"(first)
+                     : "D"(second), "S"(third), "d"(fourth), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    if (first >= 0 || first < -LARGEST_ERRNO)
+        return first;
+    errno = (int)-first;
+    return -1;
+}
+
+/* An allocator uses these while it starts, when dlsym, which may allocate, must not be called. */
+static libc_function *without_lookup(libc_function **next)
+{
+    if (next == &next_pthread_mutex_lock)
+        return libc_mutex_lock;
+    if (next == &next_pthread_mutex_trylock)
+        return libc_mutex_trylock;
+    if (next == &next_pthread_mutex_unlock)
+        return libc_mutex_unlock;
+    if (next == &next_pthread_once)
+        return libc_once;
+    return next == &next_syscall ? raw_syscall : NULL;
+}
+
+static libc_function *look_up(const char *name)
+{
+    int saved_errno = errno;
+    void *found = real_dlsym()(RTLD_NEXT, name);
+
+    /* Some versions of dlsym prefer the older condition variables. */
+    if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0 && found &&
+        found == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
+        found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+    dlerror();
+    errno = saved_errno;
+    return (libc_function *)found;
+}
+
+static long call_early(libc_function **next, const char *name, LIBC_PARAMETERS)
+{
+    libc_function *function = without_lookup(next);
+
+    if (!function)
+        function = look_up(name);
+    return function ? function(LIBC_ARGUMENTS) : ENOSYS;
+}
+
+#define WATCH(symbol, effect)                                                                                \
+    static long early_##symbol(ENTRY_PARAMETERS)                                                             \
+    {                                                                                                        \
+        return call_early(&next_##symbol, #symbol, ENTRY_ARGUMENTS);                                         \
+    }                                                                                                        \
+    libc_function *next_##symbol = (libc_function *)(void (*)(void))early_##symbol;
+#include "preload/exact/threads/functions.def"
+
+static void bind_next(libc_function **next, const char *name)
+{
+    libc_function *function = look_up(name);
+
+    if (function)
+        store_relaxed(next, function);
+}
+
+/* All at once, so that no later call takes the loader's lock while it holds one of the program's. */
+__attribute__((constructor)) static void bind_all(void)
+{
+#define WATCH(symbol, effect) bind_next(&next_##symbol, #symbol);
+#include "preload/exact/threads/functions.def"
+}

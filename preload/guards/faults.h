@@ -1,8 +1,0 @@
-/* Lets an instruction that faults on a guard run, alone, and then protects its page again. */
-#ifndef PRELOAD_GUARDS_FAULTS_H
-#define PRELOAD_GUARDS_FAULTS_H
-
-/* Installs the handlers, again if something has replaced them unseen. Needs the lock of pages.h. */
-void faults_catch(void);
-
-#endif

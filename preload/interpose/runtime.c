@@ -1,0 +1,77 @@
+#include "preload/interpose/runtime.h"
+
+#include "preload/cuda/code/images.h"
+#include "preload/hooks/table.h"
+#include "preload/state/thread.h"
+#include "preload/writer/record.h"
+
+#include <driver_types.h>
+#include <errno.h>
+
+void runtime_enter(const struct call *call, bool by_symbol)
+{
+    self.runtime = (struct runtime_scope){
+        .hook = call->hook,
+        .caller = by_symbol ? call->caller : (struct caller){0},
+        .coverage = callbacks_coverage(),
+        .direction = has(call, DIRECTION) ? (int)argument(call, DIRECTION) : cudaMemcpyDefault,
+    };
+    self.chose_device |= call->hook == &hooks[HOOK_cudaSetDevice];
+}
+
+void runtime_leave(struct call *call, int result)
+{
+    if (!result && self.runtime.failure && ring_is_open()) {
+        self.runtime.failure->flags |= TRACE_CALL_HANDLED;
+        if (self.runtime.failure == &self.workspace->shared.call)
+            ring_amend(&self.workspace->shared);
+    }
+    if (result ? !self.runtime.driver_failed : call->hook == &hooks[HOOK_cudaSetDevice])
+        record_whole(call, result);
+    self.runtime = (struct runtime_scope){0};
+}
+
+void runtime_drop_stale_scope(void)
+{
+    if (unlikely(self.runtime.hook && !self.runtime.caller.pc &&
+                 self.runtime.coverage != callbacks_coverage()))
+        self.runtime = (struct runtime_scope){0};
+}
+
+/* Not inlined, so that it has a frame of its own to start unwinding from. */
+__attribute__((noinline)) static void handle_callback(struct hook *hook, uint64_t *words, const int *result)
+{
+    const uintptr_t *frame = __builtin_frame_address(0);
+    struct call call;
+
+    call_init(&call, hook, words,
+              (struct caller){.pc = frame[1], .sp = (uintptr_t)&frame[2], .bp = frame[0]});
+    if (!result)
+        runtime_enter(&call, false);
+    else if (self.runtime.hook == hook)
+        runtime_leave(&call, *result);
+}
+
+static void on_runtime_call(struct hook *hook, uint64_t *words, const int *result)
+{
+    bool seen_by_symbol_hook = self.runtime.caller.pc;
+    int saved_errno = errno;
+
+    if (self.busy || seen_by_symbol_hook)
+        return;
+    self.busy = true;
+    handle_callback(hook, words, result);
+    self.busy = false;
+    errno = saved_errno;
+}
+
+void runtime_start_callbacks(void)
+{
+    static const struct callback_handlers handlers = {.hook_named = hook_named,
+                                                      .runtime_call = on_runtime_call,
+                                                      .module_loaded = images_add,
+                                                      .module_unloading = images_remove,
+                                                      .stopping = images_lose_sight};
+
+    callbacks_start(&handlers);
+}

@@ -1,0 +1,20 @@
+/*
+ * The runtime API, whether a symbol hook or a callback saw it. A runtime call lends its name and
+ * intent to the driver calls inside it, and gets a record of its own only if it has news: a choice
+ * of device, or a failure that the driver did not see.
+ */
+#ifndef PRELOAD_INTERPOSE_RUNTIME_H
+#define PRELOAD_INTERPOSE_RUNTIME_H
+
+#include "preload/cuda/call.h"
+
+void runtime_enter(const struct call *call, bool by_symbol);
+void runtime_leave(struct call *call, int result);
+
+/* Forgets a call whose closing callback was switched off. */
+void runtime_drop_stale_scope(void);
+
+/* Subscribes to the runtime's calls, the first time. */
+void runtime_start_callbacks(void);
+
+#endif

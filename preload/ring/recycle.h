@@ -1,0 +1,21 @@
+/* The chunks of calls that have been handed out, and their reuse. Callers serialize. */
+#ifndef PRELOAD_RING_RECYCLE_H
+#define PRELOAD_RING_RECYCLE_H
+
+#include "trace/calls.h"
+
+#include <stdbool.h>
+
+/* Empties a chunk for a writer in `lane`. False without memory. */
+bool recycle_open_chunk(struct trace_chunk *chunk, enum trace_lane lane);
+
+/* Its writer has moved on. */
+void recycle_close_chunk(struct trace_chunk *chunk);
+
+/* Gives up the oldest calls for their chunk. NULL if live objects leave too little room to go on. */
+struct trace_chunk *recycle_oldest(struct trace_header *header);
+
+/* Where compaction has moved the call with this entry stamp, or NULL. */
+struct trace_call *recycle_find_moved(uint64_t entry);
+
+#endif

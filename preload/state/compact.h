@@ -1,0 +1,19 @@
+/* Compacts the state from before the horizon to what the analyzer still needs. */
+#ifndef PRELOAD_STATE_COMPACT_H
+#define PRELOAD_STATE_COMPACT_H
+
+#include "trace/format.h"
+
+struct state_chunks {
+    struct trace_chunk **chunks;
+    size_t count;
+    size_t expired; /* so many come first. The rest may have writers, so their calls cannot move. */
+};
+
+/*
+ * Moves the expired calls whose objects live, in order, to the first chunks, and returns how many
+ * they fill. To fit them into `room` chunks it forgets objects, and counts those in the header.
+ */
+size_t compact_state(struct state_chunks state, size_t room, struct trace_header *header);
+
+#endif

@@ -1,0 +1,16 @@
+/* Writes each distinct definition once, and gives it an id. */
+#ifndef PRELOAD_STATE_DEFINE_H
+#define PRELOAD_STATE_DEFINE_H
+
+#include "trace/definitions.h"
+
+/*
+ * The record is `fixed`, which starts with a trace_definition, followed by `tail`. Ids count from 1
+ * for each type. Returns 0 if it cannot be written. Takes a lock, so callers keep a cache.
+ */
+uint32_t define(enum trace_record_type type, const void *fixed, size_t fixed_size, const void *tail,
+                size_t tail_size);
+
+void define_library(enum trace_library_kind kind, uint32_t version, const char *path);
+
+#endif

@@ -1,0 +1,319 @@
+#include "preload/state/liveness.h"
+
+#include "preload/util/base.h"
+
+#include <stdlib.h>
+
+/* What a change is about. A later change with the same subject and handle replaces or ends it. */
+enum subject {
+    NO_SUBJECT,
+    RETAIN,
+    PRIMARY_END,
+    CONTEXT,
+    GREEN_ALIAS,
+    CONTEXT_FLAGS,
+    PEER,
+    STREAM,
+    EVENT,
+    MODULE,
+    MEMORY,
+    MEMORY_FLAGS,
+    GRAPH,
+    GRAPH_PART,
+};
+
+static const struct {
+    enum subject subject;
+    bool is_end;
+} effects[TRACE_OP_COUNT] = {
+    [TRACE_OP_PRIMARY_RETAIN] = {RETAIN},
+    [TRACE_OP_PRIMARY_RELEASE] = {PRIMARY_END, true},
+    [TRACE_OP_PRIMARY_RESET] = {PRIMARY_END, true},
+    [TRACE_OP_CONTEXT_CREATE] = {CONTEXT},
+    [TRACE_OP_GREEN_CREATE] = {CONTEXT},
+    [TRACE_OP_CONTEXT_DESTROY] = {CONTEXT, true},
+    [TRACE_OP_GREEN_CONTEXT] = {GREEN_ALIAS},
+    [TRACE_OP_CONTEXT_FLAGS] = {CONTEXT_FLAGS},
+    [TRACE_OP_PEER_ENABLE] = {PEER},
+    [TRACE_OP_PEER_DISABLE] = {PEER, true},
+    [TRACE_OP_STREAM_CREATE] = {STREAM},
+    [TRACE_OP_STREAM_DESTROY] = {STREAM, true},
+    [TRACE_OP_EVENT_CREATE] = {EVENT},
+    [TRACE_OP_EVENT_DESTROY] = {EVENT, true},
+    [TRACE_OP_MODULE_UNLOAD] = {MODULE, true},
+    [TRACE_OP_ALLOCATE] = {MEMORY},
+    [TRACE_OP_FREE] = {MEMORY, true},
+    [TRACE_OP_SYNC_MEMOPS] = {MEMORY_FLAGS},
+    [TRACE_OP_GRAPH_DEFINE] = {GRAPH},
+    [TRACE_OP_GRAPH_DESTROY] = {GRAPH, true},
+    [TRACE_OP_GRAPH_NODE] = {GRAPH_PART},
+    [TRACE_OP_GRAPH_EDGES] = {GRAPH_PART},
+    [TRACE_OP_GRAPH_ENABLE] = {GRAPH_PART},
+    [TRACE_OP_GRAPH_CHANGE] = {GRAPH_PART},
+};
+
+_Static_assert(offsetof(struct trace_graph_part, graph) == offsetof(struct trace_handles, object) &&
+                   offsetof(struct trace_graph_part, node) == offsetof(struct trace_handles, event),
+               "both payloads name a graph and a node alike");
+
+struct changes {
+    struct change *first, *end; /* by key, then time */
+};
+
+static struct {
+    uint64_t handle;
+    int32_t device;
+} contexts[UINT16_MAX + 1];
+
+/* By device. Remembered, since a primary context comes back from a reset without a new retain. */
+static uint64_t primary_handles[64];
+
+bool op_changes_state(enum trace_op op)
+{
+    return effects[op].subject != NO_SUBJECT;
+}
+
+void liveness_note_context(uint16_t id, const struct trace_context *context)
+{
+    contexts[id].handle = context->handle;
+    contexts[id].device = context->device;
+}
+
+static const struct trace_handles *handles_in(const struct change *change)
+{
+    return (const void *)(change->call + 1);
+}
+
+static const struct trace_memory *memory_in(const struct change *change)
+{
+    return (const void *)(change->call + 1);
+}
+
+static bool is_op(const struct change *change, enum trace_op op)
+{
+    return change && change->call->record.op == op;
+}
+
+static uint64_t key_for(enum subject subject, uint64_t handle)
+{
+    return hash_word(hash_word(0, subject), handle);
+}
+
+static uint64_t key_of(const struct change *change)
+{
+    const struct trace_handles *handles = handles_in(change);
+    enum trace_op op = change->call->record.op;
+    enum subject subject = effects[op].subject;
+
+    switch (subject) {
+    case RETAIN:
+    case PRIMARY_END:
+        return op == TRACE_OP_PRIMARY_RELEASE && !handles->flags ? 0 : key_for(subject, handles->device);
+    case STREAM:
+        return key_for(subject, handles->stream);
+    case EVENT:
+        return key_for(subject, handles->event);
+    case MEMORY:
+    case MEMORY_FLAGS:
+        return key_for(subject, memory_in(change)->address);
+    case CONTEXT_FLAGS:
+    case PEER:
+        return hash_word(key_for(subject, change->call->context), handles->object);
+    case GRAPH_PART:
+        return hash_word(hash_word(key_for(subject, op), handles->event), handles->object);
+    default:
+        return key_for(subject, handles->object);
+    }
+}
+
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_key_then_time(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+
+    return a->key == b->key ? compare(a->time, b->time) : compare(a->key, b->key);
+}
+
+static struct change *first_from(struct changes all, uint64_t key, uint64_t time)
+{
+    const struct change wanted = {.key = key, .time = time};
+
+    while (all.first < all.end) {
+        struct change *middle = all.first + (all.end - all.first) / 2;
+
+        if (by_key_then_time(middle, &wanted) < 0)
+            all.first = middle + 1;
+        else
+            all.end = middle;
+    }
+    return all.first;
+}
+
+static struct change *after(struct changes all, uint64_t key, const struct change *change)
+{
+    struct change *found = first_from(all, key, change->time + 1);
+
+    return found < all.end && found->key == key ? found : NULL;
+}
+
+static struct change *before(struct changes all, uint64_t key, const struct change *change)
+{
+    struct change *found = first_from(all, key, change->time);
+
+    return found > all.first && found[-1].key == key ? found - 1 : NULL;
+}
+
+static bool is_first_since(struct changes all, const struct change *change, const struct change *start)
+{
+    const struct change *previous = before(all, change->key, change);
+
+    return !previous || (start && previous->time < start->time);
+}
+
+static bool context_ends_after(struct changes all, uint64_t handle, const struct change *change)
+{
+    for (size_t device = 0; handle && device < ARRAY_SIZE(primary_handles); device++)
+        if (primary_handles[device] == handle)
+            return after(all, key_for(PRIMARY_END, device), change);
+    return after(all, key_for(CONTEXT, handle), change);
+}
+
+/* What is made under a green context belongs to the primary one, streams and flags apart. */
+static bool owner_ends_after(struct changes all, const struct change *change, bool can_be_green)
+{
+    uint64_t handle = contexts[change->call->context].handle;
+    const struct change *alias = before(all, key_for(GREEN_ALIAS, handle), change);
+    const struct change *green = alias ? after(all, key_for(CONTEXT, handles_in(alias)->event), alias) : NULL;
+
+    if (!alias || (green && green->time < change->time))
+        return context_ends_after(all, handle, change);
+    return can_be_green ? green
+                        : after(all, key_for(PRIMARY_END, contexts[change->call->context].device), change);
+}
+
+static bool memory_lives(struct changes all, const struct change *change)
+{
+    const struct trace_memory *memory = memory_in(change);
+
+    if (memory->kind == TRACE_MEMORY_GLOBAL && after(all, key_for(MODULE, memory->owner), change))
+        return false;
+    return memory->kind == TRACE_MEMORY_POOL || memory->kind == TRACE_MEMORY_RESERVED ||
+           !owner_ends_after(all, change, false);
+}
+
+/* An update leaves disabled nodes disabled, which only the definition before it can show. */
+static bool definition_lives(struct changes all, const struct change *definition)
+{
+    const struct change *next = after(all, definition->key, definition);
+
+    return !next || (definition->disables_a_node && is_op(next, TRACE_OP_GRAPH_DEFINE) &&
+                     !after(all, next->key, next));
+}
+
+static struct change *definition_of(struct changes all, const struct change *part)
+{
+    struct change *found = before(all, key_for(GRAPH, handles_in(part)->object), part);
+
+    return is_op(found, TRACE_OP_GRAPH_DEFINE) ? found : NULL;
+}
+
+/* A node's first record adds it to the graph, and its last has its parameters. */
+static bool part_lives(struct changes all, const struct change *part)
+{
+    const struct change *definition = definition_of(all, part), *next = after(all, part->key, part);
+
+    if (!definition || !definition_lives(all, definition))
+        return false;
+    return !next || definition_of(all, next) != definition ||
+           (is_op(part, TRACE_OP_GRAPH_NODE) && is_first_since(all, part, definition));
+}
+
+static bool lives(struct changes all, const struct change *change)
+{
+    const struct trace_handles *handles = handles_in(change);
+    enum subject subject = effects[change->call->record.op].subject;
+
+    if (subject == GRAPH)
+        return definition_lives(all, change);
+    if (subject == GRAPH_PART)
+        return part_lives(all, change);
+    if (subject == RETAIN) {
+        uint64_t end = key_for(PRIMARY_END, handles->device);
+
+        return !after(all, end, change) && is_first_since(all, change, before(all, end, change));
+    }
+    if (subject == GREEN_ALIAS) {
+        uint64_t green = key_for(CONTEXT, handles->event);
+
+        return !after(all, green, change) && is_first_since(all, change, before(all, green, change));
+    }
+    if (after(all, change->key, change))
+        return false;
+    switch (subject) {
+    case MEMORY:
+        return memory_lives(all, change);
+    case STREAM:
+        return handles->object ? !context_ends_after(all, handles->object, change)
+                               : !owner_ends_after(all, change, true);
+    case PEER:
+        return !owner_ends_after(all, change, true) && !context_ends_after(all, handles->object, change);
+    case EVENT:
+    case CONTEXT_FLAGS:
+        return !owner_ends_after(all, change, subject == CONTEXT_FLAGS);
+    default:
+        return true;
+    }
+}
+
+/* Flags can be set through any address in an allocation, and end with it. */
+static void end_flags_of_ended_memory(struct change *changes, size_t count)
+{
+    const struct change *holder = NULL;
+    size_t listed = 0;
+
+    for (struct change *change = changes; change < changes + count; change++) {
+        if (change->lives && (is_op(change, TRACE_OP_ALLOCATE) || is_op(change, TRACE_OP_SYNC_MEMOPS))) {
+            struct change memory = *change;
+
+            memory.key = memory_in(change)->address;
+            *change = changes[listed];
+            changes[listed++] = memory;
+        }
+    }
+    qsort(changes, listed, sizeof *changes, by_key_then_time);
+    for (struct change *change = changes; change < changes + listed; change++) {
+        if (is_op(change, TRACE_OP_ALLOCATE))
+            holder = change;
+        else
+            change->lives =
+                holder && holder->time < change->time && change->key - holder->key < memory_in(holder)->size;
+    }
+}
+
+void liveness_judge(struct change *changes, size_t count)
+{
+    struct changes all = {changes, changes + count};
+
+    /* As in the analyzer, objects end when a call begins and appear when it returns. */
+    for (struct change *change = all.first; change < all.end; change++) {
+        const struct trace_handles *handles = handles_in(change);
+
+        change->key = key_of(change);
+        change->time =
+            change->call->entry + (effects[change->call->record.op].is_end ? 0 : change->call->span);
+        if (is_op(change, TRACE_OP_PRIMARY_RETAIN) && (uint32_t)handles->device < ARRAY_SIZE(primary_handles))
+            primary_handles[handles->device] = handles->object;
+    }
+    qsort(changes, count, sizeof *changes, by_key_then_time);
+    for (struct change *change = all.first, *definition; change < all.end; change++)
+        if (is_op(change, TRACE_OP_GRAPH_ENABLE) && !handles_in(change)->flags &&
+            (definition = definition_of(all, change)))
+            definition->disables_a_node = true;
+    for (struct change *change = all.first; change < all.end; change++)
+        change->lives = !effects[change->call->record.op].is_end && lives(all, change);
+    end_flags_of_ended_memory(changes, count);
+}

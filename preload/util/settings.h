@@ -1,0 +1,30 @@
+/* The CUDATRACE_* variables, as they were when the process started. */
+#ifndef PRELOAD_UTIL_SETTINGS_H
+#define PRELOAD_UTIL_SETTINGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct settings {
+    char folder[PATH_MAX]; /* absolute, since the program may change directory */
+    uint64_t max_size;     /* 0: no limit */
+    bool cupti;
+    bool exact, guards;
+    const char *exact_kernels; /* a regular expression; NULL for all */
+};
+
+/* The first call names any bad value, so that a process without CUDA stays silent. */
+const struct settings *settings_get(void);
+
+struct exact_mode {
+    bool is_on, guards;
+};
+
+/* What `exact` and `guards` will be. Silent, so it can be asked before the process uses CUDA. */
+struct exact_mode settings_peek(void);
+
+/* Silent too. */
+bool settings_want_nvtx(void);
+
+#endif

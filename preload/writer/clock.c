@@ -1,0 +1,37 @@
+#include "preload/writer/clock.h"
+
+#include "preload/util/base.h"
+
+#include <x86intrin.h>
+
+#define TRUSTED_TICKS (UINT64_C(1) << 21)
+/* Outside 0.5 to 8 GHz, the clock was set or the thread moved between unequal counters. */
+#define LOWEST_RATE  (UINT64_C(1) << 29)
+#define HIGHEST_RATE (UINT64_C(1) << 33)
+
+enum {
+    RATE_SHIFT = 32,
+    LONGEST_READING = 2048 /* in ticks; beyond it, the thread was interrupted */
+};
+
+static uint64_t ask(struct clock *clock, uint64_t ticks)
+{
+    uint64_t nanoseconds = wall_clock_ns(), elapsed = ticks - clock->ticks;
+
+    if (elapsed < TRUSTED_TICKS || __rdtsc() - ticks > LONGEST_READING)
+        return nanoseconds;
+
+    unsigned __int128 rate = ((unsigned __int128)(nanoseconds - clock->nanoseconds) << RATE_SHIFT) / elapsed;
+    bool is_credible = clock->ticks && rate >= LOWEST_RATE && rate <= HIGHEST_RATE;
+    *clock = (struct clock){ticks, nanoseconds, is_credible ? rate : 0};
+    return nanoseconds;
+}
+
+uint64_t clock_now_ns(struct clock *clock)
+{
+    uint64_t ticks = __rdtsc(), elapsed = ticks - clock->ticks;
+
+    if (unlikely(elapsed >= TRUSTED_TICKS || !clock->rate))
+        return ask(clock, ticks);
+    return clock->nanoseconds + (elapsed * clock->rate >> RATE_SHIFT);
+}

@@ -1,0 +1,350 @@
+#include "preload/writer/record.h"
+
+#include "preload/cuda/callbacks/callbacks.h"
+#include "preload/cuda/capture.h"
+#include "preload/cuda/driver.h"
+#include "preload/cuda/libraries.h"
+#include "preload/exact/guards/guards.h"
+#include "preload/exact/threads/interceptors.h"
+#include "preload/exact/threads/sleeps.h"
+#include "preload/nvtx/object_names.h"
+#include "preload/nvtx/open_ranges.h"
+#include "preload/ring/truncation.h"
+#include "preload/state/define.h"
+#include "preload/state/liveness.h"
+#include "preload/state/thread.h"
+#include "preload/util/rank.h"
+#include "preload/util/settings.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static uint32_t handle_epoch = 1;
+static bool exiting;
+
+static void note_process_exit(void)
+{
+    store_relaxed(&exiting, true);
+    if (ring_is_mapped())
+        ring_set_flag(TRACE_FILE_EXITED);
+}
+
+static void open_trace(void)
+{
+    const struct settings *settings = settings_get();
+
+    if (!ring_open(settings->folder, settings->max_size))
+        return;
+    truncation_catch();
+    ring_header()->rank_plus_one = rank_plus_one();
+    names_catch_up();
+    atexit(note_process_exit);
+    if (settings->exact)
+        host_order_start();
+    if (settings->guards)
+        guards_start();
+    if (settings->exact)
+        ring_set_flag(TRACE_FILE_EXACT);
+}
+
+static void record_thread_exit(void)
+{
+    static const struct encoder encoder = {.op = TRACE_OP_THREAD_EXIT};
+    static struct hook hook = {.name = "pthread_exit"};
+    struct call call = {.hook = &hook, .encoder = &encoder};
+
+    self.busy = true;
+    self.runtime = (struct runtime_scope){0};
+    record_whole(&call, 0);
+    self.busy = false;
+}
+
+bool record_is_on(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    if (likely(self.workspace))
+        return ring_is_open();
+
+    int cancel_state = hold_cancellation();
+    pthread_once(&once, open_trace);
+    allow_cancellation(cancel_state);
+    if (ring_is_open() && !thread_attach(record_thread_exit))
+        ring_stop("out of memory");
+    return ring_is_open();
+}
+
+void record_forget_handles(void)
+{
+    __atomic_add_fetch(&handle_epoch, 1, __ATOMIC_RELAXED);
+}
+
+uint32_t record_handle_epoch(void)
+{
+    return load_relaxed(&handle_epoch);
+}
+
+bool made_by_runtime(const struct call *call)
+{
+    return self.runtime.hook || (call->looked_up && libraries_is_runtime(call->caller.pc));
+}
+
+static uint16_t api_id(struct hook *hook)
+{
+    uint16_t id = load_relaxed(&hook->api);
+
+    if (unlikely(!id)) {
+        id = define(TRACE_API, &(struct trace_api){0}, sizeof(struct trace_api), hook->name,
+                    strlen(hook->name) + 1);
+        store_relaxed(&hook->api, id);
+    }
+    return id;
+}
+
+static uint16_t current_context_id(void)
+{
+    CUcontext context;
+
+    if (!driver_answers(cuCtxGetCurrent, &context) || !context)
+        return 0;
+    if (unlikely(context != self.context || self.context_epoch != record_handle_epoch())) {
+        struct trace_context record = {.handle = (uintptr_t)context};
+
+        self.context = context;
+        self.context_epoch = record_handle_epoch();
+        if (!driver_answers(cuCtxGetDevice, &record.device)) {
+            record.device = -1;
+            self.context = NULL; /* it may come back to life under the same handle */
+        }
+        self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
+    }
+    return self.context_id;
+}
+
+static uint16_t call_flags(const struct call *call)
+{
+    enum callback_coverage callbacks = callbacks_coverage();
+    bool choice_is_visible = self.runtime.caller.pc || callbacks != CALLBACKS_OFF;
+    uint16_t flags = 0;
+
+    if (call->hook->per_thread)
+        flags |= TRACE_CALL_PER_THREAD;
+    if (has(call, STREAM))
+        flags |= TRACE_CALL_ASYNC;
+    if (self.chose_device)
+        flags |= TRACE_CALL_CHOSE_DEVICE;
+    else if (choice_is_visible && !self.asked_for_device)
+        flags |= TRACE_CALL_DEFAULT_DEVICE;
+    if (callbacks != CALLBACKS_OFF)
+        flags |= TRACE_CALL_CALLBACKS;
+    if (load_relaxed(&exiting))
+        flags |= TRACE_CALL_AT_EXIT;
+    if (call->hook->layer == LAYER_UNKNOWN)
+        flags |= TRACE_CALL_NO_RESULT;
+    return flags;
+}
+
+static void *reserve_record(struct call *call, size_t payload_size)
+{
+    enum trace_op op = call->encoder->op;
+    size_t size = trace_padded(sizeof *call->record + payload_size);
+
+    call->lane = op_changes_state(op) ? &self.workspace->state : &self.workspace->calls;
+    call->record = call->is_draft ? NULL : lane_reserve(call->lane, size);
+    if (unlikely(!call->record)) {
+        call->lane = NULL;
+        call->record =
+            call->is_draft ? (struct trace_call *)self.workspace->draft : &self.workspace->shared.call;
+    }
+    memset(call->record, 0, size);
+    call->record->record = (struct trace_record){.words = size / 8, .type = TRACE_CALL, .op = op};
+    return call->payload = call->record + 1;
+}
+
+/* Not inlined, so that a thread without ranges pays one test. */
+__attribute__((noinline)) static void *reserve_with_ranges(struct call *call, size_t payload_size)
+{
+    struct encoded_ranges ranges = ranges_encoded();
+    size_t start = trace_padded(payload_size);
+    /* Parts of graphs, and what exact mode adds, are no calls of the program's. */
+    bool is_wanted = ranges.size && !call->is_draft && call->encoder->op < TRACE_OP_GRAPH_NODE;
+
+    if (!is_wanted || start + ranges.size > sizeof self.workspace->shared.payload)
+        return reserve_record(call, payload_size);
+
+    char *payload = reserve_record(call, start + ranges.size);
+    memcpy(payload + start, ranges.bytes, ranges.size);
+    call->record->flags = TRACE_CALL_IN_RANGES;
+    return payload;
+}
+
+void *record_payload(struct call *call, size_t payload_size)
+{
+    return unlikely(self.ranges) ? reserve_with_ranges(call, payload_size)
+                                 : reserve_record(call, payload_size);
+}
+
+static void write_payload(struct call *call)
+{
+    if (call->encoder->enter)
+        call->encoder->enter(call);
+    else
+        record_payload(call, 0);
+}
+
+static bool is_query(const struct call *call)
+{
+    return call->encoder->recording == RECORD_QUERY;
+}
+
+/* Inside a hooked runtime call the walk starts at the program's call, past the runtime's frames. */
+static void encode(struct call *call)
+{
+    struct caller from = self.runtime.caller.pc ? self.runtime.caller : call->caller;
+
+    self.runtime.failure = NULL;
+    write_payload(call);
+
+    struct trace_call *record = call->record;
+    record->api = call->hook->layer == LAYER_RUNTIME ? 0 : api_id(call->hook);
+    record->runtime_api = self.runtime.hook ? api_id(self.runtime.hook) : 0;
+    /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
+    record->context = from.pc ? current_context_id() : 0;
+    record->flags |= call_flags(call);
+    record->thread = self.id;
+    record->stack = from.pc ? stack_id(&self.workspace->stacks, from) : 0;
+    record->time = clock_now_ns(&self.clock);
+    if (is_query(call))
+        query_dedup_begin(&self.workspace->queries);
+    record->entry = ring_stamp();
+    if (!is_query(call))
+        query_dedup_note_other_call(&self.workspace->queries);
+}
+
+static void commit(const struct call *call)
+{
+    if (likely(call->lane))
+        lane_commit(call->lane, trace_record_size(&call->record->record));
+    else
+        ring_share(&self.workspace->shared,
+                   op_changes_state(call->encoder->op) ? TRACE_LANE_STATE : TRACE_LANE_CALLS);
+}
+
+void record_entry(struct call *call)
+{
+    if (!record_is_on())
+        return;
+    if (unlikely(load_relaxed(&host_order_is_watched)) && call->caller.pc &&
+        call->encoder->op < TRACE_OP_MEASURED)
+        sleeps_record();
+    encode(call);
+    /* A query never blocks, so it can wait to be committed until its answer is known. */
+    if (!is_query(call))
+        commit(call);
+}
+
+static uint32_t saturated(uint64_t value)
+{
+    return value < UINT32_MAX ? value : UINT32_MAX;
+}
+
+static uint32_t duration_since(uint64_t time)
+{
+    uint64_t now = clock_now_ns(&self.clock);
+
+    return now > time ? saturated((now - time) / TRACE_DURATION_UNIT_NS) : 0;
+}
+
+/* The commonest calls spare the counter that all threads share. */
+static bool acts_only_at_entry(const struct call *call)
+{
+    enum trace_op op = call->encoder->op;
+
+    return op == TRACE_OP_LAUNCH || op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT;
+}
+
+/* The runtime tries a call first, and sets up the thread's context only when that fails. */
+static bool runtime_will_retry(const struct call *call, int result)
+{
+    bool lacks_context = (result == CUDA_ERROR_INVALID_CONTEXT && !call->record->context) ||
+                         result == CUDA_ERROR_NOT_INITIALIZED || result == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+
+    return lacks_context && !self.runtime.hook && made_by_runtime(call);
+}
+
+static void write_captured_node(struct call *call)
+{
+    struct trace_handles *handles = record_payload(call, sizeof *handles);
+
+    handles->object = argument(call, NODE);
+    handles->flags = argument(call, FLAGS);
+}
+
+/* Lets a report on the node name the line that was captured. */
+static void record_captured_node(const struct call *call, void *node)
+{
+    static const struct encoder encoder = {TRACE_OP_NODE_MADE, .enter = write_captured_node};
+    struct call sequel = sequel_of(call, &encoder);
+
+    sequel.present = 0;
+    set_argument(&sequel, NODE, (uintptr_t)node);
+    if (call->encoder->op == TRACE_OP_LAUNCH)
+        set_argument(&sequel, FLAGS, ((const struct trace_launch *)payload_of(call))->kernel);
+    record_whole(&sequel, 0);
+}
+
+void record_result(struct call *call, int result)
+{
+    struct trace_call *record = call->record;
+
+    if (!record || !ring_is_open())
+        return;
+    if (!result && call->encoder->leave)
+        call->encoder->leave(call);
+
+    struct capture capture = result ? (struct capture){0} : capture_of(call);
+    if (capture.is_active)
+        record->flags |= TRACE_CALL_CAPTURED;
+    self.runtime.driver_failed = result;
+    record->result = result;
+    if (is_query(call) && query_dedup_is_repeat(&self.workspace->queries, record))
+        return;
+    if (unlikely(result)) {
+        self.runtime.failure = record;
+        if (runtime_will_retry(call, result))
+            record->flags |= TRACE_CALL_HANDLED;
+    }
+    record->duration = duration_since(record->time);
+    store_release(&record->span, acts_only_at_entry(call) ? 1 : saturated(ring_stamp() - record->entry));
+    if (is_query(call))
+        commit(call);
+    else if (unlikely(!call->lane))
+        ring_amend(&self.workspace->shared);
+    if (unlikely(guards_are_on) && !result)
+        guards_observe(record);
+    if (unlikely(capture.node))
+        record_captured_node(call, capture.node);
+}
+
+const struct trace_call *record_draft(struct call *call)
+{
+    call->is_draft = true;
+    write_payload(call);
+    return call->record;
+}
+
+void record_whole(struct call *call, int result)
+{
+    record_entry(call);
+    record_result(call, result);
+}
+
+void record_own(struct call *call)
+{
+    struct runtime_scope scope = self.runtime;
+
+    self.runtime = (struct runtime_scope){0};
+    record_whole(call, 0);
+    self.runtime = scope;
+    self.runtime.failure = NULL; /* its chunk may have been given back */
+}

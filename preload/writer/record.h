@@ -1,0 +1,34 @@
+/* Writes calls to the calling thread's lanes. The thread must be marked busy. */
+#ifndef PRELOAD_WRITER_RECORD_H
+#define PRELOAD_WRITER_RECORD_H
+
+#include "preload/cuda/call.h"
+
+/* Opens the trace, and gives the thread its lanes, if that has not been done. */
+bool record_is_on(void);
+
+/* Before the real call. */
+void record_entry(struct call *call);
+
+void record_result(struct call *call, int result);
+
+/* For a call that has already returned. */
+void record_whole(struct call *call, int result);
+
+/* For a record of the recorder's own, which is no part of the runtime call that the thread may be in. */
+void record_own(struct call *call);
+
+/* Encodes the call without recording it. Valid until the thread's next draft. */
+const struct trace_call *record_draft(struct call *call);
+
+/* For encoders: makes room for the record and returns its zeroed payload. Never fails. */
+void *record_payload(struct call *call, size_t size);
+
+/* A context has ended, or a module: the driver may reuse the handles. */
+void record_forget_handles(void);
+uint32_t record_handle_epoch(void);
+
+/* Whether this call is one that a CUDA runtime made, not the program. */
+bool made_by_runtime(const struct call *call);
+
+#endif
