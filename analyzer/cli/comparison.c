@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 struct comparison {
-    const struct subject *subject;
+    const struct input *input;
     GHashTable *listed; /* one line for each kernel, argument and mode */
     GString *listing;
     uint64_t launches, measured, read, accesses, contradictions;
@@ -80,7 +80,7 @@ static void list_contradiction(struct comparison *comparison, uint32_t kernel, c
                                         [ACCESS_READ] = "read",
                                         [ACCESS_ATOMIC] = "update",
                                         [ACCESS_WRITE] = "write"};
-    const char *name = symbols_kernel_name(comparison->subject->symbols, kernel);
+    const char *name = symbols_kernel_name(comparison->input->loaded->symbols, kernel);
     g_autofree char *shown = printable(name ? name : "?");
     const struct extent *extent = &access->extent;
 
@@ -103,7 +103,8 @@ static void compare_launch(void *data, const struct step *step, struct operation
     if (!measurement_is_complete(operation->measurement))
         return;
 
-    const struct footprint *footprint = kernel_reader_footprint(comparison->subject->kernels, step->call);
+    const struct footprint *footprint =
+        kernel_reader_footprint(comparison->input->loaded->kernels, step->call);
     comparison->measured++;
     comparison->read += footprint != NULL;
     for (unsigned i = 0; footprint && i < footprint->count; i++) {
@@ -120,28 +121,28 @@ static void compare_launch(void *data, const struct step *step, struct operation
 }
 
 /* Through the model, which knows what each node of a graph was when the graph ran. */
-bool compare_footprints(const struct subject *subject)
+bool compare_footprints(const struct input *input)
 {
     g_autoptr(GString) listing = g_string_new(NULL);
-    subject_announce(subject, "comparing");
+    input_announce(input, "comparing");
 
-    struct comparison comparison = {.subject = subject,
+    struct comparison comparison = {.input = input,
                                     .listing = listing,
                                     .listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    struct measurements *measurements = measurements_collect(subject->trace);
-    struct model *model = model_new(subject->trace, subject->symbols, subject->kernels,
-                                    (struct observer){.data = &comparison, .operation = compare_launch});
 
-    model->measurements = measurements;
-    kernel_reader_load_all(subject->kernels);
-    model_run(model, subject->trace);
+    loaded_trace_collect_measurements(input->loaded);
+
+    struct model *model = loaded_trace_begin_pass(
+        input->loaded, (struct observer){.data = &comparison, .operation = compare_launch});
+
+    kernel_reader_load_all(input->loaded->kernels);
+    model_run(model, input->loaded->trace);
     model_free(model);
-    measurements_free(measurements);
     g_hash_table_unref(comparison.listed);
     progress_stop();
     fputs(listing->str, stdout);
 
-    const char *problem = kernel_reader_problem(subject->kernels);
+    const char *problem = kernel_reader_problem(input->loaded->kernels);
     if (problem && comparison.read < comparison.measured)
         printf("Some kernels were not read: %s.\n", problem);
     printf("launches: %" PRIu64 ", measured completely: %" PRIu64 ", also read: %" PRIu64

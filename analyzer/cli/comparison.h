@@ -2,9 +2,9 @@
 #ifndef ANALYZER_CLI_COMPARISON_H
 #define ANALYZER_CLI_COMPARISON_H
 
-#include "analyzer/cli/loaded_trace.h"
+#include "analyzer/cli/input.h"
 
 /* Prints the contradictions and the counts. True if there is no contradiction. */
-bool compare_footprints(const struct subject *subject);
+bool compare_footprints(const struct input *input);
 
 #endif

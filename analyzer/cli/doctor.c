@@ -164,7 +164,7 @@ static void examine_nvdisasm(struct result *result, unsigned seconds)
         conclude(result, HEALTH_MISSING, "%s", error->message);
         return;
     }
-    g_strfreev(run_trial((const char *[]){path, "--version", NULL}, NULL, seconds, &failure));
+    g_strfreev(run_subprocess((const char *[]){path, "--version", NULL}, NULL, seconds, &failure));
     conclude(result, failure ? HEALTH_MISSING : HEALTH_OK, "%s%s%s", path, failure ? " " : "",
              failure ? failure : "");
 }

@@ -1,5 +1,5 @@
 #include "analyzer/cli/folder_options.h"
-#include "analyzer/cli/loaded_trace.h"
+#include "analyzer/cli/input.h"
 #include "analyzer/cli/viewing.h"
 #include "analyzer/views/dump/filter.h"
 #include "analyzer/views/dump/listing.h"
@@ -37,20 +37,20 @@ static void say_what_matched_nothing(const GArray *filter, uint64_t accepted)
 
 static int dump_file(const char *path, const struct listing_options *options, const struct folders *folders)
 {
-    struct subject subject;
+    struct input input;
 
-    if (!subject_open(&subject, path, folders))
+    if (!input_open(&input, path, folders))
         return STATUS_TROUBLE;
 
     FILE *out = open_view(NULL);
-    uint64_t accepted = list_calls(subject.trace, subject.symbols, subject.kernels, options, out);
+    uint64_t accepted = list_calls(input.loaded, options, out);
     enum view_end end = close_view(out, NULL);
 
     if (end == VIEW_WRITTEN) {
         say_what_matched_nothing(options->filter, accepted);
-        say_what_is_missing(subject.trace);
+        say_what_is_missing(input.loaded->trace);
     }
-    subject_close(&subject);
+    input_close(&input);
     return end == VIEW_FAILED ? STATUS_TROUBLE : STATUS_CLEAN;
 }
 

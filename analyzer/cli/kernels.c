@@ -1,7 +1,7 @@
 #include "analyzer/base/address.h"
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/comparison.h"
-#include "analyzer/cli/loaded_trace.h"
+#include "analyzer/cli/input.h"
 #include "analyzer/model/memory/signature.h"
 #include "analyzer/report/lines.h"
 
@@ -25,7 +25,7 @@ struct tally {
 };
 
 struct census {
-    const struct subject *subject;
+    const struct input *input;
     GHashTable *by_kernel;
     GPtrArray *tallies; /* in order of first launch */
     struct counts counts;
@@ -38,9 +38,10 @@ static struct tally *tally_of(struct census *census, uint32_t id)
     if (tally)
         return tally;
 
-    const struct kernel *kernel = trace_kernel(census->subject->trace, id);
+    const struct kernel *kernel = trace_kernel(census->input->loaded->trace, id);
     uint32_t count = kernel ? kernel->definition->parameter_count : 0;
-    g_autofree uint8_t *declared = declared_modes(symbols_kernel_name(census->subject->symbols, id), count);
+    g_autofree uint8_t *declared =
+        declared_modes(symbols_kernel_name(census->input->loaded->symbols, id), count);
     tally = g_malloc(sizeof *tally + count * sizeof *tally->arguments);
     *tally = (struct tally){.kernel = id, .argument_count = count};
     for (uint32_t i = 0; i < count; i++)
@@ -75,7 +76,7 @@ static void add_launch(void *data, const struct call *launch, const struct footp
 {
     struct census *census = data;
     struct tally *tally = tally_of(census, launch->launch.kernel);
-    const struct kernel *kernel = trace_kernel(census->subject->trace, tally->kernel);
+    const struct kernel *kernel = trace_kernel(census->input->loaded->trace, tally->kernel);
 
     count_launch(&census->counts, footprint);
     count_launch(&tally->counts, footprint);
@@ -136,11 +137,11 @@ static void print_tally(struct symbols *symbols, const struct tally *tally)
 static void print_census(const struct census *census)
 {
     const struct counts *counts = &census->counts;
-    const char *problem = kernel_reader_problem(census->subject->kernels);
+    const char *problem = kernel_reader_problem(census->input->loaded->kernels);
     double percent = 100.0 / (double)MAX(counts->launches, 1);
 
     for (guint i = 0; i < census->tallies->len; i++)
-        print_tally(census->subject->symbols, census->tallies->pdata[i]);
+        print_tally(census->input->loaded->symbols, census->tallies->pdata[i]);
     if (problem && counts->read < counts->launches)
         printf("Some kernels were not read: %s.\n", problem);
     print_launch_count(counts->launches);
@@ -148,13 +149,13 @@ static void print_census(const struct census *census)
            (double)counts->exhaustive * percent);
 }
 
-static int list_kernels(const struct subject *subject)
+static int list_kernels(const struct input *input)
 {
-    struct census census = {.subject = subject,
+    struct census census = {.input = input,
                             .by_kernel = g_hash_table_new(NULL, NULL),
                             .tallies = g_ptr_array_new_with_free_func(g_free)};
 
-    subject_read_all_kernels(subject, add_launch, &census);
+    input_read_all_kernels(input, add_launch, &census);
     progress_stop();
     print_census(&census);
     g_hash_table_unref(census.by_kernel);
@@ -162,19 +163,19 @@ static int list_kernels(const struct subject *subject)
     return STATUS_CLEAN;
 }
 
-static int compare_kernels(const struct subject *subject)
+static int compare_kernels(const struct input *input)
 {
-    const struct trace_facts *facts = trace_facts(subject->trace);
+    const struct trace_facts *facts = trace_facts(input->loaded->trace);
 
     if (facts->header.flags & TRACE_FILE_MEASURING)
-        return compare_footprints(subject) ? STATUS_CLEAN : STATUS_FINDINGS;
+        return compare_footprints(input) ? STATUS_CLEAN : STATUS_FINDINGS;
     say("%s: no kernel was measured; record with --exact and NVIDIA's Sanitizer API", facts->path);
     return STATUS_TROUBLE;
 }
 
 static int kernels_main(int argc, char **argv)
 {
-    struct subject subject;
+    struct input input;
     bool compare = false;
 
     while (next_option(&kernels_command, argc, argv) != -1)
@@ -184,9 +185,9 @@ static int kernels_main(int argc, char **argv)
 
     int status = STATUS_TROUBLE;
     progress_start(1);
-    if (subject_open(&subject, argv[optind], NULL)) {
-        status = compare ? compare_kernels(&subject) : list_kernels(&subject);
-        subject_close(&subject);
+    if (input_open(&input, argv[optind], NULL)) {
+        status = compare ? compare_kernels(&input) : list_kernels(&input);
+        input_close(&input);
     }
     progress_stop();
     return finish_output(stdout, "standard output") ? status : STATUS_TROUBLE;

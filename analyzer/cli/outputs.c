@@ -189,10 +189,10 @@ bool outputs_empty(struct outputs *outputs)
     return true;
 }
 
-bool outputs_need_scenes(const struct outputs *outputs)
+bool outputs_need_diagrams(const struct outputs *outputs)
 {
     for (size_t i = 0; i < outputs->all->len; i++)
-        if (g_array_index(outputs->all, struct output, i).format->needs_scenes)
+        if (g_array_index(outputs->all, struct output, i).format->needs_diagrams)
             return true;
     return false;
 }

@@ -26,7 +26,7 @@ bool outputs_open(struct outputs *outputs, FILE *standard);
 bool outputs_empty(struct outputs *outputs);
 
 /* Once they are open. */
-bool outputs_need_scenes(const struct outputs *outputs);
+bool outputs_need_diagrams(const struct outputs *outputs);
 
 /* Closes the files too. Says why if anything was not written. */
 bool outputs_write(struct outputs *outputs, const struct report *report);

@@ -14,19 +14,19 @@ struct pack_options {
 
 static bool pack_file(const char *path, const struct pack_options *options)
 {
-    struct subject subject;
+    struct input input;
 
-    if (!subject_open(&subject, path, options->folders))
+    if (!input_open(&input, path, options->folders))
         return false;
     if (options->all_kernels)
-        subject_read_all_kernels(&subject, NULL, NULL);
+        input_read_all_kernels(&input, NULL, NULL);
     else
-        analysis_free(subject_analyze(&subject));
+        analysis_free(input_analyze(&input));
 
-    bool packed = pack_trace(&subject, options->output, options->scrub);
-    if (packed && trace_facts(subject.trace)->damaged)
+    bool packed = pack_trace(&input, options->output, options->scrub);
+    if (packed && trace_facts(input.loaded->trace)->damaged)
         say("%s is cut or damaged; %s holds the calls before that", path, options->output);
-    subject_close(&subject);
+    input_close(&input);
     return packed;
 }
 

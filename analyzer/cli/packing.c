@@ -132,18 +132,18 @@ static void add_footprints_or_code(struct packing *packing, const struct kernel_
 }
 
 /* Gives 0 or an errno. */
-static int write_packed(const struct subject *subject, int fd, bool scrub)
+static int write_packed(const struct input *input, int fd, bool scrub)
 {
-    struct trace *trace = subject->trace;
+    struct trace *trace = input->loaded->trace;
     struct packing packing = {trace, packer_new(fd), scrub, 0};
 
     for (int type = 0; type <= UINT8_MAX; type++)
         if (type != TRACE_CODE && type != TRACE_SYMBOL && type != TRACE_SCRIPT_FRAME)
             copy_definitions(&packing, type);
-    add_footprints_or_code(&packing, subject->kernels);
-    subject_announce_symbols(subject);
-    add_symbols(&packing, subject->symbols);
-    subject_announce(subject, "packing");
+    add_footprints_or_code(&packing, input->loaded->kernels);
+    input_announce_symbols(input);
+    add_symbols(&packing, input->loaded->symbols);
+    input_announce(input, "packing");
     packer_add_calls(packing.packer, trace, scrub);
 
     struct trace_header header = trace_facts(trace)->header;
@@ -155,7 +155,7 @@ static int write_packed(const struct subject *subject, int fd, bool scrub)
     return packer_finish(packing.packer, &header);
 }
 
-static int replace_with_packed(const struct subject *subject, const char *path, bool scrub)
+static int replace_with_packed(const struct input *input, const char *path, bool scrub)
 {
     g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
     int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
@@ -163,7 +163,7 @@ static int replace_with_packed(const struct subject *subject, const char *path, 
     if (fd < 0)
         return errno;
 
-    int error = write_packed(subject, fd, scrub);
+    int error = write_packed(input, fd, scrub);
     if (close(fd) != 0 && !error)
         error = errno;
     if (!error && rename(temporary, path) != 0)
@@ -173,7 +173,7 @@ static int replace_with_packed(const struct subject *subject, const char *path, 
     return error;
 }
 
-bool pack_trace(const struct subject *subject, const char *path, bool scrub)
+bool pack_trace(const struct input *input, const char *path, bool scrub)
 {
     /* Renaming would replace a device or a FIFO, not write to it. */
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
@@ -184,7 +184,7 @@ bool pack_trace(const struct subject *subject, const char *path, bool scrub)
     /* A file size limit then fails the write, and the temporary file is removed. */
     signal(SIGXFSZ, SIG_IGN);
 
-    int error = replace_with_packed(subject, path, scrub);
+    int error = replace_with_packed(input, path, scrub);
     if (error)
         say("cannot write %s: %s", path, g_strerror(error));
     return !error;

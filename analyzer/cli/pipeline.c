@@ -25,7 +25,7 @@ static enum severity severity_named(const char *word)
 }
 
 /* A severity selects itself and worse; a kind or a rule selects every severity. */
-static bool fail_on_word(struct verdict_options *options, const char *word)
+static bool fail_on_word(struct pipeline_options *options, const char *word)
 {
     enum severity least = severity_named(word);
     bool known = least < SEVERITY_COUNT;
@@ -40,7 +40,7 @@ static bool fail_on_word(struct verdict_options *options, const char *word)
     return known;
 }
 
-static void set_fail_on(struct verdict_options *options, const struct command *command, const char *list)
+static void set_fail_on(struct pipeline_options *options, const struct command *command, const char *list)
 {
     g_auto(GStrv) words = g_strsplit(list, ",", -1);
 
@@ -66,7 +66,7 @@ static enum color_choice color_choice_named(const struct command *command, const
     usage_error(command, "--color takes auto, always or never, not '%s'", word);
 }
 
-static char *read_input(struct verdict_options *options, const struct command *command, const char *path,
+static char *read_input(struct pipeline_options *options, const struct command *command, const char *path,
                         size_t *size)
 {
     g_autoptr(GError) error = NULL;
@@ -78,7 +78,8 @@ static char *read_input(struct verdict_options *options, const struct command *c
     return text;
 }
 
-static void add_suppressions(struct verdict_options *options, const struct command *command, const char *path)
+static void add_suppressions(struct pipeline_options *options, const struct command *command,
+                             const char *path)
 {
     size_t size;
     g_autofree char *text = read_input(options, command, path, &size);
@@ -91,7 +92,7 @@ static void add_suppressions(struct verdict_options *options, const struct comma
         usage_error(command, "%s", problem);
 }
 
-static void set_baseline(struct verdict_options *options, const struct command *command, const char *path)
+static void set_baseline(struct pipeline_options *options, const struct command *command, const char *path)
 {
     size_t size;
     g_autofree char *text = read_input(options, command, path, &size), *problem = NULL;
@@ -103,18 +104,18 @@ static void set_baseline(struct verdict_options *options, const struct command *
         usage_error(command, "%s", problem);
 }
 
-struct verdict_options verdict_defaults(void)
+struct pipeline_options pipeline_defaults(void)
 {
-    struct verdict_options options = {.outputs = outputs_new(),
-                                      .report.show = SEVERITY_WARNING,
-                                      .error_exitcode = STATUS_FINDINGS,
-                                      .jobs = default_thread_count()};
+    struct pipeline_options options = {.outputs = outputs_new(),
+                                       .report.show = SEVERITY_WARNING,
+                                       .error_exitcode = STATUS_FINDINGS,
+                                       .jobs = default_thread_count()};
 
     fail_on_word(&options, severity_names[SEVERITY_ERROR]);
     return options;
 }
 
-void verdict_clear(struct verdict_options *options)
+void pipeline_clear(struct pipeline_options *options)
 {
     outputs_free(options->outputs);
     folders_free(options->folders);
@@ -122,8 +123,8 @@ void verdict_clear(struct verdict_options *options)
     g_clear_pointer(&options->report.baseline, baseline_free);
 }
 
-void verdict_set_option(struct verdict_options *options, const struct command *command, int option,
-                        const char *value)
+void pipeline_set_option(struct pipeline_options *options, const struct command *command, int option,
+                         const char *value)
 {
     guint64 number;
 
@@ -178,8 +179,8 @@ void verdict_set_option(struct verdict_options *options, const struct command *c
     }
 }
 
-struct judging {
-    const struct verdict_options *options;
+struct pipeline {
+    const struct pipeline_options *options;
     const GPtrArray *paths;
     /* A job changes these only in its turn. */
     struct report *report;
@@ -187,62 +188,62 @@ struct judging {
 };
 
 /* Reading debug information is slow, so it is done while other jobs can run. */
-static void resolve_stacks(const struct subject *subject, const struct analysis *analysis)
+static void resolve_stacks(const struct input *input, const struct analysis *analysis)
 {
-    subject_announce_symbols(subject);
+    input_announce_symbols(input);
     for (guint i = 0; i < analysis->findings->len; i++) {
         const GArray *sites = ((const struct finding *)analysis->findings->pdata[i])->sites;
 
         for (guint j = 0; j < sites->len; j++)
-            symbols_stack(subject->symbols, g_array_index(sites, struct finding_site, j).site.stack);
+            symbols_stack(input->loaded->symbols, g_array_index(sites, struct finding_site, j).site.stack);
     }
 }
 
 /* A failure to pack is no verdict: the raw trace stays. */
-static void judge_trace(struct job *job, unsigned number, void *data)
+static void analyze_trace(struct job *job, unsigned number, void *data)
 {
-    struct judging *judging = data;
-    const struct verdict_options *options = judging->options;
-    const char *path = judging->paths->pdata[number];
-    struct subject subject;
+    struct pipeline *pipeline = data;
+    const struct pipeline_options *options = pipeline->options;
+    const char *path = pipeline->paths->pdata[number];
+    struct input input;
 
-    if (!subject_open(&subject, path, options->folders)) {
+    if (!input_open(&input, path, options->folders)) {
         job_begin_turn(job);
-        report_add_problem(judging->report, PROBLEM_UNUSABLE_TRACE, last_message());
+        report_add_problem(pipeline->report, PROBLEM_UNUSABLE_TRACE, last_message());
         return;
     }
 
     /* Asked first: a process that ends during the analysis has written calls that were not read. */
-    bool pack = options->should_pack && options->should_pack(trace_facts(subject.trace));
-    struct analysis *analysis = subject_analyze(&subject);
-    if (outputs_need_scenes(options->outputs)) {
-        subject_announce(&subject, "drawing findings");
-        collect_scenes(subject.trace, subject.symbols, subject.kernels, analysis);
+    bool pack = options->should_pack && options->should_pack(trace_facts(input.loaded->trace));
+    struct analysis *analysis = input_analyze(&input);
+    if (outputs_need_diagrams(options->outputs)) {
+        input_announce(&input, "drawing findings");
+        collect_diagrams(input.loaded, analysis);
     }
-    resolve_stacks(&subject, analysis);
+    resolve_stacks(&input, analysis);
 
     job_begin_turn(job);
-    report_add(judging->report, subject.trace, subject.symbols, analysis);
-    judging->used_cuda |= analysis->used_cuda;
+    report_add(pipeline->report, input.loaded->trace, input.loaded->symbols, analysis);
+    pipeline->used_cuda |= analysis->used_cuda;
     job_end_turn(job);
 
     analysis_free(analysis);
     if (pack)
-        pack_trace(&subject, path, false);
-    subject_close(&subject);
+        pack_trace(&input, path, false);
+    input_close(&input);
 }
 
-bool judge_traces(const struct verdict_options *options, const GPtrArray *paths, struct report *report)
+bool analyze_traces(const struct pipeline_options *options, const GPtrArray *paths, struct report *report)
 {
-    struct judging judging = {options, paths, .report = report};
+    struct pipeline pipeline = {options, paths, .report = report};
 
     progress_start(paths->len);
-    run_jobs(paths->len, options->jobs, judge_trace, &judging);
+    run_jobs(paths->len, options->jobs, analyze_trace, &pipeline);
     progress_stop();
-    return judging.used_cuda || report_has_problem(report, PROBLEM_UNUSABLE_TRACE);
+    return pipeline.used_cuda || report_has_problem(report, PROBLEM_UNUSABLE_TRACE);
 }
 
-int deliver_verdict(const struct verdict_options *options, struct report *report)
+int finish_pipeline(const struct pipeline_options *options, struct report *report)
 {
     report_finish(report);
     if (!outputs_write(options->outputs, report))

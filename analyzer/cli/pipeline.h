@@ -5,7 +5,7 @@
 #include "analyzer/cli/folder_options.h"
 #include "analyzer/cli/outputs.h"
 
-enum verdict_option {
+enum pipeline_option {
     OPTION_FORMAT = FOLDER_OPTIONS_END,
     OPTION_SHOW,
     OPTION_FAIL_ON,
@@ -16,11 +16,11 @@ enum verdict_option {
     OPTION_SUPPRESSIONS,
     OPTION_GEN_SUPPRESSIONS,
     OPTION_BASELINE,
-    VERDICT_OPTIONS_END
+    PIPELINE_OPTIONS_END
 };
 
 /* clang-format off */
-#define VERDICT_OPTIONS                                                 \
+#define PIPELINE_OPTIONS                                                 \
     {"format", required_argument, NULL, OPTION_FORMAT},                 \
     {"output", required_argument, NULL, 'o'},                           \
     {"show", required_argument, NULL, OPTION_SHOW},                     \
@@ -35,7 +35,7 @@ enum verdict_option {
     {"jobs", required_argument, NULL, 'j'},                             \
     FOLDER_OPTIONS
 
-#define VERDICT_HELP                                                                                \
+#define PIPELINE_HELP                                                                                \
     "  --format NAME[:FILE]  text (the default), json, html, sarif or junit;\n"                     \
     "                        repeat it, each with a FILE, for several at once\n"                    \
     "  -o, --output FILE     write the report to FILE\n"                                            \
@@ -53,7 +53,7 @@ enum verdict_option {
     FOLDER_HELP
 /* clang-format on */
 
-struct verdict_options {
+struct pipeline_options {
     struct outputs *outputs;
     struct report_options report;
     bool fail_on_given;
@@ -64,17 +64,17 @@ struct verdict_options {
     bool (*should_pack)(const struct trace_facts *facts);
 };
 
-struct verdict_options verdict_defaults(void);
-void verdict_clear(struct verdict_options *options);
+struct pipeline_options pipeline_defaults(void);
+void pipeline_clear(struct pipeline_options *options);
 
-/* Takes one of VERDICT_OPTIONS. Exits on a bad value. */
-void verdict_set_option(struct verdict_options *options, const struct command *command, int option,
-                        const char *value);
+/* Takes one of PIPELINE_OPTIONS. Exits on a bad value. */
+void pipeline_set_option(struct pipeline_options *options, const struct command *command, int option,
+                         const char *value);
 
 /* Adds them to the report. False if all were read, and none shows a use of CUDA. */
-bool judge_traces(const struct verdict_options *options, const GPtrArray *paths, struct report *report);
+bool analyze_traces(const struct pipeline_options *options, const GPtrArray *paths, struct report *report);
 
 /* Writes the report to the outputs, which are open, and gives the exit status. */
-int deliver_verdict(const struct verdict_options *options, struct report *report);
+int finish_pipeline(const struct pipeline_options *options, struct report *report);
 
 #endif

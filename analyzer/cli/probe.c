@@ -113,7 +113,7 @@ static struct probe *probe_with(char **environment, unsigned seconds)
 {
     static const char *const arguments[] = {"/proc/self/exe", "doctor", "--probe", NULL};
     g_autofree char *failure = NULL;
-    g_auto(GStrv) lines = run_trial(arguments, environment, seconds, &failure);
+    g_auto(GStrv) lines = run_subprocess(arguments, environment, seconds, &failure);
     g_autofree char *version = last_value_of(lines, "version: "), *step = last_value_of(lines, "step: ");
     struct probe *probe = g_new(struct probe, 1);
 

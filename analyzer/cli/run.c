@@ -12,7 +12,7 @@
 #define NO_CUDA "no process was seen to use CUDA, so nothing was checked; --allow-no-cuda accepts that"
 
 enum run_option {
-    OPTION_DIR = VERDICT_OPTIONS_END,
+    OPTION_DIR = PIPELINE_OPTIONS_END,
     OPTION_MAX_SIZE,
     OPTION_NO_CUPTI,
     OPTION_ALLOW_NO_CUDA,
@@ -22,7 +22,7 @@ enum run_option {
 };
 
 struct run_options {
-    struct verdict_options verdict;
+    struct pipeline_options pipeline;
     const char *folder;
     const char *max_size;
     const char *exact_kernels;
@@ -55,7 +55,7 @@ static void check_kernel_pattern(const char *pattern)
 static struct run_options parse_options(int argc, char **argv)
 {
     struct run_options options = {
-        .verdict = verdict_defaults(),
+        .pipeline = pipeline_defaults(),
         .folder = variable_or("CUDATRACE_DIR", "."),
         .max_size = variable_or("CUDATRACE_MAX_SIZE", "0"),
     };
@@ -87,7 +87,7 @@ static struct run_options parse_options(int argc, char **argv)
             options.no_guards = true;
             break;
         default:
-            verdict_set_option(&options.verdict, &run_command, option, optarg);
+            pipeline_set_option(&options.pipeline, &run_command, option, optarg);
         }
     }
     if (!trace_parse_size(options.max_size, &size))
@@ -136,40 +136,40 @@ static bool should_pack(const struct trace_facts *facts)
     return false;
 }
 
-static void judge_run(const struct run_options *options, const char *folder, const struct child_end *end,
-                      struct report *report)
+static void analyze_run(const struct run_options *options, const char *folder, const struct child_end *end,
+                        struct report *report)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    struct verdict_options verdict_options = options->verdict;
+    struct pipeline_options pipeline = options->pipeline;
 
     if (!find_traces(folder, paths))
         report_add_problem(report, PROBLEM_UNUSABLE_TRACE, last_message());
     for (guint i = 0; i < paths->len; i++)
         ending_witness(paths->pdata[i], end->pid, end->wait_status);
-    verdict_options.should_pack = should_pack;
+    pipeline.should_pack = should_pack;
     if (paths->len)
         say("%u %s in %s", paths->len, paths->len == 1 ? "trace" : "traces", folder);
-    if (!judge_traces(&verdict_options, paths, report) && !options->allow_no_cuda)
+    if (!analyze_traces(&pipeline, paths, report) && !options->allow_no_cuda)
         report_add_problem(report, PROBLEM_NO_CUDA, NO_CUDA);
 }
 
 static int report_on_run(const struct run_options *options, const char *folder, const struct child_end *end)
 {
-    g_autoptr(owned_report) report = report_new(&options->verdict.report);
+    g_autoptr(owned_report) report = report_new(&options->pipeline.report);
     g_autofree char *ending = g_strdup_printf("the program ended with status %d", end->status);
 
     if (end->status)
         report_add_problem(report, PROBLEM_PROGRAM_FAILED, end->started ? ending : last_message());
     if (end->started)
-        judge_run(options, folder, end, report);
+        analyze_run(options, folder, end, report);
 
-    int status = deliver_verdict(&options->verdict, report);
+    int status = finish_pipeline(&options->pipeline, report);
     if (report_has_problem(report, PROBLEM_NO_CUDA))
         say(NO_CUDA);
     return status;
 }
 
-static int record_and_judge(const struct run_options *options, char **program)
+static int record_and_analyze(const struct run_options *options, char **program)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *recorder = recorder_find(&error);
@@ -183,10 +183,10 @@ static int record_and_judge(const struct run_options *options, char **program)
 
     g_autofree char *program_path = g_find_program_in_path(program[0]);
     if (program_path)
-        outputs_protect(options->verdict.outputs, program_path);
+        outputs_protect(options->pipeline.outputs, program_path);
 
     /* Opened first, so that a bad path does not waste a long run. */
-    if (outputs_open(options->verdict.outputs, stderr) && outputs_empty(options->verdict.outputs)) {
+    if (outputs_open(options->pipeline.outputs, stderr) && outputs_empty(options->pipeline.outputs)) {
         g_auto(GStrv) environment = recording_environment(options, recorder, folder);
         struct child_end end = run_child(program, environment);
 
@@ -201,9 +201,9 @@ static int record_and_judge(const struct run_options *options, char **program)
 static int run_main(int argc, char **argv)
 {
     struct run_options options = parse_options(argc, argv);
-    int status = record_and_judge(&options, argv + optind);
+    int status = record_and_analyze(&options, argv + optind);
 
-    verdict_clear(&options.verdict);
+    pipeline_clear(&options.pipeline);
     return status;
 }
 
@@ -217,7 +217,7 @@ const struct command run_command = {
             "  --exact-kernels REGEX as --exact, but measure only kernels whose mangled names match\n"
             "  --no-guards           with --exact, do not watch the CPU's accesses\n"
             "  --no-cupti            leave CUPTI to a profiler\n"
-            "  --allow-no-cuda       pass even if no process used CUDA\n" VERDICT_HELP "\n"
+            "  --allow-no-cuda       pass even if no process used CUDA\n" PIPELINE_HELP "\n"
             "The report goes to standard error.\n"
             "Exit status: the program's, if that is not 0; else 0 clean; 1 findings that --fail-on selects;\n"
             "2 usage, an unusable trace, or no use of CUDA.\n",
@@ -231,7 +231,7 @@ const struct command run_command = {
             {"exact", no_argument, NULL, OPTION_EXACT},
             {"exact-kernels", required_argument, NULL, OPTION_EXACT_KERNELS},
             {"no-guards", no_argument, NULL, OPTION_NO_GUARDS},
-            VERDICT_OPTIONS,
+            PIPELINE_OPTIONS,
             HELP_OPTION,
             {0},
         },

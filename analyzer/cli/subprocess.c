@@ -29,7 +29,7 @@ static char *await_failure(GPid child, unsigned seconds)
     return status ? g_strdup_printf("ended with status %d", WEXITSTATUS(status)) : NULL;
 }
 
-char **run_trial(const char *const *arguments, char **environment, unsigned seconds, char **failure)
+char **run_subprocess(const char *const *arguments, char **environment, unsigned seconds, char **failure)
 {
     int output = memfd_create("output", MFD_CLOEXEC);
     g_autofree char *output_path = g_strdup_printf("/proc/self/fd/%d", output), *text = NULL;

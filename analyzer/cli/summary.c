@@ -1,6 +1,6 @@
 #include "analyzer/views/summary/summary.h"
 #include "analyzer/cli/folder_options.h"
-#include "analyzer/cli/loaded_trace.h"
+#include "analyzer/cli/input.h"
 #include "analyzer/cli/search.h"
 #include "analyzer/cli/viewing.h"
 #include "analyzer/report/json_text.h"
@@ -18,67 +18,66 @@ struct summary_options {
     struct folders *folders;
 };
 
-static bool add_inventory(GArray *inventories, const char *path, const struct summary_options *options)
+static bool add_summary(GArray *summaries, const char *path, const struct summary_options *options)
 {
-    struct subject subject;
+    struct input input;
 
-    if (!subject_open(&subject, path, options->folders))
+    if (!input_open(&input, path, options->folders))
         return false;
-    subject_announce(&subject, "counting");
+    input_announce(&input, "counting");
 
-    struct inventory inventory =
-        take_inventory(subject.trace, subject.symbols, subject.kernels, options->most_rows);
-    g_array_append_val(inventories, inventory);
-    subject_close(&subject);
+    struct summary summary = summarize_trace(input.loaded, options->most_rows);
+    g_array_append_val(summaries, summary);
+    input_close(&input);
     return true;
 }
 
-static void write_json(const GArray *inventories, FILE *out)
+static void write_json(const GArray *summaries, FILE *out)
 {
     json_t *traces = json_array(),
            *all = json_pack("{ss so}", "version", CUDATRACE_VERSION, "traces", traces);
 
-    for (guint i = 0; i < inventories->len; i++)
-        json_array_append(traces, g_array_index(inventories, struct inventory, i).figures);
+    for (guint i = 0; i < summaries->len; i++)
+        json_array_append(traces, g_array_index(summaries, struct summary, i).figures);
     write_json_document(all, out);
     json_decref(all);
 }
 
-static void write_text(const GArray *inventories, uint64_t most_rows, FILE *out)
+static void write_text(const GArray *summaries, uint64_t most_rows, FILE *out)
 {
-    for (guint i = 0; i < inventories->len; i++) {
+    for (guint i = 0; i < summaries->len; i++) {
         fputs(i ? "\n\n" : "", out);
-        write_inventory(&g_array_index(inventories, struct inventory, i), most_rows, out);
+        write_summary(&g_array_index(summaries, struct summary, i), most_rows, out);
     }
 }
 
-static bool write_summary(const GArray *inventories, const struct summary_options *options)
+static bool write_summaries(const GArray *summaries, const struct summary_options *options)
 {
     FILE *out = open_view(options->output);
 
     if (!out)
         return false;
     if (options->json)
-        write_json(inventories, out);
+        write_json(summaries, out);
     else
-        write_text(inventories, options->most_rows, out);
+        write_text(summaries, options->most_rows, out);
     return close_view(out, options->output) != VIEW_FAILED;
 }
 
 static bool summarize(char **operands, const struct summary_options *options)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) inventories = g_array_new(FALSE, FALSE, sizeof(struct inventory));
+    g_autoptr(GArray) summaries = g_array_new(FALSE, FALSE, sizeof(struct summary));
     bool has_all = true;
 
-    g_array_set_clear_func(inventories, (GDestroyNotify)inventory_clear);
+    g_array_set_clear_func(summaries, (GDestroyNotify)summary_clear);
     for (; *operands; operands++)
         has_all &= add_operand(*operands, paths);
     progress_start(paths->len);
     for (guint i = 0; i < paths->len; i++)
-        has_all &= add_inventory(inventories, paths->pdata[i], options);
+        has_all &= add_summary(summaries, paths->pdata[i], options);
     progress_stop();
-    return inventories->len && write_summary(inventories, options) && has_all;
+    return summaries->len && write_summaries(summaries, options) && has_all;
 }
 
 static int summary_main(int argc, char **argv)

@@ -1,27 +1,27 @@
 #include "analyzer/views/timeline/timeline.h"
 #include "analyzer/cli/folder_options.h"
-#include "analyzer/cli/loaded_trace.h"
+#include "analyzer/cli/input.h"
 #include "analyzer/cli/viewing.h"
 
 #include <unistd.h>
 
-static bool draw_subject(const struct subject *subject, const char *output)
+static bool draw_input(const struct input *input, const char *output)
 {
     FILE *out = open_view(output);
 
     if (!out)
         return false;
 
-    struct analysis *analysis = subject_analyze(subject);
+    struct analysis *analysis = input_analyze(input);
     if (out == stdout)
         progress_stop();
-    subject_announce(subject, "drawing");
-    write_chart(subject->trace, subject->symbols, subject->kernels, analysis, out);
+    input_announce(input, "drawing");
+    write_timeline(input->loaded, analysis, out);
     analysis_free(analysis);
 
     enum view_end end = close_view(out, output);
     if (end == VIEW_WRITTEN)
-        say_what_is_missing(subject->trace);
+        say_what_is_missing(input->loaded->trace);
     return end != VIEW_FAILED;
 }
 
@@ -29,7 +29,7 @@ static int timeline_main(int argc, char **argv)
 {
     struct folders *folders = NULL;
     const char *output = NULL;
-    struct subject subject;
+    struct input input;
     bool is_drawn = false;
 
     for (int option; (option = next_option(&timeline_command, argc, argv)) != -1;) {
@@ -44,9 +44,9 @@ static int timeline_main(int argc, char **argv)
         usage_error(&timeline_command, "timeline needs -o OUT.json");
 
     progress_start(1);
-    if (subject_open(&subject, argv[optind], folders)) {
-        is_drawn = draw_subject(&subject, output);
-        subject_close(&subject);
+    if (input_open(&input, argv[optind], folders)) {
+        is_drawn = draw_input(&input, output);
+        input_close(&input);
     }
     progress_stop();
     folders_free(folders);

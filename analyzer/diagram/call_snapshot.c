@@ -1,32 +1,32 @@
 #include "analyzer/diagram/call_snapshot.h"
 
-struct sighting *sighting_new(struct site site)
+struct call_snapshot *call_snapshot_new(struct site site)
 {
-    struct sighting *sighting = g_rc_box_new0(struct sighting);
+    struct call_snapshot *snapshot = g_rc_box_new0(struct call_snapshot);
 
-    sighting->site = site;
-    return sighting;
+    snapshot->site = site;
+    return snapshot;
 }
 
-struct sighting *sighting_ref(struct sighting *sighting)
+struct call_snapshot *call_snapshot_ref(struct call_snapshot *snapshot)
 {
-    return g_rc_box_acquire(sighting);
+    return g_rc_box_acquire(snapshot);
 }
 
-static void clear_sighting(void *data)
+static void clear_snapshot(void *data)
 {
-    struct sighting *sighting = data;
+    struct call_snapshot *snapshot = data;
 
-    g_clear_pointer(&sighting->record, sighting_unref);
-    g_clear_pointer(&sighting->own, g_array_unref);
-    g_clear_pointer(&sighting->follows, g_array_unref);
-    g_clear_pointer(&sighting->awaits, g_array_unref);
-    g_clear_pointer(&sighting->usually_awaits, g_array_unref);
+    g_clear_pointer(&snapshot->record, call_snapshot_unref);
+    g_clear_pointer(&snapshot->own, g_array_unref);
+    g_clear_pointer(&snapshot->follows, g_array_unref);
+    g_clear_pointer(&snapshot->awaits, g_array_unref);
+    g_clear_pointer(&snapshot->usually_awaits, g_array_unref);
 }
 
-void sighting_unref(void *sighting)
+void call_snapshot_unref(void *snapshot)
 {
-    g_rc_box_release_full(sighting, clear_sighting);
+    g_rc_box_release_full(snapshot, clear_snapshot);
 }
 
 GArray *stretches_of(const struct clock *clock, tick after)
@@ -58,15 +58,15 @@ static bool holds_end_of(const GArray *stretches, const struct stretch *work)
     return false;
 }
 
-bool stretches_hold(const GArray *stretches, const struct sighting *sighting)
+bool stretches_hold(const GArray *stretches, const struct call_snapshot *snapshot)
 {
-    for (unsigned i = 0; sighting->own && i < sighting->own->len; i++)
-        if (!holds_end_of(stretches, &g_array_index(sighting->own, struct stretch, i)))
+    for (unsigned i = 0; snapshot->own && i < snapshot->own->len; i++)
+        if (!holds_end_of(stretches, &g_array_index(snapshot->own, struct stretch, i)))
             return false;
-    return sighting->own;
+    return snapshot->own;
 }
 
-bool on_one_stream(const struct sighting *a, const struct sighting *b)
+bool on_one_stream(const struct call_snapshot *a, const struct call_snapshot *b)
 {
     return a->stream.context && a->stream.context == b->stream.context && a->stream.kind == b->stream.kind &&
            a->stream.number == b->stream.number &&

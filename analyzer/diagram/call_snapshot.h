@@ -10,7 +10,7 @@ struct stretch {
     tick after, until;
 };
 
-struct sighting {
+struct call_snapshot {
     struct site site;
     bool is_seen;          /* otherwise only the site is known, as for a call that the ring has recycled */
     uint64_t calls_before; /* in the whole trace */
@@ -23,10 +23,10 @@ struct sighting {
     int device;          /* that cudaSetDevice chose */
     unsigned node_count; /* of a graph launch */
 
-    struct stream_label stream; /* no context if the call has no stream */
-    bool is_queued;             /* it took a place in that stream */
-    uint64_t event;             /* tells events apart; 0 if the call has none */
-    struct sighting *record;    /* of the event that it waited for, or NULL */
+    struct stream_label stream;   /* no context if the call has no stream */
+    bool is_queued;               /* it took a place in that stream */
+    uint64_t event;               /* tells events apart; 0 if the call has none */
+    struct call_snapshot *record; /* of the event that it waited for, or NULL */
 
     /* Each holds struct stretch, or is NULL. Work that was already seen complete is in none of them. */
     GArray *own;            /* the work that it queued */
@@ -35,17 +35,17 @@ struct sighting {
     GArray *usually_awaits; /* the same, but not promised */
 };
 
-struct sighting *sighting_new(struct site site);
-struct sighting *sighting_ref(struct sighting *sighting);
-void sighting_unref(void *sighting);
+struct call_snapshot *call_snapshot_new(struct site site);
+struct call_snapshot *call_snapshot_ref(struct call_snapshot *snapshot);
+void call_snapshot_unref(void *snapshot);
 
 /* What `clock` holds that is unfinished and newer than `after`; NULL if nothing. */
 GArray *stretches_of(const struct clock *clock, tick after);
 
-/* Whether `stretches` hold all the work that `sighting` queued, and it queued some. */
-bool stretches_hold(const GArray *stretches, const struct sighting *sighting);
+/* Whether `stretches` hold all the work that `snapshot` queued, and it queued some. */
+bool stretches_hold(const GArray *stretches, const struct call_snapshot *snapshot);
 
-bool on_one_stream(const struct sighting *a, const struct sighting *b);
+bool on_one_stream(const struct call_snapshot *a, const struct call_snapshot *b);
 
 /* False for what the recorder adds to a program's calls. */
 bool is_program_call(enum trace_op op);

@@ -16,8 +16,8 @@ enum lane_kind {
 
 struct lane {
     enum lane_kind kind;
-    const struct sighting *first; /* that is on it */
-    char *name, *context;         /* NULL for a thread */
+    const struct call_snapshot *first; /* that is on it */
+    char *name, *context;              /* NULL for a thread */
 };
 
 enum row_kind {
@@ -30,16 +30,16 @@ enum row_kind {
 
 struct row {
     enum row_kind kind;
-    struct sighting *sighting; /* for a fix, the one next to it or that it moves; NULL for a gap */
+    struct call_snapshot *snapshot; /* for a fix, the one next to it or that it moves; NULL for a gap */
     int thread_lane, stream_lane;
-    uint32_t sites; /* a bit for each of the cast's sites that it is */
+    uint32_t sites; /* a bit for each of the selection's sites that it is */
     union {
         struct {
             uint64_t calls, nodes;
             bool is_lost; /* the trace lacks more */
         } gap;
         struct {
-            const char *step; /* NULL if it is the sighting's call, moved */
+            const char *step; /* NULL if it is the snapshot's call, moved */
             const char *place;
         } fix;
     };
@@ -61,38 +61,38 @@ struct edge_end {
     int lane;
 };
 
-struct scene_edge {
+struct diagram_edge {
     enum edge_kind kind;
     struct edge_end from, to;
 };
 
 /* The model's contexts and timelines are gone by the time that it is read. */
-struct scene {
+struct diagram {
     GArray *lanes, *rows, *edges;
 };
 
-static inline const struct row *row_at(const struct scene *scene, unsigned index)
+static inline const struct row *row_at(const struct diagram *diagram, unsigned index)
 {
-    return &g_array_index(scene->rows, struct row, index);
+    return &g_array_index(diagram->rows, struct row, index);
 }
 
-static inline struct edge_end thread_end(const struct scene *scene, unsigned row)
+static inline struct edge_end thread_end(const struct diagram *diagram, unsigned row)
 {
-    return (struct edge_end){row, row_at(scene, row)->thread_lane};
+    return (struct edge_end){row, row_at(diagram, row)->thread_lane};
 }
 
 /* On the row's stream, if it has one. */
-static inline struct edge_end work_end(const struct scene *scene, unsigned row)
+static inline struct edge_end work_end(const struct diagram *diagram, unsigned row)
 {
-    int lane = row_at(scene, row)->stream_lane;
+    int lane = row_at(diagram, row)->stream_lane;
 
-    return lane == NO_LANE ? thread_end(scene, row) : (struct edge_end){row, lane};
+    return lane == NO_LANE ? thread_end(diagram, row) : (struct edge_end){row, lane};
 }
 
-static inline void add_edge(struct scene *scene, enum edge_kind kind, struct edge_end from,
+static inline void add_edge(struct diagram *diagram, enum edge_kind kind, struct edge_end from,
                             struct edge_end to)
 {
-    g_array_append_vals(scene->edges, &(struct scene_edge){kind, from, to}, 1);
+    g_array_append_vals(diagram->edges, &(struct diagram_edge){kind, from, to}, 1);
 }
 
 #endif

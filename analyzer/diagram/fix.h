@@ -1,4 +1,4 @@
-/* Puts into a scene the calls and edges that its finding's fix would add. */
+/* Puts into a diagram the calls and edges that its finding's fix would add. */
 #ifndef ANALYZER_DIAGRAM_FIX_H
 #define ANALYZER_DIAGRAM_FIX_H
 
@@ -6,6 +6,6 @@
 #include "analyzer/diagram/diagram.h"
 
 /* It inserts rows, so it comes before any other edge is added. */
-void add_remedy(struct scene *scene, const struct finding *finding);
+void add_fix(struct diagram *diagram, const struct finding *finding);
 
 #endif

@@ -1,4 +1,4 @@
-/* Lays a finding's sightings out as a scene. */
+/* Lays a finding's snapshots out as a diagram. */
 #ifndef ANALYZER_DIAGRAM_LAYOUT_H
 #define ANALYZER_DIAGRAM_LAYOUT_H
 
@@ -6,7 +6,7 @@
 #include "analyzer/diagram/select.h"
 
 /* While the model that was watched is alive. The trace has `calls` after its horizon. */
-struct scene *compose_scene(const struct cast *cast, uint64_t horizon, uint64_t calls);
-void scene_free(void *scene);
+struct diagram *lay_out_diagram(const struct selection *selection, uint64_t horizon, uint64_t calls);
+void diagram_free(void *diagram);
 
 #endif

@@ -10,16 +10,16 @@ enum {
 /* A site that a finding names. */
 struct anchor {
     struct site site;
-    struct cast *cast;
+    struct selection *selection;
     unsigned index;
 };
 
-struct casts {
-    struct cast *casts;
+struct selector {
+    struct selection *selections;
     unsigned count;
     GArray *anchors;   /* in order of their calls */
-    unsigned settled;  /* how many of them have their sightings */
-    GPtrArray *recent; /* sightings within reach of the next anchor, in order */
+    unsigned settled;  /* how many of them have their snapshots */
+    GPtrArray *recent; /* snapshots within reach of the next anchor, in order */
     GHashTable *nodes; /* the ranks of those near an anchor */
 };
 
@@ -31,13 +31,13 @@ struct quota {
     int awaited;   /* work of other streams that it comes after */
 };
 
-static void add_anchor(struct casts *casts, struct cast *cast, const struct site *site)
+static void add_anchor(struct selector *selector, struct selection *selection, const struct site *site)
 {
-    struct anchor anchor = {*site, cast, cast->site_count++};
+    struct anchor anchor = {*site, selection, selection->site_count++};
 
-    g_array_append_val(casts->anchors, anchor);
+    g_array_append_val(selector->anchors, anchor);
     for (int step = -NODE_REACH; site->node && step <= NODE_REACH; step++)
-        g_hash_table_add(casts->nodes, GSIZE_TO_POINTER(site_rank(site) + step));
+        g_hash_table_add(selector->nodes, GSIZE_TO_POINTER(site_rank(site) + step));
 }
 
 static int compare_anchors(const void *left, const void *right)
@@ -46,69 +46,70 @@ static int compare_anchors(const void *left, const void *right)
                    site_rank(&((const struct anchor *)right)->site));
 }
 
-struct casts *casts_new(const GPtrArray *findings)
+struct selector *selector_new(const GPtrArray *findings)
 {
-    struct casts *casts = g_new(struct casts, 1);
+    struct selector *selector = g_new(struct selector, 1);
 
-    *casts = (struct casts){
-        .casts = g_new0(struct cast, findings->len),
+    *selector = (struct selector){
+        .selections = g_new0(struct selection, findings->len),
         .count = findings->len,
         .anchors = g_array_new(false, false, sizeof(struct anchor)),
-        .recent = g_ptr_array_new_with_free_func(sighting_unref),
+        .recent = g_ptr_array_new_with_free_func(call_snapshot_unref),
         .nodes = g_hash_table_new(NULL, NULL),
     };
     for (unsigned i = 0; i < findings->len; i++) {
         const struct finding *finding = findings->pdata[i];
-        struct cast *cast = &casts->casts[i];
+        struct selection *selection = &selector->selections[i];
 
-        cast->finding = finding;
-        cast->neighbours = g_ptr_array_new_with_free_func(sighting_unref);
+        selection->finding = finding;
+        selection->neighbours = g_ptr_array_new_with_free_func(call_snapshot_unref);
         for (unsigned j = 0; j < MIN(finding->sites->len, MOST_SHOWN_SITES); j++)
-            add_anchor(casts, cast, &g_array_index(finding->sites, struct finding_site, j).site);
+            add_anchor(selector, selection, &g_array_index(finding->sites, struct finding_site, j).site);
         if (finding->allocation.thread && finding->sites->len <= MOST_SHOWN_SITES)
-            add_anchor(casts, cast, &finding->allocation);
+            add_anchor(selector, selection, &finding->allocation);
     }
-    g_array_sort(casts->anchors, compare_anchors);
-    return casts;
+    g_array_sort(selector->anchors, compare_anchors);
+    return selector;
 }
 
-void casts_free(struct casts *casts)
+void selector_free(struct selector *selector)
 {
-    for (struct cast *cast = casts->casts; cast < casts->casts + casts->count; cast++) {
-        for (unsigned i = 0; i < cast->site_count; i++)
-            g_clear_pointer(&cast->sites[i], sighting_unref);
-        g_ptr_array_unref(cast->neighbours);
+    for (struct selection *selection = selector->selections;
+         selection < selector->selections + selector->count; selection++) {
+        for (unsigned i = 0; i < selection->site_count; i++)
+            g_clear_pointer(&selection->sites[i], call_snapshot_unref);
+        g_ptr_array_unref(selection->neighbours);
     }
-    g_hash_table_unref(casts->nodes);
-    g_ptr_array_unref(casts->recent);
-    g_array_unref(casts->anchors);
-    g_free(casts->casts);
-    g_free(casts);
+    g_hash_table_unref(selector->nodes);
+    g_ptr_array_unref(selector->recent);
+    g_array_unref(selector->anchors);
+    g_free(selector->selections);
+    g_free(selector);
 }
 
-static bool is_ordering(const struct sighting *sighting)
+static bool is_ordering(const struct call_snapshot *snapshot)
 {
-    return sighting->awaits || sighting->usually_awaits || op_is(sighting->op, OP_ORDERS);
+    return snapshot->awaits || snapshot->usually_awaits || op_is(snapshot->op, OP_ORDERS);
 }
 
 /* The runtime's choice of a device is recorded once more as the driver's choice of a context. */
-static bool sets_thread_up(const struct sighting *sighting)
+static bool sets_thread_up(const struct call_snapshot *snapshot)
 {
-    enum trace_op op = sighting->op;
+    enum trace_op op = snapshot->op;
 
-    return op == TRACE_OP_SET_DEVICE || (op == TRACE_OP_CONTEXT_SELECT && !sighting->site.runtime_api) ||
-           op == TRACE_OP_CAPTURE_BEGIN || op == TRACE_OP_CAPTURE_END || sighting->is_captured;
+    return op == TRACE_OP_SET_DEVICE || (op == TRACE_OP_CONTEXT_SELECT && !snapshot->site.runtime_api) ||
+           op == TRACE_OP_CAPTURE_BEGIN || op == TRACE_OP_CAPTURE_END || snapshot->is_captured;
 }
 
-static bool is_worth_showing(const struct sighting *sighting, enum rule_id rule)
+static bool is_worth_showing(const struct call_snapshot *snapshot, enum rule_id rule)
 {
     bool is_about_setup = rules[rule].kind == KIND_WRONG_DEVICE || rules[rule].kind == KIND_API_MISUSE ||
                           rule == RULE_NO_CONTEXT || rule == RULE_CAPTURE_BROKEN;
 
-    return sighting->is_queued || is_ordering(sighting) || (is_about_setup && sets_thread_up(sighting));
+    return snapshot->is_queued || is_ordering(snapshot) || (is_about_setup && sets_thread_up(snapshot));
 }
 
-static bool takes(struct quota *quota, const struct sighting *site, const struct sighting *other)
+static bool takes(struct quota *quota, const struct call_snapshot *site, const struct call_snapshot *other)
 {
     bool shares_stream = on_one_stream(site, other);
     bool is_awaited = stretches_hold(site->follows, other) || stretches_hold(site->awaits, other) ||
@@ -124,21 +125,21 @@ static bool takes(struct quota *quota, const struct sighting *site, const struct
 }
 
 /* Goes no further than `bound`, which may be NULL. */
-static void add_neighbours(struct cast *cast, const GPtrArray *recent, unsigned from, int step,
+static void add_neighbours(struct selection *selection, const GPtrArray *recent, unsigned from, int step,
                            struct quota quota, const struct site *bound)
 {
-    const struct sighting *site = recent->pdata[from];
+    const struct call_snapshot *site = recent->pdata[from];
 
     for (unsigned i = from + step; i < recent->len; i += step) {
-        struct sighting *other = recent->pdata[i];
+        struct call_snapshot *other = recent->pdata[i];
 
         if (bound && other->site.stamp == bound->stamp)
             break;
 
         bool is_of_its_replay = other->site.stamp == site->site.stamp;
-        if (is_of_its_replay ||
-            (!other->site.node && is_worth_showing(other, cast->finding->rule) && takes(&quota, site, other)))
-            g_ptr_array_add(cast->neighbours, sighting_ref(other));
+        if (is_of_its_replay || (!other->site.node && is_worth_showing(other, selection->finding->rule) &&
+                                 takes(&quota, site, other)))
+            g_ptr_array_add(selection->neighbours, call_snapshot_ref(other));
     }
 }
 
@@ -152,10 +153,10 @@ static const struct site *main_site(const struct finding *finding, unsigned inde
     return g_str_equal(site->role, "made") || g_str_equal(site->role, "pinned") ? NULL : &site->site;
 }
 
-static void surround(const struct casts *casts, const struct anchor *anchor, unsigned at)
+static void surround(const struct selector *selector, const struct anchor *anchor, unsigned at)
 {
     static const struct quota before = {1, 0, 1, 1}, between = {2, 2, 1, 1}, after = {1, 0, 0, 0};
-    const struct finding *finding = anchor->cast->finding;
+    const struct finding *finding = anchor->selection->finding;
 
     if (!main_site(finding, anchor->index))
         return;
@@ -163,25 +164,27 @@ static void surround(const struct casts *casts, const struct anchor *anchor, uns
     const struct site *other = main_site(finding, !anchor->index);
     bool is_first = !other || other->stamp >= anchor->site.stamp;
     bool is_last = !other || other->stamp <= anchor->site.stamp;
-    add_neighbours(anchor->cast, casts->recent, at, -1, is_first ? before : between, is_first ? NULL : other);
-    add_neighbours(anchor->cast, casts->recent, at, 1, is_last ? after : between, is_last ? NULL : other);
+    add_neighbours(anchor->selection, selector->recent, at, -1, is_first ? before : between,
+                   is_first ? NULL : other);
+    add_neighbours(anchor->selection, selector->recent, at, 1, is_last ? after : between,
+                   is_last ? NULL : other);
 }
 
-static gboolean is_sighting_of(const void *sighting, const void *site)
+static gboolean is_snapshot_of(const void *snapshot, const void *site)
 {
-    return site_rank(&((const struct sighting *)sighting)->site) == site_rank(site);
+    return site_rank(&((const struct call_snapshot *)snapshot)->site) == site_rank(site);
 }
 
-static void settle(struct casts *casts, const struct anchor *anchor)
+static void settle(struct selector *selector, const struct anchor *anchor)
 {
-    struct sighting **slot = &anchor->cast->sites[anchor->index];
+    struct call_snapshot **slot = &anchor->selection->sites[anchor->index];
     unsigned at;
 
-    if (g_ptr_array_find_with_equal_func(casts->recent, &anchor->site, is_sighting_of, &at)) {
-        *slot = sighting_ref(casts->recent->pdata[at]);
-        surround(casts, anchor, at);
+    if (g_ptr_array_find_with_equal_func(selector->recent, &anchor->site, is_snapshot_of, &at)) {
+        *slot = call_snapshot_ref(selector->recent->pdata[at]);
+        surround(selector, anchor, at);
     } else {
-        *slot = sighting_new(anchor->site);
+        *slot = call_snapshot_new(anchor->site);
     }
 }
 
@@ -190,41 +193,41 @@ static void forget_before(GPtrArray *recent, uint64_t stamp)
     unsigned stale = 0;
 
     while (stale < recent->len &&
-           (uint64_t)((const struct sighting *)recent->pdata[stale])->site.stamp + REACH < stamp)
+           (uint64_t)((const struct call_snapshot *)recent->pdata[stale])->site.stamp + REACH < stamp)
         stale++;
     g_ptr_array_remove_range(recent, 0, stale);
 }
 
-bool casts_advance(struct casts *casts, uint64_t stamp)
+bool selector_advance(struct selector *selector, uint64_t stamp)
 {
-    for (; !casts_are_complete(casts); casts->settled++) {
-        const struct anchor *next = &g_array_index(casts->anchors, struct anchor, casts->settled);
+    for (; !selector_is_complete(selector); selector->settled++) {
+        const struct anchor *next = &g_array_index(selector->anchors, struct anchor, selector->settled);
         uint64_t centre = next->site.stamp;
 
-        forget_before(casts->recent, centre);
+        forget_before(selector->recent, centre);
         if (stamp <= centre + REACH)
             return stamp + REACH >= centre;
-        settle(casts, next);
+        settle(selector, next);
     }
     return false;
 }
 
-bool casts_want_node(const struct casts *casts, const struct site *node)
+bool selector_wants_node(const struct selector *selector, const struct site *node)
 {
-    return g_hash_table_contains(casts->nodes, GSIZE_TO_POINTER(site_rank(node)));
+    return g_hash_table_contains(selector->nodes, GSIZE_TO_POINTER(site_rank(node)));
 }
 
-void casts_offer(struct casts *casts, struct sighting *sighting)
+void selector_offer(struct selector *selector, struct call_snapshot *snapshot)
 {
-    g_ptr_array_add(casts->recent, sighting_ref(sighting));
+    g_ptr_array_add(selector->recent, call_snapshot_ref(snapshot));
 }
 
-bool casts_are_complete(const struct casts *casts)
+bool selector_is_complete(const struct selector *selector)
 {
-    return casts->settled == casts->anchors->len;
+    return selector->settled == selector->anchors->len;
 }
 
-const struct cast *cast_of(const struct casts *casts, unsigned finding)
+const struct selection *selection_of(const struct selector *selector, unsigned finding)
 {
-    return &casts->casts[finding];
+    return &selector->selections[finding];
 }

@@ -1,4 +1,4 @@
-/* Chooses, as the calls stream by, those that each finding's scene may show. */
+/* Chooses, as the calls stream by, those that each finding's diagram may show. */
 #ifndef ANALYZER_DIAGRAM_SELECT_H
 #define ANALYZER_DIAGRAM_SELECT_H
 
@@ -9,27 +9,28 @@ enum {
     MOST_SHOWN_SITES = 16
 };
 
-/* The sightings of one finding. It holds a reference to each. */
-struct cast {
+/* The snapshots of one finding. It holds a reference to each. */
+struct selection {
     const struct finding *finding;
     unsigned site_count;
-    struct sighting *sites[MOST_SHOWN_SITES + 1]; /* as in the finding, then its allocation if it has one */
-    GPtrArray *neighbours;                        /* may repeat each other and the sites */
+    /* As in the finding, then its allocation if it has one. */
+    struct call_snapshot *sites[MOST_SHOWN_SITES + 1];
+    GPtrArray *neighbours; /* may repeat each other and the sites */
 };
 
-struct casts;
+struct selector;
 
 /* `findings` holds struct finding *. */
-struct casts *casts_new(const GPtrArray *findings);
-void casts_free(struct casts *casts);
+struct selector *selector_new(const GPtrArray *findings);
+void selector_free(struct selector *selector);
 
-/* Give it every call's stamp, in order, then UINT64_MAX. True if a scene may want that call. */
-bool casts_advance(struct casts *casts, uint64_t stamp);
-bool casts_want_node(const struct casts *casts, const struct site *node);
-void casts_offer(struct casts *casts, struct sighting *sighting);
+/* Give it every call's stamp, in order, then UINT64_MAX. True if a diagram may want that call. */
+bool selector_advance(struct selector *selector, uint64_t stamp);
+bool selector_wants_node(const struct selector *selector, const struct site *node);
+void selector_offer(struct selector *selector, struct call_snapshot *snapshot);
 
 /* No later call can matter. */
-bool casts_are_complete(const struct casts *casts);
-const struct cast *cast_of(const struct casts *casts, unsigned finding);
+bool selector_is_complete(const struct selector *selector);
+const struct selection *selection_of(const struct selector *selector, unsigned finding);
 
 #endif

@@ -30,7 +30,7 @@ struct reported_finding {
     const char *fingerprint;
     const struct suppression *suppression; /* the first that matches, or NULL */
     bool is_known;                         /* from the baseline */
-    struct json_t *picture;                /* NULL unless scenes were collected */
+    struct json_t *picture;                /* NULL unless diagrams were collected */
 };
 
 struct reported_gap {

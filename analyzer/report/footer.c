@@ -17,7 +17,7 @@ static void write_counts(const struct report *report, const struct look *look, F
 {
     size_t counts[SEVERITY_COUNT] = {0};
     const char *unlisted = NULL;
-    g_autofree char *excused = describe_excused(report);
+    g_autofree char *set_aside = describe_set_aside(report);
 
     for (size_t i = 0; i < report->findings->len; i++) {
         const struct reported_finding *finding = report->findings->pdata[i];
@@ -33,8 +33,8 @@ static void write_counts(const struct report *report, const struct look *look, F
     }
     if (unlisted)
         fprintf(out, " (--show %ss lists them)", unlisted);
-    if (excused)
-        fprintf(out, "; %s", excused);
+    if (set_aside)
+        fprintf(out, "; %s", set_aside);
     fputc('\n', out);
 }
 

@@ -5,7 +5,7 @@
 static const struct report_format formats[] = {
     {"text", .write = report_write_text},
     {"json", .write = report_write_json},
-    {"html", .write = report_write_html, .needs_scenes = true},
+    {"html", .write = report_write_html, .needs_diagrams = true},
     {"sarif", .write = report_write_sarif},
     {"junit", .write = report_write_junit},
     {"suppressions", .write = report_write_suppressions},

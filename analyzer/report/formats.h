@@ -7,7 +7,7 @@
 struct report_format {
     const char *name;
     void (*write)(const struct report *report, FILE *out);
-    bool needs_scenes;
+    bool needs_diagrams;
 };
 
 /* NULL if there is none. */

@@ -88,13 +88,13 @@ static void add_finding(struct suite *suite, const struct report *report,
     g_autofree char *path = site ? describe_call_path(site, 1) : g_strdup("");
     g_autofree char *name = g_strdup_printf("%s: %s [%s]", rule->name, path, finding->fingerprint);
     g_autofree char *body = plain_text(report, finding);
-    g_autofree char *excuse = describe_excuse(finding);
+    g_autofree char *reason = describe_suppression(finding);
     struct test_case test = {kind_names[rule->kind], name,
                              frame ? source_tree_find(report->tree, frame) : NULL, .body = body};
 
-    if (excuse) {
+    if (reason) {
         test.outcome = SKIPPED;
-        test.message = excuse;
+        test.message = reason;
     } else if (finding_fails(report, finding)) {
         test.outcome = FAILED;
         test.type = rule->name;

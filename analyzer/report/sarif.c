@@ -71,7 +71,7 @@ static json_t *convert_finding(const struct report *report, const struct reporte
                                "stacks", "partialFingerprints", "cudatrace/v1", finding->fingerprint,
                                "occurrenceCount", (json_int_t)CLAMP(finding->count, 1, INT32_MAX));
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *processes = describe_processes(report, finding), *excuse = describe_excuse(finding);
+    g_autofree char *processes = describe_processes(report, finding), *reason = describe_suppression(finding);
 
     append_part(text, "", finding->message);
     g_string_append_c(text, '.');
@@ -90,7 +90,7 @@ static json_t *convert_finding(const struct report *report, const struct reporte
     if (report->options.suppressions)
         json_object_set_new(result, "suppressions",
                             finding->suppression ? json_pack("[{ss ss ss}]", "kind", "external", "status",
-                                                             "accepted", "justification", excuse)
+                                                             "accepted", "justification", reason)
                                                  : json_array());
     return result;
 }
@@ -115,7 +115,7 @@ static void notify(json_t *notifications, enum severity level, const char *topic
 static json_t *convert_invocation(const struct report *report)
 {
     json_t *of_execution = json_array(), *of_configuration = json_array();
-    g_autofree char *excused = describe_excused(report);
+    g_autofree char *set_aside = describe_set_aside(report);
 
     for (size_t i = 0; i < report->problems->len; i++) {
         const struct reported_problem *problem = report->problems->pdata[i];
@@ -130,8 +130,8 @@ static json_t *convert_invocation(const struct report *report)
     }
     for (size_t i = 0; i < report->hints->len; i++)
         notify(of_execution, SEVERITY_NOTE, "hint", report->hints->pdata[i]);
-    if (excused)
-        notify(of_configuration, SEVERITY_NOTE, "excused", excused);
+    if (set_aside)
+        notify(of_configuration, SEVERITY_NOTE, "excused", set_aside);
     for (size_t i = 0; i < report->unused->len; i++) {
         g_autofree char *text = describe_unused(report->unused->pdata[i]);
 

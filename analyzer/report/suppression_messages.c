@@ -11,7 +11,7 @@ size_t count_known(const struct report *report)
     return count;
 }
 
-char *describe_excused(const struct report *report)
+char *describe_set_aside(const struct report *report)
 {
     GString *text = g_string_new(NULL);
 
@@ -23,19 +23,19 @@ char *describe_excused(const struct report *report)
     return g_string_free(text, !text->len);
 }
 
-static char *describe_suppression(const char *words, const struct suppression *suppression)
+static char *describe_line(const char *words, const struct suppression *suppression)
 {
     return g_strdup_printf("%s %s:%u: %s", words, suppression->file, suppression->line, suppression->text);
 }
 
-char *describe_excuse(const struct reported_finding *finding)
+char *describe_suppression(const struct reported_finding *finding)
 {
     if (finding->suppression)
-        return describe_suppression("suppressed by", finding->suppression);
+        return describe_line("suppressed by", finding->suppression);
     return finding->is_known ? g_strdup(KNOWN) : NULL;
 }
 
 char *describe_unused(const struct suppression *suppression)
 {
-    return describe_suppression("unused suppression", suppression);
+    return describe_line("unused suppression", suppression);
 }

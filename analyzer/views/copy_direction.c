@@ -11,18 +11,18 @@ static int device_at(struct model *model, uint64_t address)
     return region->pool_context ? region->pool_context->device : region->device;
 }
 
-struct route route_of(struct model *model, const struct call *call)
+struct copy_direction copy_direction_of(struct model *model, const struct call *call)
 {
-    struct route route = {.target = operand_kind(model, call, TRACE_TARGET)};
+    struct copy_direction direction = {.target = operand_kind(model, call, TRACE_TARGET)};
 
     if (call->head.record.op != TRACE_OP_COPY)
-        return route;
+        return direction;
 
     int target = device_at(model, call->copy.address[TRACE_TARGET]);
     int source = device_at(model, call->copy.address[TRACE_SOURCE]);
-    route.source = operand_kind(model, call, TRACE_SOURCE);
-    route.is_peer = target >= 0 && source >= 0 && target != source;
-    return route;
+    direction.source = operand_kind(model, call, TRACE_SOURCE);
+    direction.is_peer = target >= 0 && source >= 0 && target != source;
+    return direction;
 }
 
 static const char *side_name(enum trace_memory_kind kind)
@@ -32,15 +32,16 @@ static const char *side_name(enum trace_memory_kind kind)
     return kind == TRACE_MEMORY_MANAGED ? "managed" : "device";
 }
 
-char *route_direction(struct route route)
+char *copy_direction_name(struct copy_direction direction)
 {
-    return route.is_peer ? g_strdup("peer-to-peer")
-                         : g_strconcat(side_name(route.source), "-to-", side_name(route.target), NULL);
+    return direction.is_peer
+               ? g_strdup("peer-to-peer")
+               : g_strconcat(side_name(direction.source), "-to-", side_name(direction.target), NULL);
 }
 
-const char *route_pinning(struct route route)
+const char *copy_direction_pinning(struct copy_direction direction)
 {
-    if (route.source == TRACE_MEMORY_PAGEABLE || route.target == TRACE_MEMORY_PAGEABLE)
+    if (direction.source == TRACE_MEMORY_PAGEABLE || direction.target == TRACE_MEMORY_PAGEABLE)
         return "pageable";
-    return is_host(route.source) || is_host(route.target) ? "pinned" : NULL;
+    return is_host(direction.source) || is_host(direction.target) ? "pinned" : NULL;
 }

@@ -4,16 +4,16 @@
 
 #include "analyzer/model/model.h"
 
-struct route {
+struct copy_direction {
     enum trace_memory_kind target, source; /* a memset has no source */
     bool is_peer;
 };
 
-struct route route_of(struct model *model, const struct call *call);
+struct copy_direction copy_direction_of(struct model *model, const struct call *call);
 
 /* "host-to-device", for g_free(). */
-char *route_direction(struct route route);
+char *copy_direction_name(struct copy_direction direction);
 /* "pageable" if either side is, else "pinned"; NULL if neither is on the host. */
-const char *route_pinning(struct route route);
+const char *copy_direction_pinning(struct copy_direction direction);
 
 #endif

@@ -33,36 +33,33 @@ static void write_reports(const struct report *report)
     fclose(out);
 }
 
-static void write_views(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
-                        const struct analysis *analysis)
+static void write_views(const struct loaded_trace *loaded, const struct analysis *analysis)
 {
     FILE *out = fopen("/dev/null", "we");
     g_autoptr(GArray) no_filter = g_array_new(FALSE, FALSE, sizeof(struct filter_value));
-    struct inventory inventory = take_inventory(trace, symbols, kernels, UINT64_MAX);
+    struct summary summary = summarize_trace(loaded, UINT64_MAX);
 
-    write_inventory(&inventory, UINT64_MAX, out);
-    inventory_clear(&inventory);
-    write_chart(trace, symbols, kernels, analysis, out);
-    list_calls(trace, symbols, kernels, &(struct listing_options){no_filter, .write = write_call_json}, out);
+    write_summary(&summary, UINT64_MAX, out);
+    summary_clear(&summary);
+    write_timeline(loaded, analysis, out);
+    list_calls(loaded, &(struct listing_options){no_filter, .write = write_call_json}, out);
     fclose(out);
 }
 
 static void judge(struct trace *trace)
 {
-    struct symbols *symbols = symbols_new(trace);
-    struct kernel_reader *kernels = kernel_reader_new(trace);
-    struct analysis *analysis = analyze(trace, symbols, kernels);
+    struct loaded_trace *loaded = loaded_trace_new(trace);
+    struct analysis *analysis = analyze(loaded->trace, loaded->symbols, loaded->kernels);
     struct report *report = report_new(&(struct report_options){.show = SEVERITY_NOTE});
 
-    collect_scenes(trace, symbols, kernels, analysis);
-    report_add(report, trace, symbols, analysis);
+    collect_diagrams(loaded, analysis);
+    report_add(report, trace, loaded->symbols, analysis);
     report_finish(report);
     write_reports(report);
     report_free(report);
-    write_views(trace, symbols, kernels, analysis);
+    write_views(loaded, analysis);
     analysis_free(analysis);
-    kernel_reader_free(kernels);
-    symbols_free(symbols);
+    loaded_trace_free(loaded);
 }
 
 void analyze_file(const void *bytes, size_t size)
@@ -77,6 +74,5 @@ void analyze_file(const void *bytes, size_t size)
     g_assert(trace || error);
     if (trace)
         judge(trace);
-    trace_close(trace);
     close(fd);
 }

@@ -103,14 +103,15 @@ static void extend_trace(struct frames *frames, json_t *object, const struct rep
     json_object_set_new(object, "damaged", json_boolean(trace->damaged));
 }
 
-static void add_excuses(const struct report *report, json_t *data)
+static void add_suppression_state(const struct report *report, json_t *data)
 {
     json_t *suppressed = json_object_get(data, "suppressed");
     json_t *unused = json_object_get(data, "unused_suppressions");
 
-    set_phrase(data, "excused", describe_excused(report));
+    set_phrase(data, "excused", describe_set_aside(report));
     for (size_t i = 0; i < report->suppressed->len; i++)
-        set_phrase(json_array_get(suppressed, i), "excuse", describe_excuse(report->suppressed->pdata[i]));
+        set_phrase(json_array_get(suppressed, i), "excuse",
+                   describe_suppression(report->suppressed->pdata[i]));
     for (size_t i = 0; i < report->unused->len; i++)
         set_phrase(json_array_get(unused, i), "complaint", describe_unused(report->unused->pdata[i]));
 }
@@ -126,7 +127,7 @@ json_t *page_data(const struct report *report)
                        report->findings->pdata[i]);
     for (size_t i = 0; i < report->traces->len; i++)
         extend_trace(&frames, json_array_get(json_object_get(data, "traces"), i), report->traces->pdata[i]);
-    add_excuses(report, data);
+    add_suppression_state(report, data);
     json_object_set_new(data, "frames", frames.list);
     json_object_set_new(data, "show", json_string(severity_names[report->options.show]));
     g_hash_table_unref(frames.indexes);

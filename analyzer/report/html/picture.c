@@ -47,9 +47,9 @@ static json_t *convert_lane(const struct painter *painter, const struct lane *la
 }
 
 /* Letters that hold within one picture. */
-static char *event_name(const struct painter *painter, const struct sighting *sighting)
+static char *event_name(const struct painter *painter, const struct call_snapshot *snapshot)
 {
-    void *event = GSIZE_TO_POINTER(sighting->event);
+    void *event = GSIZE_TO_POINTER(snapshot->event);
     unsigned index;
 
     if (!event)
@@ -62,7 +62,7 @@ static char *event_name(const struct painter *painter, const struct sighting *si
                               : g_strdup_printf("event %u", index + 1);
 }
 
-static char *describe_work(const struct painter *painter, const struct sighting *sighting)
+static char *describe_work(const struct painter *painter, const struct call_snapshot *snapshot)
 {
     static const char *const words[TRACE_OP_COUNT] = {
         [TRACE_OP_LAUNCH] = "kernel",
@@ -81,25 +81,25 @@ static char *describe_work(const struct painter *painter, const struct sighting 
         [TRACE_OP_STREAM_PASS] = "take a turn",
     };
 
-    const char *kernel = symbols_kernel_name(painter->symbols, sighting->site.kernel);
+    const char *kernel = symbols_kernel_name(painter->symbols, snapshot->site.kernel);
     if (kernel) {
         g_autofree char *name = name_without_signature(kernel);
 
         return name_with_templates_elided(name, 0);
     }
 
-    g_autofree char *object = sighting->bytes ? size_phrase(sighting->bytes) : event_name(painter, sighting);
-    return g_strjoin(" ", words[sighting->op], object, NULL);
+    g_autofree char *object = snapshot->bytes ? size_phrase(snapshot->bytes) : event_name(painter, snapshot);
+    return g_strjoin(" ", words[snapshot->op], object, NULL);
 }
 
-static char *describe_route(const struct sighting *sighting)
+static char *describe_direction(const struct call_snapshot *snapshot)
 {
     static const char *const kinds[TRACE_MEMORY_KIND_COUNT] = {[TRACE_MEMORY_PAGEABLE] = "pageable",
                                                                [TRACE_MEMORY_DEVICE] = "device",
                                                                [TRACE_MEMORY_PINNED] = "pinned",
                                                                [TRACE_MEMORY_MANAGED] = "managed"};
 
-    const uint8_t *found = sighting->found;
+    const uint8_t *found = snapshot->found;
     if (MAX(found[TRACE_SOURCE], found[TRACE_TARGET]) >= TRACE_MEMORY_KIND_COUNT ||
         !kinds[found[TRACE_SOURCE]] || !kinds[found[TRACE_TARGET]])
         return NULL;
@@ -108,17 +108,17 @@ static char *describe_route(const struct sighting *sighting)
 
 static char *describe_operand(const struct painter *painter, const struct row *row)
 {
-    const struct sighting *sighting = row->sighting;
+    const struct call_snapshot *snapshot = row->snapshot;
 
-    if (sighting->op == TRACE_OP_COPY)
-        return describe_route(sighting);
-    if (sighting->op == TRACE_OP_SET_DEVICE)
-        return g_strdup_printf("device %d", sighting->device);
+    if (snapshot->op == TRACE_OP_COPY)
+        return describe_direction(snapshot);
+    if (snapshot->op == TRACE_OP_SET_DEVICE)
+        return g_strdup_printf("device %d", snapshot->device);
     if (row->stream_lane != NO_LANE)
         return NULL;
-    if (sighting->stream.context)
-        return stream_name(&sighting->stream);
-    return sighting->bytes ? size_phrase(sighting->bytes) : event_name(painter, sighting);
+    if (snapshot->stream.context)
+        return stream_name(&snapshot->stream);
+    return snapshot->bytes ? size_phrase(snapshot->bytes) : event_name(painter, snapshot);
 }
 
 static const char *object_made_by(enum trace_op op)
@@ -143,34 +143,34 @@ static const char *object_made_by(enum trace_op op)
 static void set_outcome(const struct painter *painter, json_t *object, const struct row *row,
                         const char *call)
 {
-    const struct sighting *sighting = row->sighting;
+    const struct call_snapshot *snapshot = row->snapshot;
 
-    if (sighting->result == CUDA_ERROR_NOT_READY)
+    if (snapshot->result == CUDA_ERROR_NOT_READY)
         set_text(painter, object, "outcome", g_strdup("not ready"));
-    else if (sighting->result)
+    else if (snapshot->result)
         set_text(painter, object, "failure",
-                 g_strdup(result_name(sighting->result, g_str_has_prefix(call, "cuda"))));
-    else if (sighting->is_seen && row->kind == ROW_CALL && !sighting->exit)
+                 g_strdup(result_name(snapshot->result, g_str_has_prefix(call, "cuda"))));
+    else if (snapshot->is_seen && row->kind == ROW_CALL && !snapshot->exit)
         set_text(painter, object, "failure", g_strdup("never returned"));
-    else if (sighting->is_captured)
+    else if (snapshot->is_captured)
         set_text(painter, object, "outcome", g_strdup("captured"));
-    else if (sighting->op == TRACE_OP_UNMODELLED)
+    else if (snapshot->op == TRACE_OP_UNMODELLED)
         set_text(painter, object, "outcome", g_strdup("effect unknown"));
 }
 
 static void describe_call(const struct painter *painter, json_t *object, const struct row *row)
 {
     struct reported_site *site =
-        copy_site(painter->report, painter->symbols, &(struct finding_site){.site = row->sighting->site});
+        copy_site(painter->report, painter->symbols, &(struct finding_site){.site = row->snapshot->site});
     json_t *sites = json_array();
 
     set_text(painter, object, "call", g_strdup(site->call));
     set_text(painter, object, "kernel", g_strdup(site->kernel));
     set_text(painter, object, "frame", describe_leading_frame(site->stack));
     set_text(painter, object, "operand", describe_operand(painter, row));
-    set_text(painter, object, "makes", g_strdup(object_made_by(row->sighting->op)));
+    set_text(painter, object, "makes", g_strdup(object_made_by(row->snapshot->op)));
     if (row->stream_lane != NO_LANE)
-        set_text(painter, object, "work", describe_work(painter, row->sighting));
+        set_text(painter, object, "work", describe_work(painter, row->snapshot));
     set_outcome(painter, object, row, site->call);
     for (unsigned i = 0; row->sites >> i; i++)
         if (row->sites >> i & 1)
@@ -201,13 +201,13 @@ static json_t *convert_row(const struct painter *painter, const struct row *row)
 
     const char *step = row->kind == ROW_FIX ? row->fix.step : NULL;
     set_text(painter, object, "call",
-             g_strdup(step ? step : symbols_call_name(painter->symbols, &row->sighting->site)));
+             g_strdup(step ? step : symbols_call_name(painter->symbols, &row->snapshot->site)));
     if (row->kind == ROW_FIX)
         set_text(painter, object, "place", g_strdup(row->fix.place));
     return object;
 }
 
-static json_t *convert_edge(const struct scene_edge *edge)
+static json_t *convert_edge(const struct diagram_edge *edge)
 {
     static const char *const kinds[] = {
         [EDGE_EVENT] = "event",       [EDGE_LEGACY] = "legacy",       [EDGE_GRAPH] = "graph",
@@ -218,17 +218,17 @@ static json_t *convert_edge(const struct scene_edge *edge)
                      "lane", edge->from.lane, "to", "row", edge->to.row, "lane", edge->to.lane);
 }
 
-json_t *picture_of(struct report *report, struct symbols *symbols, const struct scene *scene)
+json_t *picture_of(struct report *report, struct symbols *symbols, const struct diagram *diagram)
 {
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     struct painter painter = {report, symbols, events};
     json_t *lanes = json_array(), *rows = json_array(), *edges = json_array();
 
-    for (unsigned i = 0; i < scene->lanes->len; i++)
-        json_array_append_new(lanes, convert_lane(&painter, &g_array_index(scene->lanes, struct lane, i)));
-    for (unsigned i = 0; i < scene->rows->len; i++)
-        json_array_append_new(rows, convert_row(&painter, row_at(scene, i)));
-    for (unsigned i = 0; i < scene->edges->len; i++)
-        json_array_append_new(edges, convert_edge(&g_array_index(scene->edges, struct scene_edge, i)));
+    for (unsigned i = 0; i < diagram->lanes->len; i++)
+        json_array_append_new(lanes, convert_lane(&painter, &g_array_index(diagram->lanes, struct lane, i)));
+    for (unsigned i = 0; i < diagram->rows->len; i++)
+        json_array_append_new(rows, convert_row(&painter, row_at(diagram, i)));
+    for (unsigned i = 0; i < diagram->edges->len; i++)
+        json_array_append_new(edges, convert_edge(&g_array_index(diagram->edges, struct diagram_edge, i)));
     return json_pack("{so so so}", "lanes", lanes, "rows", rows, "edges", edges);
 }

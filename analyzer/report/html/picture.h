@@ -1,4 +1,4 @@
-/* A scene with names and source lines, as the page's script reads it. */
+/* A diagram with names and source lines, as the page's script reads it. */
 #ifndef ANALYZER_REPORT_HTML_PICTURE_H
 #define ANALYZER_REPORT_HTML_PICTURE_H
 
@@ -7,6 +7,6 @@
 
 #include <jansson.h>
 
-json_t *picture_of(struct report *report, struct symbols *symbols, const struct scene *scene);
+json_t *picture_of(struct report *report, struct symbols *symbols, const struct diagram *diagram);
 
 #endif

@@ -107,15 +107,13 @@ static void on_made(void *data, const struct step *step)
         set_stream(held, find_stream(listing->model, step->call->handles.stream));
 }
 
-uint64_t list_calls(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
-                    const struct listing_options *options, FILE *out)
+uint64_t list_calls(const struct loaded_trace *loaded, const struct listing_options *options, FILE *out)
 {
     struct listing listing = {options, .out = out, .unnumbered = g_hash_table_new(NULL, NULL)};
 
-    listing.model = model_new(trace, symbols, kernels,
-                              (struct observer){&listing, .entered = on_entered, .made = on_made});
-    trace_rewind(trace);
-    while (!ferror(out) && model_advance(listing.model, trace, 1))
+    listing.model =
+        loaded_trace_begin_pass(loaded, (struct observer){&listing, .entered = on_entered, .made = on_made});
+    while (!ferror(out) && model_advance(listing.model, loaded->trace, 1))
         continue;
     g_hash_table_remove_all(listing.unnumbered);
     release_numbered(&listing);

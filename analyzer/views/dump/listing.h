@@ -2,7 +2,7 @@
 #ifndef ANALYZER_VIEWS_DUMP_LISTING_H
 #define ANALYZER_VIEWS_DUMP_LISTING_H
 
-#include "analyzer/kernel/reader.h"
+#include "analyzer/model/loaded_trace.h"
 #include "analyzer/views/call_line.h"
 
 struct listing_options {
@@ -13,7 +13,6 @@ struct listing_options {
 };
 
 /* Gives the number of calls that the filter accepted. Stops when the output fails. */
-uint64_t list_calls(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
-                    const struct listing_options *options, FILE *out);
+uint64_t list_calls(const struct loaded_trace *loaded, const struct listing_options *options, FILE *out);
 
 #endif

@@ -109,17 +109,17 @@ static void count_kernel(struct counts *counts, const struct model *model, uint3
     tally_add(tally, FIGURE_LAUNCHES, 1);
 }
 
-static void count_transfer(struct tallies *tallies, struct route route, uint64_t bytes)
+static void count_transfer(struct tallies *tallies, struct copy_direction direction, uint64_t bytes)
 {
     struct tally *tally =
-        tally_for(tallies, (uint64_t)route.is_peer << 16 | route.source << 8 | route.target);
+        tally_for(tallies, (uint64_t)direction.is_peer << 16 | direction.source << 8 | direction.target);
 
     if (!tally->row) {
-        g_autofree char *direction = route_direction(route);
+        g_autofree char *direction_name = copy_direction_name(direction);
 
-        tally->row = route.source
-                         ? json_pack("{ss ss?}", "direction", direction, "host_memory", route_pinning(route))
-                         : json_pack("{ss}", "target", memory_kind_names[route.target]);
+        tally->row = direction.source ? json_pack("{ss ss?}", "direction", direction_name, "host_memory",
+                                                  copy_direction_pinning(direction))
+                                      : json_pack("{ss}", "target", memory_kind_names[direction.target]);
     }
     tally_add(tally, FIGURE_COUNT, 1);
     tally_add(tally, FIGURE_BYTES, bytes);
@@ -143,10 +143,10 @@ void counts_operation(struct counts *counts, struct model *model, const struct s
         count_kernel(counts, model, call->launch.kernel);
         tally_add(stream, FIGURE_LAUNCHES, 1);
     } else if (step_op(step) == TRACE_OP_COPY) {
-        count_transfer(&counts->copies, route_of(model, call), copy_bytes(&call->copy));
+        count_transfer(&counts->copies, copy_direction_of(model, call), copy_bytes(&call->copy));
         tally_add(stream, FIGURE_COPIES, 1);
         tally_add(stream, FIGURE_BYTES, copy_bytes(&call->copy));
     } else if (step_op(step) == TRACE_OP_MEMSET && !is_discard(model, step)) {
-        count_transfer(&counts->memsets, route_of(model, call), copy_bytes(&call->copy));
+        count_transfer(&counts->memsets, copy_direction_of(model, call), copy_bytes(&call->copy));
     }
 }

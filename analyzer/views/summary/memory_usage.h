@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-struct holdings;
+struct memory_usage;
 
 /* What one call stack allocated and never freed. */
 struct leak {
@@ -16,19 +16,19 @@ struct leak {
     uint64_t allocations, bytes;
 };
 
-struct holdings *holdings_new(void);
-void holdings_free(struct holdings *holdings);
+struct memory_usage *memory_usage_new(void);
+void memory_usage_free(struct memory_usage *memory_usage);
 
 /* For the observer's callbacks of these names. */
-void holdings_made(struct holdings *holdings, struct model *model, const struct step *step);
-void holdings_entered(struct holdings *holdings, const struct step *step);
-void holdings_operation(struct holdings *holdings, const struct step *step);
+void memory_usage_made(struct memory_usage *memory_usage, struct model *model, const struct step *step);
+void memory_usage_entered(struct memory_usage *memory_usage, const struct step *step);
+void memory_usage_operation(struct memory_usage *memory_usage, const struct step *step);
 
 /* A row for each kind and device. */
-json_t *holdings_rows(const struct holdings *holdings);
+json_t *memory_usage_rows(const struct memory_usage *memory_usage);
 /* Of all kinds together. */
-uint64_t holdings_peak_on(const struct holdings *holdings, int device);
+uint64_t memory_usage_peak_on(const struct memory_usage *memory_usage, int device);
 /* struct leak *, largest first. */
-GPtrArray *holdings_leaks(const struct holdings *holdings);
+GPtrArray *memory_usage_leaks(const struct memory_usage *memory_usage);
 
 #endif

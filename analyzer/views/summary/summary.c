@@ -16,7 +16,7 @@
 struct survey {
     struct model *model;
     struct counts counts;
-    struct holdings *holdings;
+    struct memory_usage *memory_usage;
     struct period period;
 };
 
@@ -26,7 +26,7 @@ static void on_entered(void *data, const struct step *step)
 
     period_extend(&survey->period, survey->model->trace, step->call);
     counts_entered(&survey->counts, survey->model, step);
-    holdings_entered(survey->holdings, step);
+    memory_usage_entered(survey->memory_usage, step);
 }
 
 static void on_made(void *data, const struct step *step)
@@ -34,7 +34,7 @@ static void on_made(void *data, const struct step *step)
     struct survey *survey = data;
 
     counts_made(&survey->counts, survey->model, step);
-    holdings_made(survey->holdings, survey->model, step);
+    memory_usage_made(survey->memory_usage, survey->model, step);
 }
 
 static void on_operation(void *data, const struct step *step, struct operation *operation G_GNUC_UNUSED)
@@ -42,7 +42,7 @@ static void on_operation(void *data, const struct step *step, struct operation *
     struct survey *survey = data;
 
     counts_operation(&survey->counts, survey->model, step);
-    holdings_operation(survey->holdings, step);
+    memory_usage_operation(survey->memory_usage, step);
 }
 
 static json_t *list_contexts(const GPtrArray *contexts)
@@ -72,7 +72,7 @@ static json_t *list_devices(const struct survey *survey)
 
         if (tally && !tally->row)
             tally->row = json_pack("{si so}", "device", device, "peak_bytes",
-                                   count_value(holdings_peak_on(survey->holdings, device)));
+                                   count_value(memory_usage_peak_on(survey->memory_usage, device)));
     }
 
     json_t *rows = tallies_rows(&devices, FIGURES(FIGURE_END), FIGURE_END);
@@ -80,24 +80,24 @@ static json_t *list_devices(const struct survey *survey)
     return rows;
 }
 
-static void add_leaks(struct inventory *inventory, const struct survey *survey, uint64_t most)
+static void add_leaks(struct summary *summary, const struct survey *survey, uint64_t most)
 {
-    g_autoptr(GPtrArray) leaks = holdings_leaks(survey->holdings);
+    g_autoptr(GPtrArray) leaks = memory_usage_leaks(survey->memory_usage);
     json_t *rows = json_array();
 
     for (guint i = 0; i < MIN(leaks->len, most); i++) {
         const struct leak *leak = leaks->pdata[i];
         struct reported_site *site =
-            copy_site(inventory->report, survey->model->symbols, &(struct finding_site){.site = leak->site});
+            copy_site(summary->report, survey->model->symbols, &(struct finding_site){.site = leak->site});
 
-        g_ptr_array_add(inventory->leak_sites, site);
+        g_ptr_array_add(summary->leak_sites, site);
         json_array_append_new(rows, json_pack("{so so ss so so so}", "bytes", count_value(leak->bytes),
                                               "allocations", count_value(leak->allocations), "kind",
                                               leak->kind, "device", device_value(leak->device), "call",
                                               text_value(site->call), "stack", stack_value(site->stack)));
     }
-    set_field(inventory->figures, "leaks", rows);
-    set_field(inventory->figures, "leaks_omitted", count_value(leaks->len - json_array_size(rows)));
+    set_field(summary->figures, "leaks", rows);
+    set_field(summary->figures, "leaks_omitted", count_value(leaks->len - json_array_size(rows)));
 }
 
 static void G_GNUC_PRINTF(2, 3) add_caveat(json_t *caveats, const char *format, ...)
@@ -169,35 +169,34 @@ static void add_counts(json_t *figures, struct counts *counts)
               tallies_rows(&counts->memsets, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
 }
 
-struct inventory take_inventory(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
-                                uint64_t most_leaks)
+struct summary summarize_trace(const struct loaded_trace *loaded, uint64_t most_leaks)
 {
     static const struct report_options no_options;
-    struct inventory inventory = {json_object(), report_new(&no_options),
-                                  g_ptr_array_new_with_free_func(free_site)};
-    struct survey survey = {.counts = counts_new(), .holdings = holdings_new()};
+    struct summary summary = {json_object(), report_new(&no_options),
+                              g_ptr_array_new_with_free_func(free_site)};
+    struct survey survey = {.counts = counts_new(), .memory_usage = memory_usage_new()};
     struct observer observer = {&survey, .operation = on_operation, .entered = on_entered, .made = on_made};
 
-    survey.model = model_new(trace, symbols, kernels, observer);
-    model_run(survey.model, trace);
-    add_trace(inventory.report, trace, symbols, NULL);
+    survey.model = loaded_trace_begin_pass(loaded, observer);
+    model_run(survey.model, loaded->trace);
+    add_trace(summary.report, loaded->trace, loaded->symbols, NULL);
 
-    add_process(inventory.figures, &survey, inventory.report->traces->pdata[0]);
-    set_field(inventory.figures, "devices", list_devices(&survey));
-    set_field(inventory.figures, "contexts", list_contexts(survey.model->all_contexts));
-    add_counts(inventory.figures, &survey.counts);
-    set_field(inventory.figures, "memory", holdings_rows(survey.holdings));
-    add_leaks(&inventory, &survey, most_leaks);
+    add_process(summary.figures, &survey, summary.report->traces->pdata[0]);
+    set_field(summary.figures, "devices", list_devices(&survey));
+    set_field(summary.figures, "contexts", list_contexts(survey.model->all_contexts));
+    add_counts(summary.figures, &survey.counts);
+    set_field(summary.figures, "memory", memory_usage_rows(survey.memory_usage));
+    add_leaks(&summary, &survey, most_leaks);
 
-    holdings_free(survey.holdings);
+    memory_usage_free(survey.memory_usage);
     counts_clear(&survey.counts);
     model_free(survey.model);
-    return inventory;
+    return summary;
 }
 
-void inventory_clear(struct inventory *inventory)
+void summary_clear(struct summary *summary)
 {
-    g_ptr_array_unref(inventory->leak_sites);
-    report_free(inventory->report);
-    json_decref(inventory->figures);
+    g_ptr_array_unref(summary->leak_sites);
+    report_free(summary->report);
+    json_decref(summary->figures);
 }

@@ -185,9 +185,9 @@ static void write_section(const struct section *section, const json_t *figures, 
     write_omitted(json_array_size(rows) - shown, out);
 }
 
-static void write_memory(const struct inventory *inventory, bool are_leaks, FILE *out)
+static void write_memory(const struct summary *summary, bool are_leaks, FILE *out)
 {
-    const json_t *leaks = json_object_get(inventory->figures, "leaks");
+    const json_t *leaks = json_object_get(summary->figures, "leaks");
     const struct section section = {"memory",
                                     "Memory",
                                     name_memory,
@@ -195,12 +195,12 @@ static void write_memory(const struct inventory *inventory, bool are_leaks, FILE
                                      BYTES("peak", "peak_bytes"), BYTES("left to a reset", "reset_bytes"),
                                      BYTES(are_leaks ? "leaked" : "still held", "leaked_bytes")}};
 
-    write_section(&section, inventory->figures, UINT64_MAX, out);
+    write_section(&section, summary->figures, UINT64_MAX, out);
     if (json_array_size(leaks))
         fprintf(out, "\n%s\n", are_leaks ? "Largest leaks" : "Largest still held");
     for (size_t i = 0; i < json_array_size(leaks); i++) {
         const json_t *leak = json_array_get(leaks, i);
-        const struct reported_site *site = inventory->leak_sites->pdata[i];
+        const struct reported_site *site = summary->leak_sites->pdata[i];
         g_autofree char *size = describe_bytes(json_object_get(leak, "bytes")), *memory = name_memory(leak);
         uint64_t count = number_in(leak, "allocations");
 
@@ -208,21 +208,21 @@ static void write_memory(const struct inventory *inventory, bool are_leaks, FILE
                    site->call);
         write_stack(site, &(struct look){0}, out);
     }
-    write_omitted(number_in(inventory->figures, "leaks_omitted"), out);
+    write_omitted(number_in(summary->figures, "leaks_omitted"), out);
 }
 
-void write_inventory(const struct inventory *inventory, uint64_t most_rows, FILE *out)
+void write_summary(const struct summary *summary, uint64_t most_rows, FILE *out)
 {
-    const struct reported_trace *trace = inventory->report->traces->pdata[0];
-    const json_t *caveats = json_object_get(inventory->figures, "caveats");
+    const struct reported_trace *trace = summary->report->traces->pdata[0];
+    const json_t *caveats = json_object_get(summary->figures, "caveats");
     g_autofree char *process = describe_process(trace);
 
     write_line(out, "%s", trace->path);
     write_line(out, "  %s: %" PRIu64 " event%s in %.3f s", process, trace->events, plural(trace->events),
-               json_real_value(json_object_get(inventory->figures, "seconds")));
+               json_real_value(json_object_get(summary->figures, "seconds")));
     for (size_t i = 0; i < json_array_size(caveats); i++)
         write_wrapped(out, "  note: ", json_string_value(json_array_get(caveats, i)));
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-        write_section(&sections[i], inventory->figures, most_rows, out);
-    write_memory(inventory, has_whole_ending(trace), out);
+        write_section(&sections[i], summary->figures, most_rows, out);
+    write_memory(summary, has_whole_ending(trace), out);
 }

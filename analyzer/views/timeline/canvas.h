@@ -1,4 +1,4 @@
-/* What the parts of a chart share. */
+/* What the parts of a timeline share. */
 #ifndef ANALYZER_VIEWS_TIMELINE_CANVAS_H
 #define ANALYZER_VIEWS_TIMELINE_CANVAS_H
 
@@ -17,7 +17,7 @@ enum {
 };
 
 /* Past eleven days, the format's microseconds would lose their nanoseconds. */
-#define LONGEST_CHART_NS UINT64_C(999000000000000)
+#define LONGEST_TIMELINE_NS UINT64_C(999000000000000)
 
 struct canvas {
     struct events events;
@@ -27,9 +27,9 @@ struct canvas {
     GHashTable *sources; /* by stack */
 };
 
-static inline uint64_t chart_time(const struct canvas *canvas, uint64_t time)
+static inline uint64_t canvas_time(const struct canvas *canvas, uint64_t time)
 {
-    return MIN(time - MIN(time, canvas->period.start), LONGEST_CHART_NS);
+    return MIN(time - MIN(time, canvas->period.start), LONGEST_TIMELINE_NS);
 }
 
 /* A slice's details: the call's arguments, its place in `dump`'s order and its source line. */

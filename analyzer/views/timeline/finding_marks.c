@@ -8,7 +8,7 @@ struct mark {
 
 struct finding_marks {
     const GPtrArray *findings;
-    uint64_t *times;    /* of each finding's guilty call; 0 if that is not on the chart */
+    uint64_t *times;    /* of each finding's guilty call; 0 if that is not on the timeline */
     struct table marks; /* arrays of struct mark, by site */
 };
 

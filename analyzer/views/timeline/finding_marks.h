@@ -1,4 +1,4 @@
-/* Findings on a chart: a mark on each slice that one names, and a track that lists them. */
+/* Findings on a timeline: a mark on each slice that one names, and a track that lists them. */
 #ifndef ANALYZER_VIEWS_TIMELINE_FINDING_MARKS_H
 #define ANALYZER_VIEWS_TIMELINE_FINDING_MARKS_H
 

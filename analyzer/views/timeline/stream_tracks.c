@@ -22,7 +22,7 @@ struct enqueued {
     struct stream_track *stream;
     struct spot call;
     uint64_t start;
-    struct route route;
+    struct copy_direction direction;
 };
 
 struct stream_tracks {
@@ -119,17 +119,18 @@ void note_enqueue(struct stream_tracks *tracks, const struct step *step, const s
     struct enqueued enqueued = {g_rc_box_acquire(stream), call, .start = take_start(stream, call)};
 
     if (step_op(step) == TRACE_OP_COPY)
-        enqueued.route = route_of(tracks->canvas->model, step->call);
+        enqueued.direction = copy_direction_of(tracks->canvas->model, step->call);
     table_set(&tracks->enqueued, operation->tick, g_memdup2(&enqueued, sizeof enqueued));
 }
 
-static char *name_operation(struct symbols *symbols, const struct operation *operation, struct route route)
+static char *name_operation(struct symbols *symbols, const struct operation *operation,
+                            struct copy_direction direction)
 {
     const char *kernel = symbols_kernel_name(symbols, operation->site.kernel);
-    g_autofree char *direction = route.source ? route_direction(route) : NULL;
+    g_autofree char *direction_name = direction.source ? copy_direction_name(direction) : NULL;
 
     return kernel ? name_shortened(kernel)
-                  : g_strconcat(operation_noun(operation), direction ? " " : NULL, direction, NULL);
+                  : g_strconcat(operation_noun(operation), direction_name ? " " : NULL, direction_name, NULL);
 }
 
 static json_t *describe_operation(struct canvas *canvas, const struct operation *operation, uint64_t start,
@@ -142,7 +143,7 @@ static json_t *describe_operation(struct canvas *canvas, const struct operation 
     set_field(details, "thread", count_value(operation->site.thread));
     if (operation->replay.tick)
         set_field(details, "graph_node", json_true());
-    if (completion.sighting == SEEN_COMPLETE) {
+    if (completion.outcome == SEEN_COMPLETE) {
         set_field(details, "seen_complete_after_us", microseconds_value(completion.time - start));
         set_field(details, "seen_complete_by",
                   text_value(symbols_call_name(canvas->model->symbols, &completion.witness)));
@@ -162,18 +163,18 @@ void draw_operation(struct stream_tracks *tracks, const struct operation *operat
 
     completion.time = MAX(completion.time, enqueued->start + GRAIN_NS);
 
-    bool is_whole = completion.sighting != NOT_FOLLOWED &&
+    bool is_whole = completion.outcome != NOT_FOLLOWED &&
                     lanes_place(enqueued->stream->lanes, enqueued->start, completion.time, &lane);
     struct spot start = {track_of(tracks, enqueued->stream, lane), enqueued->start};
-    g_autofree char *work = name_operation(canvas->model->symbols, operation, enqueued->route);
-    g_autofree char *name = g_strconcat(work, endings[completion.sighting], NULL);
+    g_autofree char *work = name_operation(canvas->model->symbols, operation, enqueued->direction);
+    g_autofree char *name = g_strconcat(work, endings[completion.outcome], NULL);
     json_t *details = describe_operation(canvas, operation, start.time, completion);
 
     if (!is_whole)
         set_field(details, "spans", json_string("its enqueue alone, since too much was in flight"));
     /* One nanosecond nests in anything. */
     write_slice(&canvas->events, start, is_whole ? completion.time : start.time + 1,
-                completion.sighting == SEEN_COMPLETE ? "work" : "work,unfinished", name, details);
+                completion.outcome == SEEN_COMPLETE ? "work" : "work,unfinished", name, details);
     write_arrow(&canvas->events, enqueued->call, start, "enqueue");
     mark_findings(canvas, &operation->site, start);
     release_stream(enqueued->stream);

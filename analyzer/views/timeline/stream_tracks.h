@@ -1,4 +1,4 @@
-/* A chart's streams: each operation from its enqueue to when the host saw it complete. */
+/* A timeline's streams: each operation from its enqueue to when the host saw it complete. */
 #ifndef ANALYZER_VIEWS_TIMELINE_STREAM_TRACKS_H
 #define ANALYZER_VIEWS_TIMELINE_STREAM_TRACKS_H
 
@@ -6,15 +6,15 @@
 
 struct stream_tracks;
 
-enum sighting {
+enum outcome {
     SEEN_COMPLETE,
     NEVER_SEEN,
     NOT_FOLLOWED, /* the model had no room to keep it */
 };
 
 struct completion {
-    enum sighting sighting;
-    uint64_t time;       /* on the chart */
+    enum outcome outcome;
+    uint64_t time;       /* on the timeline */
     struct site witness; /* the call that saw it */
 };
 

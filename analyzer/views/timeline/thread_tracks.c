@@ -107,7 +107,7 @@ static uint64_t enter_ranges(struct thread_track *thread, const char *const *nam
 static uint64_t place_call(struct thread_track *thread, const struct call *call)
 {
     const struct canvas *canvas = thread->canvas;
-    uint64_t start = MAX(chart_time(canvas, call->head.time), thread->next_start), limit = UINT64_MAX;
+    uint64_t start = MAX(canvas_time(canvas, call->head.time), thread->next_start), limit = UINT64_MAX;
 
     for (; thread->calls->len; g_array_set_size(thread->calls, thread->calls->len - 1)) {
         const struct outer_call *outer =
@@ -122,7 +122,7 @@ static uint64_t place_call(struct thread_track *thread, const struct call *call)
     if (!thread->calls->len)
         start = enter_ranges(thread, trace_ranges(canvas->model->trace, call->names.ranges), start);
 
-    uint64_t end = chart_time(canvas, call_is_open(call) ? canvas->period.end : call_end_time(call));
+    uint64_t end = canvas_time(canvas, call_is_open(call) ? canvas->period.end : call_end_time(call));
     struct outer_call placed = {call_is_open(call) ? UINT64_MAX : call_exit(call),
                                 CLAMP(end, start + GRAIN_NS, limit)};
 

@@ -1,4 +1,4 @@
-/* A chart's host threads: their calls, inside their NVTX ranges. */
+/* A timeline's host threads: their calls, inside their NVTX ranges. */
 #ifndef ANALYZER_VIEWS_TIMELINE_THREAD_TRACKS_H
 #define ANALYZER_VIEWS_TIMELINE_THREAD_TRACKS_H
 

@@ -20,7 +20,7 @@ struct record {
     uint64_t stamp;
 };
 
-struct chart {
+struct timeline_writer {
     struct canvas canvas;
     struct thread_tracks *threads;
     struct stream_tracks *streams;
@@ -39,37 +39,37 @@ static bool is_worth_drawing(enum trace_op op)
 
 static void on_call(void *data, const struct step *step)
 {
-    struct chart *chart = data;
+    struct timeline_writer *writer = data;
 
-    if (is_call_of_program(chart->last_calls, step->call) || is_worth_drawing(step_op(step)))
-        chart->completion = (struct completion){SEEN_COMPLETE, draw_call(chart->threads, step), step->site};
+    if (is_call_of_program(writer->last_calls, step->call) || is_worth_drawing(step_op(step)))
+        writer->completion = (struct completion){SEEN_COMPLETE, draw_call(writer->threads, step), step->site};
     else if (step_op(step) == TRACE_OP_THREAD_EXIT)
-        end_thread_track(chart->threads, step->site.thread);
+        end_thread_track(writer->threads, step->site.thread);
 }
 
 static void on_completion(void *data, const struct call *wait, const struct clock *clock G_GNUC_UNUSED)
 {
-    struct chart *chart = data;
+    struct timeline_writer *writer = data;
 
-    chart->completion =
-        (struct completion){SEEN_COMPLETE, chart_time(&chart->canvas, call_end_time(wait)), site_of(wait)};
+    writer->completion =
+        (struct completion){SEEN_COMPLETE, canvas_time(&writer->canvas, call_end_time(wait)), site_of(wait)};
 }
 
 static void on_operation(void *data, const struct step *step, struct operation *operation)
 {
-    struct chart *chart = data;
+    struct timeline_writer *writer = data;
 
-    note_enqueue(chart->streams, step, operation, latest_call_of(chart->threads, step->site.thread));
+    note_enqueue(writer->streams, step, operation, latest_call_of(writer->threads, step->site.thread));
 }
 
 static void on_retirement(void *data, const struct operation *operation)
 {
-    struct chart *chart = data;
-    struct completion unseen = {chart->has_ended ? NEVER_SEEN : NOT_FOLLOWED,
-                                .time = chart_time(&chart->canvas, chart->canvas.period.end)};
+    struct timeline_writer *writer = data;
+    struct completion unseen = {writer->has_ended ? NEVER_SEEN : NOT_FOLLOWED,
+                                .time = canvas_time(&writer->canvas, writer->canvas.period.end)};
 
-    draw_operation(chart->streams, operation,
-                   operation->tick <= operation->timeline->done ? chart->completion : unseen);
+    draw_operation(writer->streams, operation,
+                   operation->tick <= operation->timeline->done ? writer->completion : unseen);
 }
 
 static bool waits_for_event(enum trace_op op)
@@ -78,38 +78,38 @@ static bool waits_for_event(enum trace_op op)
            op == TRACE_OP_EVENT_QUERY;
 }
 
-static void follow_event(struct chart *chart, const struct step *step, struct spot spot)
+static void follow_event(struct timeline_writer *writer, const struct step *step, struct spot spot)
 {
     void *handle = (void *)step->call->handles.event;
-    const struct record *record = g_hash_table_lookup(chart->records, handle);
+    const struct record *record = g_hash_table_lookup(writer->records, handle);
 
     if (step_op(step) == TRACE_OP_EVENT_RECORD || step_op(step) == TRACE_OP_CONTEXT_RECORD)
-        g_hash_table_insert(chart->records, handle,
+        g_hash_table_insert(writer->records, handle,
                             g_memdup2(&(struct record){spot, step->site.stamp}, sizeof *record));
     else if (step_op(step) == TRACE_OP_EVENT_DESTROY)
-        g_hash_table_remove(chart->records, handle);
+        g_hash_table_remove(writer->records, handle);
     /* A graph may have recorded it since, and the clocks of two threads may disagree a little. */
     else if (waits_for_event(step_op(step)) && record && record->stamp == step->event->recorded.site.stamp &&
              record->spot.time <= spot.time)
-        write_arrow(&chart->canvas.events, record->spot, spot, "event");
+        write_arrow(&writer->canvas.events, record->spot, spot, "event");
 }
 
 static void on_entered(void *data, const struct step *step)
 {
-    struct chart *chart = data;
+    struct timeline_writer *writer = data;
     const struct call *call = step->call;
 
     if (call->head.result || step_has(step, TRACE_CALL_CAPTURED) || !(step->stream || step->event) ||
-        (call->head.entry <= chart->canvas.model->horizon && call->head.span))
+        (call->head.entry <= writer->canvas.model->horizon && call->head.span))
         return;
 
-    struct spot spot = latest_call_of(chart->threads, step->site.thread);
+    struct spot spot = latest_call_of(writer->threads, step->site.thread);
     if (step->stream && call->head.span && op_is(step_op(step), OP_TAKES_TURN))
-        spot = draw_turn(chart->streams, step, spot);
+        spot = draw_turn(writer->streams, step, spot);
     if (step->event)
-        follow_event(chart, step, spot);
+        follow_event(writer, step, spot);
     if (step->stream && step_op(step) == TRACE_OP_STREAM_DESTROY)
-        end_stream_track(chart->streams, step);
+        end_stream_track(writer->streams, step);
 }
 
 /* Unfinished calls and work last until the process was last known to live, and a margin more to be seen. */
@@ -128,7 +128,7 @@ static struct period find_period(struct trace *trace)
     return period;
 }
 
-static json_t *describe_chart(const struct trace_facts *facts, struct period period)
+static json_t *describe_timeline(const struct trace_facts *facts, struct period period)
 {
     return json_pack("{ss so so so}", "version", "cudatrace " CUDATRACE_VERSION, "program",
                      text_value(facts->header.program), "host", text_value(facts->header.host), "start_time",
@@ -147,40 +147,39 @@ static void name_process(struct events *events, const struct trace_facts *facts)
     name_group(events, facts->header.pid, name->str, 1);
 }
 
-void write_chart(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
-                 const struct analysis *analysis, FILE *out)
+void write_timeline(const struct loaded_trace *loaded, const struct analysis *analysis, FILE *out)
 {
-    struct chart chart = {.records = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                          .last_calls = g_hash_table_new(NULL, NULL)};
-    struct observer observer = {&chart,
+    struct timeline_writer writer = {.records = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                     .last_calls = g_hash_table_new(NULL, NULL)};
+    struct observer observer = {&writer,
                                 on_call,
                                 on_operation,
                                 .completion = on_completion,
                                 .entered = on_entered,
                                 .retirement = on_retirement};
+    struct trace *trace = loaded->trace;
     struct period period = find_period(trace);
 
-    chart.canvas =
-        (struct canvas){events_begin(out, describe_chart(trace_facts(trace), period)),
-                        model_new(trace, symbols, kernels, observer), period, finding_marks_new(analysis),
+    writer.canvas =
+        (struct canvas){events_begin(out, describe_timeline(trace_facts(trace), period)),
+                        loaded_trace_begin_pass(loaded, observer), period, finding_marks_new(analysis),
                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref)};
-    chart.threads = thread_tracks_new(&chart.canvas);
-    chart.streams = stream_tracks_new(&chart.canvas);
-    name_process(&chart.canvas.events, trace_facts(trace));
+    writer.threads = thread_tracks_new(&writer.canvas);
+    writer.streams = stream_tracks_new(&writer.canvas);
+    name_process(&writer.canvas.events, trace_facts(trace));
 
-    trace_rewind(trace);
-    while (!ferror(out) && model_advance(chart.canvas.model, trace, 1))
+    while (!ferror(out) && model_advance(writer.canvas.model, trace, 1))
         continue;
     /* The model lets go of the unfinished work as it ends. */
-    chart.has_ended = true;
-    model_free(chart.canvas.model);
+    writer.has_ended = true;
+    model_free(writer.canvas.model);
 
-    thread_tracks_free(chart.threads);
-    write_findings_track(&chart.canvas);
-    events_end(&chart.canvas.events);
-    stream_tracks_free(chart.streams);
-    finding_marks_free(chart.canvas.marks);
-    g_hash_table_unref(chart.canvas.sources);
-    g_hash_table_unref(chart.records);
-    g_hash_table_unref(chart.last_calls);
+    thread_tracks_free(writer.threads);
+    write_findings_track(&writer.canvas);
+    events_end(&writer.canvas.events);
+    stream_tracks_free(writer.streams);
+    finding_marks_free(writer.canvas.marks);
+    g_hash_table_unref(writer.canvas.sources);
+    g_hash_table_unref(writer.records);
+    g_hash_table_unref(writer.last_calls);
 }

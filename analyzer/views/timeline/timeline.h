@@ -3,11 +3,11 @@
 #define ANALYZER_VIEWS_TIMELINE_TIMELINE_H
 
 #include "analyzer/checks/analysis.h"
+#include "analyzer/model/loaded_trace.h"
 
 #include <stdio.h>
 
 /* `analysis` is that of the trace. Stops when the output fails. */
-void write_chart(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels,
-                 const struct analysis *analysis, FILE *out);
+void write_timeline(const struct loaded_trace *loaded, const struct analysis *analysis, FILE *out);
 
 #endif

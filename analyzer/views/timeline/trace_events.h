@@ -1,4 +1,4 @@
-/* Writes the Trace Event format as a stream. Times are in nanoseconds from the start of the chart. */
+/* Writes the Trace Event format as a stream. Times are in nanoseconds from the start of the timeline. */
 #ifndef ANALYZER_VIEWS_TIMELINE_TRACE_EVENTS_H
 #define ANALYZER_VIEWS_TIMELINE_TRACE_EVENTS_H
 
