@@ -2,7 +2,8 @@
 #ifndef PRELOAD_CUDA_CALL_H
 #define PRELOAD_CUDA_CALL_H
 
-#include "preload/arch/x86_64/unwind.h"
+#include "preload/arch/x86_64/frame.h"
+#include "preload/util/base.h"
 #include "trace/calls.h"
 
 /* What an argument means. Encoders ask by role, so one serves every signature of a family. */
@@ -94,7 +95,6 @@ enum recording {
     RECORD_ALL,
     RECORD_NOTHING, /* `enter` only takes note, and is given no call */
     RECORD_FAILURES,
-    RECORD_QUERY, /* a query: all but repeated answers */
 };
 
 struct call;
@@ -130,6 +130,9 @@ struct call {
     uint64_t *words; /* what the real function will be given */
     uint64_t present;
     uint64_t arguments[ROLE_COUNT];
+    /* If set, it is shown each finished record of the call, further ones included, in its full form. */
+    void (*on_recorded)(const struct trace_call *record);
+
     struct lane *lane;
     struct trace_call *record;
     void *payload; /* in the record, unless that holds a shorter form */
@@ -204,6 +207,7 @@ static inline void call_init(struct call *call, struct hook *hook, uint64_t *wor
     call->caller = caller;
     call->looked_up = false;
     call->words = words;
+    call->on_recorded = NULL;
     call->record = NULL;
 
     uint64_t present = 0;

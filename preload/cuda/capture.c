@@ -33,13 +33,12 @@ struct capture capture_of(const struct call *call)
     enum trace_op op = call->encoder->op;
 
     if (likely(!load_relaxed(&open_captures)) || !(call->record->flags & TRACE_CALL_ASYNC) ||
-        op <= TRACE_OP_THREAD_EXIT || op == TRACE_OP_STREAM_DESTROY || op == TRACE_OP_CAPTURE_BEGIN)
+        !op_is(op, OP_USES_STREAM) || op == TRACE_OP_STREAM_DESTROY || op == TRACE_OP_CAPTURE_BEGIN)
         return (struct capture){0};
 
     /* Every payload starts with its stream. */
     struct capture capture = capture_of_stream(call, *(const uint64_t *)payload_of(call));
-    if (op != TRACE_OP_LAUNCH && op != TRACE_OP_COPY && op != TRACE_OP_MEMSET && op != TRACE_OP_ALLOCATE &&
-        op != TRACE_OP_FREE)
+    if (!op_is(op, OP_QUEUES_WORK) && op_object(op) != OBJECT_MEMORY)
         capture.node = NULL;
     return capture;
 }

@@ -2,6 +2,7 @@
 #include "preload/cuda/driver.h"
 #include "preload/cuda/libraries.h"
 #include "preload/hooks/handles.h"
+#include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 
 static void describe_libraries(struct call *call)
@@ -54,7 +55,7 @@ static void finish_release(struct call *call)
 
     if (driver_answers(cuDevicePrimaryCtxGetState, handles_of(call)->device, &flags, &active) && !active) {
         handles_of(call)->flags = 1;
-        record_forget_handles();
+        handle_epoch_advance();
     }
 }
 

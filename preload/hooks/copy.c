@@ -4,6 +4,7 @@
 #include "preload/writer/record.h"
 
 #include <driver_types.h>
+#include <string.h>
 
 static const struct {
     enum role role;

@@ -2,6 +2,7 @@
 
 #include "preload/hooks/encoders.h"
 #include "preload/writer/record.h"
+#include <string.h>
 
 static void write_part(struct call *call)
 {

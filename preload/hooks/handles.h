@@ -2,6 +2,7 @@
 #ifndef PRELOAD_HOOKS_HANDLES_H
 #define PRELOAD_HOOKS_HANDLES_H
 
+#include "preload/cuda/handle_epoch.h"
 #include "preload/writer/record.h"
 
 static inline struct trace_handles *handles_of(const struct call *call)
@@ -28,14 +29,14 @@ static inline void write_new_object(struct call *call)
 static inline void forget_handles(struct call *call)
 {
     (void)call;
-    record_forget_handles();
+    handle_epoch_advance();
 }
 
 /* Before the call too: another thread may be given the handle as soon as it is free. */
 static inline void write_handles_and_forget(struct call *call)
 {
     write_handles(call);
-    record_forget_handles();
+    handle_epoch_advance();
 }
 
 #endif

@@ -5,6 +5,7 @@
  */
 #include "preload/cuda/capture.h"
 #include "preload/hooks/handles.h"
+#include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 
 #include <cuda.h>

@@ -1,8 +1,7 @@
 /* Kernel launches. An encoder's variant is its trace_launch flags. */
 #include "preload/cuda/code/kernels.h"
-#include "preload/exact/guards/guards.h"
-#include "preload/state/thread.h"
 #include "preload/writer/record.h"
+#include "preload/writer/workspace.h"
 
 #include <cuda.h>
 
@@ -78,7 +77,7 @@ static void record_launch(struct call *call, struct trace_launch *launch, size_t
 {
     struct match match = {0};
 
-    if (!call->is_draft && !guards_are_on)
+    if (!call->is_draft && !call->on_recorded)
         match = patterns_match(&self.workspace->patterns, launch, size);
     if (!match.pattern) {
         memcpy(record_payload(call, size), launch, size);
@@ -92,7 +91,7 @@ static void record_launch(struct call *call, struct trace_launch *launch, size_t
 static void write_launch(struct call *call)
 {
     const CUlaunchConfig *config = pointer_argument(call, DESCRIPTION);
-    const struct kernel *kernel = kernel_for(pointer_argument(call, FUNCTION));
+    const struct kernel *kernel = kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
     void *const *values = pointer_argument(call, PARAMETERS);
     void *const *extra = pointer_argument(call, EXTRA);
     uint32_t argument_bytes = values || extra ? kernel->argument_bytes : 0;

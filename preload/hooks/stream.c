@@ -23,15 +23,15 @@ const struct encoder encode_stream_create = {TRACE_OP_STREAM_CREATE, .enter = wr
                                              .leave = write_new_stream};
 const struct encoder encode_stream_destroy = {TRACE_OP_STREAM_DESTROY, .enter = write_handles};
 const struct encoder encode_stream_sync = {TRACE_OP_STREAM_SYNC, .enter = write_handles};
-const struct encoder encode_stream_query = {TRACE_OP_STREAM_QUERY, RECORD_QUERY, .enter = write_handles};
+const struct encoder encode_stream_query = {TRACE_OP_STREAM_QUERY, .enter = write_handles};
 const struct encoder encode_stream_wait = {TRACE_OP_STREAM_WAIT, .enter = write_handles};
 const struct encoder encode_event_create = {TRACE_OP_EVENT_CREATE, .enter = write_handles,
                                             .leave = write_new_event};
 const struct encoder encode_event_destroy = {TRACE_OP_EVENT_DESTROY, .enter = write_handles};
 const struct encoder encode_event_record = {TRACE_OP_EVENT_RECORD, .enter = write_handles};
 const struct encoder encode_event_sync = {TRACE_OP_EVENT_SYNC, .enter = write_handles};
-const struct encoder encode_event_query = {TRACE_OP_EVENT_QUERY, RECORD_QUERY, .enter = write_handles};
-const struct encoder encode_event_elapsed = {TRACE_OP_EVENT_ELAPSED, RECORD_QUERY, .enter = write_handles};
+const struct encoder encode_event_query = {TRACE_OP_EVENT_QUERY, .enter = write_handles};
+const struct encoder encode_event_elapsed = {TRACE_OP_EVENT_ELAPSED, .enter = write_handles};
 const struct encoder encode_import_event = {TRACE_OP_EVENT_CREATE, .enter = write_handles,
                                             .leave = write_imported_event};
 const struct encoder encode_stream_pass = {TRACE_OP_STREAM_PASS, .enter = write_handles};

@@ -3,16 +3,18 @@
 #include "preload/interpose/lookup.h"
 #include "preload/interpose/thunks.h"
 
+#include "preload/cuda/callbacks/callbacks.h"
 #include "preload/cuda/libraries.h"
-#include "preload/exact/guards/guards.h"
-#include "preload/exact/kernels/measure.h"
+#include "preload/exact/exact.h"
 #include "preload/hooks/table.h"
 #include "preload/interpose/runtime.h"
+#include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 #include "preload/writer/record.h"
 
 #include <cuda.h>
 #include <errno.h>
+#include <string.h>
 
 typedef uint64_t word;
 typedef int entry_point(word, word, word, word, word, word, word, word, word, word, word, word, word, word,
@@ -44,12 +46,10 @@ static int call_driver(struct invocation *invocation)
 
     runtime_start_callbacks();
     runtime_drop_stale_scope();
+    exact_prepare(call);
     if (!only_failures)
         record_entry(call);
-    if (unlikely(guards_are_on))
-        guards_enter(call);
-    if (unlikely(measure_is_on()))
-        measure_before(call);
+    exact_enter(call);
 
     int result = pass_on(invocation);
     if (!only_failures)
@@ -58,10 +58,7 @@ static int call_driver(struct invocation *invocation)
         record_whole(call, result);
     if (!result && call->encoder->follow && record_is_on())
         call->encoder->follow(call);
-    if (unlikely(guards_are_on))
-        guards_leave(call);
-    if (unlikely(measure_is_on()))
-        measure_after(result);
+    exact_leave(call, result);
     return result;
 }
 

@@ -12,6 +12,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
 enum {
     FIRST_PER_THREAD_VERSION = 7000

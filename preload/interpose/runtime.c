@@ -1,9 +1,10 @@
 #include "preload/interpose/runtime.h"
 
 #include "preload/cuda/code/images.h"
+#include "preload/exact/kernels/sanitizer.h"
 #include "preload/hooks/table.h"
-#include "preload/state/thread.h"
 #include "preload/writer/record.h"
+#include "preload/writer/workspace.h"
 
 #include <driver_types.h>
 #include <errno.h>
@@ -34,18 +35,17 @@ void runtime_leave(struct call *call, int result)
 void runtime_drop_stale_scope(void)
 {
     if (unlikely(self.runtime.hook && !self.runtime.caller.pc &&
-                 self.runtime.coverage != callbacks_coverage()))
+                 self.runtime.coverage != (int)callbacks_coverage()))
         self.runtime = (struct runtime_scope){0};
 }
 
 /* Not inlined, so that it has a frame of its own to start unwinding from. */
 __attribute__((noinline)) static void handle_callback(struct hook *hook, uint64_t *words, const int *result)
 {
-    const uintptr_t *frame = __builtin_frame_address(0);
+
     struct call call;
 
-    call_init(&call, hook, words,
-              (struct caller){.pc = frame[1], .sp = (uintptr_t)&frame[2], .bp = frame[0]});
+    call_init(&call, hook, words, OWN_CALLER());
     if (!result)
         runtime_enter(&call, false);
     else if (self.runtime.hook == hook)
@@ -73,5 +73,5 @@ void runtime_start_callbacks(void)
                                                       .module_unloading = images_remove,
                                                       .stopping = images_lose_sight};
 
-    callbacks_start(&handlers);
+    callbacks_start(&handlers, &sanitizer_back_end);
 }

@@ -1,6 +1,6 @@
 /*
  * The runtime API, whether a symbol hook or a callback saw it. A runtime call lends its name and
- * intent to the driver calls inside it, and gets a record of its own only if it has news: a choice
+ * intent to the driver calls inside it, and gets a record of its own only for what they lack: a choice
  * of device, or a failure that the driver did not see.
  */
 #ifndef PRELOAD_INTERPOSE_RUNTIME_H

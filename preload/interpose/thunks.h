@@ -7,25 +7,7 @@
 
 #ifndef __ASSEMBLER__
 
-#include <stdint.h>
-
-enum {
-    REGISTER_ARGUMENTS = 6
-};
-
-/* The stack as a thunk leaves it. */
-struct thunk_frame {
-    uint64_t registers[REGISTER_ARGUMENTS];
-    uintptr_t caller_bp;
-    uintptr_t return_address;
-    uint64_t stack_arguments[];
-};
-
-/* With `jump_to`, the thunk restores every argument register and goes there, leaving no frame. */
-struct thunk_outcome {
-    uintptr_t result;
-    void *jump_to;
-};
+#include "preload/arch/x86_64/frame.h"
 
 extern const char bound_thunks[BOUND_THUNK_COUNT][BOUND_THUNK_SIZE];
 

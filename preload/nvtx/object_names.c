@@ -1,6 +1,7 @@
 #include "preload/nvtx/object_names.h"
 
 #include "preload/nvtx/text.h"
+#include "preload/ring/ring.h"
 #include "preload/state/define.h"
 #include "preload/state/thread.h"
 #include "preload/util/libc.h"

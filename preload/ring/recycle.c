@@ -1,7 +1,6 @@
 #include "preload/ring/recycle.h"
 
 #include "preload/ring/chunk.h"
-#include "preload/state/compact.h"
 
 #include <stdlib.h>
 
@@ -76,7 +75,7 @@ void recycle_close_chunk(struct trace_chunk *chunk)
     enqueue(&history.full, chunk);
 }
 
-static void compact_expired(struct trace_header *header, size_t room)
+static void compact_expired(struct trace_header *header, state_compactor *compact, size_t room)
 {
     struct state_chunks state = {.expired = history.expired.count};
 
@@ -87,7 +86,7 @@ static void compact_expired(struct trace_header *header, size_t room)
     for (const struct queued_chunk *entry = history.state.first; entry; entry = entry->next)
         state.chunks[state.count++] = entry->chunk;
 
-    history.compacted = compact_state(state, room, header);
+    history.compacted = compact(state, room, header);
     for (size_t i = 0; i < state.expired; i++) {
         if (i >= history.compacted)
             recycle_open_chunk(state.chunks[i], TRACE_LANE_FREE);
@@ -121,14 +120,14 @@ static bool is_time_to_compact(void)
 }
 
 /* Old objects get a third of the chunks that can be reused, and twice that if they cannot be forgotten. */
-struct trace_chunk *recycle_oldest(struct trace_header *header)
+struct trace_chunk *recycle_oldest(struct trace_header *header, state_compactor *compact)
 {
     size_t third = (history.full.count + history.expired.count + history.free.count + 2) / 3;
 
     while (!history.free.count && history.full.first && history.compacted <= 2 * third) {
         expire(header, dequeue(&history.full, NULL));
         if (is_time_to_compact())
-            compact_expired(header, third < MOST_STATE_CHUNKS ? third : MOST_STATE_CHUNKS);
+            compact_expired(header, compact, third < MOST_STATE_CHUNKS ? third : MOST_STATE_CHUNKS);
     }
     return dequeue(&history.free, NULL);
 }

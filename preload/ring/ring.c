@@ -1,7 +1,6 @@
 #include "preload/ring/ring.h"
 
 #include "preload/ring/file.h"
-#include "preload/ring/recycle.h"
 #include "trace/calls.h"
 
 #include <errno.h>
@@ -21,6 +20,7 @@ enum {
 static struct {
     pthread_mutex_t lock;
     struct trace_header *header;
+    state_compactor *compact;
     uint64_t chunk_limit;
     unsigned char *unused; /* mapped, never handed out */
     size_t unused_count;
@@ -48,13 +48,14 @@ static void close_in_child(void)
     status->is_open = status->is_mapped = false;
 }
 
-bool ring_open(const char *folder, uint64_t max_size)
+bool ring_open(const char *folder, uint64_t max_size, state_compactor *compact)
 {
     struct status *page =
         mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (page == MAP_FAILED || !(ring.header = file_create(folder)))
         return false;
+    ring.compact = compact;
     ring.chunk_limit = max_size ? (max_size - TRACE_HEADER_SIZE) / TRACE_CHUNK_SIZE : UINT32_MAX;
     madvise(page, sizeof *page, MADV_WIPEONFORK);
     page->is_open = page->is_mapped = true;
@@ -178,7 +179,7 @@ static void trade_chunk(struct lane *lane)
         return;
 
     struct trace_chunk *chunk = take_unused(ring.chunk_limit > in_file ? ring.chunk_limit - in_file : 0);
-    if (!chunk && !(chunk = recycle_oldest(ring.header)))
+    if (!chunk && !(chunk = recycle_oldest(ring.header, ring.compact)))
         ring_stop(ring.cannot_grow ? NULL : "live objects have filled CUDATRACE_MAX_SIZE");
     else if (!recycle_open_chunk(chunk, lane->kind))
         ring_stop("out of memory");

@@ -2,6 +2,7 @@
 #ifndef PRELOAD_RING_RING_H
 #define PRELOAD_RING_RING_H
 
+#include "preload/ring/recycle.h"
 #include "preload/util/base.h"
 #include "trace/calls.h"
 
@@ -24,7 +25,7 @@ struct shared_call {
 };
 
 /* `max_size` 0 means no limit. */
-bool ring_open(const char *folder, uint64_t max_size);
+bool ring_open(const char *folder, uint64_t max_size, state_compactor *compact);
 
 /* False before ring_open, after a failure, and in a forked child. */
 bool ring_is_open(void);

@@ -1,8 +1,8 @@
 #include "preload/ring/truncation.h"
 
-#include "preload/exact/guards/pages.h"
 #include "preload/ring/file.h"
 #include "preload/ring/ring.h"
+#include "preload/util/signal_lock.h"
 #include "preload/util/signals.h"
 
 #include <errno.h>
@@ -11,7 +11,7 @@
 /* A private page takes the lost one's place, so that the write that was under way can finish. */
 static bool replace_page(uintptr_t address)
 {
-    return mmap((void *)(address & -(uintptr_t)PAGE_BYTES), PAGE_BYTES, PROT_READ | PROT_WRITE,
+    return mmap((void *)(address & -(uintptr_t)HOST_PAGE_BYTES), HOST_PAGE_BYTES, PROT_READ | PROT_WRITE,
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
@@ -30,8 +30,8 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 
 void truncation_catch(void)
 {
-    if (!pages_lock())
+    if (!signal_lock())
         return;
     signals_take(SIGBUS, on_bus_error);
-    pages_unlock();
+    signal_unlock();
 }

@@ -34,7 +34,7 @@ static inline uint64_t value_at(struct caller from, uint64_t step)
     return distance == IN_BP_REGISTER ? from.bp : ((const uintptr_t *)from.sp)[distance];
 }
 
-/* On failure `key` is where the missing walk belongs. A branch shares all earlier steps with its parent. */
+/* Walks that start alike form a tree. If none matches the stack, `key` is where a new one belongs. */
 static const struct cached_walk *follow(struct stack_cache *cache, struct caller from, size_t readable,
                                         uint64_t *key)
 {

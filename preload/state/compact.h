@@ -2,13 +2,7 @@
 #ifndef PRELOAD_STATE_COMPACT_H
 #define PRELOAD_STATE_COMPACT_H
 
-#include "trace/format.h"
-
-struct state_chunks {
-    struct trace_chunk **chunks;
-    size_t count;
-    size_t expired; /* so many come first. The rest may have writers, so their calls cannot move. */
-};
+#include "preload/ring/recycle.h"
 
 /*
  * Moves the expired calls whose objects live, in order, to the first chunks, and returns how many

@@ -13,7 +13,7 @@ enum {
     MOST_IDS = 1 << 20
 };
 
-/* Definitions that calls can do without get a share of the size limit. Code has one in code/saved.c. */
+/* Definitions that calls can do without get a share of the size limit. Code has one in cuda/code/saved.c. */
 struct share {
     unsigned parts;            /* it is one part in so many */
     enum trace_file_flag flag; /* set once it is spent */

@@ -22,35 +22,34 @@ enum subject {
     GRAPH_PART,
 };
 
-static const struct {
-    enum subject subject;
-    bool is_end;
-} effects[TRACE_OP_COUNT] = {
-    [TRACE_OP_PRIMARY_RETAIN] = {RETAIN},
-    [TRACE_OP_PRIMARY_RELEASE] = {PRIMARY_END, true},
-    [TRACE_OP_PRIMARY_RESET] = {PRIMARY_END, true},
-    [TRACE_OP_CONTEXT_CREATE] = {CONTEXT},
-    [TRACE_OP_GREEN_CREATE] = {CONTEXT},
-    [TRACE_OP_CONTEXT_DESTROY] = {CONTEXT, true},
-    [TRACE_OP_GREEN_CONTEXT] = {GREEN_ALIAS},
-    [TRACE_OP_CONTEXT_FLAGS] = {CONTEXT_FLAGS},
-    [TRACE_OP_PEER_ENABLE] = {PEER},
-    [TRACE_OP_PEER_DISABLE] = {PEER, true},
-    [TRACE_OP_STREAM_CREATE] = {STREAM},
-    [TRACE_OP_STREAM_DESTROY] = {STREAM, true},
-    [TRACE_OP_EVENT_CREATE] = {EVENT},
-    [TRACE_OP_EVENT_DESTROY] = {EVENT, true},
-    [TRACE_OP_MODULE_UNLOAD] = {MODULE, true},
-    [TRACE_OP_ALLOCATE] = {MEMORY},
-    [TRACE_OP_FREE] = {MEMORY, true},
-    [TRACE_OP_SYNC_MEMOPS] = {MEMORY_FLAGS},
-    [TRACE_OP_GRAPH_DEFINE] = {GRAPH},
-    [TRACE_OP_GRAPH_DESTROY] = {GRAPH, true},
-    [TRACE_OP_GRAPH_NODE] = {GRAPH_PART},
-    [TRACE_OP_GRAPH_EDGES] = {GRAPH_PART},
-    [TRACE_OP_GRAPH_ENABLE] = {GRAPH_PART},
-    [TRACE_OP_GRAPH_CHANGE] = {GRAPH_PART},
-};
+static enum subject subject_of(enum trace_op op)
+{
+    bool changes = op_is(op, OP_CHANGES);
+
+    if (!op_is(op, OP_CREATES | OP_CHANGES | OP_ENDS))
+        return NO_SUBJECT;
+    switch (op_object(op)) {
+    case OBJECT_PRIMARY_CONTEXT:
+        return op_is(op, OP_ENDS) ? PRIMARY_END : RETAIN;
+    case OBJECT_CONTEXT:
+    case OBJECT_GREEN_CONTEXT:
+        return op == TRACE_OP_GREEN_CONTEXT ? GREEN_ALIAS : changes ? CONTEXT_FLAGS : CONTEXT;
+    case OBJECT_PEER:
+        return PEER;
+    case OBJECT_STREAM:
+        return STREAM;
+    case OBJECT_EVENT:
+        return EVENT;
+    case OBJECT_MODULE:
+        return MODULE;
+    case OBJECT_MEMORY:
+        return changes ? MEMORY_FLAGS : MEMORY;
+    case OBJECT_GRAPH:
+        return changes ? GRAPH_PART : GRAPH;
+    default:
+        return NO_SUBJECT;
+    }
+}
 
 _Static_assert(offsetof(struct trace_graph_part, graph) == offsetof(struct trace_handles, object) &&
                    offsetof(struct trace_graph_part, node) == offsetof(struct trace_handles, event),
@@ -70,7 +69,7 @@ static uint64_t primary_handles[64];
 
 bool op_changes_state(enum trace_op op)
 {
-    return effects[op].subject != NO_SUBJECT;
+    return subject_of(op) != NO_SUBJECT;
 }
 
 void liveness_note_context(uint16_t id, const struct trace_context *context)
@@ -103,7 +102,7 @@ static uint64_t key_of(const struct change *change)
 {
     const struct trace_handles *handles = handles_in(change);
     enum trace_op op = change->call->record.op;
-    enum subject subject = effects[op].subject;
+    enum subject subject = subject_of(op);
 
     switch (subject) {
     case RETAIN:
@@ -235,7 +234,7 @@ static bool part_lives(struct changes all, const struct change *part)
 static bool lives(struct changes all, const struct change *change)
 {
     const struct trace_handles *handles = handles_in(change);
-    enum subject subject = effects[change->call->record.op].subject;
+    enum subject subject = subject_of(change->call->record.op);
 
     if (subject == GRAPH)
         return definition_lives(all, change);
@@ -304,7 +303,7 @@ void liveness_judge(struct change *changes, size_t count)
 
         change->key = key_of(change);
         change->time =
-            change->call->entry + (effects[change->call->record.op].is_end ? 0 : change->call->span);
+            change->call->entry + (op_is(change->call->record.op, OP_ENDS) ? 0 : change->call->span);
         if (is_op(change, TRACE_OP_PRIMARY_RETAIN) && (uint32_t)handles->device < ARRAY_SIZE(primary_handles))
             primary_handles[handles->device] = handles->object;
     }
@@ -314,6 +313,6 @@ void liveness_judge(struct change *changes, size_t count)
             (definition = definition_of(all, change)))
             definition->disables_a_node = true;
     for (struct change *change = all.first; change < all.end; change++)
-        change->lives = !effects[change->call->record.op].is_end && lives(all, change);
+        change->lives = !op_is(change->call->record.op, OP_ENDS) && lives(all, change);
     end_flags_of_ended_memory(changes, count);
 }

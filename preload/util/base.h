@@ -18,6 +18,10 @@
 #define store_relaxed(place, value) __atomic_store_n(place, value, __ATOMIC_RELAXED)
 #define store_release(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
 
+enum {
+    HOST_PAGE_BYTES = 4096
+};
+
 /* One line on standard error, without touching the program's stdio. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -1,8 +1,9 @@
 #include "preload/util/signals.h"
 
-#include "preload/exact/guards/pages.h"
+#include "preload/util/base.h"
 #include "preload/util/libc.h"
 #include "preload/util/settings.h"
+#include "preload/util/signal_lock.h"
 
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ static struct {
 _Static_assert(SIGTRAP < SIGSEGV && SIGBUS < SIGSEGV, "each has an entry");
 
 static bool keeps_unblocked;
+static void (*before_blocking)(void);
 
 static struct sigaction *program_action(int number)
 {
@@ -65,6 +67,11 @@ void signals_take(int number, signal_handler *handler)
         store_release(&signals[number].taker, getpid());
 }
 
+void signals_before_blocking(void (*function)(void))
+{
+    store_release(&before_blocking, function);
+}
+
 void signals_give_back(void)
 {
     for (size_t i = 0; i < ARRAY_SIZE(shared_signals); i++) {
@@ -78,13 +85,13 @@ void signals_give_back(void)
 
 static struct sigaction exchange_action(int number, const struct sigaction *action)
 {
-    bool locked = pages_lock();
+    bool locked = signal_lock();
     struct sigaction previous = *program_action(number);
 
     if (action)
         *program_action(number) = *action;
     if (locked)
-        pages_unlock();
+        signal_unlock();
     return previous;
 }
 
@@ -99,10 +106,8 @@ static void run_handler(const struct sigaction *action, int number, siginfo_t *i
     /* Blocked, so that a crash in the handler is fatal. A guard's fault would be too, so guards go. */
     if (!(action->sa_flags & SA_NODEFER)) {
         sigaddset(&mask, number);
-        if (pages_lock()) {
-            pages_release(ALL_ADDRESSES);
-            pages_unlock();
-        }
+        if (load_acquire(&before_blocking))
+            before_blocking();
     }
     REAL(pthread_sigmask)(SIG_SETMASK, &mask, NULL);
     action->sa_sigaction(number, info, context);

@@ -15,8 +15,11 @@ static inline bool is_page_fault(const siginfo_t *info)
     return info->si_signo == SIGSEGV && (info->si_code == SEGV_ACCERR || info->si_code == SEGV_MAPERR);
 }
 
-/* Makes `handler` the real one, unless it still is. Needs the lock of pages.h. */
+/* Makes `handler` the real one, unless it still is. Needs signal_lock. */
 void signals_take(int number, signal_handler *handler);
+
+/* `function` runs before a handler of the program's that has its signal blocked, where a fault is fatal. */
+void signals_before_blocking(void (*function)(void));
 
 /* For a forked child: puts back the program's actions for the signals that guards use. */
 void signals_give_back(void);

@@ -1,8 +1,7 @@
 #include "preload/writer/clock.h"
 
+#include "preload/arch/x86_64/cpu.h"
 #include "preload/util/base.h"
-
-#include <x86intrin.h>
 
 #define TRUSTED_TICKS (UINT64_C(1) << 21)
 /* Outside 0.5 to 8 GHz, the clock was set or the thread moved between unequal counters. */
@@ -18,7 +17,7 @@ static uint64_t ask(struct clock *clock, uint64_t ticks)
 {
     uint64_t nanoseconds = wall_clock_ns(), elapsed = ticks - clock->ticks;
 
-    if (elapsed < TRUSTED_TICKS || __rdtsc() - ticks > LONGEST_READING)
+    if (elapsed < TRUSTED_TICKS || cpu_ticks() - ticks > LONGEST_READING)
         return nanoseconds;
 
     unsigned __int128 rate = ((unsigned __int128)(nanoseconds - clock->nanoseconds) << RATE_SHIFT) / elapsed;
@@ -29,7 +28,7 @@ static uint64_t ask(struct clock *clock, uint64_t ticks)
 
 uint64_t clock_now_ns(struct clock *clock)
 {
-    uint64_t ticks = __rdtsc(), elapsed = ticks - clock->ticks;
+    uint64_t ticks = cpu_ticks(), elapsed = ticks - clock->ticks;
 
     if (unlikely(elapsed >= TRUSTED_TICKS || !clock->rate))
         return ask(clock, ticks);

@@ -1,9 +1,9 @@
 #include "preload/writer/launch_delta.h"
 
+#include "preload/arch/x86_64/cpu.h"
 #include "preload/state/define.h"
 #include "preload/util/settings.h"
 
-#include <emmintrin.h>
 #include <stdlib.h>
 
 enum {
@@ -16,7 +16,7 @@ enum {
     RING_PARTS = 16,
 };
 
-typedef uint32_t word __attribute__((may_alias));
+typedef aliased_word word;
 
 struct pattern {
     uint32_t id;
@@ -42,25 +42,6 @@ static uint64_t defined_bytes;
 
 /* Patterns are never freed. LeakSanitizer does not look in workspaces, so they are reached from here. */
 __attribute__((used)) static struct pattern *all_patterns;
-
-/* The first word from `at` on in which the two differ, or `count`. */
-static inline size_t next_difference(const word *a, const word *b, size_t at, size_t count)
-{
-    enum {
-        STRIDE = sizeof(__m128i) / sizeof(word),
-        ALL_EQUAL = 0xffff
-    };
-
-    for (; at + STRIDE <= count; at += STRIDE) {
-        int equal = _mm_movemask_epi8(_mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)(a + at)),
-                                                      _mm_loadu_si128((const __m128i *)(b + at))));
-        if (equal != ALL_EQUAL)
-            return at + __builtin_ctz(~equal) / sizeof(word);
-    }
-    while (at < count && a[at] == b[at])
-        at++;
-    return at;
-}
 
 /* True once the search has found one that is close enough. */
 static bool consider(struct search *search, struct pattern *pattern)

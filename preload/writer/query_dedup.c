@@ -33,7 +33,7 @@ static uint64_t key_of(const struct trace_call *query)
            1;
 }
 
-/* "Not ready" orders nothing, so other threads' calls do not make it news. */
+/* "Not ready" orders nothing, so other threads' calls do not make it worth recording again. */
 bool query_dedup_is_repeat(struct query_dedup *queries, const struct trace_call *query)
 {
     bool is_ready = query->result == CUDA_SUCCESS;

@@ -3,23 +3,21 @@
 #include "preload/cuda/callbacks/callbacks.h"
 #include "preload/cuda/capture.h"
 #include "preload/cuda/driver.h"
+#include "preload/cuda/handle_epoch.h"
 #include "preload/cuda/libraries.h"
-#include "preload/exact/guards/guards.h"
-#include "preload/exact/threads/interceptors.h"
-#include "preload/exact/threads/sleeps.h"
 #include "preload/nvtx/object_names.h"
 #include "preload/nvtx/open_ranges.h"
 #include "preload/ring/truncation.h"
+#include "preload/state/compact.h"
 #include "preload/state/define.h"
 #include "preload/state/liveness.h"
-#include "preload/state/thread.h"
 #include "preload/util/rank.h"
 #include "preload/util/settings.h"
+#include "preload/writer/workspace.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-static uint32_t handle_epoch = 1;
 static bool exiting;
 
 static void note_process_exit(void)
@@ -33,16 +31,12 @@ static void open_trace(void)
 {
     const struct settings *settings = settings_get();
 
-    if (!ring_open(settings->folder, settings->max_size))
+    if (!ring_open(settings->folder, settings->max_size, compact_state))
         return;
     truncation_catch();
     ring_header()->rank_plus_one = rank_plus_one();
     names_catch_up();
     atexit(note_process_exit);
-    if (settings->exact)
-        host_order_start();
-    if (settings->guards)
-        guards_start();
     if (settings->exact)
         ring_set_flag(TRACE_FILE_EXACT);
 }
@@ -69,19 +63,9 @@ bool record_is_on(void)
     int cancel_state = hold_cancellation();
     pthread_once(&once, open_trace);
     allow_cancellation(cancel_state);
-    if (ring_is_open() && !thread_attach(record_thread_exit))
+    if (ring_is_open() && !workspace_attach(record_thread_exit))
         ring_stop("out of memory");
     return ring_is_open();
-}
-
-void record_forget_handles(void)
-{
-    __atomic_add_fetch(&handle_epoch, 1, __ATOMIC_RELAXED);
-}
-
-uint32_t record_handle_epoch(void)
-{
-    return load_relaxed(&handle_epoch);
 }
 
 bool made_by_runtime(const struct call *call)
@@ -107,11 +91,11 @@ static uint16_t current_context_id(void)
 
     if (!driver_answers(cuCtxGetCurrent, &context) || !context)
         return 0;
-    if (unlikely(context != self.context || self.context_epoch != record_handle_epoch())) {
+    if (unlikely(context != self.context || self.context_epoch != handle_epoch())) {
         struct trace_context record = {.handle = (uintptr_t)context};
 
         self.context = context;
-        self.context_epoch = record_handle_epoch();
+        self.context_epoch = handle_epoch();
         if (!driver_answers(cuCtxGetDevice, &record.device)) {
             record.device = -1;
             self.context = NULL; /* it may come back to life under the same handle */
@@ -166,8 +150,10 @@ __attribute__((noinline)) static void *reserve_with_ranges(struct call *call, si
 {
     struct encoded_ranges ranges = ranges_encoded();
     size_t start = trace_padded(payload_size);
-    /* Parts of graphs, and what exact mode adds, are no calls of the program's. */
-    bool is_wanted = ranges.size && !call->is_draft && call->encoder->op < TRACE_OP_GRAPH_NODE;
+    enum trace_op op = call->encoder->op;
+    /* Parts of graphs, and what the recorder adds, are no calls of the program's. */
+    bool is_wanted = ranges.size && !call->is_draft && !op_is(op, OP_RECORDERS_OWN) &&
+                     op_payload(op) != PAYLOAD_GRAPH_PART;
 
     if (!is_wanted || start + ranges.size > sizeof self.workspace->shared.payload)
         return reserve_record(call, payload_size);
@@ -194,7 +180,7 @@ static void write_payload(struct call *call)
 
 static bool is_query(const struct call *call)
 {
-    return call->encoder->recording == RECORD_QUERY;
+    return op_is(call->encoder->op, OP_QUERIES);
 }
 
 /* Inside a hooked runtime call the walk starts at the program's call, past the runtime's frames. */
@@ -213,7 +199,7 @@ static void encode(struct call *call)
     record->flags |= call_flags(call);
     record->thread = self.id;
     record->stack = from.pc ? stack_id(&self.workspace->stacks, from) : 0;
-    record->time = clock_now_ns(&self.clock);
+    record->time = clock_now_ns(&self.workspace->clock);
     if (is_query(call))
         query_dedup_begin(&self.workspace->queries);
     record->entry = ring_stamp();
@@ -234,9 +220,6 @@ void record_entry(struct call *call)
 {
     if (!record_is_on())
         return;
-    if (unlikely(load_relaxed(&host_order_is_watched)) && call->caller.pc &&
-        call->encoder->op < TRACE_OP_MEASURED)
-        sleeps_record();
     encode(call);
     /* A query never blocks, so it can wait to be committed until its answer is known. */
     if (!is_query(call))
@@ -250,7 +233,7 @@ static uint32_t saturated(uint64_t value)
 
 static uint32_t duration_since(uint64_t time)
 {
-    uint64_t now = clock_now_ns(&self.clock);
+    uint64_t now = clock_now_ns(&self.workspace->clock);
 
     return now > time ? saturated((now - time) / TRACE_DURATION_UNIT_NS) : 0;
 }
@@ -320,8 +303,8 @@ void record_result(struct call *call, int result)
         commit(call);
     else if (unlikely(!call->lane))
         ring_amend(&self.workspace->shared);
-    if (unlikely(guards_are_on) && !result)
-        guards_observe(record);
+    if (unlikely(call->on_recorded) && !result)
+        call->on_recorded(record);
     if (unlikely(capture.node))
         record_captured_node(call, capture.node);
 }

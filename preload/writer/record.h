@@ -24,10 +24,6 @@ const struct trace_call *record_draft(struct call *call);
 /* For encoders: makes room for the record and returns its zeroed payload. Never fails. */
 void *record_payload(struct call *call, size_t size);
 
-/* A context has ended, or a module: the driver may reuse the handles. */
-void record_forget_handles(void);
-uint32_t record_handle_epoch(void);
-
 /* Whether this call is one that a CUDA runtime made, not the program. */
 bool made_by_runtime(const struct call *call);
 

@@ -1,6 +1,7 @@
 /* Every kind of state, over a run many times the size of the ring, with handles that never repeat. */
 #include "analyzer/read/trace.h"
 #include "preload/ring/file.h"
+#include "preload/state/compact.h"
 #include "preload/state/define.h"
 #include "preload/state/liveness.h"
 #include "tests/ring/writer.h"
@@ -132,7 +133,7 @@ static void leak_buffer_and_event(uint64_t fresh)
 
 static void open_ring(void)
 {
-    ck_assert(ring_open(scratch_folder(), SMALLEST_RING));
+    ck_assert(ring_open(scratch_folder(), SMALLEST_RING, compact_state));
     writer = writer_new();
     enter_context(PRIMARY, PRIMARY);
 }
@@ -210,7 +211,7 @@ TEST(recording_stops_before_a_context_would_lack_an_id)
 {
     struct trace_context record = {0};
 
-    ck_assert(ring_open(scratch_folder(), 0));
+    ck_assert(ring_open(scratch_folder(), 0, compact_state));
     ck_assert_ptr_nonnull(freopen("/dev/null", "w", stderr));
     while (define(TRACE_CONTEXT, &record, sizeof record, "", 0))
         record.handle++;

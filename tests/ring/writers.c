@@ -1,6 +1,7 @@
 /* The ring on its own, written by several threads at once, so that ThreadSanitizer can watch it. */
 #include "analyzer/read/trace.h"
 #include "preload/ring/file.h"
+#include "preload/state/compact.h"
 #include "tests/ring/writer.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
@@ -44,7 +45,7 @@ TABLE_TEST(every_call_after_the_horizon_is_whole, size_limits)
     pthread_t writers[WRITERS];
     uint64_t next[WRITERS + 1] = {0}; /* by thread: the place of its next call among its own */
 
-    ck_assert(ring_open(scratch_folder(), size_limits[row]));
+    ck_assert(ring_open(scratch_folder(), size_limits[row], compact_state));
     for (guint i = 0; i < WRITERS; i++)
         ck_assert_int_eq(pthread_create(&writers[i], NULL, write_rounds, GUINT_TO_POINTER(i + 1)), 0);
     for (guint i = 0; i < WRITERS; i++)

@@ -2,12 +2,8 @@
 #ifndef PRELOAD_ARCH_X86_64_UNWIND_H
 #define PRELOAD_ARCH_X86_64_UNWIND_H
 
+#include "preload/arch/x86_64/frame.h"
 #include "preload/util/cache.h"
-
-/* The registers of a caller, as they will be when its call returns. */
-struct caller {
-    uintptr_t pc, sp, bp;
-};
 
 enum {
     MOST_FRAMES = 64

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct hook *watched_hook(const struct callback_handlers *handlers, const char *name)
 {

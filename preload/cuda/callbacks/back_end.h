@@ -15,7 +15,7 @@ struct back_end {
     void (*unsubscribe)(void);
 };
 
-extern const struct back_end cupti_back_end, sanitizer_back_end;
+extern const struct back_end cupti_back_end;
 
 /* The row to watch for a name such as "cudaMemcpy_ptds_v7000", or NULL. */
 struct hook *watched_hook(const struct callback_handlers *handlers, const char *name);

@@ -35,12 +35,13 @@ static void apply_limit(void)
     }
 }
 
-static const struct back_end *subscribe(const struct callback_handlers *handlers)
+static const struct back_end *subscribe(const struct callback_handlers *handlers,
+                                        const struct back_end *exact)
 {
     bool is_free = !under_another_tool() && load_relaxed(&callbacks.limit) != CALLBACKS_OFF;
 
-    if (is_free && settings_get()->exact && sanitizer_back_end.subscribe(handlers))
-        return &sanitizer_back_end;
+    if (is_free && settings_get()->exact && exact->subscribe(handlers))
+        return exact;
     if (settings_get()->exact)
         say("the Sanitizer API (libsanitizer-public.so) is missing, taken or does not match the driver; "
             "kernels will not be measured");
@@ -48,12 +49,12 @@ static const struct back_end *subscribe(const struct callback_handlers *handlers
 }
 
 /* Other threads do not wait for the load: one of them may hold the loader's lock. */
-void callbacks_start(const struct callback_handlers *handlers)
+void callbacks_start(const struct callback_handlers *handlers, const struct back_end *exact)
 {
     if (load_relaxed(&callbacks.started) || __atomic_exchange_n(&callbacks.started, true, __ATOMIC_RELAXED))
         return;
     callbacks.handlers = handlers;
-    callbacks.back_end = subscribe(handlers);
+    callbacks.back_end = subscribe(handlers, exact);
     dlerror();
     if (!callbacks.back_end)
         return;

@@ -30,8 +30,10 @@ enum callback_coverage {
     CALLBACKS_ALL_WATCHED,
 };
 
-/* Only the first call counts. */
-void callbacks_start(const struct callback_handlers *handlers);
+struct back_end;
+
+/* Only the first call counts. Exact mode tries `exact` before CUPTI. */
+void callbacks_start(const struct callback_handlers *handlers, const struct back_end *exact);
 
 /* Only ever lowers it. CALLBACKS_OFF before the start keeps them from starting. */
 void callbacks_limit(enum callback_coverage coverage);

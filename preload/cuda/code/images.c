@@ -1,7 +1,7 @@
 #include "preload/cuda/code/images.h"
 
 #include "preload/cuda/code/saved.h"
-#include "preload/writer/record.h"
+#include "preload/cuda/handle_epoch.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -106,7 +106,7 @@ void images_lose_sight(void)
 {
     pthread_mutex_lock(&images.lock);
     images.some_missed = true;
-    images.blind_since_epoch = record_handle_epoch();
+    images.blind_since_epoch = handle_epoch();
     pthread_mutex_unlock(&images.lock);
 }
 
@@ -153,7 +153,7 @@ static struct match find_code(const void *module, uint64_t name_hash)
 static struct match identify(const void *module, uint64_t name_hash)
 {
     /* After an unload that no callback reported, a handle may stand for another module. */
-    bool handles_hold = !images.blind_since_epoch || images.blind_since_epoch == record_handle_epoch();
+    bool handles_hold = !images.blind_since_epoch || images.blind_since_epoch == handle_epoch();
     struct match match = module && handles_hold ? find_code(module, name_hash) : (struct match){0};
 
     if (match.count || images.some_missed)

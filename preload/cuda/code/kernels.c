@@ -2,9 +2,8 @@
 
 #include "preload/cuda/code/images.h"
 #include "preload/cuda/driver.h"
+#include "preload/cuda/handle_epoch.h"
 #include "preload/state/define.h"
-#include "preload/state/thread.h"
-#include "preload/writer/record.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -131,13 +130,12 @@ static const struct kernel *describe(void *handle, bool *settled)
     return kernel;
 }
 
-const struct kernel *kernel_for(void *handle)
+const struct kernel *kernel_for(struct cache *cache, void *handle)
 {
-    struct cache *cache = &self.workspace->kernels;
 
     if (!handle)
         return &unknown;
-    cache_expect_epoch(cache, record_handle_epoch());
+    cache_expect_epoch(cache, handle_epoch());
 
     const struct cache_slot *slot = cache_find(cache, (uintptr_t)handle);
     if (likely(slot->key))

@@ -2,6 +2,7 @@
 #ifndef PRELOAD_CUDA_CODE_KERNELS_H
 #define PRELOAD_CUDA_CODE_KERNELS_H
 
+#include "preload/util/cache.h"
 #include "trace/definitions.h"
 
 struct kernel {
@@ -12,6 +13,6 @@ struct kernel {
 };
 
 /* Never NULL: a handle that the driver does not know has id 0 and no parameters. */
-const struct kernel *kernel_for(void *handle);
+const struct kernel *kernel_for(struct cache *cache, void *handle);
 
 #endif

@@ -1,4 +1,4 @@
-/* The pinned, registered and managed allocations. All but areas_exist need the lock of pages.h. */
+/* The pinned, registered and managed allocations. All but areas_exist need signal_lock. */
 #ifndef PRELOAD_EXACT_GUARDS_AREAS_H
 #define PRELOAD_EXACT_GUARDS_AREAS_H
 

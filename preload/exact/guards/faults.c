@@ -1,5 +1,6 @@
 #include "preload/exact/guards/faults.h"
 
+#include "preload/arch/x86_64/signal_context.h"
 #include "preload/exact/guards/log.h"
 #include "preload/state/thread.h"
 #include "preload/util/signals.h"
@@ -9,8 +10,6 @@
 #include <sys/mman.h>
 
 enum {
-    TRAP_FLAG = 1 << 8,
-    FAULT_WAS_WRITE = 1 << 1,
     MOST_OPERANDS = 4, /* two, each across a page boundary */
 };
 
@@ -39,32 +38,29 @@ static uint64_t bit_of(int number)
 /* Other signals wait, since their handlers could start a step inside this one. */
 static void begin_step(ucontext_t *context)
 {
-    greg_t *registers = context->uc_mcontext.gregs;
     uint64_t mask = ~(bit_of(SIGSEGV) | bit_of(SIGTRAP) | bit_of(SIGBUS) | bit_of(SIGFPE) | bit_of(SIGILL));
 
-    /* Stacks hold return addresses, which are looked up one byte earlier. */
-    step = (struct step){.is_active = true,
-                         .from = {registers[REG_RIP] + 1, registers[REG_RSP], registers[REG_RBP]}};
+    step = (struct step){.is_active = true, .from = context_as_caller(context)};
     memcpy(&step.mask, &context->uc_sigmask, sizeof step.mask);
     memcpy(&context->uc_sigmask, &mask, sizeof mask);
-    registers[REG_EFL] |= TRAP_FLAG;
+    context_set_single_step(context, true);
 }
 
 static void end_step(ucontext_t *context)
 {
     step.is_active = false;
-    context->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
+    context_set_single_step(context, false);
     memcpy(&context->uc_sigmask, &step.mask, sizeof step.mask);
-    if (pages_lock()) {
+    if (signal_lock()) {
         pages_close(&step);
-        pages_unlock();
+        signal_unlock();
     }
 }
 
 static struct operand *operand_on_page(uintptr_t address)
 {
     for (unsigned i = 0; i < step.operand_count; i++)
-        if (step.operands[i].address / PAGE_BYTES == address / PAGE_BYTES)
+        if (step.operands[i].address / HOST_PAGE_BYTES == address / HOST_PAGE_BYTES)
             return &step.operands[i];
     return NULL;
 }
@@ -76,7 +72,7 @@ static void admit(uintptr_t address, ucontext_t *context)
         begin_step(context);
 
     struct operand *known = operand_on_page(address);
-    bool is_write = context->uc_mcontext.gregs[REG_ERR] & FAULT_WAS_WRITE;
+    bool is_write = context_fault_was_write(context);
 
     is_write |= known != NULL;
     if (known)
@@ -99,18 +95,18 @@ static bool is_worth_retrying(void)
 
 static bool absorb_fault(uintptr_t address, ucontext_t *context)
 {
-    bool locked = pages_lock();
+    bool locked = signal_lock();
     const struct operand *known = step.is_active ? operand_on_page(address) : NULL;
     bool is_guarded = pages_allowed(address) != (PROT_READ | PROT_WRITE) && !(known && known->is_write) &&
-                      address != (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+                      address != context_pc(context);
     bool absorbed = is_guarded || is_worth_retrying();
 
     if (is_guarded && locked)
         admit(address, context);
     else if (is_guarded) /* the program's signal handler has interrupted a change to the guards */
-        mprotect((void *)(address & -(uintptr_t)PAGE_BYTES), PAGE_BYTES, PROT_READ | PROT_WRITE);
+        mprotect((void *)(address & -(uintptr_t)HOST_PAGE_BYTES), HOST_PAGE_BYTES, PROT_READ | PROT_WRITE);
     if (locked)
-        pages_unlock();
+        signal_unlock();
     return absorbed;
 }
 
@@ -128,11 +124,11 @@ static void on_fault(int number, siginfo_t *info, void *context)
 
 static void account_for(struct operand operand, struct caller from)
 {
-    if (!pages_lock())
+    if (!signal_lock())
         return;
 
     struct touch_outcome outcome = pages_touch(operand.address, operand.is_write);
-    pages_unlock();
+    signal_unlock();
     if (outcome.is_hit)
         log_access(from, (struct range){operand.address, operand.address + 1}, operand.is_write);
     if (outcome.gave_up && !self.busy)

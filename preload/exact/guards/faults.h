@@ -2,7 +2,7 @@
 #ifndef PRELOAD_EXACT_GUARDS_FAULTS_H
 #define PRELOAD_EXACT_GUARDS_FAULTS_H
 
-/* Installs the handlers, again if something has replaced them unseen. Needs the lock of pages.h. */
+/* Installs the handlers, again if something has replaced them unseen. Needs signal_lock. */
 void faults_catch(void);
 
 #endif

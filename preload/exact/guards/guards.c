@@ -1,5 +1,6 @@
 #include "preload/exact/guards/guards.h"
 
+#include "preload/arch/x86_64/unwind.h"
 #include "preload/cuda/driver.h"
 #include "preload/exact/guards/areas.h"
 #include "preload/exact/guards/faults.h"
@@ -36,13 +37,13 @@ static THREAD_LOCAL bool locked_for_fork;
 
 static void before_fork(void)
 {
-    locked_for_fork = pages_lock();
+    locked_for_fork = signal_lock();
 }
 
 static void after_fork(void)
 {
     if (locked_for_fork)
-        pages_unlock();
+        signal_unlock();
 }
 
 static void after_fork_in_child(void)
@@ -54,11 +55,20 @@ static void after_fork_in_child(void)
     after_fork();
 }
 
+static void release_all(void)
+{
+    if (signal_lock()) {
+        pages_release(ALL_ADDRESSES);
+        signal_unlock();
+    }
+}
+
 void guards_start(void)
 {
     if (pthread_atfork(before_fork, after_fork, after_fork_in_child) != 0)
         return;
     log_find_driver();
+    signals_before_blocking(release_all);
     ring_set_flag(TRACE_FILE_GUARDS);
     store_release(&guards_are_on, true);
 }
@@ -85,13 +95,13 @@ static void note_allocation(const struct trace_memory *memory)
                                    ? pages_of_registered(bytes, memory->flags)
                                    : pages_around(bytes)};
 
-    if (!memory->size || !pages_lock())
+    if (!memory->size || !signal_lock())
         return;
     if (!is_host_kind(memory->kind))
         areas_remove(bytes);
     else if (!areas_add(area))
         left_unguarded = bytes.start;
-    pages_unlock();
+    signal_unlock();
 }
 
 /* Every payload starts with its stream. */
@@ -223,16 +233,16 @@ static void forget_dead_areas(void)
 {
     struct range rest = ALL_ADDRESSES;
 
-    while (pages_lock()) {
+    while (signal_lock()) {
         const struct area *area = areas_find(rest);
         struct range bytes = area ? area->bytes : (struct range){0};
 
-        pages_unlock();
+        signal_unlock();
         if (!area)
             return;
-        if (!is_host_kind(driver_memory_kind(bytes.start)) && pages_lock()) {
+        if (!is_host_kind(driver_memory_kind(bytes.start)) && signal_lock()) {
             areas_remove(bytes);
-            pages_unlock();
+            signal_unlock();
         }
         rest.start = bytes.end;
     }
@@ -240,22 +250,22 @@ static void forget_dead_areas(void)
 
 static bool may_end_context(enum trace_op op)
 {
-    return op == TRACE_OP_CONTEXT_DESTROY || op == TRACE_OP_PRIMARY_RESET || op == TRACE_OP_PRIMARY_RELEASE;
+    return op_is(op, OP_ENDS) && (op_object(op) == OBJECT_CONTEXT || op_object(op) == OBJECT_PRIMARY_CONTEXT);
 }
 
 void guards_observe(const struct trace_call *record)
 {
     enum trace_op op = record->record.op;
 
-    if (record->flags & TRACE_CALL_CAPTURED || !record->api || op >= TRACE_OP_MEASURED)
+    if (record->flags & TRACE_CALL_CAPTURED || !record->api)
         return;
     if (op == TRACE_OP_ALLOCATE) {
         note_allocation((const void *)(record + 1));
     } else if (may_end_context(op)) {
         forget_dead_areas();
-    } else if (areas_exist() && pages_lock()) {
+    } else if (areas_exist() && signal_lock()) {
         observe_locked(record);
-        pages_unlock();
+        signal_unlock();
     }
 }
 
@@ -264,7 +274,7 @@ void guards_enter(const struct call *call)
     enum trace_op op = call->encoder->op;
     uintptr_t address = argument(call, ADDRESS);
 
-    if (!areas_exist() || !pages_lock())
+    if (!areas_exist() || !signal_lock())
         return;
     if (op == TRACE_OP_FREE)
         areas_remove((struct range){address, address + 1});
@@ -272,14 +282,14 @@ void guards_enter(const struct call *call)
         pages_release(ALL_ADDRESSES);
     else if (call->record && op != TRACE_OP_LAUNCH) /* the driver may copy with the CPU */
         for_each_operand(call->record, open_operand, (void *)call);
-    pages_unlock();
+    signal_unlock();
 }
 
 void guards_leave(const struct call *call)
 {
-    if (pages_lock()) {
+    if (signal_lock()) {
         pages_close(call);
-        pages_unlock();
+        signal_unlock();
     }
     if (left_unguarded)
         log_unguarded(left_unguarded);

@@ -1,8 +1,8 @@
 #include "preload/exact/guards/log.h"
 
-#include "preload/state/thread.h"
 #include "preload/util/loader.h"
 #include "preload/writer/record.h"
+#include "preload/writer/workspace.h"
 
 enum {
     SEARCHED_FRAMES = 64

@@ -63,7 +63,7 @@ void for_each_operand(const struct trace_call *record, void (*visit)(struct guar
     enum trace_op op = record->record.op;
     struct guard guard;
 
-    if ((op == TRACE_OP_COPY || op == TRACE_OP_MEMSET) && guard_for_copy(record, TRACE_TARGET, &guard))
+    if (op_payload(op) == PAYLOAD_COPY && guard_for_copy(record, TRACE_TARGET, &guard))
         visit(guard, data);
     if (op == TRACE_OP_COPY && guard_for_copy(record, TRACE_SOURCE, &guard))
         visit(guard, data);

@@ -5,7 +5,7 @@
 #include "preload/exact/guards/pages.h"
 #include "trace/calls.h"
 
-/* Calls `visit` with a guard for each piece, not yet placed on a stream. Needs the lock of pages.h. */
+/* Calls `visit` with a guard for each piece, not yet placed on a stream. Needs signal_lock. */
 void for_each_operand(const struct trace_call *record, void (*visit)(struct guard guard, void *data),
                       void *data);
 

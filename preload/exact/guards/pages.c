@@ -1,8 +1,6 @@
 #include "preload/exact/guards/pages.h"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     MOST_GUARDS = 512,
@@ -24,24 +22,7 @@ static struct guard guards[MOST_GUARDS];
 static struct opening openings[MOST_OPENINGS];
 static unsigned guard_count, opening_count;
 static uint64_t generation = 1;
-static bool locked, stopped;
-static THREAD_LOCAL volatile bool holds_lock;
-
-bool pages_lock(void)
-{
-    if (holds_lock)
-        return false;
-    holds_lock = true;
-    while (__atomic_exchange_n(&locked, true, __ATOMIC_ACQ_REL))
-        syscall(SYS_sched_yield);
-    return true;
-}
-
-void pages_unlock(void)
-{
-    __atomic_store_n(&locked, false, __ATOMIC_SEQ_CST);
-    holds_lock = false;
-}
+static bool stopped;
 
 bool pages_any_guarded(void)
 {

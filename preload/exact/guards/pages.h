@@ -3,10 +3,7 @@
 #define PRELOAD_EXACT_GUARDS_PAGES_H
 
 #include "preload/util/base.h"
-
-enum {
-    PAGE_BYTES = 4096
-};
+#include "preload/util/signal_lock.h"
 
 struct range {
     uintptr_t start, end;
@@ -39,19 +36,15 @@ static inline bool ranges_overlap(struct range a, struct range b)
 
 static inline struct range pages_around(struct range bytes)
 {
-    return (struct range){bytes.start & -(uintptr_t)PAGE_BYTES,
-                          (bytes.end + PAGE_BYTES - 1) & -(uintptr_t)PAGE_BYTES};
+    return (struct range){bytes.start & -(uintptr_t)HOST_PAGE_BYTES,
+                          (bytes.end + HOST_PAGE_BYTES - 1) & -(uintptr_t)HOST_PAGE_BYTES};
 }
-
-/* One lock covers all of guards/. False, and not taken, in a signal handler that interrupted its holder. */
-bool pages_lock(void);
-void pages_unlock(void);
 
 bool pages_any_guarded(void);
 /* Changes whenever a protection does. */
 uint64_t pages_generation(void);
 
-/* The rest need the lock. */
+/* The rest need signal_lock. */
 
 /* False if there is no room. */
 bool pages_guard(struct guard guard);

@@ -36,7 +36,7 @@ static void open_buffer(struct transfer *transfer, struct iovec buffer, bool fil
 {
     struct range bytes = {(uintptr_t)buffer.iov_base, (uintptr_t)buffer.iov_base + buffer.iov_len};
 
-    if (bytes.start < bytes.end && pages_lock()) {
+    if (bytes.start < bytes.end && signal_lock()) {
         /* Even with no guard on it yet: one may come while the call blocks. */
         if (areas_find(bytes)) {
             pages_open(transfer, bytes, PROT_READ | PROT_WRITE);
@@ -44,7 +44,7 @@ static void open_buffer(struct transfer *transfer, struct iovec buffer, bool fil
             if (!transfer->conflict.end && pages_conflict(bytes, fills))
                 transfer->conflict = bytes;
         }
-        pages_unlock();
+        signal_unlock();
     }
     if (!transfer->conflict.end)
         transfer->bytes_before += buffer.iov_len;
@@ -71,9 +71,9 @@ static void open_buffers(struct transfer *transfer, const struct form *form, con
 
 static void close_buffers(void *transfer)
 {
-    if (pages_lock()) {
+    if (signal_lock()) {
         pages_close(transfer);
-        pages_unlock();
+        signal_unlock();
     }
 }
 
@@ -114,12 +114,6 @@ static long transfer_guarded(const struct form *form, const word *words, struct 
     return result;
 }
 
-/* Above a frame pointer lie the caller's own, the return address, and then the caller's stack. */
-static struct caller caller_of(const word *frame)
-{
-    return (struct caller){.pc = frame[1], .sp = (word)(frame + 2), .bp = frame[0]};
-}
-
 /* Every argument travels in a register, so surplus ones do no harm. */
 #define FUNCTION(name)
 #define TRANSFER(name, ...)                                                                                  \
@@ -130,6 +124,6 @@ static struct caller caller_of(const word *frame)
                                                                                                              \
         if (likely(!areas_exist()))                                                                          \
             return ((transfer_function *)libc_function(LIBC_##name))(a, b, c, d, e, f);                      \
-        return transfer_guarded(&form, (word[]){a, b, c, d, e, f}, caller_of(__builtin_frame_address(0)));   \
+        return transfer_guarded(&form, (word[]){a, b, c, d, e, f}, OWN_CALLER());                            \
     }
 #include "preload/util/libc.def"

@@ -3,6 +3,7 @@
 #include "preload/cuda/capture.h"
 #include "preload/exact/kernels/page_runs.h"
 #include "preload/exact/kernels/stream_buffer.h"
+#include "preload/ring/ring.h"
 #include "preload/state/define.h"
 #include "preload/state/thread.h"
 #include "preload/util/settings.h"

@@ -1,5 +1,5 @@
-/* Callbacks through the Sanitizer API, which also patches each module so that its kernels are measured. */
-#include "preload/cuda/callbacks/back_end.h"
+
+#include "preload/exact/kernels/sanitizer.h"
 
 #include "preload/exact/kernels/measure.h"
 #include "preload/exact/kernels/sanitizer_abi.h"

@@ -1,5 +1,5 @@
 /*
- * A buffer is the memory that measures one stream's kernels. They run in order, so one page table
+ * A stream buffer is the memory that measures one stream's kernels. They run in order, so one page table
  * serves them all, and nothing ever waits: results are picked up by later calls.
  */
 #ifndef PRELOAD_EXACT_KERNELS_STREAM_BUFFER_H

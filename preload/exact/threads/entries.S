@@ -2,29 +2,7 @@
  * The exported libc functions. Outside exact mode each is a test and a jump, which leaves no frame
  * for cancellation, sanitizers or a clone through syscall() to trip over.
  */
-#include <cet.h>
-#include <sys/syscall.h>
-
-/* The linker sends the recorder's own calls to the __wrap_ name. */
-.macro entry name
-    .globl \name, __wrap_\name
-    .hidden __wrap_\name
-    .type \name, @function
-\name:
-    .cfi_startproc
-    _CET_ENDBR
-    .ifc \name, syscall
-    cmp $SYS_futex, %edi
-    jne __wrap_\name
-    .endif
-    cmpb $0, host_order_is_watched(%rip)
-    jne watch_\name
-__wrap_\name:
-    _CET_ENDBR
-    jmp *next_\name(%rip)
-    .cfi_endproc
-    .size \name, . - \name
-.endm
+#include "preload/arch/x86_64/libc_entry.inc"
 
     .text
 #define WATCH(symbol, effect) entry symbol;

@@ -3,6 +3,7 @@
 #include "preload/exact/threads/real.h"
 #include "preload/exact/threads/sleeps.h"
 #include "preload/exact/threads/sync_clock.h"
+#include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 #include "preload/util/loader.h"
 #include "preload/util/settings.h"

@@ -1,47 +1,23 @@
 #include "preload/exact/threads/real.h"
 
+#include "preload/arch/x86_64/early_libc.h"
 #include "preload/util/loader.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
-enum {
-    LARGEST_ERRNO = 4095
-};
-
-/* Other names that libc has for the same functions. */
-libc_function libc_mutex_lock, libc_mutex_trylock, libc_mutex_unlock, libc_once;
-__asm__(".symver libc_mutex_lock, __pthread_mutex_lock@GLIBC_2.2.5\n"
-        ".symver libc_mutex_trylock, __pthread_mutex_trylock@GLIBC_2.2.5\n"
-        ".symver libc_mutex_unlock, __pthread_mutex_unlock@GLIBC_2.2.5\n"
-        ".symver libc_once, __pthread_once@GLIBC_2.2.5");
-
-static long raw_syscall(LIBC_PARAMETERS)
-{
-    register long r10 __asm__("r10") = fifth, r8 __asm__("r8") = sixth, r9 __asm__("r9") = seventh;
-
-    __asm__ volatile("syscall"
-                     : "+a"(first)
-                     : "D"(second), "S"(third), "d"(fourth), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    if (first >= 0 || first < -LARGEST_ERRNO)
-        return first;
-    errno = (int)-first;
-    return -1;
-}
-
 /* An allocator uses these while it starts, when dlsym, which may allocate, must not be called. */
 static libc_function *without_lookup(libc_function **next)
 {
     if (next == &next_pthread_mutex_lock)
-        return libc_mutex_lock;
+        return (libc_function *)libc_mutex_lock;
     if (next == &next_pthread_mutex_trylock)
-        return libc_mutex_trylock;
+        return (libc_function *)libc_mutex_trylock;
     if (next == &next_pthread_mutex_unlock)
-        return libc_mutex_unlock;
+        return (libc_function *)libc_mutex_unlock;
     if (next == &next_pthread_once)
-        return libc_once;
+        return (libc_function *)libc_once;
     return next == &next_syscall ? raw_syscall : NULL;
 }
 

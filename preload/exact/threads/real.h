@@ -2,6 +2,7 @@
 #ifndef PRELOAD_EXACT_THREADS_REAL_H
 #define PRELOAD_EXACT_THREADS_REAL_H
 
+#include "preload/arch/x86_64/frame.h"
 /* They all take integers and pointers, so one signature passes any of them on. */
 #define LIBC_PARAMETERS long first, long second, long third, long fourth, long fifth, long sixth, long seventh
 #define LIBC_ARGUMENTS  first, second, third, fourth, fifth, sixth, seventh
@@ -11,8 +12,7 @@
  * Declared as a parameter, that word of the caller's frame would be the compiler's to overwrite.
  */
 #define ENTRY_PARAMETERS long first, long second, long third, long fourth, long fifth, long sixth
-#define ENTRY_ARGUMENTS                                                                                      \
-    first, second, third, fourth, fifth, sixth, ((const long *)__builtin_frame_address(0))[2]
+#define ENTRY_ARGUMENTS  first, second, third, fourth, fifth, sixth, FIRST_STACK_ARGUMENT()
 
 typedef long libc_function(LIBC_PARAMETERS);
 

@@ -1,7 +1,7 @@
 /*
- * How recent a thread's news of other threads is, as a stamp in the trace's order. A thread that
- * releases a lock may pass on all that has happened so far, so no chain needs to be followed.
- * Nothing here blocks or allocates.
+ * A scalar clock for each thread: the newest stamp up to which it may be ordered after other threads. One
+ * that releases a lock may pass on all that has happened so far, so no chain needs to be followed. Nothing
+ * here blocks or allocates.
  */
 #ifndef PRELOAD_EXACT_THREADS_SYNC_CLOCK_H
 #define PRELOAD_EXACT_THREADS_SYNC_CLOCK_H
@@ -12,7 +12,7 @@
 void sync_clock_release(uintptr_t address);
 void sync_clock_acquire(uintptr_t address);
 
-/* For a release whose acquire cannot be seen: every thread hears it. */
+/* For a release whose acquire cannot be seen: it counts as acquired by every thread. */
 void sync_clock_broadcast(void);
 
 /* For an acquire whose release cannot be seen. */

@@ -3,6 +3,7 @@
  * of TRACE_OP_OTHER stands for a long while, in which its thread fills some chunks of either lane.
  */
 #include "analyzer/read/trace.h"
+#include "preload/state/compact.h"
 #include "preload/state/liveness.h"
 #include "tests/ring/writer.h"
 #include "trace/size.h"
@@ -49,7 +50,7 @@ int main(int argc, char **argv)
     struct trace *trace = argc == 4 ? trace_open(argv[1], NULL) : NULL;
     uint64_t size;
 
-    if (!trace || !trace_parse_size(argv[3], &size) || !ring_open(argv[2], size))
+    if (!trace || !trace_parse_size(argv[3], &size) || !ring_open(argv[2], size, compact_state))
         return 1;
     ring_header()->device_count = trace_facts(trace)->header.device_count;
     copy_definitions(trace);

@@ -1,0 +1,52 @@
+#include "preload/exact/exact.h"
+
+#include "preload/exact/guards/guards.h"
+#include "preload/exact/kernels/measure.h"
+#include "preload/exact/threads/interceptors.h"
+#include "preload/exact/threads/sleeps.h"
+#include "preload/util/settings.h"
+#include "preload/writer/record.h"
+
+#include <pthread.h>
+
+static bool has_started;
+
+static void start(void)
+{
+    if (settings_get()->exact)
+        host_order_start();
+    if (settings_get()->guards)
+        guards_start();
+    store_release(&has_started, true);
+}
+
+void exact_prepare(struct call *call)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    /* Such a call leaves no trace unless it fails, so it must not open one. */
+    if (call->encoder->recording == RECORD_FAILURES && !call->encoder->follow)
+        return;
+    if (unlikely(!load_acquire(&has_started)) && record_is_on())
+        pthread_once(&once, start);
+    if (unlikely(load_relaxed(&host_order_is_watched)) && record_is_on())
+        sleeps_record();
+    if (guards_are_on)
+        call->on_recorded = guards_observe;
+}
+
+void exact_enter(const struct call *call)
+{
+    if (guards_are_on)
+        guards_enter(call);
+    if (unlikely(measure_is_on()))
+        measure_before(call);
+}
+
+void exact_leave(const struct call *call, int result)
+{
+    if (guards_are_on)
+        guards_leave(call);
+    if (unlikely(measure_is_on()))
+        measure_after(result);
+}

@@ -1,0 +1,29 @@
+/* A thread's lanes, caches and buffers: too large for thread-local storage. */
+#ifndef PRELOAD_WRITER_WORKSPACE_H
+#define PRELOAD_WRITER_WORKSPACE_H
+
+#include "preload/ring/ring.h"
+#include "preload/stack/stacks.h"
+#include "preload/state/thread.h"
+#include "preload/writer/clock.h"
+#include "preload/writer/launch_delta.h"
+#include "preload/writer/query_dedup.h"
+
+/* When a thread ends, the next one inherits its half-full chunks and warm caches. */
+struct workspace {
+    struct lane calls, state;
+    struct workspace *next_idle;
+    struct stack_state stacks;
+    struct cache kernels;
+    struct clock clock;
+    struct patterns patterns;
+    struct query_dedup queries;
+    uint64_t launch[(sizeof(struct trace_launch) + TRACE_ARGUMENTS_MAX) / 8]; /* before it is shortened */
+    struct shared_call shared; /* takes a record when its lane has no chunk */
+    uint64_t draft[TRACE_CHUNK_SIZE / 8];
+};
+
+/* Gives the thread a workspace. `at_exit` runs when the thread ends, before it is taken back. */
+bool workspace_attach(void (*at_exit)(void));
+
+#endif
