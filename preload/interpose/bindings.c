@@ -67,8 +67,10 @@ static void remember(struct hook *hook, uintptr_t caller, uint32_t epoch, void *
     if (!module_at(caller, &forward->caller))
         forward->caller = (struct module){.start = caller, .end = caller + 1};
     /* Stale entries are leaked, since another thread may be reading them. */
-    forward->next = first && first->epoch == epoch ? first : NULL;
-    store_release(&hook->forward, forward);
+    do
+        forward->next = first && first->epoch == epoch ? first : NULL;
+    while (!__atomic_compare_exchange_n(&hook->forward, &first, forward, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_ACQUIRE));
 }
 
 void *exported_target(struct hook *hook, uintptr_t caller)
