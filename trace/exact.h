@@ -26,7 +26,17 @@ struct trace_range {
 };
 
 enum trace_measurement_flag {
-    TRACE_MEASUREMENT_PARTIAL = 1 << 0, /* the kernel touched more than is listed */
+    TRACE_MEASUREMENT_PARTIAL = 1 << 0, /* the kernel may have touched more than is listed */
+
+    /* Why it is partial. Traces before format 3 do not say. */
+    TRACE_MEASUREMENT_TOO_LARGE = 1 << 1,     /* for the GPU's table */
+    TRACE_MEASUREMENT_TOO_SCATTERED = 1 << 2, /* for a list of ranges */
+    TRACE_MEASUREMENT_TENSOR_COPIES = 1 << 3, /* its code copies through a tensor map */
+    TRACE_MEASUREMENT_BULK_COPIES = 1 << 4,   /* of a kind that the Sanitizer API did not report */
+    TRACE_MEASUREMENT_TEXTURES = 1 << 5,      /* its code fetches from a texture */
+
+    /* The ranges are followed by a uint64_t: the id of an earlier measurement that lists more of them. */
+    TRACE_MEASUREMENT_CONTINUED = 1 << 6,
 };
 
 /* The flags of a TRACE_OP_HOST_ORDER record. */
@@ -38,6 +48,7 @@ enum trace_host_order {
     TRACE_HOST_ORDER_SLEPT = 1,
 };
 
+/* In one definition. */
 #define TRACE_RANGES_MAX 1024
 
 struct trace_measurement {
