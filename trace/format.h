@@ -94,6 +94,8 @@ enum trace_record_type {
     TRACE_PATTERN,
     TRACE_TIMES,
     TRACE_NAME,
+    TRACE_JOB,
+    TRACE_COMMUNICATOR,
 };
 
 /* Starts every record. Readers skip unknown types and read a missing tail as zeros. */

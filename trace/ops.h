@@ -24,6 +24,7 @@ enum payload {
     PAYLOAD_LAUNCH,
     PAYLOAD_GRAPH_PART,
     PAYLOAD_MEASURED,
+    PAYLOAD_COLLECTIVE,
 };
 
 /* What an operation is about. */

@@ -15,6 +15,7 @@ static const size_t payload_sizes[] = {
     [PAYLOAD_LAUNCH] = sizeof(struct trace_launch),
     [PAYLOAD_GRAPH_PART] = sizeof(struct trace_graph_part),
     [PAYLOAD_MEASURED] = sizeof(struct trace_measured),
+    [PAYLOAD_COLLECTIVE] = sizeof(struct trace_collective),
 };
 
 size_t payload_size(enum trace_op op)

@@ -29,6 +29,8 @@ static const struct {
     [TRACE_MEASUREMENT] = {sizeof(struct trace_measurement), 0},
     [TRACE_PATTERN] = {sizeof(struct trace_pattern), 0},
     [TRACE_NAME] = {sizeof(struct trace_name), 1},
+    [TRACE_JOB] = {sizeof(struct trace_job), 0},
+    [TRACE_COMMUNICATOR] = {sizeof(struct trace_communicator), 0},
 };
 
 void definitions_init(struct definitions *definitions)
@@ -95,6 +97,9 @@ static bool is_sound(const struct trace_record *record)
         return false;
     case TRACE_CONTEXT:
         return ((const struct trace_context *)record)->device >= -1;
+    case TRACE_COMMUNICATOR:
+        return ((const struct trace_communicator *)record)->rank <
+               ((const struct trace_communicator *)record)->size;
     case TRACE_MODULE:
         return ((const struct trace_module *)record)->build_id_size <= TRACE_BUILD_ID_MAX;
     case TRACE_KERNEL:

@@ -149,6 +149,11 @@ const struct trace_context *trace_context(const struct trace *trace, uint32_t id
     return definitions_find(&trace->file.definitions, TRACE_CONTEXT, id);
 }
 
+const struct trace_communicator *trace_communicator(const struct trace *trace, uint32_t id)
+{
+    return definitions_find(&trace->file.definitions, TRACE_COMMUNICATOR, id);
+}
+
 const struct trace_module *trace_module(const struct trace *trace, uint32_t id)
 {
     return definitions_find(&trace->file.definitions, TRACE_MODULE, id);

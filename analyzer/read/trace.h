@@ -4,6 +4,7 @@
 
 #include "analyzer/read/ending.h"
 #include "trace/calls.h"
+#include "trace/collective.h"
 #include "trace/definitions.h"
 #include "trace/exact.h"
 
@@ -28,6 +29,7 @@ struct call {
         struct trace_launch launch;
         struct trace_graph_part part;
         struct trace_measured measured;
+        struct trace_collective collective;
     };
     /* What follows the payload, such as a launch's arguments. Valid until the next call is read. */
     const unsigned char *tail;
@@ -68,6 +70,7 @@ float trace_fraction_read(const struct trace *trace);
 /* Each gives NULL for an id that the trace does not define. Strings are terminated. */
 const char *trace_api_name(const struct trace *trace, uint32_t id);
 const struct trace_context *trace_context(const struct trace *trace, uint32_t id);
+const struct trace_communicator *trace_communicator(const struct trace *trace, uint32_t id);
 const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
 const struct kernel *trace_kernel(const struct trace *trace, uint32_t id);
 const struct trace_measurement *trace_measurement(const struct trace *trace, uint32_t id);

@@ -2,6 +2,7 @@
 
 #include "analyzer/findings/messages.h"
 #include "analyzer/read/call.h"
+#include "analyzer/read/collective_names.h"
 #include "analyzer/views/amounts.h"
 #include "analyzer/views/values.h"
 
@@ -289,6 +290,41 @@ static void add_launch(const struct writer *out, const struct call *call)
         add_parameters(out, kernel->definition, call);
 }
 
+static void add_communicator(const struct writer *out, uint32_t id)
+{
+    const struct trace_communicator *communicator = trace_communicator(out->listed->trace, id);
+
+    if (!communicator)
+        return;
+    g_autofree char *name = communicator_name(communicator->identity);
+
+    add_word(out, "communicator", name);
+    add_number(out, "rank", communicator->rank);
+    add_number(out, "ranks", communicator->size);
+}
+
+static void add_collective(const struct writer *out, const struct trace_collective *collective)
+{
+    struct trace_collective_row row = trace_collective_row(collective->kind);
+
+    add_communicator(out, collective->communicator);
+    if (row.channel == TRACE_CHANNEL_NONE || row.channel == TRACE_CHANNEL_SETUP)
+        return;
+    if (collective->sequence)
+        add_number(out, "number", collective->sequence);
+    add_unless_zero(out, "send", collective->send);
+    add_unless_zero(out, "receive", collective->receive);
+    add_number(out, "count", collective->count);
+    add_word(out, "type", element_type_name(collective->type));
+    if (row.traits & TRACE_REDUCES)
+        add_word(out, "reduction", reduction_name(collective->reduction));
+    if (row.traits & TRACE_HAS_ROOT || trace_is_point_to_point(collective->kind))
+        add_number(out, row.traits & TRACE_HAS_ROOT ? "root" : "peer", (uint32_t)collective->peer);
+    add_hex(out, "stream", collective->stream);
+    if (collective->flags & (TRACE_COLLECTIVE_CAPTURED | TRACE_COLLECTIVE_REPLAYED))
+        add_mark(out, collective->flags & TRACE_COLLECTIVE_CAPTURED ? "captured" : "replayed");
+}
+
 static void add_arguments(const struct writer *out, const struct call *call);
 
 static void add_graph_part(const struct writer *out, const struct call *call)
@@ -342,7 +378,13 @@ static void add_arguments(const struct writer *out, const struct call *call)
 {
     switch (op_payload(call->head.record.op)) {
     case PAYLOAD_HANDLES:
-        add_handles(out, call);
+        if (call->head.record.op == TRACE_OP_COLLECTIVE_RETURN)
+            add_word(out, "returned", nccl_result_name(call->handles.flags));
+        else
+            add_handles(out, call);
+        break;
+    case PAYLOAD_COLLECTIVE:
+        add_collective(out, &call->collective);
         break;
     case PAYLOAD_MEMORY:
         add_memory(out, call);

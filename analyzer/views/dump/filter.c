@@ -142,6 +142,9 @@ static bool payload_reaches(struct model *model, const struct call *call, uint64
             if (pointer_reaches(model, at.value, address))
                 return true;
         return false;
+    case PAYLOAD_COLLECTIVE:
+        return pointer_reaches(model, call->collective.send, address) ||
+               pointer_reaches(model, call->collective.receive, address);
     case PAYLOAD_MEASURED:
         return measurement_holds(trace_measurement(model->trace, call->measured.measurement), address);
     default:
