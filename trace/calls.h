@@ -59,6 +59,12 @@ struct trace_handles {
     uint32_t flags;
 };
 
+/* In an event's record: the stream's last launch makes it, before the kernel has ended. */
+enum trace_record_flag {
+    TRACE_RECORD_AT_KERNEL_START = 1 << 16,
+    TRACE_RECORD_PROGRAMMATIC = 1 << 17, /* a kernel behind the event can wait for that end */
+};
+
 enum trace_memory_kind {
     TRACE_MEMORY_UNKNOWN,
     TRACE_MEMORY_PAGEABLE, /* anything that CUDA does not know, freed memory included */
@@ -71,6 +77,11 @@ enum trace_memory_kind {
     TRACE_MEMORY_POOL,     /* stream-ordered */
     TRACE_MEMORY_RESERVED, /* a range of addresses for mappings */
     TRACE_MEMORY_KIND_COUNT
+};
+
+/* Above CUDA's own flags. */
+enum trace_memory_flag {
+    TRACE_MEMORY_COUNTED = 1 << 16, /* it must be freed as often as it was opened */
 };
 
 struct trace_memory {
@@ -99,6 +110,10 @@ enum trace_operand {
 
 enum trace_copy_flag {
     TRACE_COPY_PEER = 1 << 0,
+    TRACE_COPY_BEGINS_BATCH = 1 << 1,    /* a batch's members are not ordered among themselves */
+    TRACE_COPY_CONTINUES_BATCH = 1 << 2, /* the last that began on its stream */
+    TRACE_COPY_READS_IN_CALL = 1 << 3,   /* the source is read ahead of the stream, before the call returns */
+    TRACE_COPY_READS_ANY_TIME = 1 << 4,  /* it is read ahead of the stream, or later */
 };
 
 /* Indexed by enum trace_operand. A linear copy ends before `height`. */
@@ -119,6 +134,7 @@ enum trace_launch_flag {
     TRACE_LAUNCH_COOPERATIVE = 1 << 0,
     TRACE_LAUNCH_PROGRAMMATIC = 1 << 1,    /* may overlap the kernel before it */
     TRACE_LAUNCH_IN_LIBRARY_CALL = 1 << 2, /* see trace/library.h */
+    TRACE_LAUNCH_UPDATABLE = 1 << 3,       /* a node that kernels may change or disable */
     TRACE_LAUNCH_COLLECTIVE = 1 << 3,      /* NCCL's, for calls that were recorded */
 };
 
@@ -126,7 +142,8 @@ enum trace_launch_flag {
 struct trace_launch {
     uint64_t stream;
     uint32_t kernel;
-    uint32_t flags;
+    uint16_t flags;
+    uint16_t function_context; /* the only one in which the handle can be launched, or 0 */
     uint32_t grid[3];
     uint32_t block[3];
     uint32_t shared_bytes;
@@ -147,9 +164,17 @@ struct trace_patched {
     struct trace_patch patches[];
 } __attribute__((packed));
 
+/* When the later node of an edge may start. */
+enum trace_edge_kind {
+    TRACE_EDGE_AFTER_END,
+    TRACE_EDGE_PROGRAMMATIC, /* sooner, but it can wait for the earlier one's end */
+    TRACE_EDGE_AFTER_START,
+    TRACE_EDGE_KIND_COUNT
+};
+
 /* A node that the graph has already is being given new parameters. */
 struct trace_graph_part {
-    uint64_t reserved;
+    uint64_t edge_kind;
     uint64_t node; /* for edges: a number that tells this record from the graph's others */
     uint64_t graph;
 };

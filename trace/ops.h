@@ -46,6 +46,7 @@ enum op_object {
     OBJECT_NODE,
     OBJECT_GRAPH,
     OBJECT_TENSOR,
+    OBJECT_PROCESS,
 };
 
 enum op_flag {
