@@ -16,6 +16,8 @@ enum trace_call_flag {
     TRACE_CALL_NO_RESULT = 1 << 7,      /* only the entry was seen */
     TRACE_CALL_CAPTURED = 1 << 8,       /* went into a graph instead of running */
     TRACE_CALL_IN_RANGES = 1 << 9,      /* the record ends with their names: see trace/names.h */
+    TRACE_CALL_MARKED_BEFORE = 1 << 10, /* a progress marker was queued: see trace/progress.h */
+    TRACE_CALL_MARKED_AFTER = 1 << 11,
 };
 
 #define TRACE_DURATION_UNIT_NS 100
@@ -88,7 +90,7 @@ struct trace_memory {
     uint64_t stream;
     uint64_t address;
     uint64_t size;
-    uint64_t owner; /* the module of a variable, or the value to write or wait for */
+    uint64_t owner; /* a variable's module, an IPC handle's hash, or the value to write or wait for */
     uint32_t kind;  /* in a free: the kind that this call is meant for */
     uint32_t flags;
 };

@@ -35,6 +35,7 @@ enum trace_file_flag {
     TRACE_FILE_TORN = 1 << 11, /* read during a rewrite, so live objects may be missing */
 
     TRACE_FILE_HOST_FUNCTIONS = 1 << 12, /* some were queued, and their ends are recorded */
+    TRACE_FILE_FAILED = 1 << 13,         /* it exited with a status other than 0 */
 };
 
 struct trace_header {
@@ -48,7 +49,7 @@ struct trace_header {
     uint64_t lost_calls;
     uint32_t device_count;
     uint16_t signal, exit_status;
-    uint64_t alive_time;        /* when `run` or `pack` last knew the process to live, or 0 */
+    uint64_t alive_time;        /* when the process was last known to live, or 0 */
     uint64_t forgotten_objects; /* still live, but dropped at the size limit */
     uint32_t rewrites;          /* of the state lane, counted at start and end: odd during one */
     uint32_t rank_plus_one;     /* in a parallel job; 0 outside one */
@@ -96,6 +97,7 @@ enum trace_record_type {
     TRACE_NAME,
     TRACE_JOB,
     TRACE_COMMUNICATOR,
+    TRACE_PROGRESS,
 };
 
 /* Starts every record. Readers skip unknown types and read a missing tail as zeros. */

@@ -4,6 +4,7 @@
 #include "analyzer/read/launch_delta.h"
 #include "analyzer/read/measurements.h"
 #include "trace/names.h"
+#include "trace/progress.h"
 
 #include <string.h>
 
@@ -31,6 +32,7 @@ static const struct {
     [TRACE_NAME] = {sizeof(struct trace_name), 1},
     [TRACE_JOB] = {sizeof(struct trace_job), 0},
     [TRACE_COMMUNICATOR] = {sizeof(struct trace_communicator), 0},
+    [TRACE_PROGRESS] = {sizeof(struct trace_progress), 0},
 };
 
 void definitions_init(struct definitions *definitions)

@@ -19,7 +19,7 @@ static const char *const object_names[] = {
     [OBJECT_CONTEXT] = "context",
     [OBJECT_GREEN_CONTEXT] = "green",
     [OBJECT_PEER] = "peer",
-    [OBJECT_EVENT] = "start",
+    [OBJECT_EVENT] = "handle",
     [OBJECT_MODULE] = "module",
     [OBJECT_HOST_FUNCTION] = "number",
     [OBJECT_NODE] = "node",
@@ -152,7 +152,11 @@ static void add_handles(const struct writer *out, const struct call *call)
 
     if (names_device || handles->device > 0)
         add_device(out, handles->device);
-    add_unless_zero(out, has_name ? object_names[object] : "object", handles->object);
+    add_unless_zero(out,
+                    op == TRACE_OP_EVENT_ELAPSED ? "start"
+                    : has_name                   ? object_names[object]
+                                                 : "object",
+                    handles->object);
     if (object == OBJECT_EVENT || op_is(op, OP_USES_EVENT) || handles->event)
         add_hex(out,
                 object == OBJECT_GRAPH         ? "node"
@@ -164,6 +168,13 @@ static void add_handles(const struct writer *out, const struct call *call)
     add_unless_zero(out, "flags", handles->flags);
 }
 
+static const char *owner_name(const struct call *call)
+{
+    if (call->head.record.op == TRACE_OP_MEMORY_EXPORT || call->memory.kind == TRACE_MEMORY_FOREIGN)
+        return "handle";
+    return op_object(call->head.record.op) == OBJECT_VALUE ? "value" : "module";
+}
+
 static void add_memory(const struct writer *out, const struct call *call)
 {
     const struct trace_memory *memory = &call->memory;
@@ -173,7 +184,7 @@ static void add_memory(const struct writer *out, const struct call *call)
         add_number(out, "size", memory->size);
     if (memory->kind)
         add_word(out, "kind", memory_kind_names[memory->kind]);
-    add_unless_zero(out, op_object(call->head.record.op) == OBJECT_VALUE ? "value" : "module", memory->owner);
+    add_unless_zero(out, owner_name(call), memory->owner);
     add_stream(out, call, memory->stream, false);
     add_unless_zero(out, "flags", memory->flags);
 }
@@ -407,6 +418,10 @@ static void add_arguments(const struct writer *out, const struct call *call)
     }
     if (call->head.flags & TRACE_CALL_CAPTURED)
         add_mark(out, "captured");
+    if (call->head.flags & TRACE_CALL_MARKED_BEFORE)
+        add_mark(out, "marker_before");
+    if (call->head.flags & TRACE_CALL_MARKED_AFTER)
+        add_mark(out, "marker_after");
 }
 
 void append_arguments(GString *line, const struct listed_call *listed)

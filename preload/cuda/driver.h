@@ -38,7 +38,12 @@ struct driver {
     CUresult (*cuFuncGetParamInfo)(void *, size_t, size_t *, size_t *);
     CUresult (*cuKernelGetParamInfo)(void *, size_t, size_t *, size_t *);
 
-    /* Exact mode alone uses these, to set up and queue its own kernel. */
+    /* To set up and queue progress markers, and exact mode's own kernel. */
+    __typeof__(cuCtxGetId) *cuCtxGetId;
+    __typeof__(cuCtxPushCurrent_v2) *cuCtxPushCurrent_v2;
+    __typeof__(cuCtxPopCurrent_v2) *cuCtxPopCurrent_v2;
+    __typeof__(cuStreamIsCapturing) *cuStreamIsCapturing;
+    __typeof__(cuStreamWriteValue64_v2) *cuStreamWriteValue64_v2;
     __typeof__(cuModuleLoadData) *cuModuleLoadData;
     __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
     __typeof__(cuThreadExchangeStreamCaptureMode) *cuThreadExchangeStreamCaptureMode;

@@ -1,6 +1,7 @@
 /* Allocation and release. An encoder's variant is the kind of memory. */
-#include "preload/cuda/driver.h"
 #include "preload/writer/record.h"
+
+#include <cuda.h>
 
 static uint64_t row_count(const struct call *call)
 {
@@ -35,17 +36,6 @@ static void write_new_memory(struct call *call)
     memory->address = returned(call, OUT);
     if (has(call, OUT_SIZE))
         memory->size = returned(call, OUT_SIZE) * row_count(call);
-}
-
-static void write_imported_memory(struct call *call)
-{
-    struct trace_memory *memory = payload_of(call);
-    CUdeviceptr start;
-    size_t size;
-
-    memory->address = returned(call, OUT);
-    if (driver_answers(cuMemGetAddressRange_v2, &start, &size, memory->address))
-        memory->size = start + size - memory->address;
 }
 
 static void write_sync_memops(struct call *call)
@@ -83,8 +73,6 @@ const struct encoder encode_reserve_addresses = ALLOCATES(TRACE_MEMORY_RESERVED)
 const struct encoder encode_free_addresses = FREES(TRACE_MEMORY_RESERVED);
 const struct encoder encode_map = {TRACE_OP_MAP, .enter = write_memory};
 const struct encoder encode_unmap = {TRACE_OP_UNMAP, .enter = write_memory};
-const struct encoder encode_import_memory = {TRACE_OP_ALLOCATE, .variant = TRACE_MEMORY_FOREIGN,
-                                             .enter = write_memory, .leave = write_imported_memory};
 const struct encoder encode_close_memory = FREES(TRACE_MEMORY_FOREIGN);
 /* An allocation node has its address before it runs. */
 const struct encoder encode_allocation_node = {TRACE_OP_ALLOCATE, .variant = TRACE_MEMORY_POOL,

@@ -13,12 +13,6 @@ static void write_new_event(struct call *call)
     handles_of(call)->event = returned(call, OUT);
 }
 
-static void write_imported_event(struct call *call)
-{
-    write_new_event(call);
-    handles_of(call)->flags = CU_EVENT_INTERPROCESS | CU_EVENT_DISABLE_TIMING;
-}
-
 const struct encoder encode_stream_create = {TRACE_OP_STREAM_CREATE, .enter = write_handles,
                                              .leave = write_new_stream};
 const struct encoder encode_stream_destroy = {TRACE_OP_STREAM_DESTROY, .enter = write_handles};
@@ -32,8 +26,6 @@ const struct encoder encode_event_record = {TRACE_OP_EVENT_RECORD, .enter = writ
 const struct encoder encode_event_sync = {TRACE_OP_EVENT_SYNC, .enter = write_handles};
 const struct encoder encode_event_query = {TRACE_OP_EVENT_QUERY, .enter = write_handles};
 const struct encoder encode_event_elapsed = {TRACE_OP_EVENT_ELAPSED, .enter = write_handles};
-const struct encoder encode_import_event = {TRACE_OP_EVENT_CREATE, .enter = write_handles,
-                                            .leave = write_imported_event};
 const struct encoder encode_stream_pass = {TRACE_OP_STREAM_PASS, .enter = write_handles};
 const struct encoder encode_signal = {TRACE_OP_SIGNAL, .enter = write_handles};
 const struct encoder encode_await = {TRACE_OP_AWAIT, .enter = write_handles};

@@ -8,6 +8,7 @@
 #include "preload/exact/exact.h"
 #include "preload/hooks/table.h"
 #include "preload/interpose/runtime.h"
+#include "preload/markers/markers.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 #include "preload/writer/record.h"
@@ -49,9 +50,11 @@ static int call_driver(struct invocation *invocation)
     exact_prepare(call);
     if (!only_failures)
         record_entry(call);
+    markers_enter(call);
     exact_enter(call);
 
     int result = pass_on(invocation);
+    markers_leave(call, result);
     if (!only_failures)
         record_result(call, result);
     else if (result)

@@ -92,6 +92,12 @@ static bool is_admitted(enum trace_record_type type, size_t size)
     return !share->is_spent;
 }
 
+static void commit_definition(struct trace_definition *definition, enum trace_record_type type, size_t size)
+{
+    *definition = (struct trace_definition){{.words = size / 8, .type = type}, ++known.last_id[type]};
+    lane_commit(&known.lane, size);
+}
+
 static uint32_t write_definition(enum trace_record_type type, const void *fixed, size_t fixed_size,
                                  const void *tail, size_t tail_size)
 {
@@ -106,8 +112,7 @@ static uint32_t write_definition(enum trace_record_type type, const void *fixed,
     memset(definition, 0, size);
     memcpy(definition, fixed, fixed_size);
     memcpy((char *)definition + fixed_size, tail, tail_size);
-    *definition = (struct trace_definition){{.words = size / 8, .type = type}, ++known.last_id[type]};
-    lane_commit(&known.lane, size);
+    commit_definition(definition, type, size);
     if (type == TRACE_CONTEXT)
         liveness_note_context(known.last_id[type], fixed);
     return known.last_id[type];
@@ -136,6 +141,16 @@ uint32_t define(enum trace_record_type type, const void *fixed, size_t fixed_siz
     if (!id && (type == TRACE_API || type == TRACE_CONTEXT))
         ring_stop("too many contexts or entry points");
     return id;
+}
+
+void *define_in_place(enum trace_record_type type, size_t size)
+{
+    pthread_mutex_lock(&known.lock);
+    struct trace_definition *definition = lane_reserve(&known.lane, size);
+    if (definition)
+        commit_definition(memset(definition, 0, size), type, size);
+    pthread_mutex_unlock(&known.lock);
+    return definition;
 }
 
 void define_library(enum trace_library_kind kind, uint32_t version, const char *path)

@@ -11,6 +11,9 @@
 uint32_t define(enum trace_record_type type, const void *fixed, size_t fixed_size, const void *tail,
                 size_t tail_size);
 
+/* A zeroed definition that the caller keeps up to date where it lies, or NULL. */
+void *define_in_place(enum trace_record_type type, size_t size);
+
 void define_library(enum trace_library_kind kind, uint32_t version, const char *path);
 
 #endif

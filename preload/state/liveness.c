@@ -113,8 +113,9 @@ static uint64_t key_of(const struct change *change)
     case EVENT:
         return key_for(subject, handles->event);
     case MEMORY:
-    case MEMORY_FLAGS:
         return key_for(subject, memory_in(change)->address);
+    case MEMORY_FLAGS:
+        return hash_word(key_for(subject, op), memory_in(change)->address);
     case CONTEXT_FLAGS:
     case PEER:
         return hash_word(key_for(subject, change->call->context), handles->object);
@@ -268,14 +269,14 @@ static bool lives(struct changes all, const struct change *change)
     }
 }
 
-/* Flags can be set through any address in an allocation, and end with it. */
+/* Flags are set, and handles exported, through any address in an allocation, and end with it. */
 static void end_flags_of_ended_memory(struct change *changes, size_t count)
 {
     const struct change *holder = NULL;
     size_t listed = 0;
 
     for (struct change *change = changes; change < changes + count; change++) {
-        if (change->lives && (is_op(change, TRACE_OP_ALLOCATE) || is_op(change, TRACE_OP_SYNC_MEMOPS))) {
+        if (change->lives && op_object(change->call->record.op) == OBJECT_MEMORY) {
             struct change memory = *change;
 
             memory.key = memory_in(change)->address;

@@ -61,6 +61,20 @@ static bool read_nvtx(bool speaks)
     return read_switch("CUDATRACE_NVTX", true, speaks);
 }
 
+static enum marker_density read_markers(void)
+{
+    const char *value = variable("CUDATRACE_MARKERS");
+
+    if (!value || strcmp(value, "0") == 0)
+        return MARKERS_OFF;
+    if (strcmp(value, "1") == 0)
+        return MARKERS_SPARSE;
+    if (strcmp(value, "all") == 0)
+        return MARKERS_ALL;
+    say("CUDATRACE_MARKERS=%s is not 0, 1 or all; using 1", value);
+    return MARKERS_SPARSE;
+}
+
 static void read_settings(void)
 {
     const char *size = variable("CUDATRACE_MAX_SIZE");
@@ -69,6 +83,7 @@ static void read_settings(void)
     if (size && !trace_parse_size(size, &settings.max_size))
         say("CUDATRACE_MAX_SIZE=%s is not " TRACE_SIZE_SYNTAX "; using 1G", size);
     settings.cupti = read_switch("CUDATRACE_CUPTI", true, true);
+    settings.markers = read_markers();
     read_nvtx(true);
 
     struct exact_mode mode = read_exact_mode(true);

@@ -6,10 +6,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum marker_density {
+    MARKERS_OFF,
+    MARKERS_SPARSE,
+    MARKERS_ALL,
+};
+
 struct settings {
     char folder[PATH_MAX]; /* absolute, since the program may change directory */
     uint64_t max_size;     /* 0: no limit */
     bool cupti;
+    enum marker_density markers;
     bool exact, guards;
     const char *exact_kernels; /* a regular expression; NULL for all */
 };

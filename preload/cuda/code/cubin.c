@@ -121,6 +121,21 @@ static uint16_t parameter_base_of(const struct cubin *cubin, const Elf64_Shdr *i
     return usual_parameter_base(architecture_of(&cubin->header));
 }
 
+/* Looks for PREEXIT, which griddepcontrol.launch_dependents becomes. An opcode is an instruction's low 12
+ * bits. */
+static bool has_trigger(const unsigned char *bytes, size_t size)
+{
+    enum {
+        INSTRUCTION_BYTES = 16,
+        PREEXIT = 0x82d
+    };
+
+    for (size_t at = 0; at + INSTRUCTION_BYTES <= size; at += INSTRUCTION_BYTES)
+        if ((bytes[at] | (bytes[at + 1] & 0xf) << 8) == PREEXIT)
+            return true;
+    return false;
+}
+
 /* A function's attributes point to its code. */
 static bool read_function(const struct cubin *cubin, size_t index, struct machine_code *code)
 {
@@ -139,6 +154,7 @@ static bool read_function(const struct cubin *cubin, size_t index, struct machin
                                   .architecture = architecture_of(&cubin->header),
                                   .parameter_base = parameter_base_of(cubin, &info)};
     code->hash = cubin_code_hash(code, cubin->bytes + code->offset);
+    code->triggers = has_trigger(cubin->bytes + code->offset, code->size);
     return true;
 }
 

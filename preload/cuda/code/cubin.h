@@ -11,6 +11,7 @@ struct machine_code {
     uint32_t size;
     uint16_t architecture;
     uint16_t parameter_base;
+    bool triggers; /* it may let a programmatic launch start before it ends */
 };
 
 /* An array to free, or NULL if the image cannot be read. */

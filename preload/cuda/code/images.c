@@ -164,10 +164,8 @@ static struct match identify(const void *module, uint64_t name_hash)
     return match;
 }
 
-uint64_t images_save_kernel(const void *module, const char *name)
+void images_save_kernel(const void *module, const char *name, struct trace_kernel *kernel)
 {
-    uint64_t hash = 0;
-
     pthread_mutex_lock(&images.lock);
 
     struct match match = identify(module, cubin_name_hash(name));
@@ -175,8 +173,9 @@ uint64_t images_save_kernel(const void *module, const char *name)
         const unsigned char *bytes = match.image->copy ? match.image->copy : match.image->loaded.bytes;
 
         if (save_code(match.code, bytes + match.code->offset))
-            hash = match.code->hash;
+            kernel->code_hash = match.code->hash;
+        if (!match.code->triggers)
+            kernel->flags |= TRACE_KERNEL_NO_TRIGGER;
     }
     pthread_mutex_unlock(&images.lock);
-    return hash;
 }

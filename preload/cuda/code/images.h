@@ -3,6 +3,7 @@
 #define PRELOAD_CUDA_CODE_IMAGES_H
 
 #include "preload/cuda/callbacks/callbacks.h"
+#include "trace/definitions.h"
 
 void images_add(const struct module_image *loaded);
 void images_remove(const struct module_image *unloading);
@@ -14,7 +15,7 @@ void images_lose_sight(void);
 void images_begin_load(void);
 void images_end_load(const void *module);
 
-/* Puts the kernel's code in the trace and returns its hash; 0 in any doubt. `module` may be NULL. */
-uint64_t images_save_kernel(const void *module, const char *name);
+/* Puts the kernel's code in the trace, and says so in `kernel`, unless in doubt. `module` may be NULL. */
+void images_save_kernel(const void *module, const char *name, struct trace_kernel *kernel);
 
 #endif

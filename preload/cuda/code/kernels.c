@@ -45,7 +45,7 @@ static struct kernel *new_kernel(const struct trace_kernel *record, uint32_t id)
 
     if (!kernel)
         return NULL;
-    *kernel = (struct kernel){.id = id, .parameter_count = record->parameter_count};
+    *kernel = (struct kernel){.id = id, .flags = record->flags, .parameter_count = record->parameter_count};
     for (uint32_t i = 0; i < record->parameter_count; i++) {
         struct trace_parameter parameter = kernel->parameters[i] = record->parameters[i];
 
@@ -118,7 +118,7 @@ static const struct kernel *describe(void *handle, bool *settled)
             *record = (struct trace_kernel){.flags = TRACE_KERNEL_NO_LAYOUT};
         *settled = !(record->flags & TRACE_KERNEL_NO_LAYOUT) || !driver()->cuFuncGetParamInfo;
         if (find_module(handle, is_function, &module))
-            record->code_hash = images_save_kernel(module, name ? name : "");
+            images_save_kernel(module, name ? name : "", record);
         else
             *settled = false;
 

@@ -7,6 +7,7 @@
 
 struct kernel {
     uint32_t id;
+    uint32_t flags; /* enum trace_kernel_flag */
     uint32_t argument_bytes;
     uint32_t parameter_count;
     struct trace_parameter parameters[];

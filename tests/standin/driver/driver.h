@@ -23,6 +23,8 @@ struct CUstream_st {
     unsigned flags, polls;
     int priority;
     ticket_t queued, done;
+    ticket_t blocker; // the newest hung kernel or host function that it is behind
+    unsigned long long id;
     ticket_t awaited; // the newest work of another stream that this one waits for
 };
 
@@ -34,14 +36,14 @@ struct CUctx_st {
     unsigned long long id;
     uint64_t peers; // a bit per context_index
     CUresult sticky_error;
-    ticket_t done, blocking_queued, blocking_done;
+    ticket_t done, blocking_queued, blocking_done, blocking_blocker;
     struct CUstream_st legacy_stream;
 };
 
 // A stream's work up to a ticket.
 struct marker {
     CUstream stream;
-    ticket_t ticket;
+    ticket_t ticket, blocker;
 };
 
 enum memory_kind {
@@ -76,6 +78,7 @@ bool context_reaches(CUcontext context, const struct allocation *allocation);
 // work.c; the waits let go of driver_lock while host functions run.
 ticket_t newest_ticket(void);
 struct marker queue_work(CUstream stream);
+struct marker queue_blocker(CUstream stream);
 struct marker stream_marker(CUstream stream);
 void queue_wait(CUstream stream, struct marker marker);
 bool work_is_done(struct marker marker);
@@ -84,13 +87,18 @@ CUresult wait_for_work(struct marker marker);
 CUresult wait_for_context(CUcontext context);
 
 // mishap.c; the wait lets go of driver_lock.
-void start_mishap(CUcontext context, const struct cubin_symbol *kernel, void **arguments);
+void start_mishap(CUstream stream, const struct cubin_symbol *kernel, void **arguments);
 bool kernel_hangs(void);
+bool kernel_blocks(ticket_t blocker);
 void wait_for_hung_kernel(void);
 
 // host_function.c
 bool host_function_is_due(void);
+bool host_function_blocks(ticket_t blocker);
 void wait_for_due_host_functions(void);
+
+// write_value.c
+void release_writes(void);
 
 // stream.c
 CUresult resolve_stream(CUstream *stream);

@@ -24,6 +24,11 @@ bool host_function_is_due(void)
     return false;
 }
 
+bool host_function_blocks(ticket_t blocker)
+{
+    return pending && pending->marker.ticket <= blocker;
+}
+
 void wait_for_due_host_functions(void)
 {
     while (host_function_is_due())
@@ -43,6 +48,7 @@ static void *run_pending(void *unused)
         pthread_mutex_lock(&driver_lock);
         pending = call->next;
         free(call);
+        release_writes();
         pthread_cond_broadcast(&call_finished);
     }
     pthread_mutex_unlock(&driver_lock);
@@ -68,7 +74,7 @@ static CUresult queue_host_call(struct host_call call)
     if (!*last)
         return CUDA_ERROR_OUT_OF_MEMORY;
     call.status = stream_context(stream)->sticky_error;
-    call.marker = queue_work(stream);
+    call.marker = queue_blocker(stream);
     **last = call;
     return CUDA_SUCCESS;
 }

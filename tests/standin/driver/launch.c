@@ -71,7 +71,7 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
         if (points_out_of_reach(context, parameter, arguments ? arguments[i] : buffer + parameter->offset))
             context->sticky_error = CUDA_ERROR_ILLEGAL_ADDRESS;
     }
-    start_mishap(context, kernel, arguments);
+    start_mishap(stream, kernel, arguments);
     queue_work(stream);
     return CUDA_SUCCESS;
 }

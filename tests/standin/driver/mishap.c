@@ -16,6 +16,7 @@ enum {
 
 static const volatile int *awaited_flag;
 static time_t deadline;
+static ticket_t hung_ticket;
 
 static bool is_named_by(const struct cubin_symbol *kernel, const char *variable)
 {
@@ -23,21 +24,29 @@ static bool is_named_by(const struct cubin_symbol *kernel, const char *variable)
     return part && strstr(kernel->name, part);
 }
 
-void start_mishap(CUcontext context, const struct cubin_symbol *kernel, void **arguments)
+void start_mishap(CUstream stream, const struct cubin_symbol *kernel, void **arguments)
 {
     if (is_named_by(kernel, "STANDIN_FAULTING_KERNEL"))
-        context->sticky_error = setting("STANDIN_FAULT", CUDA_ERROR_ILLEGAL_ADDRESS);
+        stream_context(stream)->sticky_error = setting("STANDIN_FAULT", CUDA_ERROR_ILLEGAL_ADDRESS);
     if (arguments && is_named_by(kernel, "STANDIN_WAITING_KERNEL")) {
         awaited_flag = *(int **)arguments[0];
+        hung_ticket = queue_blocker(stream).ticket;
         deadline = time(NULL) + MOST_SECONDS;
     }
 }
 
 bool kernel_hangs(void)
 {
-    if (awaited_flag && (*awaited_flag || time(NULL) > deadline))
+    if (awaited_flag && (*awaited_flag || time(NULL) > deadline)) {
         awaited_flag = NULL;
+        release_writes();
+    }
     return awaited_flag;
+}
+
+bool kernel_blocks(ticket_t blocker)
+{
+    return awaited_flag && hung_ticket <= blocker;
 }
 
 void wait_for_hung_kernel(void)

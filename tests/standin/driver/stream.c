@@ -99,3 +99,30 @@ TWIN_ENTRIES(cuStreamGetCtx, , _ptsz, 9020, (CUstream, stream), (CUcontext *, co
     TRY(resolve_stream(&stream));
     return ANSWER(context, stream_context(stream));
 }
+
+TWIN_ENTRIES(cuStreamGetId, , _ptsz, 12000, (CUstream, stream), (unsigned long long *, id))
+{
+    static unsigned long long last_id;
+
+    TRY(resolve_stream(&stream));
+    if (!stream->id)
+        stream->id = ++last_id;
+    return ANSWER(id, stream->id);
+}
+
+// The stand-in cannot capture.
+TWIN_ENTRIES(cuStreamIsCapturing, , _ptsz, 10000, (CUstream, stream), (CUstreamCaptureStatus *, status))
+{
+    TRY(resolve_stream(&stream));
+    return ANSWER(status, CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+ENTRY(cuThreadExchangeStreamCaptureMode, , 10010, NEEDS_INIT, (CUstreamCaptureMode *, mode))
+{
+    static _Thread_local CUstreamCaptureMode current;
+    CUstreamCaptureMode before = current;
+
+    if (mode)
+        current = *mode;
+    return ANSWER(mode, before);
+}

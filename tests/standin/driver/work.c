@@ -29,18 +29,37 @@ ticket_t newest_ticket(void)
     return last_ticket;
 }
 
+static void fall_behind(CUstream stream, ticket_t blocker)
+{
+    advance(&stream->blocker, blocker);
+    if (is_blocking(stream))
+        advance(&stream_context(stream)->blocking_blocker, blocker);
+}
+
 struct marker queue_work(CUstream stream)
 {
     stream->queued = ++last_ticket;
     if (is_blocking(stream))
         stream_context(stream)->blocking_queued = last_ticket;
+    if (is_legacy(stream))
+        fall_behind(stream, stream_context(stream)->blocking_blocker);
+    else if (is_blocking(stream))
+        fall_behind(stream, stream_context(stream)->legacy_stream.blocker);
+    return stream_marker(stream);
+}
+
+struct marker queue_blocker(CUstream stream)
+{
+    fall_behind(stream, queue_work(stream).ticket);
     return stream_marker(stream);
 }
 
 struct marker stream_marker(CUstream stream)
 {
-    return (struct marker){stream,
-                           is_legacy(stream) ? stream_context(stream)->blocking_queued : stream->queued};
+    CUcontext context = stream_context(stream);
+
+    return is_legacy(stream) ? (struct marker){stream, context->blocking_queued, context->blocking_blocker}
+                             : (struct marker){stream, stream->queued, stream->blocker};
 }
 
 void queue_wait(CUstream stream, struct marker marker)
@@ -48,6 +67,7 @@ void queue_wait(CUstream stream, struct marker marker)
     if (work_is_done(marker))
         return;
     advance(&stream->awaited, marker.ticket);
+    fall_behind(stream, marker.blocker);
     if (is_blocking(stream))
         advance(&stream_context(stream)->legacy_stream.awaited, marker.ticket);
     queue_work(stream);

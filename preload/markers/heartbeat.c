@@ -1,0 +1,91 @@
+#include "preload/markers/heartbeat.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+
+#include "preload/markers/counters.h"
+#include "preload/ring/ring.h"
+#include "preload/state/thread.h"
+#include "preload/util/libc.h"
+
+enum {
+    BEAT_NS = 20 * 1000 * 1000
+};
+
+/* The thread ends after the last of its keepers, or it would keep a process alive whose threads have all
+ * left. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_key_t key;
+    bool has_key, is_beating;
+    unsigned keepers;
+} heart = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static THREAD_LOCAL bool is_keeper;
+
+static bool goes_on(void)
+{
+    pthread_mutex_lock(&heart.lock);
+    bool is_beating = heart.is_beating = heart.keepers && ring_is_open();
+    pthread_mutex_unlock(&heart.lock);
+    return is_beating;
+}
+
+static void *beat(void *unused)
+{
+    self.busy = true;
+    REAL(pthread_setname_np)(pthread_self(), "cudatrace");
+    while (goes_on()) {
+        nanosleep(&(struct timespec){.tv_nsec = BEAT_NS}, NULL);
+        counters_save();
+        store_relaxed(&ring_header()->alive_time, wall_clock_ns());
+    }
+    return unused;
+}
+
+/* It takes none of the program's signals. SIGBUS is how it would learn that the trace has been cut short. */
+static bool start_beating(void)
+{
+    sigset_t blocked, before;
+    pthread_t thread;
+
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    REAL(pthread_sigmask)(SIG_SETMASK, &blocked, &before);
+    bool has_started = pthread_create(&thread, NULL, beat, NULL) == 0;
+    REAL(pthread_sigmask)(SIG_SETMASK, &before, NULL);
+    if (has_started)
+        pthread_detach(thread);
+    return has_started;
+}
+
+/* In a forked child the ring is closed, and the lock may be held for ever. */
+static void let_go(void *unused)
+{
+    bool was_busy = self.busy;
+
+    (void)unused;
+    if (!ring_is_mapped())
+        return;
+    self.busy = true;
+    pthread_mutex_lock(&heart.lock);
+    heart.keepers--;
+    pthread_mutex_unlock(&heart.lock);
+    self.busy = was_busy;
+}
+
+void heartbeat_keep(void)
+{
+    if (likely(is_keeper))
+        return;
+    is_keeper = true;
+
+    pthread_mutex_lock(&heart.lock);
+    heart.has_key = heart.has_key || pthread_key_create(&heart.key, let_go) == 0;
+    if (heart.has_key && pthread_setspecific(heart.key, &heart) == 0) {
+        heart.keepers++;
+        heart.is_beating = heart.is_beating || start_beating();
+    }
+    pthread_mutex_unlock(&heart.lock);
+}

@@ -1,0 +1,254 @@
+/*
+ * Decides where markers go. One is only ever queued inside a call that queues work itself, in the same
+ * stream, so it waits for nothing that the work would not.
+ */
+#include "preload/markers/markers.h"
+
+#include <limits.h>
+
+#include "preload/cuda/code/kernels.h"
+#include "preload/cuda/handle_epoch.h"
+#include "preload/markers/counters.h"
+#include "preload/markers/heartbeat.h"
+#include "preload/util/settings.h"
+#include "preload/writer/workspace.h"
+#include "trace/progress.h"
+
+enum {
+    /* A marker takes about 1 µs of the CPU's time and 2 µs of its stream's, so this keeps both under 2%. */
+    SPACING_NS = 160 * 1000,
+    /* How many may come sooner. Those at a wait tell which stream holds up the others, so they go first. */
+    ROUTINE_BURST = 4,
+    WAIT_BURST = 64,
+    /* A line's first launches cost far more than a marker anyway, and are where most bugs show. */
+    FIRST_RUNS = 4,
+};
+
+enum urgency {
+    UNWANTED,
+    ROUTINE,
+    AT_WAIT,
+    NEW_LINE,
+    DEMANDED,
+};
+
+/* What is remembered of a stream. Losing it only loses markers. */
+enum stream_flag {
+    ENDS_IN_MARKER = 1 << 0,
+    ENDS_IN_KERNEL = 1 << 1, /* one that a marker may follow */
+    HAS_WAITED = 1 << 2,     /* for an event, since its last work */
+    OWES_MARKER = 1 << 3,    /* to a kernel that a programmatic launch might have followed */
+    IS_PROGRAMMATIC = 1 << 4,
+    IS_VALID = 1 << 5, /* a call has succeeded on it */
+    STREAM_FLAGS = 0xff
+};
+
+/* The call that the thread is in. */
+struct plan {
+    CUstream stream;
+    uint64_t key;
+    unsigned flags;       /* enum stream_flag */
+    enum urgency urgency; /* of a marker after its work */
+    bool is_programmatic;
+};
+
+static THREAD_LOCAL struct plan plan;
+
+/* Threads share these without a lock. A lost update moves a marker, and no marker is wrong. */
+static uint64_t streams[256]; /* a key, with flags in its low byte */
+static uint8_t runs[1 << 16]; /* by a hash of stack and kernel */
+static uint64_t budget_spent_until;
+static bool has_blocking_streams;
+
+static bool is_affordable(uint64_t now, unsigned burst)
+{
+    uint64_t until = load_relaxed(&budget_spent_until);
+
+    /* It is further ahead than any burst only if the clock was set back. */
+    if (until < now || until - now > 2 * (uint64_t)WAIT_BURST * SPACING_NS)
+        until = now;
+    if (until - now >= (uint64_t)burst * SPACING_NS)
+        return false;
+    store_relaxed(&budget_spent_until, until + SPACING_NS);
+    return true;
+}
+
+/* Markers take places in the driver's queue, where a launch blocks once it is full: hence their limit. */
+static bool mark(const struct call *call, enum trace_marker_side side, enum urgency urgency)
+{
+    struct trace_call *record = call->record;
+
+    if (urgency == UNWANTED ||
+        (urgency < NEW_LINE &&
+         !is_affordable(record->time, urgency == AT_WAIT ? WAIT_BURST : ROUTINE_BURST)) ||
+        !counters_queue(plan.stream, trace_marker(record->entry, side),
+                        urgency == DEMANDED ? UINT_MAX : COUNTED_MARKERS))
+        return false;
+    record->flags |= side == TRACE_MARKER_BEFORE ? TRACE_CALL_MARKED_BEFORE : TRACE_CALL_MARKED_AFTER;
+    return true;
+}
+
+static bool is_new_line(const struct call *call, uint32_t kernel)
+{
+    uint8_t *count = &runs[hash_word(call->record->stack, (uint64_t)kernel << 32) % ARRAY_SIZE(runs)];
+    uint8_t before = load_relaxed(count);
+
+    if (before < FIRST_RUNS)
+        store_relaxed(count, before + 1);
+    return before < FIRST_RUNS;
+}
+
+/* An empty or synchronous copy may never enter its stream, and a marker would then be new order. */
+static enum urgency urgency_of(const struct call *call, bool marks_all)
+{
+    const struct trace_launch *launch = payload_of(call);
+    const struct trace_copy *copy = payload_of(call);
+
+    switch (call->encoder->op) {
+    case TRACE_OP_LAUNCH:
+        if (marks_all || launch->flags & TRACE_LAUNCH_COLLECTIVE)
+            return DEMANDED;
+        return is_new_line(call, launch->kernel) ? NEW_LINE : ROUTINE;
+    case TRACE_OP_GRAPH_LAUNCH:
+    case TRACE_OP_WAIT_VALUE:
+    case TRACE_OP_AWAIT:
+        return marks_all ? DEMANDED : is_new_line(call, 0) ? NEW_LINE : ROUTINE;
+    case TRACE_OP_COPY:
+    case TRACE_OP_MEMSET:
+        return marks_all && has(call, STREAM) && copy->width ? DEMANDED : UNWANTED;
+    default:
+        return UNWANTED;
+    }
+}
+
+static uint64_t *entry_of(uint64_t key)
+{
+    return &streams[(key >> CHAR_BIT) % ARRAY_SIZE(streams)];
+}
+
+/* Default streams are named outright, so that every form of the driver's functions understands. */
+static void find_stream(const struct call *call)
+{
+    uint64_t stream = argument(call, STREAM);
+
+    if (!stream)
+        stream = call->hook->per_thread ? TRACE_STREAM_PER_THREAD : TRACE_STREAM_LEGACY;
+
+    uint64_t owner = stream > TRACE_STREAM_PER_THREAD ? 0 : call->record->context;
+    if (stream == TRACE_STREAM_PER_THREAD) {
+        owner |= (uint64_t)self.id << 16;
+        store_relaxed(&has_blocking_streams, true);
+    }
+    plan.stream = (CUstream)stream;
+    plan.key = hash_word(hash_word(handle_epoch(), stream), owner) & ~(uint64_t)STREAM_FLAGS;
+
+    uint64_t entry = load_relaxed(entry_of(plan.key));
+    plan.flags = (entry & ~(uint64_t)STREAM_FLAGS) == plan.key ? entry & STREAM_FLAGS : 0;
+}
+
+static void remember_stream(unsigned flags)
+{
+    if (load_relaxed(entry_of(plan.key)) != (plan.key | flags))
+        store_relaxed(entry_of(plan.key), plan.key | flags);
+}
+
+/*
+ * The call may yet fail. So the handle must be known to be good, and the marker must not be what makes
+ * blocking streams wait for each other.
+ */
+static bool takes_marker_before(void)
+{
+    return plan.flags & IS_VALID && !(plan.flags & ENDS_IN_MARKER) && !plan.is_programmatic &&
+           !(plan.stream == CU_STREAM_LEGACY && load_relaxed(&has_blocking_streams));
+}
+
+static enum urgency urgency_before(const struct call *call, bool marks_all)
+{
+    if (call->encoder->op == TRACE_OP_STREAM_WAIT)
+        return plan.flags & ENDS_IN_KERNEL ? AT_WAIT : UNWANTED;
+    if (plan.urgency == UNWANTED || plan.urgency >= NEW_LINE)
+        return plan.urgency;
+    if (plan.flags & OWES_MARKER)
+        return marks_all ? DEMANDED : NEW_LINE;
+    if (plan.flags & HAS_WAITED)
+        return AT_WAIT;
+    return plan.flags & ENDS_IN_KERNEL ? UNWANTED : ROUTINE;
+}
+
+static bool concerns_stream(const struct call *call)
+{
+    enum trace_op op = call->encoder->op;
+
+    return (op_is(op, OP_QUEUES_WORK | OP_TAKES_TURN) && op != TRACE_OP_EVENT_RECORD) ||
+           op == TRACE_OP_STREAM_DESTROY;
+}
+
+void markers_enter(const struct call *call)
+{
+    plan.stream = NULL;
+    if (!call->record || !call->record->context || settings_get()->markers == MARKERS_OFF)
+        return;
+    heartbeat_keep();
+    if (!concerns_stream(call))
+        return;
+
+    const struct trace_launch *launch = payload_of(call);
+    bool marks_all = settings_get()->markers == MARKERS_ALL;
+
+    find_stream(call);
+    if (call->encoder->op == TRACE_OP_STREAM_DESTROY) {
+        remember_stream(0);
+        plan.stream = NULL;
+        return;
+    }
+    plan.urgency = urgency_of(call, marks_all);
+    plan.is_programmatic = call->encoder->op == TRACE_OP_LAUNCH && launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
+    if (takes_marker_before())
+        mark(call, TRACE_MARKER_BEFORE, urgency_before(call, marks_all));
+}
+
+/* A marker between a kernel and a programmatic launch would keep the two from overlapping. */
+static bool may_be_overlapped(const struct call *call, unsigned flags)
+{
+    const struct kernel *kernel = kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
+    const struct trace_launch *launch = payload_of(call);
+
+    return !(kernel->flags & TRACE_KERNEL_NO_TRIGGER) ||
+           (flags & IS_PROGRAMMATIC && !(launch->flags & TRACE_LAUNCH_COLLECTIVE));
+}
+
+static void finish_work(const struct call *call)
+{
+    bool is_launch = call->encoder->op == TRACE_OP_LAUNCH;
+    unsigned flags = IS_VALID | (plan.flags & IS_PROGRAMMATIC) | (plan.is_programmatic ? IS_PROGRAMMATIC : 0);
+
+    if (call->encoder->op == TRACE_OP_STREAM_WAIT)
+        flags |= HAS_WAITED | (plan.flags & OWES_MARKER);
+    else if (is_launch && may_be_overlapped(call, flags))
+        flags |= plan.urgency >= NEW_LINE ? OWES_MARKER : 0;
+    else if (mark(call, TRACE_MARKER_AFTER, plan.urgency))
+        flags |= ENDS_IN_MARKER;
+    else if (is_launch)
+        flags |= ENDS_IN_KERNEL;
+    else if (plan.urgency == UNWANTED)
+        flags |= plan.flags & (HAS_WAITED | OWES_MARKER);
+    remember_stream(flags);
+}
+
+void markers_leave(const struct call *call, int result)
+{
+    enum trace_op op = call->encoder->op;
+
+    if (!ring_is_open() || result == CUDA_ERROR_NOT_READY)
+        return;
+    /* This may be a fault, and the program's next step an abort. */
+    if (unlikely(result))
+        counters_save();
+    else if (plan.stream)
+        finish_work(call);
+    else if (op == TRACE_OP_STREAM_CREATE && !(argument(call, FLAGS) & CU_STREAM_NON_BLOCKING))
+        store_relaxed(&has_blocking_streams, true);
+    else if ((op == TRACE_OP_PRIMARY_RETAIN || op == TRACE_OP_CONTEXT_CREATE) &&
+             settings_get()->markers != MARKERS_OFF)
+        counters_add_context((CUcontext)returned(call, OUT));
+}
