@@ -96,6 +96,7 @@ enum trace_library_kind {
     TRACE_LIBRARY_DRIVER = 1,
     TRACE_LIBRARY_RUNTIME,        /* asked for its version */
     TRACE_LIBRARY_RUNTIME_CLIENT, /* the version is the newest that it asked of the driver */
+    TRACE_LIBRARY_UNREAD_PYTHON,  /* its frames are not recorded; the version is PY_VERSION_HEX, or 0 */
 };
 
 struct trace_library {

@@ -1,43 +1,65 @@
 #include "preload/stack/interpreter.h"
 
+#include "preload/state/define.h"
 #include "preload/util/loader.h"
+
+#include <limits.h>
+#include <stdlib.h>
 
 /* Bound at start-up if Python is the program or is linked to it, which spares the loader's lock. */
 #define WEAK __attribute__((weak, visibility("default")))
 extern const char PyCode_Type[] WEAK, PyUnicode_Type[] WEAK, PyBytes_Type[] WEAK, Py_Version[] WEAK;
 extern void PyGILState_GetThisThreadState(void) WEAK, Py_IsFinalizing(void) WEAK, _Py_IsFinalizing(void) WEAK;
-extern void Py_NewRef(void) WEAK, _Py_NegativeRefcount(void) WEAK;
+extern void Py_NewRef(void) WEAK, _Py_NegativeRefcount(void) WEAK, _Py_DecRefShared(void) WEAK;
 
 #define SYMBOL(library, name) ((library) ? module_symbol(library, #name) : (void *)(name))
 
 enum {
-    RELEASE_CANDIDATE = 0xc0 /* layouts change until then */
+    RELEASE_CANDIDATE = 0xc0, /* layouts change until then */
+    PYTHON_3_10 = 0x030a00f0,
 };
 
-static unsigned minor_version(const struct module *library)
+/* As PY_VERSION_HEX, or 0 if the interpreter does not tell. */
+static uint32_t version_of(const struct module *library)
 {
     const void *exported = SYMBOL(library, Py_Version);
 
     /* Py_NewRef came with 3.10, and Py_Version with 3.11. */
     if (!exported)
-        return SYMBOL(library, Py_NewRef) ? 10 : 0;
-
-    uint64_t version = word_at(exported, 0);
-    return version >> 24 == 3 && (version & 0xff) >= RELEASE_CANDIDATE ? version >> 16 & 0xff : 0;
+        return SYMBOL(library, Py_NewRef) ? PYTHON_3_10 : 0;
+    return word_at(exported, 0);
 }
 
-/* A free-threaded build has a larger object header, which moves the size that a type states. */
-static bool is_ordinary_build(const struct module *library, const void *code_type,
-                              const struct python_layout *layout)
+static const struct python_layout *layout_of(const struct module *library, const void *code_type)
 {
+    uint32_t version = version_of(library);
     bool is_debug_build = SYMBOL(library, _Py_NegativeRefcount);
+    bool is_free_threaded = SYMBOL(library, _Py_DecRefShared);
 
-    return !is_debug_build && word_at(code_type, PYTHON_TYPE_INSTANCE_SIZE) == layout->code_size;
+    if (!code_type || is_debug_build || version >> 24 != 3 || (version & 0xff) < RELEASE_CANDIDATE)
+        return NULL;
+
+    /* Other options of a build show in the size that the type states. */
+    const struct python_layout *layout = python_layout_of(version >> 16 & 0xff, is_free_threaded);
+    return layout && word_at(common_fields(layout, code_type), PYTHON_TYPE_INSTANCE_SIZE) == layout->code_size
+               ? layout
+               : NULL;
+}
+
+static void name_unsupported(const struct module *library)
+{
+    struct module holder;
+    char *path = malloc(PATH_MAX);
+
+    if (path && (library || module_at((uintptr_t)PyGILState_GetThisThreadState, &holder))) {
+        module_path(library ? library : &holder, path);
+        define_library(TRACE_LIBRARY_UNREAD_PYTHON, version_of(library), path);
+    }
+    free(path);
 }
 
 static struct interpreter examine(const struct module *library)
 {
-    const struct python_layout *layout = python_layout_of(minor_version(library));
     void *is_finalizing = SYMBOL(library, Py_IsFinalizing);
     struct interpreter python = {
         .was_seen = true,
@@ -48,9 +70,10 @@ static struct interpreter examine(const struct module *library)
         .is_finalizing = is_finalizing ? is_finalizing : SYMBOL(library, _Py_IsFinalizing),
     };
 
-    if (layout && python.code_type && python.own_thread && python.is_finalizing &&
-        is_ordinary_build(library, python.code_type, layout))
-        python.layout = layout;
+    if (python.own_thread && python.is_finalizing)
+        python.layout = layout_of(library, python.code_type);
+    if (!python.layout)
+        name_unsupported(library);
     return python;
 }
 
@@ -62,7 +85,7 @@ bool interpreter_find(struct interpreter *python)
         return false;
     if (PyGILState_GetThisThreadState)
         *python = examine(NULL);
-    else if (module_named("libpython3.", &library))
+    else if (module_named("libpython", &library) || module_named("libpypy", &library))
         *python = examine(&library);
     return python->layout;
 }

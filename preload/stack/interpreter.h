@@ -16,7 +16,8 @@ struct interpreter {
     int (*is_finalizing)(void);
 };
 
-/* Does nothing once one was seen. True if this call found a supported one. */
+/* Does nothing once one was seen. True if this call found a supported one; any other is named in the trace.
+ */
 bool interpreter_find(struct interpreter *python);
 
 static inline uint64_t word_at(const void *object, ptrdiff_t offset)
@@ -36,19 +37,30 @@ static inline int32_t int_at(const void *object, ptrdiff_t offset)
 }
 
 /* NULL for what cannot be the address of a structure. */
-static inline const void *pointer_at(const void *object, ptrdiff_t offset)
+static inline const void *as_pointer(uint64_t word)
 {
-    uint64_t word = word_at(object, offset);
-
     return word % sizeof word || word < 4096 || word >> 56 ? NULL : (const void *)word;
 }
 
-/* NULL unless the field points to an object of exactly this type. */
-static inline const void *object_at(const void *holder, ptrdiff_t offset, const void *type)
+static inline const void *pointer_at(const void *object, ptrdiff_t offset)
 {
-    const void *object = pointer_at(holder, offset);
+    return as_pointer(word_at(object, offset));
+}
 
-    return object && word_at(object, PYTHON_OBJECT_TYPE) == (uintptr_t)type ? object : NULL;
+/* The base for the offsets that every version shares. */
+static inline const unsigned char *common_fields(const struct python_layout *layout, const void *object)
+{
+    return (const unsigned char *)object + layout->header_growth;
+}
+
+/* NULL unless the field refers to an object of exactly this type. */
+static inline const void *object_at(const struct python_layout *layout, const void *holder, ptrdiff_t offset,
+                                    const void *type)
+{
+    const void *object = as_pointer(word_at(holder, offset) & ~(uint64_t)PYTHON_REFERENCE_TAGS);
+
+    return object && word_at(common_fields(layout, object), PYTHON_OBJECT_TYPE) == (uintptr_t)type ? object
+                                                                                                   : NULL;
 }
 
 #endif

@@ -47,6 +47,21 @@ static struct walk start_walk(const struct interpreter *python)
     return (struct walk){.next_frame = thread_field(python, holder, layout->current_frame)};
 }
 
+/* Another thread may replace the list of copies and free it, so an entry counts only if the list stayed. */
+static inline uintptr_t bytecode_of(const struct python_layout *layout, const void *frame, const void *code)
+{
+    ptrdiff_t index = layout->frame_copy_index ? int_at(frame, layout->frame_copy_index) : 0;
+
+    for (const void *copies; index > 0 && (copies = pointer_at(code, layout->code_copies));) {
+        uintptr_t copy = word_at(copies, PYTHON_BYTECODE_COPIES + index * (ptrdiff_t)sizeof copy);
+
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (copies == pointer_at(code, layout->code_copies))
+            return copy;
+    }
+    return (uintptr_t)code + layout->code_size;
+}
+
 /* Passes over what a traceback leaves out: the interpreter's shims, and frames still being set up. */
 static inline bool step_out(const struct interpreter *python, struct walk *walk)
 {
@@ -56,9 +71,9 @@ static inline bool step_out(const struct interpreter *python, struct walk *walk)
         const unsigned char *frame = walk->next_frame;
 
         walk->next_frame = pointer_at(frame, layout->frame_caller);
-        if (layout->frame_owner && frame[layout->frame_owner] == PYTHON_OWNED_BY_C_STACK)
+        if (layout->frame_owner && frame[layout->frame_owner] >= PYTHON_FIRST_SHIM_OWNER)
             continue;
-        walk->code = object_at(frame, layout->frame_code, python->code_type);
+        walk->code = object_at(layout, frame, layout->frame_code, python->code_type);
         if (!walk->code)
             return false;
         if (layout->minor_version == 10) {
@@ -66,7 +81,7 @@ static inline bool step_out(const struct interpreter *python, struct walk *walk)
             return true;
         }
 
-        uintptr_t first_instruction = (uintptr_t)walk->code + layout->code_size;
+        uintptr_t first_instruction = bytecode_of(layout, frame, walk->code);
         walk->instruction = (int64_t)(word_at(frame, layout->frame_instruction) - first_instruction) / 2;
         if (walk->instruction >= int_at(walk->code, layout->code_first_traceable) ||
             frame[layout->frame_owner] == PYTHON_OWNED_BY_GENERATOR)

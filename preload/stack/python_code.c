@@ -1,9 +1,9 @@
 #include "preload/stack/python_code.h"
 
 enum {
-    STRING_WIDTH_SHIFT = 2,
-    STRING_IS_COMPACT = 1 << 5,
-    STRING_IS_ASCII = 1 << 6,
+    STRING_WIDTH = 7,
+    STRING_IS_COMPACT = 1 << 3,
+    STRING_IS_ASCII = 1 << 4,
     LONGEST_UTF8 = 4,
     SAMPLED_START = 48,
     /* A byte of a file name that is not valid text is kept as this plus the byte. */
@@ -26,27 +26,35 @@ struct content {
 
 static inline struct content string_at(const struct interpreter *python, const void *code, size_t field)
 {
-    const unsigned char *string = object_at(code, (ptrdiff_t)field, python->string_type);
-    unsigned state = string ? string[PYTHON_STRING_STATE] : 0;
-    size_t width = state >> STRING_WIDTH_SHIFT & 7;
+    const struct python_layout *layout = python->layout;
+    const unsigned char *string = object_at(layout, code, (ptrdiff_t)field, python->string_type);
+
+    if (!string)
+        return (struct content){0};
+
+    const unsigned char *fields = common_fields(layout, string);
+    unsigned state = (unsigned)int_at(fields, PYTHON_STRING_STATE) >> layout->string_width_bit;
+    size_t width = state & STRING_WIDTH;
 
     if (!(state & STRING_IS_COMPACT) || !width || width > sizeof(uint32_t))
         return (struct content){0};
 
     const unsigned char *start =
-        string + (state & STRING_IS_ASCII ? python->layout->ascii_content : python->layout->unicode_content);
-    return (struct content){start, start + word_at(string, PYTHON_OBJECT_LENGTH) * width, width};
+        string + (state & STRING_IS_ASCII ? layout->ascii_content : layout->unicode_content);
+    return (struct content){start, start + word_at(fields, PYTHON_OBJECT_LENGTH) * width, width};
 }
 
 static inline struct content line_table(const struct interpreter *python, const void *code)
 {
-    const unsigned char *bytes = object_at(code, python->layout->code_lines, python->bytes_type);
+    const unsigned char *bytes =
+        object_at(python->layout, code, python->layout->code_lines, python->bytes_type);
 
     if (!bytes)
         return (struct content){0};
 
-    const unsigned char *start = bytes + PYTHON_BYTES_CONTENT;
-    return (struct content){start, start + word_at(bytes, PYTHON_OBJECT_LENGTH), 1};
+    const unsigned char *fields = common_fields(python->layout, bytes),
+                        *start = fields + PYTHON_BYTES_CONTENT;
+    return (struct content){start, start + word_at(fields, PYTHON_OBJECT_LENGTH), 1};
 }
 
 /* Short content is read with the end of its object's header, which seldom changes. */

@@ -4,25 +4,24 @@
 
 #include <stdio.h>
 
-enum {
-    OLDEST_TRIED = 9,
-    OLDEST_SUPPORTED = 10,
-    NEWEST_SUPPORTED = 13,
-};
+/* The first is not supported. A "t" marks a free-threaded build. */
+static const char *const versions[] = {"3.9",  "3.10", "3.11",  "3.12", "3.13",
+                                       "3.14", "3.15", "3.13t", "3.14t"};
 
 static const char describe_self[] = "import ctypes, sys, sysconfig\n"
                                     "setting = sysconfig.get_config_var\n"
                                     "print(sys.executable, setting('INCLUDEPY'), sep='\\n')\n"
                                     "print(setting('LIBDIR'), setting('INSTSONAME'), sep='/')";
 
-static const char try_each[] = "for program in \"$(pyenv root)\"/versions/*/bin/$1 $1; do\n"
-                               "    \"$program\" -c \"$2\" && break\n"
-                               "done 2>/dev/null";
+static const char try_each[] =
+    "for program in .toolkit/conda/$1/bin/$1 \"$(pyenv root)\"/versions/*/bin/$1 $1; do\n"
+    "    \"$program\" -c \"$2\" && break\n"
+    "done 2>/dev/null";
 
 /* This runs in a constructor, where neither Check's assertions nor GLib's errors work yet. */
-static struct python *find_version(unsigned minor_version)
+static struct python *find_version(const char *version)
 {
-    g_autofree char *name = g_strdup_printf("python3.%u", minor_version);
+    g_autofree char *name = g_strconcat("python", version, NULL);
     g_autofree char *output = NULL;
 
     g_spawn_sync(NULL, (char **)STRINGS("/bin/sh", "-c", try_each, "sh", name, describe_self), NULL, 0, NULL,
@@ -32,7 +31,8 @@ static struct python *find_version(unsigned minor_version)
     if (g_strv_length(lines) < 3)
         return NULL;
 
-    struct python python = {minor_version, g_strdup(lines[0]), g_strdup(lines[1]), g_strdup(lines[2])};
+    struct python python = {strtoul(version + strlen("3."), NULL, 10), g_str_has_suffix(version, "t"),
+                            g_strdup(lines[0]), g_strdup(lines[1]), g_strdup(lines[2])};
     return g_memdup2(&python, sizeof python);
 }
 
@@ -48,12 +48,12 @@ static void find_all(GPtrArray **found)
 {
     for (int need = 0; need < PYTHON_NEED_COUNT; need++)
         found[need] = g_ptr_array_new();
-    for (unsigned version = OLDEST_TRIED; version <= NEWEST_SUPPORTED; version++) {
-        struct python *python = find_version(version);
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+        struct python *python = find_version(versions[i]);
 
         if (!python) {
-            fprintf(stderr, "skipped: the tests of Python 3.%u, which was not found\n", version);
-        } else if (version < OLDEST_SUPPORTED) {
+            fprintf(stderr, "skipped: the tests of Python %s, which was not found\n", versions[i]);
+        } else if (i == 0) {
             g_ptr_array_add(found[PYTHON_UNSUPPORTED], python);
         } else {
             g_autofree char *header = g_build_filename(python->headers, "Python.h", NULL);

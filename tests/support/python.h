@@ -1,13 +1,16 @@
-/* The CPython versions that this machine has, on PATH or under `pyenv root`. */
+/* The CPython versions that this machine has, on PATH, under `pyenv root` or from scripts/install-conda. */
 #ifndef TESTS_SUPPORT_PYTHON_H
 #define TESTS_SUPPORT_PYTHON_H
 
 #include "tests/support/test.h"
 
+#include <stdbool.h>
+
 #define PYTHON_SCENARIOS "tests/recorder/python/scenarios.py"
 
 struct python {
     unsigned minor_version;
+    bool is_free_threaded;
     char *program;
     char *headers; /* a folder */
     char *library; /* libpython */

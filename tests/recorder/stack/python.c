@@ -99,12 +99,20 @@ PYTHON_TEST(daemon_threads_outlive_the_interpreter, PYTHON_SUPPORTED)
     ck_assert(header_of(&recording)->flags & TRACE_FILE_EXITED);
 }
 
-PYTHON_TEST(other_versions_give_native_frames, PYTHON_UNSUPPORTED)
+PYTHON_TEST(other_versions_are_named_and_give_native_frames, PYTHON_UNSUPPORTED)
 {
     struct recording recording = record_scenario(PYTHON_UNSUPPORTED, row, "nested");
     g_autofree char *stack = next_python_stack(&recording);
+    const GPtrArray *libraries = trace_definitions(recording.trace, TRACE_LIBRARY);
+    unsigned named = 0;
 
     ck_assert_str_eq(stack, "");
+    for (guint i = 0; i < libraries->len; i++) {
+        const struct trace_library *library = libraries->pdata[i];
+
+        named += library->kind == TRACE_LIBRARY_UNREAD_PYTHON && strstr(library->path, "python3.9");
+    }
+    ck_assert_uint_eq(named, 1);
 }
 
 PYTHON_TEST(interpreter_loaded_after_the_first_call, PYTHON_WITH_LIBRARY)
@@ -118,51 +126,62 @@ PYTHON_TEST(interpreter_loaded_after_the_first_call, PYTHON_WITH_LIBRARY)
         record_command(STRINGS(embedder, python->library, python->program, PYTHON_SCENARIOS, "threads")));
 }
 
-static char *layout_assertions(unsigned version)
+static char *layout_assertions(const struct python *python)
 {
-    const struct python_layout *layout = python_layout_of(version);
+    enum {
+        NEWEST = 99
+    };
+    unsigned version = python->minor_version, first_with_copies = python->is_free_threaded ? 14 : NEWEST;
+    const struct python_layout *layout = python_layout_of(version, python->is_free_threaded);
+    unsigned growth = layout->header_growth;
     const struct {
         unsigned oldest, newest, value;
         const char *expression;
     } facts[] = {
-        {10, 13, PYTHON_OBJECT_TYPE, "offsetof(PyObject, ob_type)"},
-        {10, 13, PYTHON_OBJECT_LENGTH, "offsetof(PyVarObject, ob_size)"},
-        {10, 13, PYTHON_OBJECT_LENGTH, "offsetof(PyASCIIObject, length)"},
-        {10, 13, PYTHON_TYPE_INSTANCE_SIZE, "offsetof(PyTypeObject, tp_basicsize)"},
-        {10, 13, PYTHON_BYTES_CONTENT, "offsetof(PyBytesObject, ob_sval)"},
-        {10, 13, PYTHON_STRING_STATE, "offsetof(PyASCIIObject, state)"},
-        {11, 13, PYTHON_OWNED_BY_GENERATOR, "FRAME_OWNED_BY_GENERATOR"},
-        {12, 13, PYTHON_OWNED_BY_C_STACK, "FRAME_OWNED_BY_CSTACK"},
-        {10, 13, layout->thread_id, "offsetof(PyThreadState, thread_id)"},
+        {10, NEWEST, growth + PYTHON_OBJECT_TYPE, "offsetof(PyObject, ob_type)"},
+        {10, NEWEST, growth + PYTHON_OBJECT_LENGTH, "offsetof(PyVarObject, ob_size)"},
+        {10, NEWEST, growth + PYTHON_OBJECT_LENGTH, "offsetof(PyASCIIObject, length)"},
+        {10, NEWEST, growth + PYTHON_TYPE_INSTANCE_SIZE, "offsetof(PyTypeObject, tp_basicsize)"},
+        {10, NEWEST, growth + PYTHON_BYTES_CONTENT, "offsetof(PyBytesObject, ob_sval)"},
+        {10, NEWEST, growth + PYTHON_STRING_STATE, "offsetof(PyASCIIObject, state)"},
+        {11, NEWEST, PYTHON_OWNED_BY_GENERATOR, "FRAME_OWNED_BY_GENERATOR"},
+        {12, 13, PYTHON_FIRST_SHIM_OWNER, "FRAME_OWNED_BY_CSTACK"},
+        {14, NEWEST, PYTHON_FIRST_SHIM_OWNER, "FRAME_OWNED_BY_INTERPRETER"},
+        {first_with_copies, NEWEST, layout->frame_copy_index, "offsetof(_PyInterpreterFrame, tlbc_index)"},
+        {first_with_copies, NEWEST, layout->code_copies, "offsetof(PyCodeObject, co_tlbc)"},
+        {first_with_copies, NEWEST, PYTHON_BYTECODE_COPIES, "offsetof(_PyCodeArray, entries)"},
+        {10, NEWEST, layout->thread_id, "offsetof(PyThreadState, thread_id)"},
         {11, 12, layout->thread_c_frame, "offsetof(PyThreadState, cframe)"},
         {10, 10, layout->current_frame, "offsetof(PyThreadState, frame)"},
         {11, 12, layout->current_frame, "offsetof(_PyCFrame, current_frame)"},
-        {13, 13, layout->current_frame, "offsetof(PyThreadState, current_frame)"},
+        {13, NEWEST, layout->current_frame, "offsetof(PyThreadState, current_frame)"},
         {10, 10, layout->frame_caller, "offsetof(PyFrameObject, f_back)"},
-        {11, 13, layout->frame_caller, "offsetof(_PyInterpreterFrame, previous)"},
+        {11, NEWEST, layout->frame_caller, "offsetof(_PyInterpreterFrame, previous)"},
         {10, 10, layout->frame_code, "offsetof(PyFrameObject, f_code)"},
         {11, 12, layout->frame_code, "offsetof(_PyInterpreterFrame, f_code)"},
-        {13, 13, layout->frame_code, "offsetof(_PyInterpreterFrame, f_executable)"},
+        {13, NEWEST, layout->frame_code, "offsetof(_PyInterpreterFrame, f_executable)"},
         {10, 10, layout->frame_instruction, "offsetof(PyFrameObject, f_lasti)"},
         {11, 12, layout->frame_instruction, "offsetof(_PyInterpreterFrame, prev_instr)"},
-        {13, 13, layout->frame_instruction, "offsetof(_PyInterpreterFrame, instr_ptr)"},
-        {11, 13, layout->frame_owner, "offsetof(_PyInterpreterFrame, owner)"},
+        {13, NEWEST, layout->frame_instruction, "offsetof(_PyInterpreterFrame, instr_ptr)"},
+        {11, NEWEST, layout->frame_owner, "offsetof(_PyInterpreterFrame, owner)"},
         {10, 10, layout->code_size, "sizeof(PyCodeObject)"},
-        {11, 13, layout->code_size, "offsetof(PyCodeObject, co_code_adaptive)"},
-        {10, 13, layout->code_file, "offsetof(PyCodeObject, co_filename)"},
+        {11, NEWEST, layout->code_size, "offsetof(PyCodeObject, co_code_adaptive)"},
+        {10, NEWEST, layout->code_file, "offsetof(PyCodeObject, co_filename)"},
         {10, 10, layout->code_name, "offsetof(PyCodeObject, co_name)"},
-        {11, 13, layout->code_name, "offsetof(PyCodeObject, co_qualname)"},
-        {10, 13, layout->code_first_line, "offsetof(PyCodeObject, co_firstlineno)"},
-        {10, 13, layout->code_lines, "offsetof(PyCodeObject, co_linetable)"},
-        {11, 13, layout->code_first_traceable, "offsetof(PyCodeObject, _co_firsttraceable)"},
-        {12, 13, layout->code_version, "offsetof(PyCodeObject, co_version)"},
-        {10, 13, layout->ascii_content, "sizeof(PyASCIIObject)"},
-        {10, 13, layout->unicode_content, "sizeof(PyCompactUnicodeObject)"},
+        {11, NEWEST, layout->code_name, "offsetof(PyCodeObject, co_qualname)"},
+        {10, NEWEST, layout->code_first_line, "offsetof(PyCodeObject, co_firstlineno)"},
+        {10, NEWEST, layout->code_lines, "offsetof(PyCodeObject, co_linetable)"},
+        {11, NEWEST, layout->code_first_traceable, "offsetof(PyCodeObject, _co_firsttraceable)"},
+        {12, NEWEST, layout->code_version, "offsetof(PyCodeObject, co_version)"},
+        {10, NEWEST, layout->ascii_content, "sizeof(PyASCIIObject)"},
+        {10, NEWEST, layout->unicode_content, "sizeof(PyCompactUnicodeObject)"},
     };
     GString *source = g_string_new("#define Py_BUILD_CORE\n#include <Python.h>\n#include <stddef.h>\n");
 
     g_string_append_printf(source, "#include <%s>\n",
-                           version == 10 ? "frameobject.h" : "internal/pycore_frame.h");
+                           version == 10   ? "frameobject.h"
+                           : version >= 14 ? "internal/pycore_interpframe_structs.h"
+                                           : "internal/pycore_frame.h");
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         if (facts[i].oldest <= version && version <= facts[i].newest)
             g_string_append_printf(source, "_Static_assert(%s == %u, \"\");\n", facts[i].expression,
@@ -175,7 +194,7 @@ PYTHON_TEST(layout_matches_the_headers, PYTHON_WITH_HEADERS)
     const struct python *python = pythons(PYTHON_WITH_HEADERS)->pdata[row];
     g_autofree char *folder = scratch_folder();
     g_autofree char *path = g_build_filename(folder, "layout.c", NULL);
-    g_autofree char *source = layout_assertions(python->minor_version);
+    g_autofree char *source = layout_assertions(python);
 
     ck_assert(g_file_set_contents(path, source, -1, NULL));
     output_of(STRINGS("cc", "-fsyntax-only", "-I", python->headers, path));
