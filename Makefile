@@ -35,6 +35,8 @@ ANALYZER := $(BUILD)/bin/cudatrace
 
 all: $(RECORDER) $(ANALYZER)
 
+include packaging/glibc/rules.mk
+
 prerequisites:
 	@test -f '$(CUDA_HOME)/include/cuda.h' && pkg-config --print-errors --exists $(PACKAGES) || \
 	    { echo 'Something that the build needs is missing: scripts/setup installs it.' >&2; exit 1; }
@@ -77,11 +79,12 @@ WRAPPED := $(filter-out pthread_mutex_lock pthread_mutex_unlock,$(WATCHED))
 $(RECORDER): override LDFLAGS += $(WRAPPED:%=-Wl,--wrap=%) -Wl,--version-script=preload/exact/threads/versions.map
 
 # Never unloaded, since exit handlers point into it; bound at once, so no hook enters the loader.
-$(RECORDER): $(RECORDER_OBJECTS)
-	mkdir -p $(@D) && $(CC) -shared $(RECORDER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--no-undefined,-z,nodelete,-z,now $^ -ldl -pthread -o $@
+$(RECORDER): $(RECORDER_OBJECTS) $(FLOOR_PARTS)
+	mkdir -p $(@D) && $(CC) -shared $(RECORDER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--no-undefined,-z,nodelete,-z,now \
+	    $(filter %.o,$^) $(FLOOR_LIBS) -ldl -pthread -o $@
 
-$(ANALYZER): $(ANALYZER_OBJECTS)
-	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYZER_LIBS) -o $@
+$(ANALYZER): $(ANALYZER_OBJECTS) $(FLOOR_PARTS)
+	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(ANALYZER_LIBS) $(FLOOR_LIBS) -o $@
 
 SANITIZER_FLAGS = -isystem $(shell scripts/find-sanitizer)
 
