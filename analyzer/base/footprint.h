@@ -15,6 +15,10 @@ enum footprint_flag {
     FOOTPRINT_SIGNALS = 1 << 3,
     /* It calls code outside its own, such as malloc, printf or assert. */
     FOOTPRINT_CALLS = 1 << 4,
+    /* It copies through a tensor map that is not among its arguments, such as one built on the device. */
+    FOOTPRINT_DEVICE_MAP = 1 << 5,
+    /* It has tensor or bulk copies, which a measurement may not see. */
+    FOOTPRINT_BULK_COPIES = 1 << 6,
 };
 
 /* One block, freed with g_free. An argument that no access names is not used. Extents are normalized. */
