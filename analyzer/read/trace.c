@@ -14,6 +14,7 @@ struct trace {
     const struct source *source;
     void *reader;
     struct names *names;
+    struct test_log *tests; /* may be NULL */
     struct call call;
     union whole_launch launch;
 };
@@ -56,6 +57,10 @@ static const char *open_source(struct trace *trace)
     struct trace_facts *facts = &trace->file.facts;
 
     facts->ending = ending_find(trace->file.fd, facts->path, &facts->header);
+    trace->tests = test_log_open(facts->path);
+    /* A test runner asks for its verdict while it still runs, and so may the servers that it started. */
+    if (facts->ending.state == PROCESS_RUNNING && trace->tests && test_log_has_ended(trace->tests))
+        facts->ending.state = PROCESS_EXITED;
     trace->source = facts->header.flags & TRACE_FILE_PACKED ? &packed_source : &raw_source;
     definitions_limit(&trace->file.definitions, trace->file.size);
     trace->reader = trace->source->open(&trace->file);
@@ -100,6 +105,7 @@ void trace_close(struct trace *trace)
     if (trace->file.fd >= 0)
         close(trace->file.fd);
     names_free(trace->names);
+    test_log_close(trace->tests);
     definitions_clear(&trace->file.definitions);
     g_free(trace->file.facts.path);
     g_free(trace);
@@ -120,6 +126,8 @@ const struct call *trace_next(struct trace *trace)
     if (record->op == TRACE_OP_PATCHED_LAUNCH)
         restore_launch(&trace->file.definitions, &trace->call, &trace->launch);
     names_apply(trace->names, &trace->call);
+    if (trace->tests)
+        trace->call.names.test = test_log_find(trace->tests, trace->call.head.time);
     trace->file.facts.calls++;
     return &trace->call;
 }
@@ -186,6 +194,11 @@ const char *trace_name(const struct trace *trace, uint32_t id)
 const char *const *trace_ranges(const struct trace *trace, uint32_t id)
 {
     return names_ranges(trace->names, id);
+}
+
+const struct test *trace_test(const struct trace *trace, uint32_t id)
+{
+    return id ? test_log_get(trace->tests, id) : NULL;
 }
 
 const GPtrArray *trace_definitions(const struct trace *trace, enum trace_record_type type)

@@ -3,6 +3,7 @@
 #define ANALYZER_READ_TRACE_H
 
 #include "analyzer/read/ending.h"
+#include "analyzer/read/test_log.h"
 #include "trace/calls.h"
 #include "trace/collective.h"
 #include "trace/definitions.h"
@@ -17,6 +18,7 @@ struct trace;
 struct call_names {
     uint16_t thread, stream; /* for trace_name */
     uint32_t ranges;         /* for trace_ranges */
+    uint32_t test;           /* for trace_test */
 };
 
 /* A call with its payload filled out: missing fields are 0, but a copy's height and depth are 1. */
@@ -81,6 +83,9 @@ const uint64_t *trace_stack(const struct trace *trace, uint32_t id, size_t *fram
 const char *trace_name(const struct trace *trace, uint32_t id);
 /* The NVTX ranges around a call, outermost first, and then NULL. */
 const char *const *trace_ranges(const struct trace *trace, uint32_t id);
+
+/* The test that a runner was in at the time of a call. NULL for id 0. */
+const struct test *trace_test(const struct trace *trace, uint32_t id);
 
 /* Every definition of one type, known or not, in file order, as const struct trace_definition *. */
 const GPtrArray *trace_definitions(const struct trace *trace, enum trace_record_type type);

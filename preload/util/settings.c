@@ -77,9 +77,12 @@ static enum marker_density read_markers(void)
 
 static void read_settings(void)
 {
-    const char *size = variable("CUDATRACE_MAX_SIZE");
+    const char *size = variable("CUDATRACE_MAX_SIZE"), *folder = variable("CUDATRACE_DIR");
 
     find_folder();
+    /* The program may have chosen another since it started, as each of a test runner's workers does. */
+    if (folder && *folder == '/')
+        snprintf(settings.folder, sizeof settings.folder, "%s", folder);
     if (size && !trace_parse_size(size, &settings.max_size))
         say("CUDATRACE_MAX_SIZE=%s is not " TRACE_SIZE_SYNTAX "; using 1G", size);
     settings.cupti = read_switch("CUDATRACE_CUPTI", true, true);

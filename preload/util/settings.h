@@ -1,4 +1,4 @@
-/* The CUDATRACE_* variables, as they were when the process started. */
+/* The CUDATRACE_* variables, as they were at the first CUDA call. */
 #ifndef PRELOAD_UTIL_SETTINGS_H
 #define PRELOAD_UTIL_SETTINGS_H
 
