@@ -25,7 +25,7 @@ struct command {
 
 extern const struct command analyze_command, run_command, dump_command, summary_command, timeline_command,
     kernels_command, pack_command;
-extern const struct command explain_command, doctor_command;
+extern const struct command explain_command, doctor_command, recorder_command;
 
 #define HELP_OPTION                                                                                          \
     {                                                                                                        \

@@ -61,18 +61,17 @@ static const struct {
                     "kernels' machine code is not saved, so races with kernels are warnings at most; a "
                     "static runtime's choice of device is not seen",
                     "set CUDA_HOME to a toolkit, or `pip install nvidia-cuda-cupti` (for a CUDA 12 driver, "
-                    "nvidia-cuda-cupti-cu12) and put the folder of its libcupti.so.* on LD_LIBRARY_PATH; "
+                    "nvidia-cuda-cupti-cu12) in the active Python environment; "
                     "unset CUDATRACE_CUPTI=0. A program that brings its own, as PyTorch does, needs none"},
-    [PART_SANITIZER] = {"Sanitizer API", false,
-                        "--exact does not measure kernels; the default mode loses nothing",
-                        "set CUDA_HOME to a toolkit with compute-sanitizer, or `pip install "
-                        "nvidia-cuda-sanitizer-api` and put the folder of its libsanitizer-public.so on "
-                        "LD_LIBRARY_PATH; choose the driver's version of CUDA"},
+    [PART_SANITIZER] =
+        {"Sanitizer API", false, "--exact does not measure kernels; the default mode loses nothing",
+         "set CUDA_HOME to a toolkit with compute-sanitizer, or `pip install "
+         "nvidia-cuda-sanitizer-api` in the active Python environment; choose the driver's version of CUDA"},
     [PART_NVDISASM] = {"nvdisasm", false,
                        "kernels' machine code is not read, so races with kernels are warnings at most, "
                        "unless the trace is packed or measured",
-                       "put a toolkit's bin/ on PATH, or `pip install nvidia-cuda-nvdisasm` and set "
-                       "CUDATRACE_NVDISASM to the program"},
+                       "put a toolkit's bin/ on PATH, or `pip install nvidia-cuda-nvdisasm` in the active "
+                       "Python environment; correct or unset CUDATRACE_NVDISASM"},
 };
 
 static void G_GNUC_PRINTF(3, 4) conclude(struct result *result, enum health health, const char *format, ...)

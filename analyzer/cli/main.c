@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static const struct command *const commands[] = {&run_command,     &analyze_command,  &dump_command,
-                                                 &summary_command, &timeline_command, &kernels_command,
-                                                 &pack_command,    &explain_command,  &doctor_command};
+static const struct command *const commands[] = {
+    &run_command,     &analyze_command, &dump_command,    &summary_command, &timeline_command,
+    &kernels_command, &pack_command,    &explain_command, &doctor_command,  &recorder_command};
 
 static void print_overview(FILE *out)
 {
@@ -14,7 +14,7 @@ static void print_overview(FILE *out)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nStart with:             cudatrace run -- ./app\n"
-          "To record on its own:   LD_PRELOAD=libcudatrace.so ./app\n"
+          "To record on its own:   LD_PRELOAD=$(cudatrace recorder) ./app\n"
           "For a command's help:   cudatrace help COMMAND\n"
           "For the version:        cudatrace --version\n",
           out);

@@ -1,5 +1,7 @@
 #include "analyzer/cli/recorder.h"
 
+#include "analyzer/cli/command.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <string.h>
@@ -58,3 +60,31 @@ char **recorder_preload(char **environment, const char *recorder)
     }
     return append_to_list(environment, "LD_PRELOAD", recorder);
 }
+
+static int recorder_main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (next_option(&recorder_command, argc, argv) != -1 || optind < argc)
+        usage_error(&recorder_command, "recorder takes no operands");
+
+    g_autofree char *recorder = recorder_find(&error);
+    if (!recorder) {
+        say("%s", error->message);
+        return STATUS_TROUBLE;
+    }
+    if (strchr(recorder, ' '))
+        say("LD_PRELOAD cannot hold a space: put the folder on LD_LIBRARY_PATH and preload " RECORDER_NAME);
+    puts(recorder);
+    return finish_output(stdout, "standard output") ? STATUS_CLEAN : STATUS_TROUBLE;
+}
+
+const struct command recorder_command = {
+    .name = "recorder",
+    .operands = "[OPTION]...",
+    .summary = "Print the recorder's path, for LD_PRELOAD.",
+    .help = "",
+    .short_options = ":h",
+    .options = (const struct option[]){HELP_OPTION, {0}},
+    .main = recorder_main,
+};

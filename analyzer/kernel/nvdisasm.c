@@ -1,5 +1,7 @@
 #include "analyzer/kernel/nvdisasm.h"
 
+#include "trace/python_packages.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -37,6 +39,17 @@ static char *in_checkout(void)
     return in_toolkit(toolkit);
 }
 
+static char *in_python_package(const char *pattern)
+{
+    glob_t found = glob_python_packages("/proc/self/exe", pattern);
+    char *path = NULL;
+
+    for (size_t i = 0; i < found.gl_pathc && !path; i++)
+        path = if_program(g_strdup(found.gl_pathv[i]));
+    globfree(&found);
+    return path;
+}
+
 char *nvdisasm_find(GError **error)
 {
     const char *chosen = g_getenv("CUDATRACE_NVDISASM");
@@ -50,8 +63,11 @@ char *nvdisasm_find(GError **error)
         return path;
     }
 
+    /* NVIDIA's wheel comes first: a toolkit may be older than the framework's kernels. */
+    path = in_python_package("nvidia/*/bin/nvdisasm");
     /* Without PATH, GLib would search the working directory. */
-    path = g_getenv("PATH") ? g_find_program_in_path("nvdisasm") : NULL;
+    if (!path && g_getenv("PATH"))
+        path = g_find_program_in_path("nvdisasm");
     if (!path)
         path = in_toolkit(g_getenv("CUDA_HOME"));
     if (!path)
@@ -59,8 +75,10 @@ char *nvdisasm_find(GError **error)
     if (!path)
         path = in_checkout();
     if (!path)
+        path = in_python_package("triton/backends/nvidia/bin/nvdisasm");
+    if (!path)
         g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
-                            "nvdisasm was not found; `pip install nvidia-cuda-nvdisasm` and set "
+                            "nvdisasm was not found; `pip install nvidia-cuda-nvdisasm`, or set "
                             "CUDATRACE_NVDISASM to the program");
     return path;
 }
