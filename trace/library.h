@@ -16,7 +16,14 @@
     NAME(Y, "operand y")                                                                                     \
     NAME(BIAS, "the bias")                                                                                   \
     NAME(SCALE, "a scale")                                                                                   \
-    NAME(WORKSPACE, "the workspace")
+    NAME(WORKSPACE, "the workspace")                                                                         \
+    NAME(RESULT, "the result")                                                                               \
+    NAME(AUXILIARY, "the auxiliary matrix")                                                                  \
+    NAME(MAXIMUM, "the absolute maximum")                                                                    \
+    NAME(POINTERS, "an array of pointers")                                                                   \
+    NAME(FILTER, "the filter")                                                                               \
+    NAME(INPUT, "an input")                                                                                  \
+    NAME(OUTPUT, "an output")
 
 enum trace_operand_name {
 #define NAME(name, text) TRACE_OPERAND_##name,
@@ -46,13 +53,28 @@ enum trace_library_call_flag {
 
 /*
  * Follows the padded arguments of a launch with TRACE_LAUNCH_IN_LIBRARY_CALL, in a graph's node too. Every
- * kernel of one call carries all of its operands: nothing can come between them on their stream.
+ * kernel of one call carries all of its operands: nothing can come between them on their stream. Once a call
+ * has recorded an event, as it does to fork streams of its own, its launches are partial and carry none.
  */
 struct trace_library_call {
     uint16_t api;
     uint16_t flags;
     uint32_t count;
+    uint32_t serial; /* the same in the launches of one outermost call, and never 0 */
+    uint32_t reserved;
     struct trace_buffer buffers[];
 };
+
+#define TRACE_LIBRARY_BUFFERS_MAX 64
+#define TRACE_LIBRARY_CALL_MAX                                                                               \
+    (sizeof(struct trace_library_call) + TRACE_LIBRARY_BUFFERS_MAX * sizeof(struct trace_buffer))
+
+/* The most that a launch's payload and tail take together. */
+#define TRACE_LAUNCH_MAX (sizeof(struct trace_launch) + TRACE_ARGUMENTS_MAX + TRACE_LIBRARY_CALL_MAX)
+
+static inline size_t trace_library_call_size(const struct trace_library_call *call)
+{
+    return sizeof *call + call->count * sizeof *call->buffers;
+}
 
 #endif

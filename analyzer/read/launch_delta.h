@@ -3,10 +3,11 @@
 #define ANALYZER_READ_LAUNCH_DELTA_H
 
 #include "analyzer/read/definitions.h"
+#include "trace/library.h"
 
 union whole_launch {
     struct trace_launch launch;
-    uint32_t words[(sizeof(struct trace_launch) + TRACE_ARGUMENTS_MAX) / sizeof(uint32_t)];
+    uint32_t words[TRACE_LAUNCH_MAX / sizeof(uint32_t)];
 };
 
 bool pattern_is_sound(const struct trace_pattern *pattern);

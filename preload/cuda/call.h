@@ -81,6 +81,7 @@ enum layer {
     LAYER_RUNTIME,
     LAYER_RESOLVER, /* cuGetProcAddress */
     LAYER_PROFILER, /* the program wants the callbacks for itself */
+    LAYER_LIBRARY,  /* a typed wrapper: see library/hook.h */
     LAYER_UNKNOWN,  /* newer than this table: even the number of arguments is unknown */
 };
 
@@ -125,6 +126,7 @@ struct call {
     struct hook *hook;
     const struct encoder *encoder; /* the hook's, except in further records */
     struct caller caller;
+    uint32_t stack;  /* its id, if the encoder knows it; else the writer walks the stack */
     bool looked_up;  /* reached through a pointer, not the exported symbol */
     bool is_draft;   /* the record is built aside, to go inside another */
     uint64_t *words; /* what the real function will be given */
@@ -205,6 +207,7 @@ static inline void call_init(struct call *call, struct hook *hook, uint64_t *wor
     call->encoder = hook->encoder;
     call->is_draft = false;
     call->caller = caller;
+    call->stack = 0;
     call->looked_up = false;
     call->words = words;
     call->on_recorded = NULL;

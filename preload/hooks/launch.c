@@ -1,5 +1,8 @@
 /* Kernel launches. An encoder's variant is its trace_launch flags. */
+#include "preload/cuda/capture.h"
 #include "preload/cuda/code/kernels.h"
+#include "preload/library/captured.h"
+#include "preload/library/hook.h"
 #include "preload/writer/record.h"
 #include "preload/writer/workspace.h"
 
@@ -88,6 +91,39 @@ static void record_launch(struct call *call, struct trace_launch *launch, size_t
     call->payload = launch;
 }
 
+/* The library call that the launch belongs to, or NULL. The call's first launch finds the stack for all. */
+static const struct trace_library_call *library_call_of(struct call *call)
+{
+    struct library_scope *scope = self.library;
+
+    if (!scope)
+        return NULL;
+    if (!scope->stack)
+        scope->stack = stack_id(&self.workspace->stacks, scope->caller);
+    call->stack = scope->stack;
+    scope->operands.call.api = record_api_id(scope->hook);
+    return &scope->operands.call;
+}
+
+static void *after_arguments(struct trace_launch *launch)
+{
+    return (char *)(launch + 1) + trace_padded(launch->argument_bytes);
+}
+
+/* Returns how many bytes it adds. */
+static size_t append_library_call(struct call *call, const struct kernel *kernel, struct trace_launch *launch)
+{
+    struct trace_library_call *appended = after_arguments(launch);
+    const struct trace_library_call *live = call->is_draft ? NULL : library_call_of(call);
+
+    if (live)
+        memcpy(appended, live, trace_library_call_size(live));
+    else if (!call->is_draft || !captured_recall(kernel, launch, (struct operands *)appended))
+        return 0;
+    launch->flags |= TRACE_LAUNCH_IN_LIBRARY_CALL;
+    return trace_library_call_size(appended);
+}
+
 static void write_launch(struct call *call)
 {
     const CUlaunchConfig *config = pointer_argument(call, DESCRIPTION);
@@ -108,9 +144,18 @@ static void write_launch(struct call *call)
         gather_parameters(kernel, values, (unsigned char *)(launch + 1));
     else if (extra)
         copy_parameter_buffer(kernel, extra, (unsigned char *)(launch + 1));
-    record_launch(call, launch, size);
+    record_launch(call, launch, size + append_library_call(call, kernel, launch));
 }
 
-const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch};
+static void finish_launch(struct call *call)
+{
+    struct trace_launch *launch = payload_of(call);
+
+    if (launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL && capture_of_stream(call, launch->stream).is_active)
+        captured_remember(kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION)), launch,
+                          after_arguments(launch));
+}
+
+const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch, .leave = finish_launch};
 const struct encoder encode_launch_cooperative = {TRACE_OP_LAUNCH, .variant = TRACE_LAUNCH_COOPERATIVE,
-                                                  .enter = write_launch};
+                                                  .enter = write_launch, .leave = finish_launch};

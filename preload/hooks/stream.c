@@ -1,5 +1,6 @@
 /* Streams and events. */
 #include "preload/hooks/handles.h"
+#include "preload/library/hook.h"
 
 #include <cuda.h>
 
@@ -13,6 +14,12 @@ static void write_new_event(struct call *call)
     handles_of(call)->event = returned(call, OUT);
 }
 
+static void write_event_record(struct call *call)
+{
+    library_note_fork();
+    write_handles(call);
+}
+
 const struct encoder encode_stream_create = {TRACE_OP_STREAM_CREATE, .enter = write_handles,
                                              .leave = write_new_stream};
 const struct encoder encode_stream_destroy = {TRACE_OP_STREAM_DESTROY, .enter = write_handles};
@@ -22,7 +29,7 @@ const struct encoder encode_stream_wait = {TRACE_OP_STREAM_WAIT, .enter = write_
 const struct encoder encode_event_create = {TRACE_OP_EVENT_CREATE, .enter = write_handles,
                                             .leave = write_new_event};
 const struct encoder encode_event_destroy = {TRACE_OP_EVENT_DESTROY, .enter = write_handles};
-const struct encoder encode_event_record = {TRACE_OP_EVENT_RECORD, .enter = write_handles};
+const struct encoder encode_event_record = {TRACE_OP_EVENT_RECORD, .enter = write_event_record};
 const struct encoder encode_event_sync = {TRACE_OP_EVENT_SYNC, .enter = write_handles};
 const struct encoder encode_event_query = {TRACE_OP_EVENT_QUERY, .enter = write_handles};
 const struct encoder encode_event_elapsed = {TRACE_OP_EVENT_ELAPSED, .enter = write_handles};

@@ -17,7 +17,4 @@ void *find_thunk(const void *target);
 
 struct binding binding_at(unsigned index);
 
-/* The real function behind an exported hook, for this caller; NULL if no library has it. */
-void *exported_target(struct hook *hook, uintptr_t caller);
-
 #endif

@@ -8,6 +8,7 @@
 #include "preload/exact/exact.h"
 #include "preload/hooks/table.h"
 #include "preload/interpose/runtime.h"
+#include "preload/library/hook.h"
 #include "preload/markers/markers.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
@@ -104,6 +105,8 @@ static struct thunk_outcome handle(struct invocation *invocation)
     case LAYER_UNKNOWN:
         record_whole(&invocation->call, 0);
         break;
+    case LAYER_LIBRARY:
+        break;
     }
     return (struct thunk_outcome){.jump_to = invocation->target};
 }
@@ -147,10 +150,9 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct bin
 
 struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned hook_index)
 {
-    int saved_errno = errno;
-    struct binding binding = {&hooks[hook_index], exported_target(&hooks[hook_index], frame->return_address)};
+    struct hook *hook = &hooks[hook_index];
+    struct binding binding = {hook, forward_target(&hook->forward, hook->name, frame->return_address)};
 
-    errno = saved_errno;
     /* Only a weak reference gets here without the library. The code means the same in both APIs. */
     if (unlikely(!binding.target))
         return (struct thunk_outcome){.result = CUDA_ERROR_NOT_INITIALIZED};
@@ -159,5 +161,9 @@ struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned ho
 
 struct thunk_outcome enter_bound(const struct thunk_frame *frame, unsigned binding_index)
 {
-    return dispatch(frame, binding_at(binding_index), true);
+    struct binding binding = binding_at(binding_index);
+
+    if (binding.hook->layer == LAYER_LIBRARY)
+        return (struct thunk_outcome){.jump_to = library_wrapper_for(binding.hook, binding.target)};
+    return dispatch(frame, binding, true);
 }

@@ -5,6 +5,7 @@
 #include "preload/interpose/bindings.h"
 #include "preload/interpose/runtime.h"
 #include "preload/interpose/thunks.h"
+#include "preload/library/hook.h"
 #include "preload/nvtx/injection.h"
 #include "preload/state/thread.h"
 #include "preload/util/loader.h"
@@ -80,7 +81,16 @@ void wrap_resolved(const struct call *call, void *resolver)
 static bool may_be_hooked(const char *name)
 {
     return name && (strncmp(name, "cu", 2) == 0 || strncmp(name, "__cuda", 6) == 0 ||
-                    strncmp(name, "sanitizer", 9) == 0);
+                    strncmp(name, "nccl", 4) == 0 || strncmp(name, "sanitizer", 9) == 0);
+}
+
+static struct hook *hook_for(const char *name)
+{
+    if (!may_be_hooked(name))
+        return NULL;
+
+    struct hook *hook = hook_named(name);
+    return hook ? hook : library_hook_named(name);
 }
 
 /* A search of the global scope would find the recorder's export even where CUDA has none. */
@@ -113,7 +123,7 @@ static struct thunk_outcome look_up(struct hook *hook, void *handle, uintptr_t c
 struct thunk_outcome enter_dlsym(const struct thunk_frame *frame)
 {
     const char *name = (const char *)frame->registers[1];
-    struct hook *hook = may_be_hooked(name) ? hook_named(name) : NULL;
+    struct hook *hook = hook_for(name);
     void *for_nvtx;
 
     if (injection_answers((void *)frame->registers[0], name, &for_nvtx))

@@ -23,6 +23,7 @@ struct thread {
     struct workspace *workspace;
     struct ranges *ranges; /* NULL until it opens one */
     struct runtime_scope runtime;
+    struct library_scope *library; /* the innermost library call that it is in, or NULL */
 
     void *context;
     uint32_t context_epoch;

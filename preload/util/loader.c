@@ -133,7 +133,7 @@ void *module_symbol(const struct module *module, const char *name)
 
 static bool is_one_of_several_versions(const void *symbol)
 {
-    static const char *const versioned[] = {"libcudart", "libcupti"};
+    static const char *const versioned[] = {"libcudart", "libcupti", "libcublas", "libcudnn", "libnccl"};
     struct module module;
 
     if (!module_at((uintptr_t)symbol, &module))

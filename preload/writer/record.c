@@ -73,7 +73,7 @@ bool made_by_runtime(const struct call *call)
     return self.runtime.hook || (call->looked_up && libraries_is_runtime(call->caller.pc));
 }
 
-static uint16_t api_id(struct hook *hook)
+uint16_t record_api_id(struct hook *hook)
 {
     uint16_t id = load_relaxed(&hook->api);
 
@@ -192,13 +192,13 @@ static void encode(struct call *call)
     write_payload(call);
 
     struct trace_call *record = call->record;
-    record->api = call->hook->layer == LAYER_RUNTIME ? 0 : api_id(call->hook);
-    record->runtime_api = self.runtime.hook ? api_id(self.runtime.hook) : 0;
+    record->api = call->hook->layer == LAYER_RUNTIME ? 0 : record_api_id(call->hook);
+    record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
     /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
     record->context = from.pc ? current_context_id() : 0;
     record->flags |= call_flags(call);
     record->thread = self.id;
-    record->stack = from.pc ? stack_id(&self.workspace->stacks, from) : 0;
+    record->stack = call->stack || !from.pc ? call->stack : stack_id(&self.workspace->stacks, from);
     record->time = clock_now_ns(&self.workspace->clock);
     if (is_query(call))
         query_dedup_begin(&self.workspace->queries);

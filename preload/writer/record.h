@@ -24,6 +24,9 @@ const struct trace_call *record_draft(struct call *call);
 /* For encoders: makes room for the record and returns its zeroed payload. Never fails. */
 void *record_payload(struct call *call, size_t size);
 
+/* The id of the hook's name in the trace. */
+uint16_t record_api_id(struct hook *hook);
+
 /* Whether this call is one that a CUDA runtime made, not the program. */
 bool made_by_runtime(const struct call *call);
 

@@ -8,6 +8,7 @@
 #include "preload/writer/clock.h"
 #include "preload/writer/launch_delta.h"
 #include "preload/writer/query_dedup.h"
+#include "trace/library.h"
 
 /* When a thread ends, the next one inherits its half-full chunks and warm caches. */
 struct workspace {
@@ -18,8 +19,8 @@ struct workspace {
     struct clock clock;
     struct patterns patterns;
     struct query_dedup queries;
-    uint64_t launch[(sizeof(struct trace_launch) + TRACE_ARGUMENTS_MAX) / 8]; /* before it is shortened */
-    struct shared_call shared; /* takes a record when its lane has no chunk */
+    uint64_t launch[TRACE_LAUNCH_MAX / 8]; /* before it is shortened */
+    struct shared_call shared;             /* takes a record when its lane has no chunk */
     uint64_t draft[TRACE_CHUNK_SIZE / 8];
 };
 

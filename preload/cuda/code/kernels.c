@@ -39,13 +39,16 @@ static bool make_room(uint32_t id)
     return true;
 }
 
-static struct kernel *new_kernel(const struct trace_kernel *record, uint32_t id)
+static struct kernel *new_kernel(const struct trace_kernel *record, const char *name, uint32_t id)
 {
     struct kernel *kernel = malloc(sizeof *kernel + record->parameter_count * sizeof *record->parameters);
 
     if (!kernel)
         return NULL;
-    *kernel = (struct kernel){.id = id, .flags = record->flags, .parameter_count = record->parameter_count};
+    *kernel = (struct kernel){.name_hash = hash_bytes(0, name, strlen(name)),
+                              .id = id,
+                              .flags = record->flags,
+                              .parameter_count = record->parameter_count};
     for (uint32_t i = 0; i < record->parameter_count; i++) {
         struct trace_parameter parameter = kernel->parameters[i] = record->parameters[i];
 
@@ -55,14 +58,14 @@ static struct kernel *new_kernel(const struct trace_kernel *record, uint32_t id)
     return kernel;
 }
 
-static const struct kernel *remember(const struct trace_kernel *record, uint32_t id)
+static const struct kernel *remember(const struct trace_kernel *record, const char *name, uint32_t id)
 {
     struct kernel *kernel = NULL;
 
     pthread_mutex_lock(&kernels.lock);
     if (id && make_room(id)) {
         if (!kernels.by_id[id])
-            kernels.by_id[id] = new_kernel(record, id);
+            kernels.by_id[id] = new_kernel(record, name, id);
         kernel = kernels.by_id[id];
     }
     pthread_mutex_unlock(&kernels.lock);
@@ -123,7 +126,8 @@ static const struct kernel *describe(void *handle, bool *settled)
             *settled = false;
 
         size_t size = sizeof *record + record->parameter_count * sizeof *record->parameters;
-        kernel = remember(record, define(TRACE_KERNEL, record, size, bounded_name, strlen(bounded_name) + 1));
+        kernel = remember(record, bounded_name,
+                          define(TRACE_KERNEL, record, size, bounded_name, strlen(bounded_name) + 1));
     }
     free(bounded_name);
     free(record);

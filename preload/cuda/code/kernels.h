@@ -6,6 +6,7 @@
 #include "trace/definitions.h"
 
 struct kernel {
+    uint64_t name_hash;
     uint32_t id;
     uint32_t flags; /* enum trace_kernel_flag */
     uint32_t argument_bytes;

@@ -1,0 +1,76 @@
+#include "preload/library/hook.h"
+
+#include "preload/ring/ring.h"
+#include "preload/state/thread.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* The linker gathers each LIBRARY_HOOK's entry between these two. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+__attribute__((visibility("hidden"))) extern struct library_hook *__start_library_hooks[],
+    *__stop_library_hooks[];
+
+/* Passes from a thunk to its wrapper. A process may hold two versions of a library, and look up both. */
+static THREAD_LOCAL void *looked_up;
+
+struct hook *library_hook_named(const char *name)
+{
+    for (struct library_hook **listed = __start_library_hooks; listed < __stop_library_hooks; listed++)
+        if (strcmp((*listed)->hook.name, name) == 0)
+            return &(*listed)->hook;
+    return NULL;
+}
+
+void *library_wrapper_for(struct hook *hook, void *target)
+{
+    looked_up = target;
+    return ((struct library_hook *)hook)->wrapper;
+}
+
+void *library_target(struct library_hook *hook, uintptr_t caller)
+{
+    void *target = looked_up;
+
+    looked_up = NULL;
+    return target ? target : forward_target(&hook->hook.forward, hook->hook.name, caller);
+}
+
+/* A call that has device memory to work on comes after the trace has opened. */
+bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller)
+{
+    scope->outer = self.library;
+    scope->hook = &hook->hook;
+    scope->caller = caller;
+    scope->real = library_target(hook, caller.pc);
+    scope->stack = 0;
+    scope->program_errno = errno;
+    scope->operands.call = (struct trace_library_call){0};
+    return scope->real && !self.busy && ring_is_open();
+}
+
+void library_open(struct library_scope *scope)
+{
+    static uint32_t last_serial;
+    uint32_t serial = scope->outer ? scope->outer->operands.call.serial : 0;
+
+    while (!serial)
+        serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+    scope->operands.call.serial = serial;
+    self.library = scope;
+    errno = scope->program_errno;
+}
+
+void library_leave(const struct library_scope *scope)
+{
+    self.library = scope->outer;
+}
+
+/* A kernel that claimed the whole output would seem to race with the call's own memset on another stream. */
+void library_note_fork(void)
+{
+    for (struct library_scope *scope = self.library; scope; scope = scope->outer) {
+        scope->operands.call.count = 0;
+        operands_set_partial(&scope->operands);
+    }
+}

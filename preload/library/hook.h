@@ -1,0 +1,90 @@
+/*
+ * Typed wrappers around a library's functions, reached by symbol or through dlsym. A wrapper opens a scope
+ * on its thread and lists the call's operands; the kernels that are launched inside carry them.
+ */
+#ifndef PRELOAD_LIBRARY_HOOK_H
+#define PRELOAD_LIBRARY_HOOK_H
+
+#include "preload/cuda/call.h"
+#include "preload/library/operands.h"
+#include "preload/util/forward.h"
+#include "preload/util/libc.h"
+
+struct library_hook {
+    struct hook hook;
+    void *wrapper;
+};
+
+/* One call in progress. It lives in its wrapper's frame. */
+struct library_scope {
+    struct library_scope *outer;
+    struct hook *hook;
+    struct caller caller;
+    void *real;     /* NULL if no library has the function */
+    uint32_t stack; /* its id, once a launch has needed it */
+    int program_errno;
+    struct operands operands;
+};
+
+/* Declares `hooked_NAME`, which is exported as `name`, and `hook_NAME`. The function's body follows. */
+#define LIBRARY_HOOK(type, name, parameters)                                                                 \
+    type hooked_##name parameters INTERPOSES(name);                                                          \
+    static __typeof__(hooked_##name) wrapper_##name __attribute__((alias(#name)));                           \
+    static struct library_hook hook_##name = {{#name, .layer = LAYER_LIBRARY}, (void *)wrapper_##name};      \
+    __attribute__((used, section("library_hooks"))) static struct library_hook *listed_##name =              \
+        &hook_##name;                                                                                        \
+    type hooked_##name parameters
+
+/* A whole wrapper. `describe` is a statement that fills `scope.operands`. */
+#define LIBRARY_CALL(name, parameters, arguments, describe)                                                  \
+    LIBRARY_HOOK(int, name, parameters)                                                                      \
+    {                                                                                                        \
+        struct library_scope scope;                                                                          \
+                                                                                                             \
+        if (library_enter(&scope, &hook_##name, OWN_CALLER())) {                                             \
+            describe;                                                                                        \
+            library_open(&scope);                                                                            \
+        }                                                                                                    \
+        int status = scope.real ? ((__typeof__(&hooked_##name))scope.real)arguments : LIBRARY_IS_MISSING;    \
+        library_leave(&scope);                                                                               \
+        return status;                                                                                       \
+    }
+
+/* In a wrapper that opens no scope: calls the real function, and gives its status. */
+#define LIBRARY_FORWARD(name, ...)                                                                           \
+    ({                                                                                                       \
+        __typeof__(&hooked_##name) real =                                                                    \
+            library_target(&hook_##name, (uintptr_t)__builtin_return_address(0));                            \
+        real ? real(__VA_ARGS__) : LIBRARY_IS_MISSING;                                                       \
+    })
+
+/* Only a weak reference can call a library that is absent. To each of them, any status but 0 is an error. */
+enum {
+    LIBRARY_IS_MISSING = 1
+};
+
+/* Another function of the library that the scope's call goes to, or NULL. `name` must be declared. */
+#define LIBRARY_SIBLING(scope, name)                                                                         \
+    ({                                                                                                       \
+        static struct forward *known;                                                                        \
+        (__typeof__(&(name)))forward_sibling(&known, #name, (scope)->real);                                  \
+    })
+
+/* Each wrapper must call this or library_enter, once. NULL if no library has the function. */
+void *library_target(struct library_hook *hook, uintptr_t caller);
+
+/* Finds the real function and empties the operands. True if the call is being recorded. */
+bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller);
+
+/* Until library_leave, the thread's launches belong to this scope, or to one inside it. */
+void library_open(struct library_scope *scope);
+void library_leave(const struct library_scope *scope);
+
+/* The thread has recorded an event. A library does that to spread a call over streams of its own. */
+void library_note_fork(void);
+
+/* For dlsym: the hook of that name, or NULL; and where its thunk goes, to end in `target`. */
+struct hook *library_hook_named(const char *name);
+void *library_wrapper_for(struct hook *hook, void *target);
+
+#endif
