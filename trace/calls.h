@@ -136,8 +136,8 @@ enum trace_launch_flag {
     TRACE_LAUNCH_COOPERATIVE = 1 << 0,
     TRACE_LAUNCH_PROGRAMMATIC = 1 << 1,    /* may overlap the kernel before it */
     TRACE_LAUNCH_IN_LIBRARY_CALL = 1 << 2, /* see trace/library.h */
-    TRACE_LAUNCH_UPDATABLE = 1 << 3,       /* a node that kernels may change or disable */
     TRACE_LAUNCH_COLLECTIVE = 1 << 3,      /* NCCL's, for calls that were recorded */
+    TRACE_LAUNCH_UPDATABLE = 1 << 4,       /* a node that kernels may change or disable */
 };
 
 /* The argument bytes follow, laid out as the kernel's parameters are. */

@@ -15,7 +15,7 @@ static void add_pattern(void)
         struct trace_launch launch;
         uint64_t arguments[2];
     } pattern = {{{sizeof pattern / 8, TRACE_PATTERN, 0}, PATTERN},
-                 {STREAM_B, WRITER, 0, {1, 1, 1}, {1, 1, 1}, 0, sizeof pattern.arguments},
+                 {STREAM_B, WRITER, .grid = {1, 1, 1}, {1, 1, 1}, 0, sizeof pattern.arguments},
                  {OTHER_BUFFER, 1}};
 
     add_definition(g_memdup2(&pattern, sizeof pattern));
