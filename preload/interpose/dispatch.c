@@ -4,6 +4,7 @@
 #include "preload/interpose/thunks.h"
 
 #include "preload/cuda/callbacks/callbacks.h"
+#include "preload/cuda/callbacks/relay.h"
 #include "preload/cuda/libraries.h"
 #include "preload/exact/exact.h"
 #include "preload/hooks/table.h"
@@ -12,6 +13,7 @@
 #include "preload/markers/markers.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
+#include "preload/util/settings.h"
 #include "preload/writer/record.h"
 
 #include <cuda.h>
@@ -90,6 +92,22 @@ static int call_resolver(struct invocation *invocation)
     return result;
 }
 
+static int call_profiler(struct invocation *invocation)
+{
+    struct call *call = &invocation->call;
+
+    callbacks_limit(CALLBACKS_OFF);
+    if (has(call, FUNCTION) && settings_get()->cupti)
+        relay_interpose(call, &callback_handlers, invocation->target);
+
+    int result = pass_on(invocation);
+    if (has(call, FUNCTION))
+        relay_subscribed(call, result);
+    else if (!result && has(call, OBJECT))
+        relay_enabled(call);
+    return result;
+}
+
 static struct thunk_outcome handle(struct invocation *invocation)
 {
     switch (invocation->call.hook->layer) {
@@ -100,8 +118,7 @@ static struct thunk_outcome handle(struct invocation *invocation)
     case LAYER_RESOLVER:
         return (struct thunk_outcome){.result = call_resolver(invocation)};
     case LAYER_PROFILER:
-        callbacks_limit(CALLBACKS_OFF);
-        break;
+        return (struct thunk_outcome){.result = call_profiler(invocation)};
     case LAYER_UNKNOWN:
         record_whole(&invocation->call, 0);
         break;

@@ -65,13 +65,13 @@ static void on_runtime_call(struct hook *hook, uint64_t *words, const int *resul
     errno = saved_errno;
 }
 
+const struct callback_handlers callback_handlers = {.hook_named = hook_named,
+                                                    .runtime_call = on_runtime_call,
+                                                    .module_loaded = images_add,
+                                                    .module_unloading = images_remove,
+                                                    .stopping = images_lose_sight};
+
 void runtime_start_callbacks(void)
 {
-    static const struct callback_handlers handlers = {.hook_named = hook_named,
-                                                      .runtime_call = on_runtime_call,
-                                                      .module_loaded = images_add,
-                                                      .module_unloading = images_remove,
-                                                      .stopping = images_lose_sight};
-
-    callbacks_start(&handlers, &sanitizer_back_end);
+    callbacks_start(&callback_handlers, &sanitizer_back_end);
 }

@@ -6,7 +6,7 @@
 #ifndef PRELOAD_INTERPOSE_RUNTIME_H
 #define PRELOAD_INTERPOSE_RUNTIME_H
 
-#include "preload/cuda/call.h"
+#include "preload/cuda/callbacks/callbacks.h"
 
 void runtime_enter(const struct call *call, bool by_symbol);
 void runtime_leave(struct call *call, int result);
@@ -16,5 +16,8 @@ void runtime_drop_stale_scope(void);
 
 /* Subscribes to the runtime's calls, the first time. */
 void runtime_start_callbacks(void);
+
+/* Where callbacks lead, whichever interface brings them. */
+extern const struct callback_handlers callback_handlers;
 
 #endif

@@ -63,16 +63,21 @@ static void on_runtime_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
                              call->callbackSite == CUPTI_API_EXIT ? call->functionReturnValue : NULL);
 }
 
-static void on_module(void (*handler)(const struct module_image *), const CUpti_ResourceData *resource)
+void deliver_cupti_module(const struct callback_handlers *handlers, uint32_t id, const void *details)
 {
+    const CUpti_ResourceData *resource = details;
     const CUpti_ModuleResourceData *module = resource->resourceDescriptor;
     int saved_errno = errno;
 
-    if (module)
-        handler(&(struct module_image){.context = resource->context,
-                                       .id = module->moduleId,
-                                       .bytes = (const unsigned char *)module->pCubin,
-                                       .size = module->cubinSize});
+    if (!module)
+        return;
+
+    struct module_image image = {resource->context, module->moduleId, (const unsigned char *)module->pCubin,
+                                 module->cubinSize};
+    if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
+        handlers->module_loaded(&image);
+    else
+        handlers->module_unloading(&image);
     errno = saved_errno;
 }
 
@@ -81,10 +86,8 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
     (void)unused;
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API)
         on_runtime_call(id, data);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED)
-        on_module(cupti.handlers->module_loaded, data);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
-        on_module(cupti.handlers->module_unloading, data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+        deliver_cupti_module(cupti.handlers, id, data);
 }
 
 /* Ids are found by name, so any version of CUPTI will do. */
