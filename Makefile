@@ -57,20 +57,9 @@ $(BUILD)/obj/%.o: %.c Makefile | prerequisites
 $(BUILD)/obj/%.o: %.S Makefile | prerequisites
 	$(COMPILE)
 
-# Exact mode's device code, for every GPU from sm_75 on that this toolkit knows.
-NVCC := $(CUDA_HOME)/bin/nvcc
-GPU_CODES = $(filter-out sm_5% sm_6% sm_70 sm_72,$(shell $(NVCC) --list-gpu-code))
-FATBINS := $(BUILD)/obj/kernels/footprint_patches.fatbin $(BUILD)/obj/kernels/footprint_collect.fatbin
-
-$(BUILD)/obj/kernels/footprint_patches.fatbin: NVCC_FLAGS := --compile-as-tools-patch
-
-$(BUILD)/obj/kernels/%.fatbin: kernels/%.cu kernels/footprint.h | prerequisites
-	mkdir -p $(@D) && $(NVCC) --fatbin --threads 0 -I. $(NVCC_FLAGS) \
-	    $(foreach code,$(GPU_CODES),-gencode arch=$(code:sm_%=compute_%),code=$(code)) $< -o $@
+include kernels/rules.mk
 
 $(BUILD)/obj/analyzer/findings/rules_page.o: docs/rules.md
-$(BUILD)/obj/preload/exact/kernels/device_code.o: $(FATBINS)
-$(BUILD)/obj/preload/exact/kernels/device_code.o: PART_FLAGS += -Wa,-I$(BUILD)/obj/kernels
 
 # The recorder's own calls of the libc functions that it watches go straight to libc. Its locks do
 # not: a ThreadSanitizer inside the program sees the recorder's memcpy, so it must see them too.
@@ -86,13 +75,13 @@ $(RECORDER): $(RECORDER_OBJECTS) $(FLOOR_PARTS)
 $(ANALYZER): $(ANALYZER_OBJECTS) $(FLOOR_PARTS)
 	mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(ANALYZER_LIBS) $(FLOOR_LIBS) -o $@
 
-SANITIZER_FLAGS = -isystem $(shell scripts/find-sanitizer)
+SANITIZER_FLAGS = -isystem $(shell scripts/find-sanitizer) -isystem $(CUDA_HOME)/extras/CUPTI/include
 
 check-sanitizer-abi:
 	$(CC) $(SOURCE_FLAGS) $(SANITIZER_FLAGS) $(CFLAGS) -fsyntax-only tests/sanitizer_abi.c
 
-print-tidy-flags:
-	@echo $(SOURCE_FLAGS) $(ANALYZER_FLAGS) $(SANITIZER_FLAGS) -isystem $(CUDA_HOME)/extras/CUPTI/include
+print-tidy-flags: $(RUNTIME_NAMES)
+	@echo $(SOURCE_FLAGS) $(ANALYZER_FLAGS) $(SANITIZER_FLAGS) -I$(DEVICE_BUILD)
 
 clean:
 	rm -rf $(BUILD)

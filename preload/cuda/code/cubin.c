@@ -149,6 +149,7 @@ static bool read_function(const struct cubin *cubin, size_t index, struct machin
     if (!name)
         return false;
     *code = (struct machine_code){.name_hash = cubin_name_hash(name),
+                                  .name_offset = (const unsigned char *)name - cubin->bytes,
                                   .offset = text.sh_offset,
                                   .size = text.sh_size,
                                   .architecture = architecture_of(&cubin->header),

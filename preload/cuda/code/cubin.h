@@ -6,8 +6,8 @@
 
 struct machine_code {
     uint64_t name_hash;
-    uint64_t hash; /* of the bytes, the architecture and the parameter base; never 0 */
-    uint64_t offset;
+    uint64_t hash;                /* of the bytes, the architecture and the parameter base; never 0 */
+    uint64_t name_offset, offset; /* in the image */
     uint32_t size;
     uint16_t architecture;
     uint16_t parameter_base;

@@ -8,12 +8,21 @@
 void measure_start(void);
 bool measure_is_on(void);
 
+/* No more launches will be reported. Results still come in. */
+void measure_stop(void);
+
 /* Around every driver call, while it is on. */
 void measure_before(const struct call *call);
 void measure_after(int result);
 
-/* Inside a launch: what to hand to this kernel's patches, or NULL. `node` is 0 outside a graph. */
-void *measure_kernel(const char *name, uint64_t node, uint64_t grid_id);
+/* Tells the user, once, and the trace. */
+void measure_fail(const char *what, int error);
+
+/*
+ * Inside a launch: what to hand to this kernel's patches, or NULL. `unseen` has the causes that make its
+ * measurement partial in any case. `node` is 0 outside a graph.
+ */
+void *measure_kernel(const char *name, uint32_t unseen, uint64_t node, uint64_t grid_id);
 
 /* The patches did not get it, so an empty table would not mean that nothing was touched. */
 void measure_abandon_launch(void);

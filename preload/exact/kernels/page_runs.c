@@ -1,10 +1,23 @@
 #include "preload/exact/kernels/page_runs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+enum {
+    RANGES_KEPT_APART = 64
+};
+
+/* Goes through the runs of one plane, by address. */
+struct cursor {
+    uint64_t start, end; /* the present run */
+    const struct page *page, *last;
+    uint32_t granule; /* where the search goes on in `page` */
+};
+
+/* Of one mode. */
 struct joiner {
-    struct trace_range *ranges;
-    uint32_t count;
+    struct range_list *list;
+    uint32_t first;         /* its place in the list */
     struct trace_range run; /* may still grow */
     bool is_full;
 };
@@ -62,70 +75,142 @@ static bool add_as_row(struct trace_range *range, const struct trace_range *run)
     return true;
 }
 
+static bool make_room(struct range_list *list)
+{
+    if (list->count < list->capacity)
+        return true;
+
+    uint32_t capacity = list->capacity ? 2 * list->capacity : 16;
+    struct trace_range *grown = realloc(list->ranges, capacity * sizeof *grown);
+    if (grown)
+        *list = (struct range_list){grown, list->count, capacity};
+    return grown;
+}
+
 /* The first few stay apart: two runs of one width are more often two allocations than two rows. */
 static void close_run(struct joiner *joiner)
 {
-    struct trace_range *last = joiner->count ? &joiner->ranges[joiner->count - 1] : NULL;
+    struct range_list *list = joiner->list;
+    uint32_t count = list->count - joiner->first;
 
     if (!joiner->run.width)
         return;
-    if (last && (last->rows > 1 || joiner->count > TRACE_RANGES_MAX / 16) && add_as_row(last, &joiner->run))
+    if (count > RANGES_KEPT_APART && add_as_row(&list->ranges[list->count - 1], &joiner->run))
         return;
-    if (joiner->count == TRACE_RANGES_MAX)
-        joiner->is_full = true;
+    if (count < MOST_RANGES && make_room(list))
+        list->ranges[list->count++] = joiner->run;
     else
-        joiner->ranges[joiner->count++] = joiner->run;
+        joiner->is_full = true;
 }
 
-static void add_run(struct joiner *joiner, uint32_t mode, uint64_t start, uint64_t width)
+/* Runs come in order of their starts. */
+static void add_run(struct joiner *joiner, uint64_t start, uint64_t end)
 {
     struct trace_range *run = &joiner->run;
 
-    if (run->width && run->mode == mode && run->start + run->width == start) {
-        run->width += width;
-        return;
+    if (!run->width || start > run->start + run->width) {
+        close_run(joiner);
+        run->start = start;
+        run->width = 0;
+    }
+    if (end > run->start + run->width)
+        run->width = end - run->start;
+}
+
+/* The first granule from `granule` on whose bit is `wanted`, in the bitmap that starts at `unit`. */
+static uint32_t find_bit(const struct outbox *outbox, uint32_t unit, uint32_t granule, bool wanted)
+{
+    for (; granule < PAGE_GRANULES; granule = (granule | 63) + 1) {
+        uint64_t words[2];
+
+        memcpy(words, unit_at(outbox, unit + granule / 128), sizeof words);
+
+        uint64_t word = words[granule / 64 % 2], rest = (wanted ? word : ~word) >> granule % 64;
+        if (rest)
+            return granule + __builtin_ctzll(rest);
+    }
+    return PAGE_GRANULES;
+}
+
+/* False at the plane's end. */
+static bool next_run(const struct outbox *outbox, struct cursor *at)
+{
+    for (; at->page < at->last; at->page++, at->granule = 0) {
+        const struct page_report *report = unit_at(outbox, at->page->unit);
+        uint32_t first = at->granule ? PAGE_GRANULES : report->first, end = report->end;
+
+        if (!report->end) {
+            first = find_bit(outbox, at->page->unit + 1, at->granule, true);
+            end = find_bit(outbox, at->page->unit + 1, first, false);
+        }
+        if (first < end) {
+            at->start = granule_address(at->page->key, first);
+            at->end = at->start + ((uint64_t)(end - first) << key_scale(at->page->key));
+            at->granule = end;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The cursors form a heap, with the earliest run first. */
+static void sift_down(struct cursor *heap, size_t count, size_t at)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && heap[child + 1].start < heap[child].start;
+        if (heap[at].start <= heap[child].start)
+            return;
+
+        struct cursor later = heap[at];
+        heap[at] = heap[child];
+        heap[child] = later;
+    }
+}
+
+static void merge_planes(const struct outbox *outbox, struct cursor *heap, size_t count,
+                         struct joiner *joiner)
+{
+    for (size_t i = count / 2; i--;)
+        sift_down(heap, count, i);
+    while (count && !joiner->is_full) {
+        add_run(joiner, heap->start, heap->end);
+        if (!next_run(outbox, heap))
+            *heap = heap[--count];
+        sift_down(heap, count, 0);
     }
     close_run(joiner);
-    *run = (struct trace_range){.start = start, .width = width, .rows = 1, .mode = mode};
 }
 
-static void add_word(struct joiner *joiner, uint32_t mode, uint64_t address, uint64_t bits)
+/* Joins the pages that have the first one's mode, and moves `page` past them. */
+static bool join_mode(const struct outbox *outbox, const struct page **page, const struct page *last,
+                      struct cursor *heap, struct range_list *list)
 {
-    while (bits) {
-        unsigned first = __builtin_ctzll(bits);
-        uint64_t carried = bits + (UINT64_C(1) << first);
+    struct joiner joiner = {list, list->count, .run = {.rows = 1, .mode = key_mode((*page)->key)}};
+    size_t count = 0;
 
-        add_run(joiner, mode, address + first, (carried ? __builtin_ctzll(carried) : 64) - first);
-        bits &= carried;
-    }
-}
+    while (*page < last && key_mode((*page)->key) == joiner.run.mode) {
+        const struct page *first = *page;
 
-static void add_page(struct joiner *joiner, const struct outbox *outbox, struct page page)
-{
-    const struct page_report *report = unit_at(outbox, page.unit);
-    uint32_t mode = (page.key >> KEY_MODE_SHIFT & 3) - 1;
-    uint64_t address = (page.key & ((UINT64_C(1) << KEY_MODE_SHIFT) - 1)) << PAGE_BITS;
-    uint64_t words[2];
-
-    if (report->end) {
-        add_run(joiner, mode, address + report->first, report->end - report->first);
-        return;
+        while (*page < last && same_plane((*page)->key, first->key))
+            ++*page;
+        heap[count] = (struct cursor){.page = first, .last = *page};
+        count += next_run(outbox, &heap[count]);
     }
-    for (uint32_t unit = 1; unit <= BITMAP_UNITS; unit++) {
-        memcpy(words, unit_at(outbox, page.unit + unit), sizeof words);
-        for (size_t i = 0; i < 2; i++, address += 64)
-            add_word(joiner, mode, address, words[i]);
-    }
+    merge_planes(outbox, heap, count, &joiner);
+    if (joiner.is_full && list->count > joiner.first + RANGES_OF_CUT_LIST)
+        list->count = joiner.first + RANGES_OF_CUT_LIST;
+    return !joiner.is_full;
 }
 
 bool join_pages(const struct outbox *outbox, const struct page *pages, size_t page_count,
-                struct trace_range ranges[TRACE_RANGES_MAX], uint32_t *range_count)
+                struct range_list *list)
 {
-    struct joiner joiner = {.ranges = ranges};
+    struct cursor *heap = malloc((page_count + 1) * sizeof *heap);
+    bool is_whole = heap;
 
-    for (size_t i = 0; i < page_count && !joiner.is_full; i++)
-        add_page(&joiner, outbox, pages[i]);
-    close_run(&joiner);
-    *range_count = joiner.count;
-    return !joiner.is_full;
+    list->count = 0;
+    for (const struct page *page = pages; heap && page < pages + page_count;)
+        is_whole &= join_mode(outbox, &page, pages + page_count, heap, list);
+    free(heap);
+    return is_whole;
 }

@@ -73,7 +73,6 @@ struct tool_functions {
     int (*sanitizerSubscribe)(void **subscriber, tool_callback_function *callback, void *data);
     int (*sanitizerUnsubscribe)(void *subscriber);
     int (*sanitizerEnableCallback)(uint32_t on, void *subscriber, enum tool_domain domain, uint32_t id);
-    int (*sanitizerEnableDomain)(uint32_t on, void *subscriber, enum tool_domain domain);
     int (*sanitizerAddPatches)(const void *image, CUcontext context);
     int (*sanitizerPatchInstructions)(enum tool_instruction instruction, CUmodule module, const char *patch);
     int (*sanitizerPatchModule)(CUmodule module);

@@ -186,7 +186,7 @@ void stream_buffers_read(stream_buffer_reader *reader)
             uint32_t at = buffer->taken % OUTBOX_LAUNCHES;
 
             reader(&buffer->launches[at], outbox, buffer->units_taken, outbox->launches[at].end,
-                   outbox->launches[at].is_partial);
+                   outbox->launches[at].missed);
             free(buffer->launches[at].kernels);
             buffer->units_taken = outbox->launches[at].end;
             store_relaxed(&buffer->taken, buffer->taken + 1);

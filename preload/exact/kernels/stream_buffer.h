@@ -14,6 +14,7 @@
 struct tagged_kernel {
     uint32_t tag;
     bool is_wanted;
+    uint32_t unseen;
     uint64_t node; /* 0 outside a graph */
 };
 
@@ -43,7 +44,7 @@ void stream_buffer_release(struct stream_buffer *buffer, CUstream stream, struct
 
 /* Hands over each finished launch that has not been, with its units of the outbox. */
 typedef void stream_buffer_reader(const struct awaited_launch *launch, const struct outbox *outbox,
-                                  uint32_t first, uint32_t end, bool is_partial);
+                                  uint32_t first, uint32_t end, uint32_t missed);
 void stream_buffers_read(stream_buffer_reader *reader);
 
 void stream_buffers_forget_context(CUcontext context);

@@ -241,3 +241,43 @@ TEST(freed_pool_memory_is_still_known_unless_its_context_was_reset)
         assert_findings(resets ? CLEAN : "error lifetime/use-after-free");
     }
 }
+
+/* Makes the launch's measurement one of `range` that goes on in the one with the id `rest`. */
+static void continue_in(const struct call *launched, struct trace_range range, uint64_t rest)
+{
+    size_t size = sizeof(struct trace_measurement) + sizeof range + sizeof rest;
+    struct trace_measurement *piece = g_malloc0(size);
+    struct call *call = add_call("measured", TRACE_OP_MEASURED, 0);
+
+    *piece = (struct trace_measurement){
+        {{.words = size / 8, .type = TRACE_MEASUREMENT}, call->head.entry}, TRACE_MEASUREMENT_CONTINUED, 1};
+    piece->ranges[0] = range;
+    memcpy(&piece->ranges[1], &rest, sizeof rest);
+    call->measured = (struct trace_measured){launched->head.entry, .measurement = piece->head.id};
+    add_definition(&piece->head);
+}
+
+static const struct {
+    uint64_t first, rest; /* the bytes that each piece lists */
+    int64_t link;         /* from the id of the rest */
+    const char *findings;
+    int partial;
+} chains[] = {
+    {BUFFER + 64, BUFFER + 128, 0, CLEAN, 0},
+    {BUFFER, BUFFER + 128, 0, RACE, 0},
+    {BUFFER + 64, BUFFER, 0, RACE, 0},
+    {BUFFER + 64, BUFFER + 128, -1, LIKELY_RACE, 1},
+    {BUFFER + 64, BUFFER + 128, 1000, LIKELY_RACE, 1},
+};
+
+TABLE_TEST(a_long_measurement_is_whole_only_with_all_its_pieces, chains)
+{
+    new_measured_program();
+    sized(fill(BUFFER, STREAM_A), 64);
+
+    /* The rest is also the measurement of a launch that is not in the trace. */
+    uint32_t rest = measure(&(struct call){0}, WRITES(chains[row].rest, 64))->head.id;
+    continue_in(launch(WRITER, BUFFER, 0, STREAM_B), WRITES(chains[row].first, 64), rest + chains[row].link);
+    assert_findings(chains[row].findings);
+    ck_assert_int_eq(unchecked_count("partial-measurements"), chains[row].partial);
+}
