@@ -50,11 +50,14 @@ struct library_scope {
         return status;                                                                                       \
     }
 
-/* In a wrapper that opens no scope: calls the real function, and gives its status. */
+/* In a wrapper that opens no scope: the real function, or NULL. */
+#define LIBRARY_TARGET(name)                                                                                 \
+    ((__typeof__(&hooked_##name))library_target(&hook_##name, (uintptr_t)__builtin_return_address(0)))
+
+/* Calls it, and gives its status. */
 #define LIBRARY_FORWARD(name, ...)                                                                           \
     ({                                                                                                       \
-        __typeof__(&hooked_##name) real =                                                                    \
-            library_target(&hook_##name, (uintptr_t)__builtin_return_address(0));                            \
+        __typeof__(&hooked_##name) real = LIBRARY_TARGET(name);                                              \
         real ? real(__VA_ARGS__) : LIBRARY_IS_MISSING;                                                       \
     })
 
@@ -63,12 +66,13 @@ enum {
     LIBRARY_IS_MISSING = 1
 };
 
-/* Another function of the library that the scope's call goes to, or NULL. `name` must be declared. */
-#define LIBRARY_SIBLING(scope, name)                                                                         \
+/* A function of the library that holds `neighbour`, or NULL. `name` must be declared. */
+#define LIBRARY_SIBLING_OF(neighbour, name)                                                                  \
     ({                                                                                                       \
         static struct forward *known;                                                                        \
-        (__typeof__(&(name)))forward_sibling(&known, #name, (scope)->real);                                  \
+        (__typeof__(&(name)))forward_sibling(&known, #name, neighbour);                                      \
     })
+#define LIBRARY_SIBLING(scope, name) LIBRARY_SIBLING_OF((scope)->real, name)
 
 /* Each wrapper must call this or library_enter, once. NULL if no library has the function. */
 void *library_target(struct library_hook *hook, uintptr_t caller);

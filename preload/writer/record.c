@@ -194,8 +194,8 @@ static void encode(struct call *call)
     struct trace_call *record = call->record;
     record->api = call->hook->layer == LAYER_RUNTIME ? 0 : record_api_id(call->hook);
     record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
-    /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
-    record->context = from.pc ? current_context_id() : 0;
+    /* With neither caller nor stream, this may be the driver's own thread, where CUDA must not be called. */
+    record->context = from.pc || has(call, STREAM) ? current_context_id() : 0;
     record->flags |= call_flags(call);
     record->thread = self.id;
     record->stack = call->stack || !from.pc ? call->stack : stack_id(&self.workspace->stacks, from);
@@ -243,7 +243,8 @@ static bool acts_only_at_entry(const struct call *call)
 {
     enum trace_op op = call->encoder->op;
 
-    return op == TRACE_OP_LAUNCH || op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT;
+    return op == TRACE_OP_LAUNCH || op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT ||
+           op_object(op) == OBJECT_TENSOR;
 }
 
 /* The runtime tries a call first, and sets up the thread's context only when that fails. */

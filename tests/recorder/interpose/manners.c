@@ -209,8 +209,10 @@ TEST(library_exports_only_its_hooks)
     size_t count = 0;
 
     for (char **line = lines; *line; line++) {
-        /* Typed wrappers have no table. */
-        if (g_regex_match_simple("^(cublas|cudnnBackend|nccl|_ZN3c10)", *line, 0, 0))
+        /* Typed wrappers have no table. The linker lists the bounds of their section, though they are hidden.
+         */
+        if (g_regex_match_simple("^(cublas|cudnnBackend|nccl|_ZN3c10|__(start|stop)_library_hooks)", *line, 0,
+                                 0))
             continue;
         ck_assert_msg(g_strv_contains(allowed, g_strdelimit(*line, " @", '\0')), "exports %s", *line);
         count++;

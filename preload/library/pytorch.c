@@ -1,0 +1,126 @@
+/*
+ * The births and deaths of PyTorch's tensors. Its CUDA allocator reports each block to the profiler, whether
+ * or not one runs, and that call goes through the dynamic linker. These C++ names are the same from 2.4 on.
+ */
+#include "preload/library/hook.h"
+#include "preload/ring/ring.h"
+#include "preload/state/thread.h"
+#include "preload/writer/record.h"
+
+#include <errno.h>
+
+#define REPORT_MEMORY_USAGE _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE
+#define CURRENT_STREAM      _ZN3c104cuda20getCurrentCUDAStreamEa
+#define HANDLE_OF_STREAM    _ZNK3c104cuda10CUDAStream6streamEv
+/* The allocator's roundup_power2_divisions(size), in its older class and its newer one. */
+#define OLDER_ROUNDING _ZN3c104cuda20CUDACachingAllocator19CUDAAllocatorConfig24roundup_power2_divisionsEm
+#define NEWER_ROUNDING _ZN3c1016CachingAllocator26AcceleratorAllocatorConfig24roundup_power2_divisionsEm
+
+/* One more step, so that the names above are expanded. */
+#define TORCH_HOOK(...)    LIBRARY_HOOK(__VA_ARGS__)
+#define TORCH_TARGET(name) LIBRARY_TARGET(name)
+#define TORCH_SIBLING(...) LIBRARY_SIBLING_OF(__VA_ARGS__)
+
+enum {
+    DEVICE_TYPE_CUDA = 1
+};
+
+struct torch_device {
+    int8_t type, index;
+};
+
+struct torch_stream {
+    struct torch_device device;
+    int64_t id;
+};
+
+/* Both only read what the allocator has just read itself. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct torch_stream CURRENT_STREAM(int8_t device);
+void *HANDLE_OF_STREAM(const struct torch_stream *stream);
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* What the thread's allocation in progress asked for. Below 512 bytes the allocator does not say. */
+static THREAD_LOCAL size_t requested;
+
+static void write_birth(struct call *call)
+{
+    *(struct trace_memory *)record_payload(call, sizeof(struct trace_memory)) = (struct trace_memory){
+        .stream = argument(call, STREAM),
+        .address = argument(call, ADDRESS),
+        .size = argument(call, COUNT),
+        .owner = argument(call, BYTES),
+        .kind = TRACE_MEMORY_DEVICE,
+        .flags = argument(call, DEVICE),
+    };
+}
+
+static void write_death(struct call *call)
+{
+    ((struct trace_memory *)record_payload(call, offsetof(struct trace_memory, size)))->address =
+        argument(call, ADDRESS);
+}
+
+static void describe_birth(struct call *call, size_t block_size, int8_t device, const void *allocator)
+{
+    __typeof__(CURRENT_STREAM) *current_stream = TORCH_SIBLING(allocator, CURRENT_STREAM);
+    __typeof__(HANDLE_OF_STREAM) *handle_of = TORCH_SIBLING(allocator, HANDLE_OF_STREAM);
+
+    set_argument(call, BYTES, block_size);
+    /* A larger size was left by an allocation that failed. */
+    set_argument(call, COUNT, requested <= block_size ? requested : 0);
+    set_argument(call, DEVICE, (uint8_t)device);
+    requested = 0;
+    if (current_stream && handle_of) {
+        struct torch_stream stream = current_stream(device);
+
+        set_argument(call, STREAM, (uintptr_t)handle_of(&stream));
+    }
+}
+
+static void record_tensor(const void *block, int64_t change, int8_t device, const void *allocator)
+{
+    static const struct encoder birth = {TRACE_OP_TENSOR_CREATE, .enter = write_birth},
+                                death = {TRACE_OP_TENSOR_DESTROY, .enter = write_death};
+    static struct hook birth_hook = {.name = "tensor allocated"}, death_hook = {.name = "tensor freed"};
+    int saved_errno = errno;
+    struct call call;
+
+    self.busy = true;
+    call_init(&call, change > 0 ? &birth_hook : &death_hook, NULL, (struct caller){0});
+    call.encoder = change > 0 ? &birth : &death;
+    set_argument(&call, ADDRESS, (uintptr_t)block);
+    if (change > 0)
+        describe_birth(&call, change, device, allocator);
+    record_own(&call);
+    self.busy = false;
+    errno = saved_errno;
+}
+
+/* The allocator holds its lock, so the records of one block are in order. */
+TORCH_HOOK(void, REPORT_MEMORY_USAGE,
+           (void *block, int64_t change, size_t allocated, size_t reserved, struct torch_device device))
+{
+    void (*real)(void *, int64_t, size_t, size_t, struct torch_device) = TORCH_TARGET(REPORT_MEMORY_USAGE);
+
+    if (device.type == DEVICE_TYPE_CUDA && device.index >= 0 && change && !self.busy && ring_is_open())
+        record_tensor(block, change, device.index, __builtin_return_address(0));
+    if (real)
+        real(block, change, allocated, reserved, device);
+}
+
+static size_t note_request(size_t (*real)(size_t), size_t size)
+{
+    requested = size;
+    return real ? real(size) : 0;
+}
+
+TORCH_HOOK(size_t, OLDER_ROUNDING, (size_t size))
+{
+    return note_request(TORCH_TARGET(OLDER_ROUNDING), size);
+}
+
+TORCH_HOOK(size_t, NEWER_ROUNDING, (size_t size))
+{
+    return note_request(TORCH_TARGET(NEWER_ROUNDING), size);
+}
