@@ -27,7 +27,8 @@ static inline uint64_t trace_marker_entry(uint64_t marker)
 /* A trace has at most one. It is the only definition that is rewritten in place. */
 struct trace_progress {
     struct trace_definition head;
-    uint64_t stamp; /* the newest that had been given out when the markers were read */
+    uint64_t stamp;      /* the newest that had been given out when the markers were read */
+    uint64_t moved_time; /* when a marker was last found reached, in nanoseconds since the epoch; or 0 */
     uint64_t reached[TRACE_PROGRESS_STREAMS]; /* each stream's last marker, in no order; 0 if unused */
 };
 

@@ -179,9 +179,17 @@ void counters_save(void)
     pthread_mutex_lock(&counters.lock);
     if (counters.saved) {
         uint64_t stamp = ring_last_stamp();
+        bool has_moved = false;
 
-        for (unsigned i = 0; i < counters.used; i++)
-            store_relaxed(&counters.saved->reached[i], load_acquire(word_of(&all[i])));
+        for (unsigned i = 0; i < counters.used; i++) {
+            uint64_t marker = load_acquire(word_of(&all[i]));
+
+            has_moved |= marker != counters.saved->reached[i] &&
+                         marker != trace_marker(trace_marker_entry(marker), TRACE_MARKER_NONE);
+            store_relaxed(&counters.saved->reached[i], marker);
+        }
+        if (has_moved)
+            store_relaxed(&counters.saved->moved_time, wall_clock_ns());
         store_release(&counters.saved->stamp, stamp);
     }
     pthread_mutex_unlock(&counters.lock);
