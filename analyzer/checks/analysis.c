@@ -2,7 +2,6 @@
 
 #include "analyzer/checks/dispatch.h"
 #include "analyzer/findings/coverage.h"
-#include "analyzer/model/model.h"
 #include "analyzer/model/order/sleepers.h"
 
 static bool has_error(const GPtrArray *findings)
@@ -26,18 +25,16 @@ static void doubt_errors(GPtrArray *findings)
 }
 
 /* NULL if it had to do without code that has been read since. */
-static struct analysis *analyze_once(struct trace *trace, struct symbols *symbols,
-                                     struct kernel_reader *kernels, const struct measurements *measurements,
-                                     const GArray *sleeps)
+static struct analysis *analyze_once(const struct loaded_trace *loaded, const GArray *sleeps)
 {
-    struct checker checker = {.model = model_new(trace, symbols, kernels, (struct observer){0}),
-                              .symbols = symbols,
+    struct trace *trace = loaded->trace;
+    struct kernel_reader *kernels = loaded->kernels;
+    struct checker checker = {.model = loaded_trace_begin_pass(loaded, (struct observer){0}),
+                              .symbols = loaded->symbols,
                               .bad_launches = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 
     findings_init(&checker.findings);
-    checker.model->measurements = measurements;
     checker.model->sleeps = sleeps;
-    trace_rewind(trace);
 
     struct dispatch *dispatch = dispatch_start(&checker);
     bool has_more = model_advance(checker.model, trace, SCOUTED_CALLS);
@@ -64,15 +61,14 @@ static struct analysis *analyze_once(struct trace *trace, struct symbols *symbol
     return analysis;
 }
 
-struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels)
+struct analysis *analyze(struct loaded_trace *loaded)
 {
-    struct measurements *measurements = measurements_collect(trace);
-    g_autoptr(GArray) sleeps = sleeps_collect(trace);
+    g_autoptr(GArray) sleeps = sleeps_collect(loaded->trace);
     struct analysis *analysis = NULL;
 
+    loaded_trace_collect_measurements(loaded);
     while (!analysis)
-        analysis = analyze_once(trace, symbols, kernels, measurements, sleeps);
-    add_kernel_problem(analysis->gaps, kernel_reader_problem(kernels));
-    measurements_free(measurements);
+        analysis = analyze_once(loaded, sleeps);
+    add_kernel_problem(analysis->gaps, kernel_reader_problem(loaded->kernels));
     return analysis;
 }

@@ -3,7 +3,7 @@
 #define ANALYZER_CHECKS_ANALYSIS_H
 
 #include "analyzer/findings/results.h"
-#include "analyzer/kernel/reader.h"
+#include "analyzer/model/loaded_trace.h"
 
 /*
  * The disassembler is slow to start, so the kernels that this many calls need are collected for one run, and
@@ -15,6 +15,6 @@ enum {
 
 /* Reads the trace from its start to its end, and its first part again if that calls for kernels to be read.
  */
-struct analysis *analyze(struct trace *trace, struct symbols *symbols, struct kernel_reader *kernels);
+struct analysis *analyze(struct loaded_trace *loaded);
 
 #endif

@@ -35,10 +35,11 @@ const struct command analyze_command = {
     .name = "analyze",
     .operands = "[OPTION]... TRACE|DIR...",
     .summary = "Report the hazards in recorded traces; needs no GPU.",
-    .help = PIPELINE_HELP
-    "\n"
-    "Folders are searched for *.ctrace at any depth.\n"
-    "Exit status: 0 clean; 1 findings that --fail-on selects; 2 usage, or an unusable trace.\n",
+    .help =
+        PIPELINE_HELP "\n"
+                      "Folders are searched for *.ctrace at any depth.\n"
+                      "Exit status: 0 clean; 1 findings that --fail-on selects; 2 usage, an unusable trace,\n"
+                      "or an incomplete check.\n",
     .short_options = ":ho:j:",
     .options = (const struct option[]){PIPELINE_OPTIONS, HELP_OPTION, {0}},
     .main = analyze_main,

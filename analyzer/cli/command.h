@@ -10,7 +10,7 @@
 enum status {
     STATUS_CLEAN,
     STATUS_FINDINGS,
-    STATUS_TROUBLE, /* usage, an unusable trace, or output that could not be written */
+    STATUS_TROUBLE, /* usage, an unusable trace, an incomplete check, or output that could not be written */
 };
 
 struct command {

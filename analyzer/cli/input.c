@@ -37,7 +37,7 @@ void input_announce_symbols(const struct input *input)
 struct analysis *input_analyze(const struct input *input)
 {
     input_announce(input, "analyzing");
-    return analyze(input->loaded->trace, input->loaded->symbols, input->loaded->kernels);
+    return analyze(input->loaded);
 }
 
 void input_read_all_kernels(const struct input *input,

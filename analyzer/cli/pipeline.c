@@ -155,6 +155,12 @@ void pipeline_set_option(struct pipeline_options *options, const struct command 
     case OPTION_BASELINE:
         set_baseline(options, command, value);
         break;
+    case OPTION_ALLOW_INCOMPLETE:
+        options->report.allow_incomplete = true;
+        break;
+    case OPTION_WHOLE_STACKS:
+        options->report.whole_stacks = true;
+        break;
     case OPTION_COLOR:
         options->report.color = color_choice_named(command, value);
         break;
@@ -252,5 +258,8 @@ int finish_pipeline(const struct pipeline_options *options, struct report *repor
         return options->error_exitcode;
     if (report_has_problem(report, PROBLEM_UNUSABLE_TRACE) || report_has_problem(report, PROBLEM_NO_CUDA))
         return STATUS_TROUBLE;
-    return STATUS_CLEAN;
+    if (!report_has_problem(report, PROBLEM_INCOMPLETE))
+        return STATUS_CLEAN;
+    say("%s", report_problem(report, PROBLEM_INCOMPLETE));
+    return STATUS_TROUBLE;
 }

@@ -16,6 +16,8 @@ enum pipeline_option {
     OPTION_SUPPRESSIONS,
     OPTION_GEN_SUPPRESSIONS,
     OPTION_BASELINE,
+    OPTION_ALLOW_INCOMPLETE,
+    OPTION_WHOLE_STACKS,
     PIPELINE_OPTIONS_END
 };
 
@@ -29,6 +31,8 @@ enum pipeline_option {
     {"suppressions", required_argument, NULL, OPTION_SUPPRESSIONS},     \
     {"gen-suppressions", optional_argument, NULL, OPTION_GEN_SUPPRESSIONS}, \
     {"baseline", required_argument, NULL, OPTION_BASELINE},             \
+    {"allow-incomplete", no_argument, NULL, OPTION_ALLOW_INCOMPLETE},   \
+    {"whole-stacks", no_argument, NULL, OPTION_WHOLE_STACKS},           \
     {"color", required_argument, NULL, OPTION_COLOR},                   \
     {"source-root", required_argument, NULL, OPTION_SOURCE_ROOT},       \
     {"no-source", no_argument, NULL, OPTION_NO_SOURCE},                 \
@@ -46,6 +50,8 @@ enum pipeline_option {
     "  --gen-suppressions[=FILE]\n"                                                                 \
     "                        write such lines for the findings\n"                                   \
     "  --baseline FILE       fail only on findings that this JSON report does not have\n"           \
+    "  --allow-incomplete    pass even if part of the run could not be checked\n"                   \
+    "  --whole-stacks        print every frame, libraries' too\n"                                   \
     "  --color WHEN          auto (on a terminal; the default), always or never\n"                  \
     "  --source-root DIR     the checkout of the sources (default: the enclosing repository)\n"     \
     "  --no-source           quote no source lines\n"                                               \

@@ -220,7 +220,7 @@ const struct command run_command = {
             "  --allow-no-cuda       pass even if no process used CUDA\n" PIPELINE_HELP "\n"
             "The report goes to standard error.\n"
             "Exit status: the program's, if that is not 0; else 0 clean; 1 findings that --fail-on selects;\n"
-            "2 usage, an unusable trace, or no use of CUDA.\n",
+            "2 usage, an unusable trace, an incomplete check, or no use of CUDA.\n",
     .short_options = "+:ho:j:",
     .options =
         (const struct option[]){

@@ -207,10 +207,10 @@ void collect_diagrams(struct loaded_trace *loaded, struct analysis *analysis)
     collector.model = loaded_trace_begin_pass(loaded, observer);
     watch_trace(&collector, loaded->trace);
 
-    analysis->scenes = g_ptr_array_new_with_free_func(diagram_free);
+    analysis->diagrams = g_ptr_array_new_with_free_func(diagram_free);
     for (unsigned i = 0; i < analysis->findings->len; i++)
-        g_ptr_array_add(analysis->scenes, lay_out_diagram(selection_of(collector.selector, i),
-                                                          collector.model->horizon, collector.calls));
+        g_ptr_array_add(analysis->diagrams, lay_out_diagram(selection_of(collector.selector, i),
+                                                            collector.model->horizon, collector.calls));
     g_hash_table_unref(collector.records);
     g_hash_table_unref(collector.latest);
     selector_free(collector.selector);

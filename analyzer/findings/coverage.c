@@ -1,5 +1,7 @@
 #include "analyzer/findings/coverage.h"
 
+#define RAISE_LIMIT "raise CUDATRACE_MAX_SIZE (--max-size), or record where more disk space is free"
+
 static void free_gap(void *data)
 {
     struct gap *gap = data;
@@ -10,19 +12,33 @@ static void free_gap(void *data)
 
 static struct gap *new_gap(const char *topic, uint64_t count, const char *subject, bool states_count)
 {
-    return g_memdup2(&(struct gap){topic, count, g_strdup(subject), states_count}, sizeof(struct gap));
+    return g_memdup2(&(struct gap){topic, count, g_strdup(subject), states_count, NULL}, sizeof(struct gap));
 }
 
-static void add_if(GPtrArray *gaps, bool applies, const char *topic, const char *subject)
+/* These give the gap, or NULL if there is none. */
+static struct gap *add_gap(GPtrArray *gaps, uint64_t count, const char *topic, const char *subject,
+                           bool states_count)
 {
-    if (applies)
-        g_ptr_array_add(gaps, new_gap(topic, 1, subject, false));
+    if (!count)
+        return NULL;
+    g_ptr_array_add(gaps, new_gap(topic, count, subject, states_count));
+    return gaps->pdata[gaps->len - 1];
 }
 
-static void add_counted(GPtrArray *gaps, uint64_t count, const char *topic, const char *subject)
+static struct gap *add_if(GPtrArray *gaps, bool applies, const char *topic, const char *subject)
 {
-    if (count)
-        g_ptr_array_add(gaps, new_gap(topic, count, subject, true));
+    return add_gap(gaps, applies, topic, subject, false);
+}
+
+static struct gap *add_counted(GPtrArray *gaps, uint64_t count, const char *topic, const char *subject)
+{
+    return add_gap(gaps, count, topic, subject, true);
+}
+
+static void incomplete(struct gap *gap, const char *advice)
+{
+    if (gap)
+        gap->advice = advice;
 }
 
 static void add_unmodelled(GPtrArray *gaps, const struct model *model)
@@ -47,8 +63,11 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
     bool measuring = flags & TRACE_FILE_MEASURING;
     uint64_t unmeasured = model->launches - model->measured_launches;
 
-    add_if(gaps, flags & TRACE_FILE_EXACT && !measuring, "no-sanitizer",
-           "kernels' exact bytes: exact mode could not use NVIDIA's Sanitizer API (libsanitizer-public.so)");
+    incomplete(
+        add_if(
+            gaps, flags & TRACE_FILE_EXACT && !measuring, "no-sanitizer",
+            "kernels' exact bytes: exact mode could not use NVIDIA's Sanitizer API (libsanitizer-public.so)"),
+        "'cudatrace doctor' says how to get it");
     add_counted(gaps, measuring ? unmeasured : 0, "unmeasured-launches",
                 "launches that exact mode did not measure");
     add_counted(gaps, model->partly_measured_launches, "partial-measurements",
@@ -69,23 +88,34 @@ GPtrArray *list_gaps(const struct checker *checker)
 
     add_if(gaps, !checker->model->all_contexts->len, "no-context",
            "anything on a GPU: the trace shows no CUDA context");
-    add_counted(gaps, facts->header.lost_calls, "lost-events",
-                "oldest events, dropped at the size limit (CUDATRACE_MAX_SIZE)");
-    add_counted(gaps, facts->header.forgotten_objects, "lost-objects",
-                "live buffers and events, dropped at the size limit");
-    add_if(gaps, facts->header.flags & TRACE_FILE_STACKS_DROPPED, "lost-stacks",
-           "where some calls were made: new stacks were dropped at the size limit");
-    add_if(gaps, facts->header.flags & TRACE_FILE_KERNELS_DROPPED, "lost-kernels",
-           "what some launches touch: new kernels were dropped at the size limit");
-    add_if(gaps, facts->header.flags & TRACE_FILE_TORN, "torn-state",
-           "some live objects: the recorder was compacting them when it was killed or the trace was read");
-    add_if(gaps, facts->damaged, "damaged-trace",
-           "everything after the place where the trace is cut or damaged");
-    add_if(gaps, facts->header.flags & TRACE_FILE_STOPPED, "recorder-stopped",
-           "everything after the recorder had to stop");
+    incomplete(add_counted(gaps, facts->header.lost_calls, "lost-events",
+                           "oldest events, dropped at the size limit (CUDATRACE_MAX_SIZE)"),
+               RAISE_LIMIT);
+    incomplete(add_counted(gaps, facts->header.forgotten_objects, "lost-objects",
+                           "live buffers and events, dropped at the size limit"),
+               RAISE_LIMIT);
+    incomplete(add_if(gaps, facts->header.flags & TRACE_FILE_STACKS_DROPPED, "lost-stacks",
+                      "where some calls were made: new stacks were dropped at the size limit"),
+               RAISE_LIMIT);
+    incomplete(add_if(gaps, facts->header.flags & TRACE_FILE_KERNELS_DROPPED, "lost-kernels",
+                      "what some launches touch: new kernels were dropped at the size limit"),
+               RAISE_LIMIT);
+    incomplete(
+        add_if(
+            gaps, facts->header.flags & TRACE_FILE_TORN, "torn-state",
+            "some live objects: the recorder was compacting them when it was killed or the trace was read"),
+        "analyze it once the process has ended, or record it again");
+    incomplete(add_if(gaps, facts->damaged, "damaged-trace",
+                      "everything after the place where the trace is cut or damaged"),
+               "copy or record the trace again");
+    incomplete(add_if(gaps, facts->header.flags & TRACE_FILE_STOPPED, "recorder-stopped",
+                      "everything after the recorder had to stop"),
+               "remove the cause that the recorder printed on standard error, and record again");
     add_unmodelled(gaps, checker->model);
-    add_counted(gaps, model->launches_without_arguments, "kernel-arguments",
-                "launches whose arguments the driver would not describe");
+    incomplete(add_counted(gaps, model->launches_without_arguments, "kernel-arguments",
+                           "launches whose arguments the driver would not describe"),
+               model->launches_without_arguments < model->launches ? NULL
+                                                                   : "use a driver for CUDA 12.4 or later");
     add_counted(gaps, model->unread_launches, "unread-kernels",
                 "launches that might conflict, known only by their pointer arguments");
     add_counted(gaps, model->guessed_launches, "kernel-extents",
@@ -119,5 +149,8 @@ void add_kernel_problem(GPtrArray *gaps, const char *problem)
         return;
 
     g_autofree char *subject = g_strdup_printf("what kernels' machine code does: %s", problem);
+    for (guint i = 0; i < gaps->len; i++)
+        if (g_str_equal(((const struct gap *)gaps->pdata[i])->topic, "unread-kernels"))
+            incomplete(gaps->pdata[i], g_intern_string(problem));
     g_ptr_array_insert(gaps, 0, new_gap("machine-code", 1, subject, false));
 }

@@ -39,11 +39,16 @@ struct finding {
     char *message;
     char *why; /* may be NULL */
     char *fix;
+    bool has_framework_fix; /* that is not in CUDA's words, and needs no translation */
     struct remedy remedy;
     const char *evidence; /* "exact", "inferred", "declared", or NULL */
     GArray *sites;        /* struct finding_site; the guilty call first */
     char *memory;         /* "1 KiB on device 0", or NULL */
     struct site allocation;
+
+    const struct finding *follows; /* an earlier one whose fix cures this too, or NULL */
+    bool is_later_race;            /* and what they share is a missing wait */
+    bool is_harmless; /* a note that the user cannot act on; those with one `why` are shown as one */
 };
 
 #endif

@@ -4,6 +4,12 @@ enum {
     REMEMBERED_CAUSES = 1 << 16
 };
 
+/* The first finding with some cause. */
+struct root {
+    const struct finding *finding;
+    uint64_t rank; /* of its guilty call */
+};
+
 static void clear_site(void *data)
 {
     struct finding_site *site = data;
@@ -39,7 +45,7 @@ void finding_free(void *finding)
 void findings_init(struct findings *findings)
 {
     *findings = (struct findings){g_ptr_array_new_with_free_func(finding_free), g_hash_table_new(NULL, NULL),
-                                  recent_new(REMEMBERED_CAUSES, NULL)};
+                                  recent_new(REMEMBERED_CAUSES, g_free)};
 }
 
 GPtrArray *findings_finish(struct findings *findings)
@@ -49,53 +55,60 @@ GPtrArray *findings_finish(struct findings *findings)
     return findings->list;
 }
 
-static uint64_t mix(uint64_t a, uint64_t b)
-{
-    uint64_t hash = (a * UINT64_C(0x9e3779b97f4a7c15) + b) * UINT64_C(0xbf58476d1ce4e5b9);
-
-    return hash ^ hash >> 31;
-}
-
 static uint64_t site_hash(const struct site *site)
 {
-    return site ? mix(mix(site->stack, site->kernel), site->api) : 0;
+    return site ? hash_pair(hash_pair(site->stack, site->kernel), site->api) : 0;
 }
 
 /* A sum, so that the two sites may come in either order. */
 static void *sites_key(struct occurrence occurrence)
 {
-    return (void *)mix(occurrence.rule, site_hash(occurrence.site) + site_hash(occurrence.other));
+    return (void *)hash_pair(occurrence.rule, site_hash(occurrence.site) + site_hash(occurrence.other));
 }
 
 static uint64_t cause_key(struct occurrence occurrence)
 {
-    return mix(occurrence.cause_kind, occurrence.cause);
+    return hash_pair(occurrence.cause_kind, occurrence.cause);
 }
 
 struct finding *findings_find(const struct findings *findings, struct occurrence occurrence)
 {
-    struct finding *finding = g_hash_table_lookup(findings->by_sites, sites_key(occurrence));
+    return g_hash_table_lookup(findings->by_sites, sites_key(occurrence));
+}
 
-    if (!finding && occurrence.cause_kind) {
-        finding = recent_lookup(&findings->by_cause, cause_key(occurrence));
-        if (finding && finding->severity < occurrence.severity)
-            return NULL;
-    }
-    return finding;
+/* A wait before the first race's later operation orders it, and all behind it, after all queued by then. */
+static bool one_wait_cures_both(const struct root *root, struct occurrence race)
+{
+    return site_rank(race.other) < root->rank && site_rank(race.site) >= root->rank;
+}
+
+static const struct finding *root_of(const struct findings *findings, struct occurrence occurrence)
+{
+    const struct root *root =
+        occurrence.cause_kind ? recent_lookup(&findings->by_cause, cause_key(occurrence)) : NULL;
+
+    if (!root || root->finding->severity < occurrence.severity || root->finding->is_harmless ||
+        (occurrence.cause_kind == CAUSE_MISSING_WAIT && !one_wait_cures_both(root, occurrence)))
+        return NULL;
+    return root->finding;
 }
 
 struct finding *findings_add(struct findings *findings, struct occurrence occurrence)
 {
+    const struct finding *root = root_of(findings, occurrence);
     struct finding *finding = findings_find(findings, occurrence);
     bool is_repeat = finding && finding->severity >= occurrence.severity;
 
     if (!finding) {
-        finding = g_new0(struct finding, 1);
+        finding = g_memdup2(&(struct finding){.follows = root}, sizeof *finding);
         g_ptr_array_add(findings->list, finding);
         g_hash_table_insert(findings->by_sites, sites_key(occurrence), finding);
     }
-    if (occurrence.cause_kind)
-        recent_insert(&findings->by_cause, cause_key(occurrence), finding);
+    if (!root)
+        finding->follows = NULL;
+    if (!root && occurrence.cause_kind)
+        recent_insert(&findings->by_cause, cause_key(occurrence),
+                      g_memdup2(&(struct root){finding, site_rank(occurrence.site)}, sizeof(struct root)));
     finding->count++;
     if (is_repeat)
         return NULL;
@@ -104,7 +117,9 @@ struct finding *findings_add(struct findings *findings, struct occurrence occurr
     *finding = (struct finding){.rule = occurrence.rule,
                                 .severity = occurrence.severity,
                                 .count = finding->count,
-                                .sites = finding_sites_new()};
+                                .sites = finding_sites_new(),
+                                .follows = finding->follows,
+                                .is_later_race = occurrence.cause_kind == CAUSE_MISSING_WAIT};
     return finding;
 }
 
@@ -124,6 +139,8 @@ void findings_add_draft(struct findings *findings, struct occurrence occurrence,
 
         *finding = *draft;
         finding->count = empty.count;
+        finding->follows = empty.follows;
+        finding->is_later_race = empty.is_later_race;
         *draft = empty;
     }
     finding_free(draft);

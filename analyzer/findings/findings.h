@@ -2,6 +2,7 @@
 #ifndef ANALYZER_FINDINGS_FINDINGS_H
 #define ANALYZER_FINDINGS_FINDINGS_H
 
+#include "analyzer/base/hash.h"
 #include "analyzer/base/recent.h"
 #include "analyzer/findings/results.h"
 
@@ -11,13 +12,14 @@ struct findings {
     struct recent by_cause; /* each short-lived thread or allocation can be a cause */
 };
 
-/* What a finding follows from. Later ones with the same cause fold into the first. */
+/* What a finding comes from. Later ones with the same cause follow the first, and the report folds them. */
 enum cause_kind {
     NO_CAUSE,
     CAUSE_REGION,
     CAUSE_ENDING_CALL,
     CAUSE_THREAD,
     CAUSE_THREAD_WITHOUT_CONTEXT,
+    CAUSE_MISSING_WAIT, /* of one timeline for another. `site` is the later operation, `other` the earlier */
 };
 
 struct occurrence {
@@ -27,6 +29,11 @@ struct occurrence {
     enum cause_kind cause_kind;
     uint64_t cause;
 };
+
+static inline uint64_t cause_of_pair(const void *first, const void *second)
+{
+    return hash_pair((uintptr_t)first, (uintptr_t)second);
+}
 
 void findings_init(struct findings *findings);
 /* Returns the list, which owns the findings. */

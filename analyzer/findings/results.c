@@ -20,6 +20,6 @@ void analysis_free(struct analysis *analysis)
     g_ptr_array_unref(analysis->findings);
     g_ptr_array_unref(analysis->gaps);
     post_mortem_free(analysis->post_mortem);
-    g_clear_pointer(&analysis->scenes, g_ptr_array_unref);
+    g_clear_pointer(&analysis->diagrams, g_ptr_array_unref);
     g_free(analysis);
 }

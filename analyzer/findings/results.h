@@ -10,6 +10,9 @@ struct gap {
     uint64_t count;
     char *subject;
     bool states_count; /* the count is part of the message */
+    /* Unless NULL, part of the run went unchecked, which is no pass, and this says what to do. Never freed.
+     */
+    const char *advice;
 };
 
 struct work_list {
@@ -38,7 +41,7 @@ struct analysis {
     GPtrArray *gaps;                 /* struct gap * */
     bool used_cuda;                  /* some call got as far as a context, or was an error */
     struct post_mortem *post_mortem; /* NULL after a clean exit, or if the trace ends early */
-    GPtrArray *scenes;               /* NULL, or one for each finding: see analyzer/diagram */
+    GPtrArray *diagrams;             /* NULL, or one for each finding: see analyzer/diagram */
 };
 
 void analysis_free(struct analysis *analysis);

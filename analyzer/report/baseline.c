@@ -62,6 +62,26 @@ static struct reported_finding *read_finding(const json_t *object)
     return g_memdup2(&finding, sizeof finding);
 }
 
+static bool add_finding(struct baseline *baseline, const json_t *object)
+{
+    const json_t *folded = json_object_get(object, "folded");
+    struct reported_finding *root = read_finding(object);
+
+    if (!root)
+        return false;
+    g_ptr_array_add(baseline->findings, root);
+    baseline->lacks_folded |= !folded;
+    for (size_t i = 0; i < json_array_size(folded); i++) {
+        struct reported_finding *finding = read_finding(json_array_get(folded, i));
+
+        if (!finding)
+            return false;
+        finding->follows = root;
+        g_ptr_array_add(baseline->findings, finding);
+    }
+    return true;
+}
+
 static char *read_findings(struct baseline *baseline, const char *file)
 {
     const json_t *findings = json_object_get(baseline->document, "findings");
@@ -69,12 +89,9 @@ static char *read_findings(struct baseline *baseline, const char *file)
     if (!json_is_array(findings))
         return g_strdup_printf("%s " NOT_A_REPORT ": it has no list of findings", file);
     for (size_t i = 0; i < json_array_size(findings); i++) {
-        struct reported_finding *finding = read_finding(json_array_get(findings, i));
-
-        if (!finding)
+        if (!add_finding(baseline, json_array_get(findings, i)))
             return g_strdup_printf("%s " NOT_A_REPORT ": finding %zu lacks a rule, a severity or sites", file,
                                    i + 1);
-        g_ptr_array_add(baseline->findings, finding);
     }
     return NULL;
 }
@@ -86,7 +103,7 @@ struct baseline *baseline_parse(const char *file, const char *text, size_t size,
     json_error_t error;
 
     *baseline = (struct baseline){json_loadb(text + mark, size - mark, 0, &error),
-                                  g_ptr_array_new_with_free_func(free_known_finding)};
+                                  g_ptr_array_new_with_free_func(free_known_finding), false};
     *problem = baseline->document
                    ? read_findings(baseline, file)
                    : g_strdup_printf("%s " NOT_A_REPORT ": line %d: %s", file, error.line, error.text);

@@ -9,7 +9,8 @@
 /* Only what tells findings apart is filled in. */
 struct baseline {
     json_t *document;    /* holds the strings */
-    GPtrArray *findings; /* struct reported_finding *; the rule is RULE_COUNT if this version has none such */
+    GPtrArray *findings; /* struct reported_finding *, folded ones too; an unknown rule is RULE_COUNT */
+    bool lacks_folded;   /* as those of 0.1.0 do, where a finding stands for all that was folded into it */
 };
 
 /* `text` ends with a zero. If this gives NULL, `problem` says why, for g_free(). */

@@ -5,10 +5,17 @@
 #include "analyzer/report/report.h"
 #include "analyzer/report/source_lines.h"
 
+/* The sites that tell one finding from another; later ones only explain it. */
+enum {
+    TELLING_SITES = 2
+};
+
 struct reported_site {
+    const char *key; /* one address for one call or kernel from one place */
     const char *role;
     const char *call;
-    const char *kernel; /* NULL unless a known kernel was launched */
+    const char *kernel;        /* NULL unless a known kernel was launched */
+    const char *operator_name; /* "aten::linear", or NULL */
     const char *detail, *place;
     const char *thread_name, *stream_name; /* the program's, or NULL */
     GPtrArray *ranges;                     /* strings: the NVTX ranges around it, outermost first */
@@ -31,6 +38,14 @@ struct reported_finding {
     const struct suppression *suppression; /* the first that matches, or NULL */
     bool is_known;                         /* from the baseline */
     struct json_t *picture;                /* NULL unless diagrams were collected */
+    bool lacks_python_frames;              /* so it cannot be told from another bug with the same calls */
+    bool is_ambiguous;                     /* it would print like another, so it shows whole stacks */
+
+    /* The first three are as in struct finding. */
+    const struct reported_finding *follows;
+    bool is_later_race, is_harmless;
+    GPtrArray *folded;   /* struct reported_finding *: those shown under it, which it owns */
+    GPtrArray *affected; /* struct reported_site *: the first of their sites that it lacks itself */
 };
 
 struct reported_gap {
@@ -38,6 +53,7 @@ struct reported_gap {
     const char *subject; /* the message without its count */
     uint64_t count;
     size_t trace_count;
+    const char *advice; /* NULL unless it makes the check incomplete */
 };
 
 struct reported_runtime {
@@ -87,13 +103,13 @@ struct report {
     struct report_options options;
     GStringChunk *strings;
     GPtrArray *findings;         /* struct reported_finding *, worst first, then as they came */
-    GHashTable *findings_by_key; /* rule and source locations -> the same */
+    GHashTable *findings_by_key; /* finding_key -> the same */
     GPtrArray *gaps;             /* struct reported_gap * */
     GPtrArray *traces;           /* struct reported_trace * */
     GPtrArray *hints;            /* strings */
     GPtrArray *problems;         /* struct reported_problem * */
     GPtrArray *suppressed;       /* struct reported_finding *, no longer among the findings */
-    GPtrArray *unused;           /* struct suppression * */
+    GPtrArray *unused;           /* struct suppression *: those that have matched nothing so far */
     size_t gone;                 /* how many of the baseline's findings were not seen */
     struct source_tree *tree;
     struct source_lines *sources; /* NULL if none are to be quoted */

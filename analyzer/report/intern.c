@@ -1,6 +1,8 @@
 #include "analyzer/report/intern.h"
 
+#include "analyzer/report/fingerprint.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/packages.h"
 
 char *keep(struct report *report, const char *text)
 {
@@ -45,6 +47,11 @@ struct reported_site *copy_site(struct report *report, struct symbols *symbols,
         frame.module = keep(report, frame.module);
         g_array_append_val(site->stack, frame);
     }
+
+    g_autofree char *key = site_key(site), *operator_name = stack_operator(site->stack);
+
+    site->key = keep(report, key);
+    site->operator_name = keep(report, operator_name);
     return site;
 }
 

@@ -53,6 +53,7 @@ static json_t *convert_site(const void *item)
     set_field(object, "call", json_string(site->call));
     if (site->kernel)
         set_field(object, "kernel", json_string(site->kernel));
+    set_field(object, "operator", json_string(site->operator_name));
     set_field(object, "detail", json_string(site->detail));
     set_field(object, "thread", count_value(site->thread));
     set_field(object, "thread_name", json_string(site->thread_name));
@@ -63,6 +64,19 @@ static json_t *convert_site(const void *item)
         set_field(object, "count", count_value(site->count));
     set_field(object, "stack", stack_value(site->stack));
     return object;
+}
+
+static json_t *convert_sites(const struct reported_finding *finding)
+{
+    json_t *sites = list_of_pointers(finding->sites, convert_site);
+
+    for (size_t i = 0; i < finding->affected->len; i++) {
+        json_t *site = convert_site(finding->affected->pdata[i]);
+
+        set_field(site, "role", json_string("also"));
+        json_array_append_new(sites, site);
+    }
+    return sites;
 }
 
 static json_t *convert_memory(const struct reported_finding *finding)
@@ -99,7 +113,7 @@ static json_t *convert_finding(const void *item)
     set_field(object, "why", json_string(finding->why));
     set_field(object, "fix", json_string(finding->fix));
     set_field(object, "evidence", json_string(finding->evidence));
-    set_field(object, "sites", list_of_pointers(finding->sites, convert_site));
+    set_field(object, "sites", convert_sites(finding));
     set_field(object, "memory", convert_memory(finding));
     set_field(object, "fingerprint", json_string(finding->fingerprint));
     set_field(object, "known", json_boolean(finding->is_known));
@@ -107,6 +121,7 @@ static json_t *convert_finding(const void *item)
         set_field(object, "suppression", convert_suppression(finding->suppression));
     set_field(object, "ranks", list_of_structs(ranks, convert_rank));
     set_field(object, "hosts", list_of_pointers(hosts, convert_string));
+    set_field(object, "folded", list_of_pointers(finding->folded, convert_finding));
     return object;
 }
 
@@ -167,6 +182,7 @@ static json_t *convert_gap(const void *item)
     set_field(object, "topic", json_string(gap->topic));
     set_field(object, "count", count_value(gap->count));
     set_field(object, "message", json_string(gap->message));
+    set_field(object, "incomplete", json_boolean(gap->advice));
     return object;
 }
 

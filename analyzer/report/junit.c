@@ -1,5 +1,5 @@
 /* The report as test results: a case for each finding and problem, and one for each kind that passed. */
-#include "analyzer/report/fingerprint.h"
+#include "analyzer/report/call_path.h"
 #include "analyzer/report/suppression_messages.h"
 #include "analyzer/report/text.h"
 
@@ -106,7 +106,8 @@ static void add_finding(struct suite *suite, const struct report *report,
 static void add_findings(struct suite *suite, const struct report *report)
 {
     bool has_failed[KIND_COUNT] = {false};
-    bool was_checked = report->traces->len && !report_has_problem(report, PROBLEM_NO_CUDA);
+    bool was_checked = report->traces->len && !report_has_problem(report, PROBLEM_NO_CUDA) &&
+                       !report_has_problem(report, PROBLEM_INCOMPLETE);
 
     for (size_t i = 0; i < report->findings->len; i++) {
         const struct reported_finding *finding = report->findings->pdata[i];

@@ -25,10 +25,17 @@ struct palette {
     const char *strong, *source;
 };
 
+enum stack_detail {
+    STACKS_BRIEF,
+    STACKS_DISTINCT, /* every frame that tells one call from another */
+    STACKS_WHOLE,
+};
+
 /* What a text report has beyond its words. All zeros give none of it. */
 struct look {
     struct palette palette;
     struct source_lines *sources;
+    enum stack_detail stacks;
 };
 
 void write_line(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -2,29 +2,19 @@
 
 #include "analyzer/report/baseline_match.h"
 #include "analyzer/report/fingerprint.h"
+#include "analyzer/report/fold.h"
 #include "analyzer/report/html/picture.h"
 #include "analyzer/report/intern.h"
+#include "analyzer/report/merge.h"
 #include "analyzer/report/suppressions.h"
+#include "analyzer/report/text.h"
 #include "analyzer/report/traces.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-const char *const problem_names[PROBLEM_COUNT] = {"unusable-trace", "no-cuda", "program-failed"};
-
-static void clear_finding(struct reported_finding *finding)
-{
-    g_clear_pointer(&finding->sites, g_ptr_array_unref);
-    g_clear_pointer(&finding->allocation, free_site);
-    g_clear_pointer(&finding->picture, json_decref);
-}
-
-static void free_finding(void *finding)
-{
-    clear_finding(finding);
-    g_ptr_array_unref(((struct reported_finding *)finding)->traces);
-    g_free(finding);
-}
+const char *const problem_names[PROBLEM_COUNT] = {"unusable-trace", "no-cuda", "program-failed",
+                                                  "incomplete"};
 
 struct report *report_new(const struct report_options *options)
 {
@@ -33,16 +23,18 @@ struct report *report_new(const struct report_options *options)
     *report = (struct report){
         .options = *options,
         .strings = g_string_chunk_new(4096),
-        .findings = g_ptr_array_new_with_free_func(free_finding),
+        .findings = g_ptr_array_new_with_free_func(free_reported_finding),
         .findings_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .gaps = g_ptr_array_new_with_free_func(g_free),
         .traces = g_ptr_array_new_with_free_func(free_trace),
         .hints = g_ptr_array_new(),
         .problems = g_ptr_array_new_with_free_func(g_free),
-        .suppressed = g_ptr_array_new_with_free_func(free_finding),
+        .suppressed = g_ptr_array_new_with_free_func(free_reported_finding),
         .unused = g_ptr_array_new(),
         .tree = source_tree_new(options->source_root),
     };
+    if (options->suppressions)
+        g_ptr_array_extend(report->unused, options->suppressions, NULL, NULL);
     if (!options->no_source)
         report->sources = source_lines_new(report->tree);
     return report;
@@ -66,88 +58,16 @@ void report_free(struct report *report)
     g_free(report);
 }
 
-/* Replaces everything but the count and the traces. */
-static void copy_finding(struct report *report, struct symbols *symbols, const struct finding *from,
-                         struct reported_finding *finding)
-{
-    clear_finding(finding);
-    finding->rule = from->rule;
-    finding->severity = from->severity;
-    finding->message = keep(report, from->message);
-    finding->why = keep(report, from->why);
-    finding->fix = keep(report, from->fix);
-    finding->evidence = keep(report, from->evidence);
-    finding->memory = keep(report, from->memory);
-    finding->sites = copy_sites(report, symbols, from->sites);
-    if (from->allocation.thread)
-        finding->allocation =
-            copy_site(report, symbols, &(struct finding_site){.role = "allocated", .site = from->allocation});
-}
-
-/* Lines, not addresses: an unrolled loop or another process makes the same mistake elsewhere. */
-static char *site_key(struct symbols *symbols, const struct finding *finding, size_t index)
-{
-    if (index >= finding->sites->len)
-        return g_strdup("");
-
-    const struct site *site = &g_array_index(finding->sites, struct finding_site, index).site;
-    const GArray *stack = symbols_stack(symbols, site->stack);
-    GString *key = g_string_new(symbols_call_name(symbols, site));
-
-    for (size_t i = 0; i < stack->len; i++) {
-        const struct frame *frame = &g_array_index(stack, struct frame, i);
-
-        if (frame->file && frame->line)
-            g_string_append_printf(key, "\t%s:%" PRIu32, frame->file, frame->line);
-        else
-            g_string_append_printf(key, "\t%s+%" PRIx64, frame->module ? frame->module : "", frame->offset);
-    }
-    return g_string_free(key, FALSE);
-}
-
-static char *finding_key(struct symbols *symbols, const struct finding *finding)
-{
-    g_autofree char *first = site_key(symbols, finding, 0);
-    g_autofree char *second = site_key(symbols, finding, 1);
-    bool in_order = strcmp(first, second) < 0;
-
-    return g_strdup_printf("%d\n%s\n%s", finding->rule, in_order ? first : second, in_order ? second : first);
-}
-
-static void *last_of(const GPtrArray *list)
-{
-    return list->len ? list->pdata[list->len - 1] : NULL;
-}
-
-/* It is of the trace that was added last. */
-static void add_finding(struct report *report, struct symbols *symbols, const struct finding *from)
-{
-    g_autofree char *key = finding_key(symbols, from);
-    struct reported_finding *finding = g_hash_table_lookup(report->findings_by_key, key);
-
-    if (!finding) {
-        finding = g_new0(struct reported_finding, 1);
-        finding->traces = g_ptr_array_new();
-        g_ptr_array_add(report->findings, finding);
-        g_hash_table_insert(report->findings_by_key, g_steal_pointer(&key), finding);
-    }
-    if (!finding->sites || from->severity > finding->severity)
-        copy_finding(report, symbols, from, finding);
-    finding->count += from->count;
-    if (last_of(finding->traces) != last_of(report->traces))
-        g_ptr_array_add(finding->traces, last_of(report->traces));
-}
-
 /* Only those that the report took its sites from. */
-static void add_pictures(struct report *report, struct symbols *symbols, const struct analysis *analysis)
+static void add_pictures(struct report *report, struct symbols *symbols, const struct analysis *analysis,
+                         const GPtrArray *merged)
 {
-    for (size_t i = 0; analysis->scenes && i < analysis->findings->len; i++) {
+    for (size_t i = 0; analysis->diagrams && i < merged->len; i++) {
         const struct finding *from = analysis->findings->pdata[i];
-        g_autofree char *key = finding_key(symbols, from);
-        struct reported_finding *finding = g_hash_table_lookup(report->findings_by_key, key);
+        struct reported_finding *finding = merged->pdata[i];
 
-        if (finding && !finding->picture && finding->severity == from->severity)
-            finding->picture = picture_of(report, symbols, analysis->scenes->pdata[i]);
+        if (!finding->picture && finding->severity == from->severity)
+            finding->picture = picture_of(report, symbols, analysis->diagrams->pdata[i]);
     }
 }
 
@@ -166,12 +86,14 @@ static struct reported_gap *gap_about(struct report *report, const char *topic, 
     return gap;
 }
 
-static void add_gap(struct report *report, const struct gap *from)
+void report_add_gap(struct report *report, const struct gap *from)
 {
     struct reported_gap *gap = gap_about(report, keep(report, from->topic), keep(report, from->subject));
 
     gap->count += from->count;
     gap->trace_count++;
+    if (from->advice)
+        gap->advice = keep(report, from->advice);
     if (from->states_count) {
         g_autofree char *message = g_strdup_printf("%s: %" PRIu64, gap->subject, gap->count);
 
@@ -200,14 +122,14 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
                 const struct analysis *analysis)
 {
     add_trace(report, trace, symbols, analysis->post_mortem);
-    for (size_t i = 0; i < analysis->findings->len; i++)
-        add_finding(report, symbols, analysis->findings->pdata[i]);
-    g_ptr_array_sort(report->findings, compare_worst_first);
+
+    g_autoptr(GPtrArray) merged = merge_findings(report, symbols, analysis->findings);
+
     for (size_t i = 0; i < analysis->gaps->len; i++)
-        add_gap(report, analysis->gaps->pdata[i]);
+        report_add_gap(report, analysis->gaps->pdata[i]);
     add_hints(report, symbols_hints(symbols));
     /* After the hints, which are about the findings' own stacks. */
-    add_pictures(report, symbols, analysis);
+    add_pictures(report, symbols, analysis, merged);
     if (report->sources)
         source_lines_add_start(report->sources, trace_facts(trace)->header.start_time);
 }
@@ -219,21 +141,60 @@ void report_add_problem(struct report *report, enum problem kind, const char *me
     g_ptr_array_add(report->problems, g_memdup2(&problem, sizeof problem));
 }
 
-bool report_has_problem(const struct report *report, enum problem kind)
+const char *report_problem(const struct report *report, enum problem kind)
 {
-    for (size_t i = 0; i < report->problems->len; i++)
-        if (((const struct reported_problem *)report->problems->pdata[i])->kind == kind)
-            return true;
-    return false;
+    for (size_t i = 0; i < report->problems->len; i++) {
+        const struct reported_problem *problem = report->problems->pdata[i];
+
+        if (problem->kind == kind)
+            return problem->message;
+    }
+    return NULL;
+}
+
+/* The first reason is enough for one line, since the report lists them all. */
+static void refuse_incomplete_check(struct report *report)
+{
+    for (size_t i = 0; i < report->gaps->len; i++) {
+        const struct reported_gap *gap = report->gaps->pdata[i];
+
+        if (gap->advice) {
+            g_autofree char *message = g_strdup_printf(
+                "the check is incomplete, as it leaves out %s; %s (--allow-incomplete accepts that)",
+                gap->message, gap->advice);
+
+            report_add_problem(report, PROBLEM_INCOMPLETE, message);
+            return;
+        }
+    }
+}
+
+static void hint_at_missing_python_frames(struct report *report)
+{
+    for (size_t i = 0; i < report->findings->len; i++) {
+        if (((const struct reported_finding *)report->findings->pdata[i])->lacks_python_frames) {
+            g_ptr_array_add(report->hints,
+                            keep(report, "the recorder could not read this interpreter's Python frames. "
+                                         "Without them one bug looks like another, so no baseline makes such "
+                                         "a finding known; a suppression can set it aside"));
+            return;
+        }
+    }
 }
 
 void report_finish(struct report *report)
 {
+    g_ptr_array_sort(report->findings, compare_worst_first);
     take_fingerprints(report);
-    if (report->options.suppressions)
-        apply_suppressions(report);
+    hint_at_missing_python_frames(report);
     if (report->options.baseline)
         compare_with_baseline(report);
+    set_suppressed_aside(report);
+    fold_findings(report, report->findings);
+    fold_findings(report, report->suppressed);
+    mark_ambiguous_findings(report);
+    if (!report->options.allow_incomplete)
+        refuse_incomplete_check(report);
 }
 
 bool report_fails(const struct report *report)

@@ -22,6 +22,8 @@ struct report_options {
     enum color_choice color;
     const char *source_root; /* may be NULL */
     bool no_source;
+    bool whole_stacks;
+    bool allow_incomplete;
     GPtrArray *suppressions;   /* struct suppression *; NULL if no file was given */
     struct baseline *baseline; /* may be NULL */
 };
@@ -32,7 +34,7 @@ void report_free(struct report *report);
 typedef struct report owned_report;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(owned_report, report_free)
 
-/* Copies what it needs. Findings with the same rule and source locations merge, across traces too. */
+/* Copies what it needs. Findings with one key merge, across traces too. */
 void report_add(struct report *report, const struct trace *trace, struct symbols *symbols,
                 const struct analysis *analysis);
 
@@ -41,13 +43,23 @@ enum problem {
     PROBLEM_UNUSABLE_TRACE,
     PROBLEM_NO_CUDA,
     PROBLEM_PROGRAM_FAILED,
+    PROBLEM_INCOMPLETE, /* report_finish adds it */
     PROBLEM_COUNT
 };
 
 void report_add_problem(struct report *report, enum problem kind, const char *message);
-bool report_has_problem(const struct report *report, enum problem kind);
+/* The message of the first of its kind, or NULL. */
+const char *report_problem(const struct report *report, enum problem kind);
 
-/* After the last trace, and before anything below: applies the suppressions and the baseline. */
+static inline bool report_has_problem(const struct report *report, enum problem kind)
+{
+    return report_problem(report, kind);
+}
+
+/* For what no one trace shows. Copies it. */
+void report_add_gap(struct report *report, const struct gap *from);
+
+/* After the last trace, and before anything below: applies the baseline, and then folds. */
 void report_finish(struct report *report);
 
 /* Whether --fail-on selects any finding. */

@@ -52,6 +52,8 @@ static void write_site(const struct reported_site *site, int action_width, const
         write_labelled(out, look->palette.strong, label, action);
         write_line(out, INDENT "%s", thread);
     }
+    if (site->operator_name)
+        write_line(out, INDENT "for %s", site->operator_name);
     if (ranges)
         write_line(out, INDENT "in %s", ranges);
     write_stack(site, look, out);

@@ -1,7 +1,9 @@
 #include "analyzer/report/stack_text.h"
 
+#include "analyzer/report/call_path.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/origin.h"
+#include "analyzer/symbols/packages.h"
 
 #include <inttypes.h>
 
@@ -73,9 +75,18 @@ static char *describe_frame(const struct frame *frame)
     return g_strdup_printf("%s  %s+0x%" PRIx64, function, module_name(frame), frame->offset);
 }
 
-static void write_frame(const struct frame *frame, FILE *out)
+static char *describe_placed_frame(const struct frame *frame)
 {
     g_autofree char *description = describe_frame(frame);
+    const char *package = frame->line ? frame_package(frame) : NULL;
+
+    return package ? g_strdup_printf("%s, in package %s", description, package)
+                   : g_steal_pointer(&description);
+}
+
+static void write_frame(const struct frame *frame, FILE *out)
+{
+    g_autofree char *description = describe_placed_frame(frame);
 
     write_line(out, INDENT "%s", description);
 }
@@ -111,6 +122,36 @@ static void write_source(const struct reported_site *site, const struct frame *f
     fputc('\n', out);
 }
 
+/* The first line that is not a framework's is the one to read, so it is quoted. */
+static void write_inner_frames(const struct reported_site *site, const GPtrArray *frames, const char *lead,
+                               const struct look *look, FILE *out)
+{
+    bool has_quoted = false;
+
+    for (size_t i = 0; i < frames->len; i++) {
+        const struct frame *frame = frames->pdata[i];
+        g_autofree char *description = describe_placed_frame(frame);
+
+        write_line(out, INDENT "%s%s", lead, description);
+        if (!has_quoted && frame_package(frame) && !frame_framework(frame)) {
+            write_source(site, frame, look, out);
+            has_quoted = true;
+        }
+    }
+}
+
+static void write_package_lines(const struct reported_site *site, struct span run, const struct look *look,
+                                FILE *out)
+{
+    g_autoptr(GPtrArray) inner = inner_frames(site);
+    g_autoptr(GPtrArray) in_run = g_ptr_array_new();
+
+    for (const struct frame *frame = run.start; frame < run.end; frame++)
+        if (g_ptr_array_find(inner, frame, NULL))
+            g_ptr_array_add(in_run, (void *)frame);
+    write_inner_frames(site, in_run, "  at ", look, out);
+}
+
 static void write_own_frames(const struct reported_site *site, struct span span, const struct look *look,
                              FILE *out)
 {
@@ -125,6 +166,7 @@ static void write_own_frames(const struct reported_site *site, struct span span,
         if (shown == 1) {
             write_source(site, frame, look, out);
             write_folded((struct span){span.start, frame}, "which calls", out);
+            write_package_lines(site, (struct span){span.start, frame}, look, out);
         }
         if (next == span.end)
             break;
@@ -137,26 +179,60 @@ static void write_own_frames(const struct reported_site *site, struct span span,
     }
 }
 
+static void write_library_stack(const struct reported_site *site, const struct look *look, FILE *out)
+{
+    g_autoptr(GPtrArray) frames = inner_frames(site);
+    const struct frame *leading = leading_frame(whole(site->stack));
+
+    if (!leading->is_script && !g_ptr_array_find(frames, leading, NULL))
+        g_ptr_array_add(frames, (void *)leading);
+    write_inner_frames(site, frames, "", look, out);
+
+    size_t others = site->stack->len - frames->len;
+
+    if (others)
+        write_line(out, INDENT "(and %zu more library frame%s)", others, plural(others));
+}
+
+static void write_unfolded(const struct reported_site *site, const struct look *look, FILE *out)
+{
+    g_autoptr(GPtrArray) placing = placing_frames(site);
+    struct span all = whole(site->stack);
+
+    for (const struct frame *frame = all.start; frame < all.end; frame++) {
+        if (look->stacks == STACKS_WHOLE || g_ptr_array_find(placing, frame, NULL))
+            write_frame(frame, out);
+        if (frame == own_frame(site->stack))
+            write_source(site, frame, look, out);
+    }
+}
+
+static void write_brief(const struct reported_site *site, const struct look *look, FILE *out)
+{
+    struct span all = whole(site->stack);
+    struct span script = {all.start, first_native_frame(all)}, native = {script.end, all.end};
+
+    if (first_own_frame(script) == script.end)
+        write_package_lines(site, script, look, out);
+    write_own_frames(site, script, look, out);
+    write_own_frames(site, native, look, out);
+    if (length_of(native) && first_own_frame(native) == native.end) {
+        write_line(out, INDENT "(native code in %s: %zu library frame%s)", module_name(native.start),
+                   length_of(native), plural(length_of(native)));
+        write_package_lines(site, native, look, out);
+    }
+}
+
 void write_stack(const struct reported_site *site, const struct look *look, FILE *out)
 {
     if (!site->stack->len)
         return;
-
-    struct span all = whole(site->stack);
-    struct span script = {all.start, first_native_frame(all)}, native = {script.end, all.end};
-    size_t others = length_of(all) - 1;
-
-    if (first_own_frame(all) == all.end) {
-        write_frame(leading_frame(all), out);
-        if (others)
-            write_line(out, INDENT "(and %zu more library frame%s)", others, plural(others));
-        return;
-    }
-    write_own_frames(site, script, look, out);
-    write_own_frames(site, native, look, out);
-    if (length_of(native) && first_own_frame(native) == native.end)
-        write_line(out, INDENT "(native code in %s: %zu library frame%s)", module_name(native.start),
-                   length_of(native), plural(length_of(native)));
+    if (look->stacks != STACKS_BRIEF)
+        write_unfolded(site, look, out);
+    else if (own_frame(site->stack))
+        write_brief(site, look, out);
+    else
+        write_library_stack(site, look, out);
 }
 
 char *describe_leading_frame(const GArray *stack)

@@ -1,6 +1,6 @@
 #include "analyzer/report/suppression_patterns.h"
 
-#include "analyzer/report/fingerprint.h"
+#include "analyzer/report/call_path.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/origin.h"
@@ -9,7 +9,10 @@
 #include <string.h>
 
 enum {
-    DEEPEST_CALL_PATH = 16
+    DEEPEST_CALL_PATH = 16,
+    DEEPEST_PACKAGE_PATH = 3,
+    /* With its caller, a helper that wraps a CUDA call is not suppressed for all its uses. */
+    GENERATED_DEPTH = 2,
 };
 
 /* Every name is folded. */
@@ -81,6 +84,15 @@ char *describe_position(const struct frame *frame)
                          : NULL;
 }
 
+char *describe_narrowest_path(const struct reported_site *site)
+{
+    char *in_package = describe_package_path(site, GENERATED_DEPTH);
+    g_autofree char *path = describe_call_path(site, GENERATED_DEPTH);
+
+    /* The call's name alone would match every finding that has such a call. */
+    return in_package ? in_package : g_strconcat(path, site->stack->len ? "" : " in ??", NULL);
+}
+
 static void add_name(GPtrArray *names, const char *name)
 {
     if (name)
@@ -125,6 +137,10 @@ static void add_site(struct finding_names *names, const struct reported_site *si
         add_frame(names, &g_array_index(site->stack, struct frame, i));
     for (size_t depth = 1; depth <= MIN(frames->len, DEEPEST_CALL_PATH); depth++)
         take_name(paths, describe_call_path(site, depth));
+    for (size_t depth = 1; depth <= DEEPEST_PACKAGE_PATH; depth++)
+        take_name(paths, describe_package_path(site, depth));
+    if (!frames->len)
+        take_name(paths, describe_narrowest_path(site));
     g_ptr_array_add(names->call_paths, paths);
 }
 

@@ -19,6 +19,9 @@ char *pattern_for(const char *name);
 /* "app.cu:45", or "app+0x1f0" without lines; NULL if neither is known. For g_free(). */
 char *describe_position(const struct frame *frame);
 
+/* The call path that a generated suppression names, for g_free(). */
+char *describe_narrowest_path(const struct reported_site *site);
+
 struct finding_names;
 
 struct finding_names *finding_names_new(const struct reported_finding *finding);

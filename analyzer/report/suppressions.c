@@ -98,17 +98,17 @@ char *suppressions_parse(GPtrArray *suppressions, const char *file, const char *
 }
 
 /* Every match counts as a use, so that the order of the lines does not matter. */
-static const struct suppression *first_match(const GPtrArray *suppressions,
-                                             const struct reported_finding *finding, bool *used)
+const struct suppression *match_suppressions(struct report *report, const struct reported_finding *finding)
 {
-    struct finding_names *names = finding_names_new(finding);
+    const GPtrArray *suppressions = report->options.suppressions;
+    struct finding_names *names = suppressions ? finding_names_new(finding) : NULL;
     const struct suppression *first = NULL;
 
-    for (size_t i = 0; i < suppressions->len; i++) {
-        const struct suppression *suppression = suppressions->pdata[i];
+    for (size_t i = 0; suppressions && i < suppressions->len; i++) {
+        struct suppression *suppression = suppressions->pdata[i];
 
         if (suppression->applies_to[finding->rule] && all_patterns_match(suppression->patterns, names)) {
-            used[i] = true;
+            g_ptr_array_remove(report->unused, suppression);
             first = first ? first : suppression;
         }
     }
@@ -116,22 +116,14 @@ static const struct suppression *first_match(const GPtrArray *suppressions,
     return first;
 }
 
-void apply_suppressions(struct report *report)
+void set_suppressed_aside(struct report *report)
 {
-    const GPtrArray *suppressions = report->options.suppressions;
-    bool *used = g_new0(bool, suppressions->len);
+    gsize count;
+    g_autofree void **all = g_ptr_array_steal(report->findings, &count);
 
-    for (size_t i = 0; i < report->findings->len;) {
-        struct reported_finding *finding = report->findings->pdata[i];
+    for (size_t i = 0; i < count; i++) {
+        struct reported_finding *finding = all[i];
 
-        finding->suppression = first_match(suppressions, finding, used);
-        if (finding->suppression)
-            g_ptr_array_add(report->suppressed, g_ptr_array_steal_index(report->findings, i));
-        else
-            i++;
+        g_ptr_array_add(finding->suppression ? report->suppressed : report->findings, finding);
     }
-    for (size_t i = 0; i < suppressions->len; i++)
-        if (!used[i])
-            g_ptr_array_add(report->unused, suppressions->pdata[i]);
-    g_free(used);
 }

@@ -17,7 +17,9 @@ GPtrArray *suppressions_new(void);
 /* Adds a file's lines. Gives NULL, or what is wrong with the first bad one, for g_free(). */
 char *suppressions_parse(GPtrArray *suppressions, const char *file, const char *text, size_t size);
 
-/* Moves the findings that the options' suppressions match to `suppressed`, and fills in `unused`. */
-void apply_suppressions(struct report *report);
+/* The first of the options' suppressions that matches, or NULL. Takes those that match off `unused`. */
+const struct suppression *match_suppressions(struct report *report, const struct reported_finding *finding);
+/* Moves the findings that have one to `suppressed`. */
+void set_suppressed_aside(struct report *report);
 
 #endif

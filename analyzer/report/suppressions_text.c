@@ -1,11 +1,11 @@
 /* The findings as a file of suppressions, each of which matches as little else as it can. */
-#include "analyzer/report/fingerprint.h"
+#include "analyzer/report/call_path.h"
+#include "analyzer/report/fold.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/report/suppression_patterns.h"
 
-/* With its caller, a helper that wraps a CUDA call is not suppressed for all its uses. */
 enum {
-    CALL_PATH_DEPTH = 2
+    MOST_NAMELESS_FRAMES = 3
 };
 
 static void add_pattern(GString *patterns, const char *name)
@@ -44,19 +44,35 @@ static void exclude(GString *patterns, const struct reported_finding *finding,
     }
 }
 
-static char *suppression_for(const struct report *report, const struct reported_finding *finding,
+/* A binary's name stands in for a function's, and would match all of the binary's calls. */
+static void add_nameless_frames(GString *patterns, const struct reported_site *site)
+{
+    g_autoptr(GPtrArray) frames = telling_frames(site);
+
+    for (size_t i = 0; i < MIN(frames->len, MOST_NAMELESS_FRAMES); i++) {
+        const struct frame *frame = frames->pdata[i];
+        g_autofree char *position = describe_position(frame);
+
+        if (frame->function || !position)
+            break;
+        add_pattern(patterns, position);
+    }
+}
+
+static char *suppression_for(const GPtrArray *findings, const struct reported_finding *finding,
                              const GPtrArray *names_of_others)
 {
     const char *rule = rules[finding->rule].name;
     g_autoptr(GString) patterns = g_string_new(finding->sites->len ? "" : "^$");
 
     for (size_t i = 0; i < MIN(finding->sites->len, TELLING_SITES); i++) {
-        g_autofree char *path = describe_call_path(finding->sites->pdata[i], CALL_PATH_DEPTH);
+        g_autofree char *path = describe_narrowest_path(finding->sites->pdata[i]);
 
         add_pattern(patterns, path);
+        add_nameless_frames(patterns, finding->sites->pdata[i]);
     }
-    for (size_t i = 0; i < report->findings->len; i++) {
-        const struct reported_finding *other = report->findings->pdata[i];
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct reported_finding *other = findings->pdata[i];
         const struct finding_names *names = names_of_others->pdata[i];
 
         if (names && rule_goes_by(other->rule, rule) && would_match(patterns->str, names))
@@ -67,19 +83,20 @@ static char *suppression_for(const struct report *report, const struct reported_
 
 void report_write_suppressions(const struct report *report, FILE *out)
 {
+    g_autoptr(GPtrArray) findings = unfolded_findings(report->findings);
     g_autoptr(GPtrArray) names_of_others = g_ptr_array_new_with_free_func(finding_names_free);
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    for (size_t i = 0; i < report->findings->len; i++) {
-        const struct reported_finding *finding = report->findings->pdata[i];
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct reported_finding *finding = findings->pdata[i];
 
         g_ptr_array_add(names_of_others,
                         finding_matters(report, finding) ? NULL : finding_names_new(finding));
     }
-    for (size_t i = 0; i < report->findings->len; i++) {
-        const struct reported_finding *finding = report->findings->pdata[i];
+    for (size_t i = 0; i < findings->len; i++) {
+        const struct reported_finding *finding = findings->pdata[i];
         char *line =
-            finding_matters(report, finding) ? suppression_for(report, finding, names_of_others) : NULL;
+            finding_matters(report, finding) ? suppression_for(findings, finding, names_of_others) : NULL;
 
         if (line && g_hash_table_add(written, line)) {
             write_line(out, "# %s: %s", severity_names[finding->severity], finding->message);

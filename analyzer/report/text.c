@@ -1,14 +1,20 @@
 /* The findings, for people. */
 #include "analyzer/report/text.h"
 
+#include "analyzer/report/fingerprint.h"
 #include "analyzer/report/footer.h"
 #include "analyzer/report/post_mortem_text.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/site_text.h"
 #include "analyzer/report/stack_text.h"
+#include "analyzer/symbols/demangle.h"
 
 #include <inttypes.h>
 #include <unistd.h>
+
+enum {
+    MOST_LISTED_SITES = 12
+};
 
 /* The compilers' colours. */
 static const struct palette colors = {
@@ -43,6 +49,31 @@ static void write_paragraph(const char *name, const char *text, const struct loo
         write_labelled(out, look->palette.strong, label, text);
 }
 
+static void write_affected_site(const struct reported_site *site, const struct look *look, FILE *out)
+{
+    g_autofree char *action = describe_action(site), *frame = describe_leading_frame(site->stack);
+    g_autofree char *line =
+        g_strconcat(site->role, " by ", site->operator_name ? site->operator_name : "",
+                    site->operator_name ? ", " : "", action, frame ? ", in " : NULL, frame, NULL);
+
+    write_paragraph("also", line, look, out);
+}
+
+static void write_affected(const struct reported_finding *finding, const struct look *look, FILE *out)
+{
+    size_t count = finding->folded->len,
+           listed = finding->is_harmless ? 0 : MIN(finding->affected->len, MOST_LISTED_SITES);
+    g_autofree char *rest = g_strdup_printf(
+        finding->is_harmless ? "%zu more place%s with the same reason"
+                             : "this fix cures %zu more finding%s; JSON has each under \"folded\"",
+        count, plural(count));
+
+    for (size_t i = 0; i < listed; i++)
+        write_affected_site(finding->affected->pdata[i], look, out);
+    if (finding->is_harmless ? count : listed < finding->affected->len)
+        write_paragraph("also", rest, look, out);
+}
+
 void write_finding(const struct report *report, const struct reported_finding *finding,
                    const struct look *look, FILE *out)
 {
@@ -50,18 +81,52 @@ void write_finding(const struct report *report, const struct reported_finding *f
     g_autofree char *repeats =
         finding->count > 1 ? g_strdup_printf(" (%" PRIu64 " times)", finding->count) : NULL;
     g_autofree char *processes = describe_processes(report, finding);
+    struct look of_sites = *look;
+
+    of_sites.stacks = report->options.whole_stacks ? STACKS_WHOLE
+                      : finding->is_ambiguous      ? STACKS_DISTINCT
+                                                   : STACKS_BRIEF;
 
     /* Never wrapped, so that grep finds a whole heading. */
     write_styled(out, look->palette.severities[finding->severity], "%s:", severity_names[finding->severity]);
     write_styled(out, look->palette.strong, " %s [%s]: %s", kind_names[rule->kind], rule->name,
                  finding->message);
     write_line(out, "%s", repeats ? repeats : "");
-    write_sites(finding->sites, look, out);
+    write_sites(finding->sites, &of_sites, out);
+    write_affected(finding, look, out);
     write_memory(finding, look, out);
     write_paragraph("where", processes, look, out);
     write_paragraph("why", finding->why, look, out);
     write_paragraph("fix", finding->fix, look, out);
     fputc('\n', out);
+}
+
+static char *brief_text(const struct reported_site *site)
+{
+    g_autofree char *action = name_shortened(site->kernel ? site->kernel : site->call);
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    fputs(action, out);
+    write_stack(site, &(struct look){0}, out);
+    fclose(out);
+    return text;
+}
+
+void mark_ambiguous_findings(struct report *report)
+{
+    g_autoptr(GHashTable) by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (size_t i = 0; i < report->findings->len; i++) {
+        struct reported_finding *finding = report->findings->pdata[i];
+        char *text = join_telling_sites(finding, brief_text);
+        struct reported_finding *twin = g_hash_table_lookup(by_text, text);
+
+        if (twin && twin->rule == finding->rule)
+            twin->is_ambiguous = finding->is_ambiguous = true;
+        g_hash_table_insert(by_text, text, finding);
+    }
 }
 
 void write_closing(const struct report *report, const struct look *look, FILE *out)
@@ -81,8 +146,8 @@ static bool wants_color(const struct report *report, FILE *out)
 
 void report_write_text(const struct report *report, FILE *out)
 {
-    const struct look *look =
-        &(struct look){wants_color(report, out) ? colors : (struct palette){.strong = NULL}, report->sources};
+    const struct look *look = &(struct look){
+        wants_color(report, out) ? colors : (struct palette){.strong = NULL}, .sources = report->sources};
 
     /* With nothing judged, a report of no findings would read as a pass. */
     if (!report->traces->len)

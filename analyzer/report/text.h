@@ -8,6 +8,9 @@
 void write_finding(const struct report *report, const struct reported_finding *finding,
                    const struct look *look, FILE *out);
 
+/* So that no two findings print alike. */
+void mark_ambiguous_findings(struct report *report);
+
 /* All that follows the findings. */
 void write_closing(const struct report *report, const struct look *look, FILE *out);
 

@@ -58,9 +58,20 @@ static bool contains_any(const char *text, const char *const *parts)
     return false;
 }
 
+const char *path_in_packages(const char *path)
+{
+    for (const char *const *folder = package_folders; *folder; folder++) {
+        const char *found = g_strrstr(path, *folder);
+
+        if (found)
+            return found + strlen(*folder);
+    }
+    return NULL;
+}
+
 static bool is_marked_or_packaged(const char *path)
 {
-    return has_any_prefix(path, markers) || contains_any(path, package_folders);
+    return has_any_prefix(path, markers) || path_in_packages(path);
 }
 
 bool module_is_nvidias(const char *path)

@@ -10,6 +10,9 @@
 
 const char *path_file_name(const char *path);
 
+/* What follows site-packages/ or dist-packages/, or NULL. */
+const char *path_in_packages(const char *path);
+
 bool module_is_nvidias(const char *path);
 bool module_is_library(const char *path);
 bool source_is_library(const char *path);

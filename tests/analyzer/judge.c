@@ -34,7 +34,7 @@ char *recorded_trace(const char *name)
 
 json_t *report_on_trace(const char *path)
 {
-    struct outcome outcome = cudatrace("analyze", "--format", "json", path);
+    struct outcome outcome = cudatrace("analyze", "--allow-incomplete", "--format", "json", path);
     json_t *report = json_loads(outcome.output, 0, NULL);
 
     ck_assert_msg(report && outcome.status <= 1 && !*outcome.errors, "status %d: %.2000s", outcome.status,

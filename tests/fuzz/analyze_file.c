@@ -49,7 +49,7 @@ static void write_views(const struct loaded_trace *loaded, const struct analysis
 static void judge(struct trace *trace)
 {
     struct loaded_trace *loaded = loaded_trace_new(trace);
-    struct analysis *analysis = analyze(loaded->trace, loaded->symbols, loaded->kernels);
+    struct analysis *analysis = analyze(loaded);
     struct report *report = report_new(&(struct report_options){.show = SEVERITY_NOTE});
 
     collect_diagrams(loaded, analysis);

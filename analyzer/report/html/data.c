@@ -79,6 +79,10 @@ static void extend_finding(const struct report *report, struct frames *frames, j
                            const struct reported_finding *finding)
 {
     extend_sites(frames, object, "sites", finding->sites);
+    for (size_t i = 0; i < finding->affected->len; i++)
+        extend_site(frames, json_array_get(json_object_get(object, "sites"), finding->sites->len + i),
+                    finding->affected->pdata[i]);
+    json_object_del(object, "folded");
     if (finding->allocation)
         extend_site(frames, json_object_get(json_object_get(object, "memory"), "allocation"),
                     finding->allocation);

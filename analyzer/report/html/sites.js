@@ -67,6 +67,7 @@ export function threadName(site) {
 
 export function showSite(site, { id, style = "named" } = {}) {
   const about = joined([
+    site.operator,
     site.kernel && site.call,
     site.detail,
     site.count > 1 && counted(site.count, "time"),

@@ -1,0 +1,12 @@
+/* Takes a trace's findings into a report, where those with one key become one. */
+#ifndef ANALYZER_REPORT_MERGE_H
+#define ANALYZER_REPORT_MERGE_H
+
+#include "analyzer/report/contents.h"
+
+/* They are of the trace that was added last. Gives, for each, the report's finding that it is part of. */
+GPtrArray *merge_findings(struct report *report, struct symbols *symbols, const GPtrArray *findings);
+
+void free_reported_finding(void *value);
+
+#endif
