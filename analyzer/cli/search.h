@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /*
- * Appends the paths of the *.ctrace files at any depth, sorted; links to folders are not followed.
+ * Appends the paths of the *.ctrace files at any depth, sorted, each once. Links are followed.
  * False, after saying so, if a folder could not be read.
  */
 bool find_traces(const char *folder, GPtrArray *paths);

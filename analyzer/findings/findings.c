@@ -57,7 +57,7 @@ GPtrArray *findings_finish(struct findings *findings)
 
 static uint64_t site_hash(const struct site *site)
 {
-    return site ? hash_pair(hash_pair(site->stack, site->kernel), site->api) : 0;
+    return site ? hash_pair(hash_pair(site->stack, site->kernel), hash_pair(site->api, site->names.test)) : 0;
 }
 
 /* A sum, so that the two sites may come in either order. */
@@ -68,7 +68,7 @@ static void *sites_key(struct occurrence occurrence)
 
 static uint64_t cause_key(struct occurrence occurrence)
 {
-    return hash_pair(occurrence.cause_kind, occurrence.cause);
+    return hash_pair(hash_pair(occurrence.cause_kind, occurrence.site->names.test), occurrence.cause);
 }
 
 struct finding *findings_find(const struct findings *findings, struct occurrence occurrence)

@@ -111,7 +111,9 @@ def check_inference(traces: Sequence[Path]) -> None:
 
 
 def check_verdict(variant: Variant, machine: Machine, traces: Sequence[Path], *, live: bool = False) -> None:
-    analysis = run([CUDATRACE, "analyze", "--format", "json", *traces], accepted_statuses=(0, 1))
+    analysis = run(
+        [CUDATRACE, "analyze", "--allow-incomplete", "--format", "json", *traces], accepted_statuses=(0, 1)
+    )
     try:
         report = json.loads(analysis.stdout)
         problems = mismatches(variant, machine, report["findings"])
@@ -119,8 +121,11 @@ def check_verdict(variant: Variant, machine: Machine, traces: Sequence[Path], *,
             # What is kept of a hang is a trace that never reaches the exit, of a process that is gone.
             problems += ending_mismatches(variant, report["traces"][0], "running" if live else "died")
         # A clean verdict on a trace with holes in it would prove nothing.
+        # The stand-in has no Sanitizer API.
         problems += [
-            f"{each['path']} lost {each['lost']} events" for each in report["traces"] if each["lost"]
+            f"not checked: {gap['message']}"
+            for gap in report["not_checked"]
+            if gap["incomplete"] and not (machine.stand_in and gap["topic"] == "no-sanitizer")
         ]
         # One is enough: a forked worker may leave a trace without ever calling CUDA.
         if not any(trace["events"] for trace in report["traces"]):

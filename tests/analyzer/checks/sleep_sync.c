@@ -112,8 +112,8 @@ PYTHON_TEST(python_queues_and_futures_are_clean, PYTHON_SUPPORTED)
     g_autofree char *script = g_canonicalize_filename("tests/recorder/python/queues.py", NULL);
 
     for (const char *const *means = STRINGS("Queue", "SimpleQueue", "future"); *means; means++) {
-        struct outcome outcome =
-            cudatrace("run", "--exact", "--fail-on", "warning", "--", python->program, script, *means);
+        struct outcome outcome = cudatrace("run", "--exact", "--allow-incomplete", "--fail-on", "warning",
+                                           "--", python->program, script, *means);
 
         ck_assert_msg(outcome.status == 0, "%s", outcome.errors);
     }

@@ -55,7 +55,8 @@ static const struct {
 
 TABLE_TEST(options_decide_status_and_text, options)
 {
-    struct outcome outcome = cudatrace("analyze", options[row].trace(), options[row].option);
+    struct outcome outcome =
+        cudatrace("analyze", "--allow-incomplete", options[row].trace(), options[row].option);
 
     ck_assert_int_eq(outcome.status, options[row].status);
     ck_assert_str_eq(outcome.errors, "");
@@ -162,7 +163,8 @@ TEST(a_cut_trace_is_never_complete_and_invents_nothing)
         struct outcome outcome = cudatrace("analyze", "--format=json", path);
         json_t *report = json_loads(outcome.output, 0, NULL);
 
-        if (outcome.status) {
+        ck_assert_int_eq(outcome.status, 2);
+        if (!report) {
             assert_refused(outcome, path, "");
             continue;
         }

@@ -11,8 +11,9 @@ static json_t *report_on_run(const char *scenario, int seed, const char *size)
 {
     g_autofree char *chosen = g_strdup_printf("PROBE_SEED=%d", seed + 1);
     g_autofree char *output = g_build_filename(scratch_folder(), "report.json", NULL);
-    struct outcome outcome = cudatrace("run", "--max-size", size, "--format=json", "--output", output, "--",
-                                       "env", chosen, built_path("tests/probes/shared"), scenario);
+    struct outcome outcome =
+        cudatrace("run", "--allow-incomplete", "--max-size", size, "--format=json", "--output", output, "--",
+                  "env", chosen, built_path("tests/probes/shared"), scenario);
     json_t *report = json_load_file(output, 0, NULL);
 
     ck_assert_msg(report && !strstr(outcome.errors, "not true"), "%.2000s", outcome.errors);

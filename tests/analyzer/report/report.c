@@ -80,11 +80,11 @@ TEST(traces_share_their_gaps_and_versions)
     FILE *out = open_memstream(&text, &size);
 
     add_with_gap(report, "tests/traces/lifetime.double_free.ctrace",
-                 (struct gap){"calls", 2, "calls of a", true});
+                 (struct gap){"calls", 2, "calls of a", true, NULL});
     add_with_gap(report, "tests/traces/api_misuse.bad_pitch.ctrace",
-                 (struct gap){"calls", 3, "calls of a", true});
+                 (struct gap){"calls", 3, "calls of a", true, NULL});
     add_with_gap(report, "tests/traces/api_misuse.bad_pitch.ctrace",
-                 (struct gap){"calls", 1, "calls of b", true});
+                 (struct gap){"calls", 1, "calls of b", true, NULL});
     report_write_text(report, out);
     fclose(out);
     assert_contains(text, "  - calls of a: 5 (in 2 traces)\n  - calls of b: 1 (in 1 trace)\n");
