@@ -7,9 +7,11 @@
 #include "preload/state/thread.h"
 #include "preload/writer/record.h"
 
+#include <cuda.h>
 #include <errno.h>
 
 #define REPORT_MEMORY_USAGE _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE
+#define REPORT_REFUSAL      _ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE
 #define CURRENT_STREAM      _ZN3c104cuda20getCurrentCUDAStreamEa
 #define HANDLE_OF_STREAM    _ZNK3c104cuda10CUDAStream6streamEv
 /* The allocator's roundup_power2_divisions(size), in its older class and its newer one. */
@@ -107,6 +109,34 @@ TORCH_HOOK(void, REPORT_MEMORY_USAGE,
         record_tensor(block, change, device.index, __builtin_return_address(0));
     if (real)
         real(block, change, allocated, reserved, device);
+}
+
+/* Under a memory fraction, or with expandable segments, no recorded call of CUDA's fails. */
+static void record_refusal(int64_t size, int8_t device, struct caller caller)
+{
+    static const struct encoder birth = {TRACE_OP_TENSOR_CREATE, .enter = write_birth};
+    static struct hook hook = {.name = "PyTorch's allocator", .encoder = &birth};
+    int saved_errno = errno;
+    struct call call;
+
+    self.busy = true;
+    call_init(&call, &hook, NULL, caller);
+    set_argument(&call, COUNT, size);
+    set_argument(&call, DEVICE, (uint8_t)device);
+    record_whole(&call, CUDA_ERROR_OUT_OF_MEMORY);
+    self.busy = false;
+    errno = saved_errno;
+}
+
+TORCH_HOOK(void, REPORT_REFUSAL,
+           (int64_t size, size_t allocated, size_t reserved, struct torch_device device))
+{
+    void (*real)(int64_t, size_t, size_t, struct torch_device) = TORCH_TARGET(REPORT_REFUSAL);
+
+    if (device.type == DEVICE_TYPE_CUDA && device.index >= 0 && !self.busy && ring_is_open())
+        record_refusal(size, device.index, OWN_CALLER());
+    if (real)
+        real(size, allocated, reserved, device);
 }
 
 static size_t note_request(size_t (*real)(size_t), size_t size)
