@@ -91,6 +91,8 @@ def ending_mismatches(variant: Variant, trace: dict[str, Any], expected_state: s
         return [f"the open calls are {found}, not {variant.open_call}"]
     awaited = [lines_in([site], source) for site in calls[0]["waits_for"]]
     wanted = variant.awaited_lines
+    if variant.awaits_more:
+        awaited = awaited[: len(wanted)]
     if len(awaited) != len(wanted) or any(
         line not in each for line, each in zip(wanted, awaited, strict=True)
     ):

@@ -12,8 +12,9 @@ Lines of that comment that begin with none of these words are prose:
     or FINDING               will do instead of the finding on the line above
     forbid KIND[/RULE]       must not be reported, even as a note
     dies SIGNAL|STATUS       it ends so, without its exit handlers
+    fails STATUS             it exits so, through them
     open DETAIL...           the one call that has not returned, or that polls, when it dies or hangs
-    awaits @mark...          all the work that this call waits for, in order
+    awaits @mark...          all the work that this call waits for, in order; or its start, if `...` follows
 
 Any other error or warning fails the variant; other notes do not.
 
@@ -42,7 +43,7 @@ from harness.project import ROOT, StepFailedError
 SEVERITIES = ("note", "warning", "error")
 TAGS = {"correct", "same-output", "two-gpus", "gpu-only", "stand-in-only", "profiler", "hangs"}
 DIRECTIVE = re.compile(
-    r"(?://|#)\s+(flags|imports|environment|tags|variant|expect|allow|or|forbid|dies|open|awaits)"
+    r"(?://|#)\s+(flags|imports|environment|tags|variant|expect|allow|or|forbid|dies|fails|open|awaits)"
     r"(?:\[([^]]*)\])? (.+)",
 )
 PLACES = {"one-gpu", "two-gpus", "gpu", "stand-in"}
@@ -101,8 +102,10 @@ class Variant:
     expectations: list[Expectation] = field(default_factory=list)
     forbidden: list[str] = field(default_factory=list)
     death: int | None = None  # as subprocess gives it: a status, or minus a signal
+    failure: int | None = None
     open_call: Details | None = None
     awaited_lines: list[int] = field(default_factory=list)
+    awaits_more: bool = False
 
     @property
     def full_name(self) -> str:
@@ -159,6 +162,8 @@ def describe_variant(variant: Variant, directive: re.Match[str], marks: dict[str
             variant.environment[name] = value
     elif keyword == "tags":
         add_tags(variant, text.split())
+    elif keyword == "fails":
+        variant.failure = int(text)
     elif keyword == "dies":
         variant.death = int(text) if text.isdigit() else -signal.Signals[text]
     else:
@@ -172,7 +177,8 @@ def describe_verdict(variant: Variant, directive: re.Match[str], marks: dict[str
     elif keyword == "open":
         variant.open_call = parse_details(shlex.split(text, posix=False), marks)
     elif keyword == "awaits":
-        variant.awaited_lines = parse_details(text.split(), marks).lines
+        variant.awaited_lines = parse_details(text.removesuffix("...").split(), marks).lines
+        variant.awaits_more = text.endswith("...")
     elif keyword == "or":
         variant.expectations[-1].alternatives.append(parse_pattern(text, marks))
     else:

@@ -54,7 +54,7 @@ def run_recorded(
 ) -> tuple[list[Path], CompletedProcess[str]]:
     folder = scratch / run_name(variant, machine)
     if "hangs" not in variant.tags:
-        return record(command, environment, folder, variant.death)
+        return record(command, environment, folder, variant.death or variant.failure)
     traces = record_hang(command, environment, folder, partial(check_verdict, variant, machine, live=True))
     return traces, CompletedProcess(command, 0, (folder / "output.log").read_text(), "")
 
