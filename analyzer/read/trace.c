@@ -33,7 +33,8 @@ static const char *open_file(struct trace_file *file)
     if (!S_ISREG(status.st_mode))
         return "not a regular file";
     file->size = status.st_size;
-    return status.st_size ? NULL : "the file is empty";
+    return status.st_size ? NULL
+                          : "the file is empty, as when its process could not record for lack of space";
 }
 
 static const char *read_header(struct trace_file *file)

@@ -9,8 +9,11 @@
 /* Creates a new file in `folder` and maps its header. On failure says why and returns NULL. */
 struct trace_header *file_create(const char *folder);
 
-/* Adds `count` zeroed chunks and maps them. On failure returns NULL with errno set. */
-void *file_grow(size_t count);
+/* Adds and maps zeroed chunks: `count`, or fewer on a tight disk. On failure returns NULL, and the cause. */
+void *file_grow(size_t *count, const char **problem);
+
+/* For a forked child, which must not keep a way into its parent's trace. */
+void file_close(void);
 
 /* Safe in a signal handler. */
 bool file_is_mapped_at(const void *address);

@@ -3,6 +3,7 @@
 #include "preload/ring/chunk.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     FEWEST_TO_COMPACT = 2,
@@ -60,6 +61,11 @@ static struct trace_chunk *dequeue(struct chunk_queue *queue, const struct trace
     queue->count--;
     free(entry);
     return chunk;
+}
+
+void recycle_reset(void)
+{
+    memset(&history, 0, sizeof history);
 }
 
 bool recycle_open_chunk(struct trace_chunk *chunk, enum trace_lane lane)

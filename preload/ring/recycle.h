@@ -16,6 +16,9 @@ struct state_chunks {
  * fills. */
 typedef size_t state_compactor(struct state_chunks state, size_t room, struct trace_header *header);
 
+/* Forgets all chunks, such as those of a forked child's parent. */
+void recycle_reset(void);
+
 /* Empties a chunk for a writer in `lane`. False without memory. */
 bool recycle_open_chunk(struct trace_chunk *chunk, enum trace_lane lane);
 

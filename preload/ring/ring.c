@@ -13,11 +13,12 @@ enum {
     SMALLEST_GROWTH = 4,
     GROWTH_PARTS = 32,
     LARGEST_GROWTH = 64,
+    RECYCLED_BEFORE_RETRY = 64,
     /* Threads may hold one chunk in this many for themselves. */
     HELD_PARTS = 4
 };
 
-static struct {
+static struct ring {
     pthread_mutex_t lock;
     struct trace_header *header;
     state_compactor *compact;
@@ -26,49 +27,91 @@ static struct {
     size_t unused_count;
     struct trace_chunk *newest; /* the last one in the file that was handed out */
     uint64_t requests;          /* by threads, for a first chunk of their own */
-    bool cannot_grow;
+    uint64_t reachable_limit; /* lower than `chunk_limit` while the file cannot grow */
+    unsigned retry_after;     /* so many recycled chunks */
+    bool has_failed_to_grow;
     struct {
         struct lane lane;
         uint64_t last_entry;
     } shared[TRACE_LANE_STATE + 1];
-} ring = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} ring;
 
 /* Lives in a page that a fork wipes, which also covers forks that run no atfork handlers. */
 static struct status {
-    bool is_open, is_mapped;
+    pthread_once_t once;
+    unsigned open_number;
+    bool is_mapped, is_private;
 } * status;
+
+_Static_assert(PTHREAD_ONCE_INIT == 0, "a forked child starts afresh");
 
 /* Every thread writes it, so it has a cache line to itself. */
 static struct {
     uint64_t last;
 } __attribute__((aligned(64))) stamps;
 
+static THREAD_LOCAL bool is_in_private;
+
 static void close_in_child(void)
 {
-    status->is_open = status->is_mapped = false;
+    int saved_errno = errno;
+
+    *status = (struct status){0};
+    file_close();
+    errno = saved_errno;
+}
+
+static void map_status(void)
+{
+    struct status *page =
+        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    static struct status without_wiping;
+
+    madvise(page, sizeof *page, MADV_WIPEONFORK);
+    store_release(&status, page == MAP_FAILED ? &without_wiping : page);
+    pthread_atfork(NULL, NULL, close_in_child);
+}
+
+static struct status *own_status(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, map_status);
+    return status;
+}
+
+void ring_once_per_process(void (*function)(void))
+{
+    pthread_once(&own_status()->once, function);
 }
 
 bool ring_open(const char *folder, uint64_t max_size, state_compactor *compact)
 {
-    struct status *page =
-        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    static unsigned rings;
+    struct status *page = own_status();
+    uint64_t limit = max_size ? (max_size - TRACE_HEADER_SIZE) / TRACE_CHUNK_SIZE : UINT32_MAX;
 
-    if (page == MAP_FAILED || !(ring.header = file_create(folder)))
+    recycle_reset();
+    ring = (struct ring){PTHREAD_MUTEX_INITIALIZER, file_create(folder), compact, limit, .reachable_limit = limit};
+    if (!ring.header)
         return false;
-    ring.compact = compact;
-    ring.chunk_limit = max_size ? (max_size - TRACE_HEADER_SIZE) / TRACE_CHUNK_SIZE : UINT32_MAX;
-    madvise(page, sizeof *page, MADV_WIPEONFORK);
-    page->is_open = page->is_mapped = true;
-    store_release(&status, page);
-    pthread_atfork(NULL, NULL, close_in_child);
+    page->is_mapped = true;
+    page->is_private = is_in_private;
+    store_release(&page->open_number, ++rings);
     return true;
 }
 
-bool ring_is_open(void)
+unsigned ring_number(void)
 {
     const struct status *page = load_acquire(&status);
+    unsigned number = page ? load_acquire(&page->open_number) : 0;
 
-    return page && load_relaxed(&page->is_open);
+    return number && (likely(!page->is_private) || is_in_private) ? number : 0;
+}
+
+void ring_work_in_private(bool is_on)
+{
+    is_in_private = is_on;
 }
 
 bool ring_is_mapped(void)
@@ -85,7 +128,7 @@ struct trace_header *ring_header(void)
 
 uint64_t ring_size_limit(void)
 {
-    return ring.chunk_limit * TRACE_CHUNK_SIZE;
+    return load_relaxed(&ring.reachable_limit) * TRACE_CHUNK_SIZE;
 }
 
 void ring_set_flag(enum trace_file_flag flag)
@@ -95,7 +138,7 @@ void ring_set_flag(enum trace_file_flag flag)
 
 bool ring_close(void)
 {
-    return __atomic_exchange_n(&status->is_open, false, __ATOMIC_RELAXED);
+    return __atomic_exchange_n(&status->open_number, 0, __ATOMIC_RELAXED);
 }
 
 void ring_stop(const char *reason)
@@ -124,15 +167,20 @@ static bool grow(size_t at_most)
         count = LARGEST_GROWTH;
     if (count > at_most)
         count = at_most;
-    if (ring.cannot_grow || !count)
+    if (!count || (ring.retry_after && --ring.retry_after))
         return false;
-    if (!(ring.unused = file_grow(count))) {
-        say("cannot grow %s: %s; the trace will be incomplete", file_path(), strerror(errno));
-        ring.cannot_grow = true;
-        return false;
-    }
+
+    const char *problem;
+    ring.unused = file_grow(&count, &problem);
     ring.unused_count = count;
-    return true;
+    store_relaxed(&ring.reachable_limit, problem ? ring.header->chunk_count : ring.chunk_limit);
+    if (!problem)
+        return true;
+    if (!ring.has_failed_to_grow)
+        say("cannot grow %s: %s; the trace will be incomplete", file_path(), problem);
+    ring.has_failed_to_grow = true;
+    ring.retry_after = RECYCLED_BEFORE_RETRY;
+    return false;
 }
 
 static struct trace_chunk *take_unused(size_t growth_allowed)
@@ -180,7 +228,7 @@ static void trade_chunk(struct lane *lane)
 
     struct trace_chunk *chunk = take_unused(ring.chunk_limit > in_file ? ring.chunk_limit - in_file : 0);
     if (!chunk && !(chunk = recycle_oldest(ring.header, ring.compact)))
-        ring_stop(ring.cannot_grow ? NULL : "live objects have filled CUDATRACE_MAX_SIZE");
+        ring_stop(ring.reachable_limit < ring.chunk_limit ? NULL : "live objects have filled CUDATRACE_MAX_SIZE");
     else if (!recycle_open_chunk(chunk, lane->kind))
         ring_stop("out of memory");
     else
@@ -193,7 +241,7 @@ bool ring_next_chunk(struct lane *lane)
     bool is_newcomer = !lane->chunk && lane->kind != TRACE_LANE_DEFINITIONS;
 
     if (is_newcomer &&
-        __atomic_fetch_add(&ring.requests, 1, __ATOMIC_RELAXED) >= ring.chunk_limit / HELD_PARTS)
+        __atomic_fetch_add(&ring.requests, 1, __ATOMIC_RELAXED) >= load_relaxed(&ring.reachable_limit) / HELD_PARTS)
         return false;
 
     int cancel_state = lock_ring();

@@ -24,11 +24,22 @@ struct shared_call {
     unsigned char payload[TRACE_CHUNK_CAPACITY - sizeof(struct trace_call)];
 };
 
+/* As pthread_once, but a forked child runs it again. */
+void ring_once_per_process(void (*function)(void));
+
 /* `max_size` 0 means no limit. */
 bool ring_open(const char *folder, uint64_t max_size, state_compactor *compact);
 
-/* False before ring_open, after a failure, and in a forked child. */
-bool ring_is_open(void);
+/* Tells this ring from those of the process's ancestors. 0 before it is opened, and once it has stopped. */
+unsigned ring_number(void);
+
+static inline bool ring_is_open(void)
+{
+    return ring_number();
+}
+
+/* A ring that a thread opens in private looks closed to any thread that is not. */
+void ring_work_in_private(bool is_on);
 
 /* Stays true when the recording stops. */
 bool ring_is_mapped(void);
@@ -39,6 +50,7 @@ void ring_stop(const char *reason);
 bool ring_close(void);
 
 struct trace_header *ring_header(void);
+/* In bytes. It shrinks to the file's size while that cannot grow. */
 uint64_t ring_size_limit(void);
 void ring_set_flag(enum trace_file_flag flag);
 

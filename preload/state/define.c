@@ -40,13 +40,22 @@ struct slot {
     uint32_t id;
 };
 
-static struct {
+static struct known {
     pthread_mutex_t lock;
     struct lane lane;
     struct slot *slots;
     size_t capacity, count;
-    uint32_t last_id[UINT8_MAX + 1];
 } known = {.lock = PTHREAD_MUTEX_INITIALIZER, .lane.kind = TRACE_LANE_DEFINITIONS};
+
+static uint32_t last_id[UINT8_MAX + 1];
+
+/* A list that a fork finds whole at any moment. */
+static struct kept {
+    struct kept *newer;
+    struct trace_definition definition[];
+} * oldest_kept, **end_of_kept = &oldest_kept;
+static size_t inherited_count;
+static bool keeps_only_apis;
 
 static struct slot *find_slot(struct slot *slots, size_t capacity, uint64_t hash)
 {
@@ -79,7 +88,7 @@ static bool make_room(void)
 static bool is_admitted(enum trace_record_type type, size_t size)
 {
     bool short_id = type == TRACE_API || type == TRACE_CONTEXT || type == TRACE_MODULE || type == TRACE_NAME;
-    bool has_id = known.last_id[type] < (short_id ? MOST_SHORT_IDS : MOST_IDS);
+    bool has_id = last_id[type] < (short_id ? MOST_SHORT_IDS : MOST_IDS);
     struct share *share = shares[type];
 
     if (!share)
@@ -94,8 +103,19 @@ static bool is_admitted(enum trace_record_type type, size_t size)
 
 static void commit_definition(struct trace_definition *definition, enum trace_record_type type, size_t size)
 {
-    *definition = (struct trace_definition){{.words = size / 8, .type = type}, ++known.last_id[type]};
+    *definition = (struct trace_definition){{.words = size / 8, .type = type}, ++last_id[type]};
     lane_commit(&known.lane, size);
+}
+
+static void keep(const struct trace_definition *definition, size_t size)
+{
+    struct kept *kept = calloc(1, sizeof *kept + size);
+
+    if (!kept)
+        return;
+    memcpy(kept->definition, definition, size);
+    store_release(end_of_kept, kept);
+    end_of_kept = &kept->newer;
 }
 
 static uint32_t write_definition(enum trace_record_type type, const void *fixed, size_t fixed_size,
@@ -113,9 +133,11 @@ static uint32_t write_definition(enum trace_record_type type, const void *fixed,
     memcpy(definition, fixed, fixed_size);
     memcpy((char *)definition + fixed_size, tail, tail_size);
     commit_definition(definition, type, size);
+    if (type == TRACE_API || !load_relaxed(&keeps_only_apis))
+        keep(definition, size);
     if (type == TRACE_CONTEXT)
-        liveness_note_context(known.last_id[type], fixed);
-    return known.last_id[type];
+        liveness_note_context(last_id[type], fixed);
+    return last_id[type];
 }
 
 uint32_t define(enum trace_record_type type, const void *fixed, size_t fixed_size, const void *tail,
@@ -151,6 +173,38 @@ void *define_in_place(enum trace_record_type type, size_t size)
         commit_definition(memset(definition, 0, size), type, size);
     pthread_mutex_unlock(&known.lock);
     return definition;
+}
+
+void define_keep_only_apis(void)
+{
+    store_relaxed(&keeps_only_apis, true);
+}
+
+/* Frees nothing: another of the parent's threads may have been halfway through a change. */
+void define_reset(void)
+{
+    known = (struct known){.lock = PTHREAD_MUTEX_INITIALIZER, .lane.kind = TRACE_LANE_DEFINITIONS};
+    for (size_t type = 0; type < ARRAY_SIZE(shares); type++)
+        if (shares[type])
+            *shares[type] = (struct share){.parts = shares[type]->parts, .flag = shares[type]->flag};
+    inherited_count = 0;
+    for (end_of_kept = &oldest_kept; *end_of_kept; end_of_kept = &(*end_of_kept)->newer)
+        inherited_count++;
+}
+
+void define_inherited(void)
+{
+    pthread_mutex_lock(&known.lock);
+    for (const struct kept *kept = oldest_kept; inherited_count; inherited_count--, kept = kept->newer) {
+        size_t size = trace_record_size(&kept->definition->record);
+        void *room = lane_reserve(&known.lane, size);
+
+        if (room) {
+            memcpy(room, kept->definition, size);
+            lane_commit(&known.lane, size);
+        }
+    }
+    pthread_mutex_unlock(&known.lock);
 }
 
 void define_library(enum trace_library_kind kind, uint32_t version, const char *path)

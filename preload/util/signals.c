@@ -11,7 +11,7 @@ static const int shared_signals[] = {SIGSEGV, SIGTRAP};
 
 static struct {
     pid_t taker; /* a child of vfork shares this memory, but not the actions */
-    struct sigaction program_action;
+    struct sigaction program_action, our_action;
 } signals[SIGSEGV + 1];
 
 _Static_assert(SIGTRAP < SIGSEGV && SIGBUS < SIGSEGV, "each has an entry");
@@ -51,6 +51,15 @@ __attribute__((constructor)) static void keep_shared_signals_unblocked(void)
     REAL(pthread_sigmask)(SIG_UNBLOCK, &shared, NULL);
 }
 
+/* An exec turns a handler into the default action, but keeps an ignored signal ignored. */
+static void follow_ignoring(int number)
+{
+    const struct sigaction *wanted = program_action(number);
+
+    if (number == SIGBUS)
+        REAL(sigaction)(number, wanted->sa_handler == SIG_IGN ? wanted : &signals[number].our_action, NULL);
+}
+
 void signals_take(int number, signal_handler *handler)
 {
     /* A stack overflow needs the alternate stack; recording an access needs more room than that has. */
@@ -61,10 +70,11 @@ void signals_take(int number, signal_handler *handler)
     sigfillset(&ours.sa_mask);
     if (number == SIGTRAP)
         leave_out_shared(&ours.sa_mask);
+    signals[number].our_action = ours;
     if (REAL(sigaction)(number, &ours, &previous) == 0 && previous.sa_sigaction != handler)
         *program_action(number) = previous;
-    if (!signals[number].taker)
-        store_release(&signals[number].taker, getpid());
+    follow_ignoring(number);
+    store_release(&signals[number].taker, getpid());
 }
 
 void signals_before_blocking(void (*function)(void))
@@ -88,8 +98,10 @@ static struct sigaction exchange_action(int number, const struct sigaction *acti
     bool locked = signal_lock();
     struct sigaction previous = *program_action(number);
 
-    if (action)
+    if (action) {
         *program_action(number) = *action;
+        follow_ignoring(number);
+    }
     if (locked)
         signal_unlock();
     return previous;

@@ -5,41 +5,12 @@
 #include "preload/cuda/driver.h"
 #include "preload/cuda/handle_epoch.h"
 #include "preload/cuda/libraries.h"
-#include "preload/nvtx/object_names.h"
 #include "preload/nvtx/open_ranges.h"
-#include "preload/ring/truncation.h"
-#include "preload/state/compact.h"
 #include "preload/state/define.h"
 #include "preload/state/liveness.h"
-#include "preload/util/rank.h"
-#include "preload/util/settings.h"
+#include "preload/writer/fork.h"
+#include "preload/writer/start.h"
 #include "preload/writer/workspace.h"
-
-#include <pthread.h>
-#include <stdlib.h>
-
-static bool exiting;
-
-static void note_process_exit(void)
-{
-    store_relaxed(&exiting, true);
-    if (ring_is_mapped())
-        ring_set_flag(TRACE_FILE_EXITED);
-}
-
-static void open_trace(void)
-{
-    const struct settings *settings = settings_get();
-
-    if (!ring_open(settings->folder, settings->max_size, compact_state))
-        return;
-    truncation_catch();
-    ring_header()->rank_plus_one = rank_plus_one();
-    names_catch_up();
-    atexit(note_process_exit);
-    if (settings->exact)
-        ring_set_flag(TRACE_FILE_EXACT);
-}
 
 static void record_thread_exit(void)
 {
@@ -55,17 +26,7 @@ static void record_thread_exit(void)
 
 bool record_is_on(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    if (likely(self.workspace))
-        return ring_is_open();
-
-    int cancel_state = hold_cancellation();
-    pthread_once(&once, open_trace);
-    allow_cancellation(cancel_state);
-    if (ring_is_open() && !workspace_attach(record_thread_exit))
-        ring_stop("out of memory");
-    return ring_is_open();
+    return likely(workspace_is_current()) || (!fork_came_after_init() && start_recording(record_thread_exit));
 }
 
 bool made_by_runtime(const struct call *call)
@@ -85,7 +46,7 @@ uint16_t record_api_id(struct hook *hook)
     return id;
 }
 
-static uint16_t current_context_id(void)
+uint16_t record_context_id(void)
 {
     CUcontext context;
 
@@ -121,7 +82,7 @@ static uint16_t call_flags(const struct call *call)
         flags |= TRACE_CALL_DEFAULT_DEVICE;
     if (callbacks != CALLBACKS_OFF)
         flags |= TRACE_CALL_CALLBACKS;
-    if (load_relaxed(&exiting))
+    if (process_is_exiting())
         flags |= TRACE_CALL_AT_EXIT;
     if (call->hook->layer == LAYER_UNKNOWN)
         flags |= TRACE_CALL_NO_RESULT;
@@ -195,7 +156,7 @@ static void encode(struct call *call)
     record->api = call->hook->layer == LAYER_RUNTIME ? 0 : record_api_id(call->hook);
     record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
     /* With neither caller nor stream, this may be the driver's own thread, where CUDA must not be called. */
-    record->context = from.pc || has(call, STREAM) ? current_context_id() : 0;
+    record->context = from.pc || has(call, STREAM) ? record_context_id() : 0;
     record->flags |= call_flags(call);
     record->thread = self.id;
     record->stack = call->stack || !from.pc ? call->stack : stack_id(&self.workspace->stacks, from);
@@ -277,10 +238,29 @@ static void record_captured_node(const struct call *call, void *node)
     record_whole(&sequel, 0);
 }
 
+/*
+ * What the rest of the recorder knows of CUDA is the parent's, in memory that a fork leaves behind.
+ * So the child's failures are recorded in private, and nothing else is.
+ */
+__attribute__((noinline)) static void record_in_late_child(struct call *call, int result)
+{
+    if (process_is_exiting() || !fork_is_attempt(call, result))
+        return;
+    ring_work_in_private(true);
+    if (start_recording(record_thread_exit) && result)
+        record_whole(call, result);
+    else if (ring_is_open())
+        ring_stop("a process that was forked after cuInit cannot be recorded");
+    ring_work_in_private(false);
+    call->record = NULL;
+}
+
 void record_result(struct call *call, int result)
 {
     struct trace_call *record = call->record;
 
+    if (unlikely(!record) && fork_came_after_init())
+        record_in_late_child(call, result);
     if (!record || !ring_is_open())
         return;
     if (!result && call->encoder->leave)

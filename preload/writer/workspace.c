@@ -1,5 +1,6 @@
 #include "preload/writer/workspace.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -13,7 +14,7 @@ static bool has_exit_key;
 /* A later destructor that uses CUDA attaches again, and so brings this one back for another round. */
 static void detach(void *at_exit)
 {
-    if (!ring_is_open())
+    if (!workspace_is_current())
         return;
     ((void (*)(void))at_exit)();
 
@@ -31,9 +32,16 @@ static struct workspace *new_workspace(void)
 
     if (workspace == MAP_FAILED)
         return NULL;
+    workspace->ring = ring_number() ? ring_number() : UINT_MAX; /* 0 would pass for current once stopped */
     workspace->calls.kind = TRACE_LANE_CALLS;
     workspace->state.kind = TRACE_LANE_STATE;
     return workspace;
+}
+
+void workspace_reset(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    idle = NULL;
 }
 
 bool workspace_attach(void (*at_exit)(void))
@@ -49,6 +57,7 @@ bool workspace_attach(void (*at_exit)(void))
     pthread_mutex_unlock(&lock);
 
     self.id = syscall(SYS_gettid);
+    self.context = NULL;
     if (!self.workspace)
         self.workspace = new_workspace();
     if (self.workspace && can_detach)

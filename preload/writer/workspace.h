@@ -12,6 +12,7 @@
 
 /* When a thread ends, the next one inherits its half-full chunks and warm caches. */
 struct workspace {
+    unsigned ring; /* its number */
     struct lane calls, state;
     struct workspace *next_idle;
     struct stack_state stacks;
@@ -23,6 +24,15 @@ struct workspace {
     struct shared_call shared;             /* takes a record when its lane has no chunk */
     uint64_t draft[TRACE_CHUNK_SIZE / 8];
 };
+
+/* False if the thread has none, or only its copy from before a fork, or if the recording has stopped. */
+static inline bool workspace_is_current(void)
+{
+    return self.workspace && self.workspace->ring == ring_number();
+}
+
+/* Before a process opens its trace: forgets those of any ancestor. */
+void workspace_reset(void);
 
 /* Gives the thread a workspace. `at_exit` runs when the thread ends, before it is taken back. */
 bool workspace_attach(void (*at_exit)(void));

@@ -4,6 +4,8 @@
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 
+#include <sys/stat.h>
+
 static struct trace *open_only_trace(const char *folder)
 {
     g_autoptr(GPtrArray) paths = list_folder(folder);
@@ -11,7 +13,10 @@ static struct trace *open_only_trace(const char *folder)
     GError *error = NULL;
 
     for (guint i = 0; i < paths->len; i++) {
-        if (!g_str_has_suffix(paths->pdata[i], ".ctrace"))
+        struct stat status;
+
+        if (!g_str_has_suffix(paths->pdata[i], ".ctrace") ||
+            (stat(paths->pdata[i], &status) == 0 && !status.st_size))
             continue;
         ck_assert_msg(!trace, "more than one trace");
         trace = trace_open(paths->pdata[i], &error);

@@ -15,6 +15,8 @@ static const struct probe unaffected[] = {
     {"shared", "signal_handlers_interrupt_calls", NULL},
     {"shared", "first_thread_is_cancelled", NULL},
     {"shared", "closes_every_descriptor", NULL},
+    {"shared", "ignores_bus_errors_from_the_start", NULL},
+    {"shared", "ignores_bus_errors_later", NULL},
     {"shared", "no_room_for_a_message", NULL},
     {"shared", "nobody_reads_messages", NULL},
 };

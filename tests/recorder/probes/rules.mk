@@ -5,7 +5,7 @@ PROBE_BUILD := $(TEST_BUILD)/probes
 PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
 PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
 PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so \
-    early_user.so late_user.so full_disk.so nvtx_tool.so)
+    early_user.so late_user.so full_disk.so small_disk.so nvtx_tool.so)
 SANITIZED_PROBES := $(addprefix $(PROBE_BUILD)/with_,asan asan_options static_asan tsan static_tsan)
 PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(SANITIZED_PROBES) \
     $(addprefix $(PROBE_BUILD)/,exceptions kernel.cubin namesake1.cubin namesake2.cubin)
@@ -23,7 +23,7 @@ $(PROBE_BUILD)/shared: $(STANDIN_BUILD)/libcudart.so.13 $(STANDIN_BUILD)/libcupt
 $(PROBE_BUILD)/static: $(STANDIN_BUILD)/libcudart_static.a $(STANDIN_BUILD)/libcupti.so.13
 
 # A versioned symbol would not take the place of libc's.
-$(filter-out %/full_disk.so,$(PROBE_LIBRARIES)): private PROBE_FLAGS := -Wl,--default-symver
+$(filter-out %_disk.so,$(PROBE_LIBRARIES)): private PROBE_FLAGS := -Wl,--default-symver
 $(PROBE_LIBRARIES):
 	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) -Wl,-soname,$(@F) $(PROBE_FLAGS) $^ -ldl -o $@
 $(PROBE_BUILD)/plugin.so: $(call probe_library_object,plugin) $(STANDIN_BUILD)/libcudart.so.13
@@ -31,6 +31,7 @@ $(PROBE_BUILD)/older_plugin.so: $(call probe_library_object,plugin) $(PROBE_BUIL
 $(PROBE_BUILD)/libcudart.so.12: $(call probe_library_object,older_runtime)
 $(PROBE_BUILD)/interposer.so: $(call probe_library_object,interposer)
 $(PROBE_BUILD)/full_disk.so: $(call probe_library_object,full_disk)
+$(PROBE_BUILD)/small_disk.so: $(call probe_library_object,small_disk)
 $(PROBE_BUILD)/nvtx_tool.so: $(call probe_library_object,nvtx_tool)
 $(PROBE_BUILD)/early_user.so: $(call probe_library_object,early_user) $(STANDIN_BUILD)/libcudart.so.13
 $(PROBE_BUILD)/late_user.so: $(call probe_library_object,late_user) $(STANDIN_BUILD)/libcudart.so.13

@@ -10,6 +10,16 @@ CUresult check_device(CUdevice device)
     return device >= 0 && device < device_count ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
+static bool is_forked;
+
+// As with NVIDIA's driver, a child of an initialized process can neither use CUDA nor start it again.
+static void spoil_in_child(void)
+{
+    is_forked = true;
+    device_count = 0;
+    pthread_mutex_init(&driver_lock, NULL);
+}
+
 ENTRY(cuInit, , 2000, NEEDS_NOTHING, (unsigned, flags))
 {
     int wanted = setting("STANDIN_DEVICES", 1);
@@ -17,7 +27,10 @@ ENTRY(cuInit, , 2000, NEEDS_NOTHING, (unsigned, flags))
         return CUDA_ERROR_INVALID_VALUE;
     if (wanted <= 0)
         return CUDA_ERROR_NO_DEVICE;
-    device_count = wanted;
+    if (is_forked)
+        return CUDA_ERROR_NOT_INITIALIZED;
+    if (atomic_exchange(&device_count, wanted) == 0)
+        pthread_atfork(NULL, NULL, spoil_in_child);
     return CUDA_SUCCESS;
 }
 

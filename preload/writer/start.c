@@ -1,0 +1,55 @@
+#include "preload/writer/start.h"
+
+#include "preload/nvtx/object_names.h"
+#include "preload/ring/truncation.h"
+#include "preload/state/compact.h"
+#include "preload/state/define.h"
+#include "preload/util/rank.h"
+#include "preload/util/settings.h"
+#include "preload/writer/fork.h"
+#include "preload/writer/workspace.h"
+
+#include <stdlib.h>
+
+static bool exiting;
+
+bool process_is_exiting(void)
+{
+    return load_relaxed(&exiting);
+}
+
+static void note_process_exit(void)
+{
+    store_relaxed(&exiting, true);
+    if (ring_is_mapped())
+        ring_set_flag(TRACE_FILE_EXITED);
+}
+
+static void open_trace(void)
+{
+    const struct settings *settings = settings_get();
+
+    define_reset();
+    workspace_reset();
+    if (!ring_open(settings->folder, settings->max_size, compact_state))
+        return;
+    truncation_catch();
+    ring_header()->rank_plus_one = rank_plus_one();
+    define_inherited();
+    names_catch_up();
+    atexit(note_process_exit);
+    if (settings->exact)
+        ring_set_flag(TRACE_FILE_EXACT);
+    if (fork_came_after_init())
+        fork_record_inherited_init();
+}
+
+bool start_recording(void (*at_thread_exit)(void))
+{
+    int cancel_state = hold_cancellation();
+    ring_once_per_process(open_trace);
+    allow_cancellation(cancel_state);
+    if (ring_is_open() && !workspace_is_current() && !workspace_attach(at_thread_exit))
+        ring_stop("out of memory");
+    return ring_is_open();
+}
