@@ -45,6 +45,8 @@ enum role {
     TARGETS,
     SOURCES,
     SIZES,
+    INDEXES,
+    INDEX_COUNT,
     PARAMETERS,
     EXTRA,
     GRID_XY, /* a dim3 by value arrives as two words */

@@ -36,6 +36,7 @@ static const struct driver *load(void)
             FIND(cuGraphGetEdges_v2),
             FIND(cuGraphNodeGetType),
             FIND(cuGraphKernelNodeGetParams_v2),
+            FIND(cuGraphKernelNodeGetAttribute),
             FIND(cuGraphMemcpyNodeGetParams),
             FIND(cuGraphMemsetNodeGetParams),
             FIND(cuGraphChildGraphNodeGetGraph),

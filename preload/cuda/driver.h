@@ -26,6 +26,7 @@ struct driver {
     CUresult (*cuGraphGetEdges_v2)(CUgraph, CUgraphNode *, CUgraphNode *, CUgraphEdgeData *, size_t *);
     CUresult (*cuGraphNodeGetType)(CUgraphNode, CUgraphNodeType *);
     CUresult (*cuGraphKernelNodeGetParams_v2)(CUgraphNode, void *);
+    __typeof__(cuGraphKernelNodeGetAttribute) *cuGraphKernelNodeGetAttribute;
     CUresult (*cuGraphMemcpyNodeGetParams)(CUgraphNode, CUDA_MEMCPY3D *);
     CUresult (*cuGraphMemsetNodeGetParams)(CUgraphNode, void *);
     CUresult (*cuGraphChildGraphNodeGetGraph)(CUgraphNode, CUgraph *);

@@ -4,6 +4,7 @@
 #include "preload/hooks/handles.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
+#include "preload/writer/fork.h"
 
 static void describe_libraries(struct call *call)
 {
@@ -11,11 +12,11 @@ static void describe_libraries(struct call *call)
     record_payload(call, 0);
 }
 
-static void count_devices(struct call *call)
+static void finish_init(struct call *call)
 {
     int count;
 
-    (void)call;
+    fork_note_init(call->record);
     if (driver_answers(cuDeviceGetCount, &count))
         store_relaxed(&ring_header()->device_count, count);
 }
@@ -59,7 +60,7 @@ static void finish_release(struct call *call)
     }
 }
 
-const struct encoder encode_init = {TRACE_OP_INIT, .enter = describe_libraries, .leave = count_devices};
+const struct encoder encode_init = {TRACE_OP_INIT, .enter = describe_libraries, .leave = finish_init};
 const struct encoder encode_get_device = {TRACE_OP_OTHER, RECORD_NOTHING, .enter = note_question};
 const struct encoder encode_set_device = {TRACE_OP_SET_DEVICE, .enter = write_handles};
 const struct encoder encode_primary_retain = {TRACE_OP_PRIMARY_RETAIN, .enter = write_handles,
@@ -68,6 +69,7 @@ const struct encoder encode_primary_release = {TRACE_OP_PRIMARY_RELEASE, .enter 
                                                .leave = finish_release};
 const struct encoder encode_primary_reset = {TRACE_OP_PRIMARY_RESET, .enter = write_handles_and_forget,
                                              .leave = forget_handles};
+const struct encoder encode_primary_flags = {TRACE_OP_PRIMARY_FLAGS, .enter = write_handles};
 const struct encoder encode_context_create = {TRACE_OP_CONTEXT_CREATE, .enter = write_handles,
                                               .leave = finish_create};
 const struct encoder encode_context_destroy = {TRACE_OP_CONTEXT_DESTROY, .enter = write_handles_and_forget,

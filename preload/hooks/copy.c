@@ -44,7 +44,7 @@ static void write_copy(struct call *call, struct trace_copy *copy)
     size_t size = linear ? offsetof(struct trace_copy, height) : sizeof *copy;
 
     copy->stream = argument(call, STREAM);
-    copy->flags = call->encoder->variant;
+    copy->flags = call->encoder->variant | argument(call, FLAGS);
     for (enum trace_operand i = TRACE_TARGET; i <= last; i++) {
         if (copy->stated[i] == TRACE_SIDE_UNSTATED && self.runtime.hook)
             copy->stated[i] = side_by_direction(self.runtime.direction, i);

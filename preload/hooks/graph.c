@@ -15,13 +15,14 @@ struct listing {
     const struct call *call;
     uint64_t graph; /* the executable one */
     uint64_t edge_records;
+    enum trace_edge_kind edge_kind;
     size_t edge_count;
     uint64_t edges[EDGES_PER_RECORD][2];
 };
 
 static void flush_edges(struct listing *listing)
 {
-    struct trace_graph_part part = {.node = listing->edge_records++, .graph = listing->graph};
+    struct trace_graph_part part = {listing->edge_kind, listing->edge_records++, listing->graph};
 
     if (listing->edge_count)
         record_graph_part(listing->call, TRACE_OP_GRAPH_EDGES, part, listing->edges,
@@ -29,12 +30,38 @@ static void flush_edges(struct listing *listing)
     listing->edge_count = 0;
 }
 
-static void add_edge(struct listing *listing, uint64_t from, uint64_t to)
+static void add_edge_of_kind(struct listing *listing, uint64_t from, uint64_t to, enum trace_edge_kind kind)
 {
+    if (kind != listing->edge_kind)
+        flush_edges(listing);
+    listing->edge_kind = kind;
     listing->edges[listing->edge_count][0] = from;
     listing->edges[listing->edge_count][1] = to;
     if (++listing->edge_count == EDGES_PER_RECORD)
         flush_edges(listing);
+}
+
+static void add_edge(struct listing *listing, uint64_t from, uint64_t to)
+{
+    add_edge_of_kind(listing, from, to, TRACE_EDGE_AFTER_END);
+}
+
+static enum trace_edge_kind kind_of(const CUgraphEdgeData *edge)
+{
+    if (edge->type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC)
+        return TRACE_EDGE_PROGRAMMATIC;
+    return edge->from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER ? TRACE_EDGE_AFTER_START
+                                                                     : TRACE_EDGE_AFTER_END;
+}
+
+static bool is_updatable(CUgraphNode node, CUgraphNodeType type)
+{
+    CUkernelNodeAttrValue value = {0};
+
+    return type == CU_GRAPH_NODE_TYPE_KERNEL &&
+           driver_answers(cuGraphKernelNodeGetAttribute, node,
+                          CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, &value) &&
+           value.deviceUpdatableKernelNode.deviceUpdatable;
 }
 
 /* A child graph is laid out flat, between an added node, one above its handle, and its own node. */
@@ -85,7 +112,7 @@ static bool list_edges(struct listing *listing, CUgraph graph)
     CUgraphEdgeData *kinds = calloc(count, sizeof *kinds);
     bool listed = from && kinds && driver_answers(cuGraphGetEdges_v2, graph, from, to, kinds, &count);
     for (size_t i = 0; listed && i < count; i++)
-        add_edge(listing, (uintptr_t)from[i], entrance_of(to[i]));
+        add_edge_of_kind(listing, (uintptr_t)from[i], entrance_of(to[i]), kind_of(&kinds[i]));
     free(kinds);
     free(from);
     return listed;
@@ -99,14 +126,15 @@ static bool list_node(struct listing *listing, CUgraphNode node, CUgraphNode par
 
     if (!read_node(node, &parameters))
         return false;
-    record_node(listing->call, listing->graph, (uintptr_t)node, &parameters);
+    record_node(listing->call, listing->graph, (uintptr_t)node, &parameters,
+                is_updatable(node, parameters.type) ? TRACE_LAUNCH_UPDATABLE : 0);
     if (parent) {
         add_edge(listing, entrance_of(parent), entrance_of(node));
         add_edge(listing, (uintptr_t)node, (uintptr_t)parent);
     }
     if (parameters.type != CU_GRAPH_NODE_TYPE_GRAPH)
         return true;
-    record_node(listing->call, listing->graph, entrance_of(node), &parameters);
+    record_node(listing->call, listing->graph, entrance_of(node), &parameters, 0);
     add_edge(listing, entrance_of(node), (uintptr_t)node);
     return list_graph(listing, parameters.graph.graph, node);
 }
@@ -143,6 +171,9 @@ static void record_graph(struct call *call)
 
 static void finish_define(struct call *call)
 {
+    const CUDA_GRAPH_INSTANTIATE_PARAMS *parameters = pointer_argument(call, DESCRIPTION);
+
+    handles_of(call)->flags = parameters ? parameters->flags : argument(call, VALUE_64);
     if (has(call, OUT))
         write_new_object(call);
 }
@@ -169,5 +200,6 @@ const struct encoder encode_graph_define = {TRACE_OP_GRAPH_DEFINE, .enter = writ
                                             .leave = finish_define, .follow = record_graph};
 const struct encoder encode_graph_enable = {TRACE_OP_GRAPH_ENABLE, .enter = write_handles};
 const struct encoder encode_graph_change = {TRACE_OP_GRAPH_CHANGE, .enter = write_handles};
+const struct encoder encode_graph_upload = {TRACE_OP_GRAPH_UPLOAD, .enter = write_handles};
 const struct encoder encode_graph_launch = {TRACE_OP_GRAPH_LAUNCH, .enter = write_handles};
 const struct encoder encode_graph_destroy = {TRACE_OP_GRAPH_DESTROY, .enter = write_handles};

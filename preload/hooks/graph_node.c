@@ -8,7 +8,7 @@ static void write_part(struct call *call)
 {
     struct trace_graph_part *part = record_payload(call, sizeof *part + argument(call, BYTES));
 
-    *part = (struct trace_graph_part){.node = argument(call, NODE), .graph = argument(call, GRAPH)};
+    *part = (struct trace_graph_part){argument(call, FLAGS), argument(call, NODE), argument(call, GRAPH)};
     memmove(part + 1, pointer_argument(call, DESCRIPTION), argument(call, BYTES));
 }
 
@@ -18,6 +18,7 @@ void record_graph_part(const struct call *call, enum trace_op op, struct trace_g
     const struct encoder encoder = {op, .enter = write_part};
     struct call sequel = sequel_of(call, &encoder);
 
+    set_argument(&sequel, FLAGS, part.edge_kind);
     set_argument(&sequel, GRAPH, part.graph);
     set_argument(&sequel, NODE, part.node);
     set_argument(&sequel, DESCRIPTION, (uintptr_t)content);
@@ -95,10 +96,12 @@ static void describe(struct call *action, const CUgraphNodeParams *node)
     }
 }
 
-void record_node(const struct call *call, uint64_t graph, uint64_t node, const CUgraphNodeParams *parameters)
+void record_node(const struct call *call, uint64_t graph, uint64_t node, const CUgraphNodeParams *parameters,
+                 unsigned launch_flags)
 {
     struct call action = sequel_of(call, NULL);
 
+    set_argument(&action, FLAGS, launch_flags);
     describe(&action, parameters);
 
     const struct trace_call *draft = record_draft(&action);
@@ -108,7 +111,7 @@ void record_node(const struct call *call, uint64_t graph, uint64_t node, const C
 
 static void set_node(const struct call *call, const CUgraphNodeParams *parameters)
 {
-    record_node(call, argument(call, OBJECT), argument(call, NODE), parameters);
+    record_node(call, argument(call, OBJECT), argument(call, NODE), parameters, 0);
 }
 
 /* The variant is the size of this version of the structure, which later ones only extend. */

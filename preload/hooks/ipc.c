@@ -45,6 +45,9 @@ static void write_imported_memory(struct call *call)
 {
     write_mapped_range(call);
     write_memory_hash(call);
+    /* Memory from a pool, whose handle comes by pointer, has no such count. */
+    if (!has(call, DESCRIPTION))
+        ((struct trace_memory *)payload_of(call))->flags = TRACE_MEMORY_COUNTED;
 }
 
 static void write_event_hash(struct call *call)

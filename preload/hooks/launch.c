@@ -1,6 +1,8 @@
 /* Kernel launches. An encoder's variant is its trace_launch flags. */
 #include "preload/cuda/capture.h"
 #include "preload/cuda/code/kernels.h"
+#include "preload/cuda/function_contexts.h"
+#include "preload/hooks/encoders.h"
 #include "preload/library/captured.h"
 #include "preload/library/hook.h"
 #include "preload/writer/record.h"
@@ -68,7 +70,7 @@ static struct trace_launch shape_from_arguments(const struct call *call)
     uint64_t block = argument(call, BLOCK_XY) | argument(call, BLOCK_X) | argument(call, BLOCK_Y) << 32;
 
     return (struct trace_launch){
-        .flags = call->encoder->variant,
+        .flags = call->encoder->variant | argument(call, FLAGS),
         .grid = {(uint32_t)grid, grid >> 32, argument(call, GRID_Z)},
         .block = {(uint32_t)block, block >> 32, argument(call, BLOCK_Z)},
         .shared_bytes = argument(call, SHARED_BYTES),
@@ -139,6 +141,7 @@ static void write_launch(struct call *call)
     *launch = config ? shape_from_config(config) : shape_from_arguments(call);
     launch->stream = argument(call, STREAM);
     launch->kernel = kernel->id;
+    launch->function_context = function_context(argument(call, FUNCTION));
     launch->argument_bytes = argument_bytes;
     if (values)
         gather_parameters(kernel, values, (unsigned char *)(launch + 1));
@@ -156,6 +159,32 @@ static void finish_launch(struct call *call)
                           after_arguments(launch));
 }
 
+static void record_event(const struct call *launch, CUevent event, enum trace_record_flag flag)
+{
+    struct call record = sequel_of(launch, &encode_event_record);
+
+    set_argument(&record, EVENT, (uintptr_t)event);
+    set_argument(&record, FLAGS, flag);
+    if (event)
+        record_whole(&record, 0);
+}
+
+static void record_events(struct call *call)
+{
+    const CUlaunchConfig *config = pointer_argument(call, DESCRIPTION);
+
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
+        const CUlaunchAttribute *attribute = &config->attrs[i];
+
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT)
+            record_event(call, attribute->value.programmaticEvent.event, TRACE_RECORD_PROGRAMMATIC);
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+            record_event(call, attribute->value.launchCompletionEvent.event, TRACE_RECORD_AT_KERNEL_START);
+    }
+}
+
 const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch, .leave = finish_launch};
+const struct encoder encode_launch_with_attributes = {TRACE_OP_LAUNCH, .enter = write_launch,
+                                                      .leave = finish_launch, .follow = record_events};
 const struct encoder encode_launch_cooperative = {TRACE_OP_LAUNCH, .variant = TRACE_LAUNCH_COOPERATIVE,
                                                   .enter = write_launch, .leave = finish_launch};

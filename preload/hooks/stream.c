@@ -34,5 +34,6 @@ const struct encoder encode_event_sync = {TRACE_OP_EVENT_SYNC, .enter = write_ha
 const struct encoder encode_event_query = {TRACE_OP_EVENT_QUERY, .enter = write_handles};
 const struct encoder encode_event_elapsed = {TRACE_OP_EVENT_ELAPSED, .enter = write_handles};
 const struct encoder encode_stream_pass = {TRACE_OP_STREAM_PASS, .enter = write_handles};
+const struct encoder encode_opaque_work = {TRACE_OP_OPAQUE_WORK, .enter = write_handles};
 const struct encoder encode_signal = {TRACE_OP_SIGNAL, .enter = write_handles};
 const struct encoder encode_await = {TRACE_OP_AWAIT, .enter = write_handles};

@@ -5,7 +5,7 @@
 #include "preload/cuda/call.h"
 
 /* The newest CUDA whose entry points the table has been checked against. */
-#define NEWEST_KNOWN_CUDA 13000
+#define NEWEST_KNOWN_CUDA 13050
 
 enum hook_index {
 #define HOOK(symbol, ...) HOOK_##symbol,

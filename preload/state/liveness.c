@@ -9,6 +9,7 @@ enum subject {
     NO_SUBJECT,
     RETAIN,
     PRIMARY_END,
+    PRIMARY_FLAGS,
     CONTEXT,
     GREEN_ALIAS,
     CONTEXT_FLAGS,
@@ -18,6 +19,7 @@ enum subject {
     MODULE,
     MEMORY,
     MEMORY_FLAGS,
+    MAPPING,
     GRAPH,
     GRAPH_PART,
 };
@@ -30,7 +32,7 @@ static enum subject subject_of(enum trace_op op)
         return NO_SUBJECT;
     switch (op_object(op)) {
     case OBJECT_PRIMARY_CONTEXT:
-        return op_is(op, OP_ENDS) ? PRIMARY_END : RETAIN;
+        return op_is(op, OP_ENDS) ? PRIMARY_END : changes ? PRIMARY_FLAGS : RETAIN;
     case OBJECT_CONTEXT:
     case OBJECT_GREEN_CONTEXT:
         return op == TRACE_OP_GREEN_CONTEXT ? GREEN_ALIAS : changes ? CONTEXT_FLAGS : CONTEXT;
@@ -44,6 +46,8 @@ static enum subject subject_of(enum trace_op op)
         return MODULE;
     case OBJECT_MEMORY:
         return changes ? MEMORY_FLAGS : MEMORY;
+    case OBJECT_MAPPING:
+        return MAPPING;
     case OBJECT_GRAPH:
         return changes ? GRAPH_PART : GRAPH;
     default:
@@ -107,12 +111,14 @@ static uint64_t key_of(const struct change *change)
     switch (subject) {
     case RETAIN:
     case PRIMARY_END:
+    case PRIMARY_FLAGS:
         return op == TRACE_OP_PRIMARY_RELEASE && !handles->flags ? 0 : key_for(subject, handles->device);
     case STREAM:
         return key_for(subject, handles->stream);
     case EVENT:
         return key_for(subject, handles->event);
     case MEMORY:
+    case MAPPING:
         return key_for(subject, memory_in(change)->address);
     case MEMORY_FLAGS:
         return hash_word(key_for(subject, op), memory_in(change)->address);
@@ -260,7 +266,7 @@ static bool lives(struct changes all, const struct change *change)
         return handles->object ? !context_ends_after(all, handles->object, change)
                                : !owner_ends_after(all, change, true);
     case PEER:
-        return !owner_ends_after(all, change, true) && !context_ends_after(all, handles->object, change);
+        return !owner_ends_after(all, change, false) && !context_ends_after(all, handles->object, change);
     case EVENT:
     case CONTEXT_FLAGS:
         return !owner_ends_after(all, change, subject == CONTEXT_FLAGS);
@@ -269,23 +275,83 @@ static bool lives(struct changes all, const struct change *change)
     }
 }
 
-/* Flags are set, and handles exported, through any address in an allocation, and end with it. */
-static void end_flags_of_ended_memory(struct change *changes, size_t count)
+static bool is_counted(const struct change *change)
 {
-    const struct change *holder = NULL;
-    size_t listed = 0;
+    return is_op(change, TRACE_OP_ALLOCATE) && memory_in(change)->kind == TRACE_MEMORY_FOREIGN &&
+           memory_in(change)->flags & TRACE_MEMORY_COUNTED;
+}
 
-    for (struct change *change = changes; change < changes + count; change++) {
-        if (change->lives && op_object(change->call->record.op) == OBJECT_MEMORY) {
-            struct change memory = *change;
+/* Each close takes back the latest open, so an open lives although later calls name its address. */
+static void revive_unmatched_opens(struct changes all)
+{
+    size_t closes = 0;
+    bool is_replaced = false;
 
-            memory.key = memory_in(change)->address;
-            *change = changes[listed];
-            changes[listed++] = memory;
+    for (struct change *change = all.end; change-- > all.first;) {
+        if (change + 1 == all.end || change[1].key != change->key)
+            closes = is_replaced = false;
+        if (is_op(change, TRACE_OP_FREE) && memory_in(change)->kind == TRACE_MEMORY_FOREIGN)
+            closes++;
+        else if (!is_counted(change))
+            is_replaced = true;
+        else if (closes)
+            closes--;
+        else
+            change->lives = !is_replaced && memory_lives(all, change);
+    }
+}
+
+/* Moves the chosen changes to the front, with their addresses as keys, and sorts them. */
+static struct changes list_by_address(struct changes all, bool (*is_chosen)(const struct change *))
+{
+    struct changes listed = {all.first, all.first};
+
+    for (struct change *change = all.first; change < all.end; change++) {
+        if (is_chosen(change)) {
+            struct change chosen = *change;
+
+            chosen.key = memory_in(change)->address;
+            *change = *listed.end;
+            *listed.end++ = chosen;
         }
     }
-    qsort(changes, listed, sizeof *changes, by_key_then_time);
-    for (struct change *change = changes; change < changes + listed; change++) {
+    qsort(listed.first, listed.end - listed.first, sizeof *listed.first, by_key_then_time);
+    return listed;
+}
+
+static bool is_live_mapping(const struct change *change)
+{
+    return change->lives && is_op(change, TRACE_OP_MAP);
+}
+
+/* One call may unmap several. */
+static void end_unmapped(struct changes all)
+{
+    struct changes mappings = list_by_address(all, is_live_mapping);
+
+    for (const struct change *unmap = mappings.end; unmap < all.end; unmap++) {
+        if (!is_op(unmap, TRACE_OP_UNMAP))
+            continue;
+
+        const struct trace_memory *range = memory_in(unmap);
+        for (struct change *mapping = first_from(mappings, range->address, 0);
+             mapping < mappings.end && mapping->key - range->address < range->size; mapping++)
+            mapping->lives &= mapping->time > unmap->time;
+    }
+}
+
+static bool is_live_memory(const struct change *change)
+{
+    return change->lives && op_object(change->call->record.op) == OBJECT_MEMORY;
+}
+
+/* Flags are set, and handles exported, through any address in an allocation, and end with it. */
+static void end_flags_of_ended_memory(struct changes all)
+{
+    struct changes listed = list_by_address(all, is_live_memory);
+    const struct change *holder = NULL;
+
+    for (struct change *change = listed.first; change < listed.end; change++) {
         if (is_op(change, TRACE_OP_ALLOCATE))
             holder = change;
         else
@@ -315,5 +381,7 @@ void liveness_judge(struct change *changes, size_t count)
             definition->disables_a_node = true;
     for (struct change *change = all.first; change < all.end; change++)
         change->lives = !op_is(change->call->record.op, OP_ENDS) && lives(all, change);
-    end_flags_of_ended_memory(changes, count);
+    revive_unmatched_opens(all);
+    end_unmapped(all);
+    end_flags_of_ended_memory(all);
 }

@@ -122,6 +122,11 @@ ENTRY(cuDevicePrimaryCtxReset, _v2, 11000, NEEDS_INIT, (CUdevice, device))
     return CUDA_SUCCESS;
 }
 
+ENTRY(cuDevicePrimaryCtxSetFlags, _v2, 11000, NEEDS_INIT, (CUdevice, device), (unsigned, flags))
+{
+    return check_device(device);
+}
+
 ENTRY(cuDevicePrimaryCtxGetState, , 7000, NEEDS_INIT, (CUdevice, device), (unsigned *, flags),
       (int *, active))
 {

@@ -120,3 +120,18 @@ TWIN_ENTRIES(cuMemcpy2DUnaligned, _v2, _ptds, 3020, (const CUDA_MEMCPY2D *, shap
 {
     return run_copy(PLANE, NULL, false);
 }
+
+TWIN_ENTRIES(cuMemcpyWithAttributesAsync, , _ptsz, 13020, (CUdeviceptr, target), (CUdeviceptr, source),
+             (size_t, size), (CUmemcpyAttributes *, attributes), (CUstream, stream))
+{
+    return attributes ? run_copy(LINEAR(UNIFIED, UNIFIED), stream, true) : CUDA_ERROR_INVALID_VALUE;
+}
+
+TWIN_ENTRIES(cuMemcpyBatchAsync, _v2, _ptsz, 13000, (CUdeviceptr *, targets), (CUdeviceptr *, sources),
+             (size_t *, sizes), (size_t, count), (CUmemcpyAttributes *, attributes), (size_t *, firsts),
+             (size_t, attribute_count), (CUstream, stream))
+{
+    for (size_t i = 0; i < count; i++)
+        TRY(cuMemcpyWithAttributesAsync_body(targets[i], sources[i], sizes[i], attributes, stream));
+    return CUDA_SUCCESS;
+}

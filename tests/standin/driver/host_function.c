@@ -85,6 +85,12 @@ TWIN_ENTRIES(cuLaunchHostFunc, , _ptsz, 10000, (CUstream, stream), (CUhostFn, fu
         (struct host_call){.function = function, .stream = stream, .user_data = user_data});
 }
 
+TWIN_ENTRIES(cuLaunchHostFunc, _v2, _ptsz, 13010, (CUstream, stream), (CUhostFn, function),
+             (void *, user_data), (unsigned, mode))
+{
+    return mode > 1 ? CUDA_ERROR_INVALID_VALUE : cuLaunchHostFunc_body(stream, function, user_data);
+}
+
 TWIN_ENTRIES(cuStreamAddCallback, , _ptsz, 5000, (CUstream, stream), (CUstreamCallback, callback),
              (void *, user_data), (unsigned, flags))
 {
