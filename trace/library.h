@@ -23,7 +23,9 @@
     NAME(POINTERS, "an array of pointers")                                                                   \
     NAME(FILTER, "the filter")                                                                               \
     NAME(INPUT, "an input")                                                                                  \
-    NAME(OUTPUT, "an output")
+    NAME(OUTPUT, "an output")                                                                                \
+    NAME(SENT, "the send buffer")                                                                            \
+    NAME(RECEIVED, "the receive buffer")
 
 enum trace_operand_name {
 #define NAME(name, text) TRACE_OPERAND_##name,
@@ -48,7 +50,9 @@ struct trace_buffer {
 };
 
 enum trace_library_call_flag {
-    TRACE_LIBRARY_CALL_PARTIAL = 1 << 0, /* the call has operands that the recorder did not understand */
+    TRACE_LIBRARY_CALL_PARTIAL = 1 << 0,    /* the call has operands that the recorder did not understand */
+    TRACE_LIBRARY_CALL_COLLECTIVE = 1 << 8, /* a batch of NCCL's calls: see trace/collective.h */
+    TRACE_LIBRARY_CALL_CONTINUED = 1 << 9,  /* not the batch's first kernel */
 };
 
 /*

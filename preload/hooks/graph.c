@@ -4,6 +4,7 @@
 #include "preload/hooks/encoders.h"
 #include "preload/hooks/graph_node.h"
 #include "preload/hooks/handles.h"
+#include "preload/library/nccl/replay.h"
 
 #include <stdlib.h>
 
@@ -126,8 +127,9 @@ static bool list_node(struct listing *listing, CUgraphNode node, CUgraphNode par
 
     if (!read_node(node, &parameters))
         return false;
-    record_node(listing->call, listing->graph, (uintptr_t)node, &parameters,
-                is_updatable(node, parameters.type) ? TRACE_LAUNCH_UPDATABLE : 0);
+    replay_add_node(listing->graph,
+                    record_node(listing->call, listing->graph, (uintptr_t)node, &parameters,
+                                is_updatable(node, parameters.type) ? TRACE_LAUNCH_UPDATABLE : 0));
     if (parent) {
         add_edge(listing, entrance_of(parent), entrance_of(node));
         add_edge(listing, (uintptr_t)node, (uintptr_t)parent);
@@ -160,6 +162,8 @@ static void record_graph(struct call *call)
 {
     struct listing listing = {.call = call,
                               .graph = has(call, OUT) ? returned(call, OUT) : argument(call, OBJECT)};
+
+    replay_forget(listing.graph);
     bool listed = list_graph(&listing, pointer_argument(call, GRAPH), NULL);
     struct call change = sequel_of(call, &encode_graph_change);
 

@@ -96,8 +96,8 @@ static void describe(struct call *action, const CUgraphNodeParams *node)
     }
 }
 
-void record_node(const struct call *call, uint64_t graph, uint64_t node, const CUgraphNodeParams *parameters,
-                 unsigned launch_flags)
+const struct trace_call *record_node(const struct call *call, uint64_t graph, uint64_t node,
+                                     const CUgraphNodeParams *parameters, unsigned launch_flags)
 {
     struct call action = sequel_of(call, NULL);
 
@@ -107,6 +107,7 @@ void record_node(const struct call *call, uint64_t graph, uint64_t node, const C
     const struct trace_call *draft = record_draft(&action);
     record_graph_part(call, TRACE_OP_GRAPH_NODE, (struct trace_graph_part){.node = node, .graph = graph},
                       draft, trace_record_size(&draft->record));
+    return draft;
 }
 
 static void set_node(const struct call *call, const CUgraphNodeParams *parameters)

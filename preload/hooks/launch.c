@@ -5,6 +5,7 @@
 #include "preload/hooks/encoders.h"
 #include "preload/library/captured.h"
 #include "preload/library/hook.h"
+#include "preload/library/nccl/batches.h"
 #include "preload/writer/record.h"
 #include "preload/writer/workspace.h"
 
@@ -120,8 +121,11 @@ static size_t append_library_call(struct call *call, const struct kernel *kernel
 
     if (live)
         memcpy(appended, live, trace_library_call_size(live));
-    else if (!call->is_draft || !captured_recall(kernel, launch, (struct operands *)appended))
+    else if (call->is_draft ? !captured_recall(kernel, launch, (struct operands *)appended)
+                            : !batches_describe_launch(call, launch->stream, (struct operands *)appended))
         return 0;
+    if (appended->flags & TRACE_LIBRARY_CALL_COLLECTIVE)
+        launch->flags |= TRACE_LAUNCH_COLLECTIVE;
     launch->flags |= TRACE_LAUNCH_IN_LIBRARY_CALL;
     return trace_library_call_size(appended);
 }

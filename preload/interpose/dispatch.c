@@ -10,6 +10,7 @@
 #include "preload/hooks/table.h"
 #include "preload/interpose/runtime.h"
 #include "preload/library/hook.h"
+#include "preload/library/nccl/replay.h"
 #include "preload/markers/markers.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
@@ -51,6 +52,7 @@ static int call_driver(struct invocation *invocation)
     runtime_start_callbacks();
     runtime_drop_stale_scope();
     exact_prepare(call);
+    replay_before(call);
     if (!only_failures)
         record_entry(call);
     markers_enter(call);

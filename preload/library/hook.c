@@ -49,14 +49,19 @@ bool library_enter(struct library_scope *scope, struct library_hook *hook, struc
     return scope->real && !self.busy && ring_is_open();
 }
 
-void library_open(struct library_scope *scope)
+uint32_t library_new_serial(void)
 {
     static uint32_t last_serial;
-    uint32_t serial = scope->outer ? scope->outer->operands.call.serial : 0;
+    uint32_t serial = 0;
 
     while (!serial)
         serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
-    scope->operands.call.serial = serial;
+    return serial;
+}
+
+void library_open(struct library_scope *scope)
+{
+    scope->operands.call.serial = scope->outer ? scope->outer->operands.call.serial : library_new_serial();
     self.library = scope;
     errno = scope->program_errno;
 }

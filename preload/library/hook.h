@@ -80,6 +80,9 @@ void *library_target(struct library_hook *hook, uintptr_t caller);
 /* Finds the real function and empties the operands. True if the call is being recorded. */
 bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller);
 
+/* For a trace_library_call. */
+uint32_t library_new_serial(void);
+
 /* Until library_leave, the thread's launches belong to this scope, or to one inside it. */
 void library_open(struct library_scope *scope);
 void library_leave(const struct library_scope *scope);

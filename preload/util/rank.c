@@ -13,29 +13,38 @@ enum {
 static const struct {
     const char *rank;
     const char *witness; /* must be set too, where the rank's variable alone proves no launcher */
+    const char *size, *local_size;
 } sources[] = {
-    {"RANK", "LOCAL_RANK"},
-    {"OMPI_COMM_WORLD_RANK", NULL},
-    {"MV2_COMM_WORLD_RANK", NULL},
-    {"PMI_RANK", NULL},
-    {"PMIX_RANK", NULL},
-    {"PALS_RANKID", NULL},
-    {"RANK", "WORLD_SIZE"},            /* a cluster may set these two for a whole machine */
-    {"SLURM_PROCID", "SLURM_STEP_ID"}, /* a batch script has the first too, but is no task */
+    {"RANK", "LOCAL_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_RANK", NULL, "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"MV2_COMM_WORLD_RANK", NULL, "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_SIZE"},
+    {"PMI_RANK", NULL, "PMI_SIZE", "MPI_LOCALNRANKS"},
+    {"PMIX_RANK", NULL, "SLURM_STEP_NUM_TASKS", NULL},
+    {"PALS_RANKID", NULL, NULL, "PALS_LOCAL_SIZE"},
+    /* A cluster may set these two for a whole machine. */
+    {"RANK", "WORLD_SIZE", "WORLD_SIZE", NULL},
+    /* A batch script has the first too, but is no task. */
+    {"SLURM_PROCID", "SLURM_STEP_ID", "SLURM_STEP_NUM_TASKS", NULL},
 };
 
-static bool is_rank(const char *text)
+/* -1 if the variable holds no number. */
+static long number_in(const char *variable)
 {
-    return text && *text && strlen(text) <= MOST_DIGITS && !text[strspn(text, "0123456789")];
+    const char *text = variable ? secure_getenv(variable) : NULL;
+
+    if (!text || !*text || strlen(text) > MOST_DIGITS || text[strspn(text, "0123456789")])
+        return -1;
+    return strtol(text, NULL, 10);
 }
 
-uint32_t rank_plus_one(void)
+struct job_place job_place(void)
 {
     for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
-        const char *rank = secure_getenv(sources[i].rank);
+        long rank = number_in(sources[i].rank), size = number_in(sources[i].size);
+        long local_size = number_in(sources[i].local_size);
 
-        if (is_rank(rank) && (!sources[i].witness || secure_getenv(sources[i].witness)))
-            return strtoul(rank, NULL, 10) + 1;
+        if (rank >= 0 && (!sources[i].witness || secure_getenv(sources[i].witness)))
+            return (struct job_place){rank + 1, size > rank ? size : 0, local_size > 0 ? local_size : 0};
     }
-    return 0;
+    return (struct job_place){0};
 }

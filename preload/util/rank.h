@@ -4,7 +4,12 @@
 
 #include <stdint.h>
 
-/* 0 outside a job. */
-uint32_t rank_plus_one(void);
+/* Each is 0 outside a job, or if the launcher does not say. */
+struct job_place {
+    uint32_t rank_plus_one;
+    uint32_t size, local_size;
+};
+
+struct job_place job_place(void);
 
 #endif

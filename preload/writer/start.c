@@ -8,6 +8,7 @@
 #include "preload/util/settings.h"
 #include "preload/writer/fork.h"
 #include "preload/writer/workspace.h"
+#include "trace/collective.h"
 
 #include <stdlib.h>
 
@@ -25,6 +26,16 @@ static void note_process_exit(void)
         ring_set_flag(TRACE_FILE_EXITED);
 }
 
+static void describe_job(void)
+{
+    struct job_place place = job_place();
+    struct trace_job job = {.size = place.size, .local_size = place.local_size};
+
+    ring_header()->rank_plus_one = place.rank_plus_one;
+    if (place.size)
+        define(TRACE_JOB, &job, sizeof job, "", 0);
+}
+
 static void open_trace(void)
 {
     const struct settings *settings = settings_get();
@@ -34,7 +45,7 @@ static void open_trace(void)
     if (!ring_open(settings->folder, settings->max_size, compact_state))
         return;
     truncation_catch();
-    ring_header()->rank_plus_one = rank_plus_one();
+    describe_job();
     define_inherited();
     names_catch_up();
     atexit(note_process_exit);

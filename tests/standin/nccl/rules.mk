@@ -1,0 +1,16 @@
+# The stand-in NCCL. It has a folder of its own, so that it never takes the place of PyTorch's.
+
+STANDIN_NCCL := $(STANDIN_BUILD)/nccl/libnccl.so.2
+STANDIN_NCCL_KERNEL := $(STANDIN_BUILD)/nccl/kernel.fatbin
+
+standin: $(STANDIN_NCCL)
+
+# Not -Bsymbolic: NCCL calls some of its own entry points through the dynamic linker.
+$(STANDIN_NCCL): $(call standin_objects,nccl,shared) $(STANDIN_BUILD)/libcuda.so.1
+	$(CC) $(CFLAGS) -shared -pthread -Wl,-soname,$(@F),-z,defs,-z,nodelete $^ -o $@
+
+$(STANDIN_NCCL_KERNEL): $(STANDIN_SOURCE)/nccl/kernel.cu
+	mkdir -p $(@D) && $(NVCC) -fatbin -arch=sm_90 --no-compress $< -o $@
+
+$(STANDIN_BUILD)/shared/nccl/comm.o: $(STANDIN_NCCL_KERNEL)
+$(STANDIN_BUILD)/shared/nccl/comm.o: override CFLAGS += -Wa,-I$(dir $(STANDIN_NCCL_KERNEL))
