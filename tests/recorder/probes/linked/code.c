@@ -127,6 +127,33 @@ SCENARIO(namesakes_under_profiler)
     launch(function_in(early));
 }
 
+static void count_callback(void *count, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *details)
+{
+    (void)details;
+    *(int *)count += domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_MODULE_LOADED;
+}
+
+/* The profiler hears of the loads that it asks for and no others, and cannot turn them off for the recorder.
+ */
+SCENARIO(loaded_under_profiler)
+{
+    CUpti_SubscriberHandle subscriber, second;
+    static int loads;
+
+    set_up();
+    OK(cuptiSubscribe(&subscriber, count_callback, &loads));
+    REQUIRE(cuptiSubscribe(&second, ignore_callback, NULL) == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
+    launch(load_kernel(1));
+    REQUIRE(loads == 0);
+    OK(cuptiEnableCallback(true, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED));
+    launch(load_kernel(2));
+    REQUIRE(loads == 1);
+    OK(cuptiEnableDomain(false, subscriber, CUPTI_CB_DOMAIN_RESOURCE));
+    launch(load_kernel(1));
+    launch(function_in(load_module(2)));
+    REQUIRE(loads == 1);
+}
+
 SCENARIO(racing_kernels)
 {
     CUstream other;
