@@ -31,13 +31,13 @@ void exact_prepare(struct call *call)
         pthread_once(&once, start);
     if (unlikely(load_relaxed(&host_order_is_watched)) && record_is_on())
         sleeps_record();
-    if (guards_are_on)
+    if (guards_follow(call))
         call->on_recorded = guards_observe;
 }
 
 void exact_enter(const struct call *call)
 {
-    if (guards_are_on)
+    if (guards_follow(call))
         guards_enter(call);
     if (unlikely(measure_is_on()))
         measure_before(call);
@@ -45,7 +45,7 @@ void exact_enter(const struct call *call)
 
 void exact_leave(const struct call *call, int result)
 {
-    if (guards_are_on)
+    if (guards_follow(call))
         guards_leave(call);
     if (unlikely(measure_is_on()))
         measure_after(result);

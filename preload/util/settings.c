@@ -52,8 +52,12 @@ static bool read_switch(const char *name, bool by_default, bool speaks)
 static struct exact_mode read_exact_mode(bool speaks)
 {
     bool is_on = read_switch("CUDATRACE_EXACT", false, speaks);
+    const char *guards = variable("CUDATRACE_GUARDS");
 
-    return (struct exact_mode){is_on, .guards = read_switch("CUDATRACE_GUARDS", true, speaks) && is_on};
+    if (guards && strcmp(guards, "copies") == 0)
+        return (struct exact_mode){is_on, GUARD_COPIES};
+    return (struct exact_mode){is_on,
+                               read_switch("CUDATRACE_GUARDS", is_on, speaks) ? GUARD_ALL : GUARD_NOTHING};
 }
 
 static bool read_nvtx(bool speaks)

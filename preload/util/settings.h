@@ -12,12 +12,19 @@ enum marker_density {
     MARKERS_ALL,
 };
 
+enum guard_level {
+    GUARD_NOTHING,
+    GUARD_COPIES, /* the pinned memory of asynchronous copies, where a correct program never meets a guard */
+    GUARD_ALL,
+};
+
 struct settings {
     char folder[PATH_MAX]; /* absolute, since the program may change directory */
     uint64_t max_size;     /* 0: no limit */
     bool cupti;
     enum marker_density markers;
-    bool exact, guards;
+    bool exact;
+    enum guard_level guards;
     const char *exact_kernels; /* a regular expression; NULL for all */
 };
 
@@ -25,7 +32,8 @@ struct settings {
 const struct settings *settings_get(void);
 
 struct exact_mode {
-    bool is_on, guards;
+    bool is_on;
+    enum guard_level guards;
 };
 
 /* What `exact` and `guards` will be. Silent, so it can be asked before the process uses CUDA. */

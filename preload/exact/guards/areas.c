@@ -59,3 +59,11 @@ bool areas_add(struct area area)
     store_relaxed(&area_count, area_count + 1);
     return true;
 }
+
+void areas_mark_reachable(uintptr_t address)
+{
+    const struct area *area = areas_find((struct range){address, address + 1});
+
+    if (area)
+        areas[area - areas].is_reachable = true;
+}

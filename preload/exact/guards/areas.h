@@ -7,6 +7,7 @@
 struct area {
     struct range bytes;
     struct range pages; /* those that may be protected */
+    bool is_reachable;  /* a kernel may find it through a pointer in memory */
 };
 
 bool areas_exist(void);
@@ -15,6 +16,9 @@ bool areas_exist(void);
 bool areas_add(struct area area);
 /* Their guards go with them. */
 void areas_remove(struct range bytes);
+
+/* Marks the one that holds this address, if any does. */
+void areas_mark_reachable(uintptr_t address);
 
 /* The first that has a byte in the range, or NULL. */
 const struct area *areas_find(struct range bytes);

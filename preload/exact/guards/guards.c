@@ -3,6 +3,7 @@
 #include "preload/arch/x86_64/unwind.h"
 #include "preload/cuda/driver.h"
 #include "preload/exact/guards/areas.h"
+#include "preload/exact/guards/completion.h"
 #include "preload/exact/guards/faults.h"
 #include "preload/exact/guards/log.h"
 #include "preload/exact/guards/operands.h"
@@ -10,16 +11,12 @@
 #include "preload/util/signals.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
-    EVENT_SLOTS = 4096,
+    LARGEST_POINTER_TABLE = 1 << 16,
     MOST_GRAPH_OPERANDS = 4096,
-};
-
-struct recorded_event {
-    uint64_t handle;
-    struct position position;
 };
 
 struct graph_operand {
@@ -27,9 +24,8 @@ struct graph_operand {
     struct guard guard;
 };
 
-bool guards_are_on;
+enum guard_level guards_level;
 
-static struct recorded_event events[EVENT_SLOTS]; /* a collision only keeps a guard for longer */
 static struct graph_operand graph_operands[MOST_GRAPH_OPERANDS];
 static size_t graph_operand_count;
 static THREAD_LOCAL uintptr_t left_unguarded; /* to be logged when the call's own records are done */
@@ -48,7 +44,7 @@ static void after_fork(void)
 
 static void after_fork_in_child(void)
 {
-    guards_are_on = false;
+    guards_level = GUARD_NOTHING;
     pages_stop();
     areas_remove(ALL_ADDRESSES);
     signals_give_back();
@@ -69,8 +65,8 @@ void guards_start(void)
         return;
     log_find_driver();
     signals_before_blocking(release_all);
-    ring_set_flag(TRACE_FILE_GUARDS);
-    store_release(&guards_are_on, true);
+    ring_set_flag(settings_get()->guards == GUARD_ALL ? TRACE_FILE_GUARDS : TRACE_FILE_COPY_GUARDS);
+    store_release(&guards_level, settings_get()->guards);
 }
 
 /* Registered memory is the program's: its end pages may hold anything, and it may not be writable. */
@@ -88,33 +84,51 @@ static bool is_host_kind(enum trace_memory_kind kind)
     return kind == TRACE_MEMORY_PINNED || kind == TRACE_MEMORY_REGISTERED || kind == TRACE_MEMORY_MANAGED;
 }
 
+/* A pool may be of any kind. */
+static enum trace_memory_kind guarded_kind(const struct trace_memory *memory)
+{
+    if (guards_level == GUARD_COPIES)
+        return memory->kind == TRACE_MEMORY_PINNED ? memory->kind : TRACE_MEMORY_UNKNOWN;
+    return memory->kind == TRACE_MEMORY_POOL ? driver_memory_kind(memory->address) : memory->kind;
+}
+
 static void note_allocation(const struct trace_memory *memory)
 {
+    enum trace_memory_kind kind = guarded_kind(memory);
     struct range bytes = {memory->address, memory->address + memory->size};
-    struct area area = {bytes, memory->kind == TRACE_MEMORY_REGISTERED
-                                   ? pages_of_registered(bytes, memory->flags)
-                                   : pages_around(bytes)};
+    struct area area = {bytes,
+                        kind == TRACE_MEMORY_REGISTERED ? pages_of_registered(bytes, memory->flags)
+                                                        : pages_around(bytes),
+                        .is_reachable = kind == TRACE_MEMORY_MANAGED};
 
     if (!memory->size || !signal_lock())
         return;
-    if (!is_host_kind(memory->kind))
+    if (!is_host_kind(kind))
         areas_remove(bytes);
     else if (!areas_add(area))
         left_unguarded = bytes.start;
+    if (guards_level == GUARD_COPIES && is_host_kind(kind))
+        pages_release(area.pages); /* they are shared from now on */
     signal_unlock();
 }
 
-/* Every payload starts with its stream. */
-static struct position position_of(const struct trace_call *record)
+/* An upload may be a table of pointers. The driver has just read it, or will, so it can be read. */
+static void note_upload(const struct trace_copy *copy)
 {
-    uint64_t stream = *(const uint64_t *)(record + 1);
+    enum trace_memory_kind source = copy->found[TRACE_SOURCE];
+    struct range bytes = {copy->address[TRACE_SOURCE], copy->address[TRACE_SOURCE] + copy->width};
+    uintptr_t word;
 
-    if (!stream)
-        stream = record->flags & TRACE_CALL_PER_THREAD ? TRACE_STREAM_PER_THREAD : TRACE_STREAM_LEGACY;
-    if (stream <= TRACE_STREAM_PER_THREAD)
-        stream =
-            hash_word(hash_word(stream, record->context), stream == TRACE_STREAM_LEGACY ? 0 : record->thread);
-    return (struct position){stream, record->entry};
+    if (copy->width > LARGEST_POINTER_TABLE || copy->stated[TRACE_SOURCE] > TRACE_SIDE_HOST ||
+        copy->found[TRACE_TARGET] != TRACE_MEMORY_DEVICE ||
+        (source != TRACE_MEMORY_PAGEABLE && source != TRACE_MEMORY_PINNED))
+        return;
+    pages_open(copy, bytes, PROT_READ);
+    for (uintptr_t at = bytes.start; at + sizeof word <= bytes.end; at += sizeof word) {
+        memcpy(&word, (const void *)at, sizeof word);
+        areas_mark_reachable(word);
+    }
+    pages_close(copy);
 }
 
 static void place_guard(struct guard guard, void *position)
@@ -162,31 +176,23 @@ static void guard_graph(uint64_t graph, struct position position)
     }
 }
 
+/* What a kernel finds by itself shows only in a measurement. */
+static void guard_reachable(struct position position)
+{
+    if (guards_level == GUARD_ALL && settings_get()->exact)
+        for_each_reachable(place_guard, &position);
+}
+
 static void observe_work(const struct trace_call *record)
 {
-    const struct trace_copy *copy = (const void *)(record + 1);
     struct position position = position_of(record);
 
     if (record->record.op == TRACE_OP_LAUNCH || record->flags & TRACE_CALL_ASYNC)
         for_each_operand(record, place_guard, &position);
-    else if (record->record.op == TRACE_OP_COPY && copy->width &&
-             copy->found[TRACE_TARGET] != TRACE_MEMORY_DEVICE)
-        pages_release_until(position);
-}
-
-static void observe_event(const struct trace_call *record)
-{
-    uint64_t handle = ((const struct trace_handles *)(record + 1))->event;
-    struct recorded_event *event = &events[hash_word(0, handle) % EVENT_SLOTS];
-
-    if (record->record.op == TRACE_OP_EVENT_RECORD)
-        *event = (struct recorded_event){handle, position_of(record)};
-    else if (event->handle != handle || event->position.serial > record->entry)
-        return;
-    else if (record->record.op == TRACE_OP_STREAM_WAIT)
-        pages_follow(event->position, position_of(record));
-    else
-        pages_release_until(event->position);
+    if (record->record.op == TRACE_OP_LAUNCH)
+        guard_reachable(position);
+    else if (record->record.op == TRACE_OP_COPY && settings_get()->exact)
+        note_upload((const void *)(record + 1));
 }
 
 static void observe_locked(const struct trace_call *record)
@@ -200,24 +206,12 @@ static void observe_locked(const struct trace_call *record)
     case TRACE_OP_LAUNCH:
         observe_work(record);
         break;
-    case TRACE_OP_EVENT_RECORD:
-    case TRACE_OP_EVENT_SYNC:
-    case TRACE_OP_EVENT_QUERY:
-    case TRACE_OP_STREAM_WAIT:
-        observe_event(record);
-        break;
-    case TRACE_OP_STREAM_SYNC:
-    case TRACE_OP_STREAM_QUERY:
-        pages_release_until(position_of(record));
-        break;
-    case TRACE_OP_CONTEXT_SYNC:
-        pages_release_until((struct position){ANY_STREAM, record->entry});
-        break;
     case TRACE_OP_GRAPH_NODE:
         for_each_operand((const void *)(part + 1), remember_graph_operand, &(uint64_t){part->graph});
         break;
     case TRACE_OP_GRAPH_LAUNCH:
         guard_graph(handles->object, position_of(record));
+        guard_reachable(position_of(record));
         break;
     case TRACE_OP_GRAPH_DEFINE:
     case TRACE_OP_GRAPH_DESTROY:
@@ -263,7 +257,8 @@ void guards_observe(const struct trace_call *record)
         note_allocation((const void *)(record + 1));
     } else if (may_end_context(op)) {
         forget_dead_areas();
-    } else if (areas_exist() && signal_lock()) {
+    } else if ((areas_exist() || op == TRACE_OP_STREAM_CREATE) && signal_lock()) {
+        completion_observe(record);
         observe_locked(record);
         signal_unlock();
     }

@@ -1,6 +1,7 @@
 #include "preload/exact/guards/operands.h"
 
 #include "preload/exact/guards/areas.h"
+#include "preload/util/settings.h"
 #include "trace/names.h"
 
 #include <string.h>
@@ -23,6 +24,28 @@ static const struct area *area_at(uintptr_t address)
     return areas_find((struct range){address, address + 1});
 }
 
+/* Allocators that cache blocks round a size up to a power of two, and leave the rest unused. */
+static struct range with_padding(struct range bytes, const struct area *area)
+{
+    uintptr_t size = area->bytes.end - area->bytes.start;
+    bool is_rounded =
+        bytes.start == area->bytes.start && !(size & (size - 1)) && bytes.end - bytes.start > size / 2;
+
+    return is_rounded ? area->bytes : bytes;
+}
+
+/* Leaves out an end page on which the program may have other data. */
+static bool keep_own_pages(struct guard *guard, const struct area *area)
+{
+    struct range own = with_padding(guard->bytes, area);
+
+    if (guard->pages.start < own.start && areas_find((struct range){guard->pages.start, own.start}))
+        guard->pages.start += HOST_PAGE_BYTES;
+    if (own.end < guard->pages.end && areas_find((struct range){own.end, guard->pages.end}))
+        guard->pages.end -= HOST_PAGE_BYTES;
+    return guard->pages.start < guard->pages.end;
+}
+
 static bool guard_for_copy(const struct trace_call *record, enum trace_operand operand, struct guard *guard)
 {
     const struct trace_copy *copy = (const void *)(record + 1);
@@ -38,11 +61,19 @@ static bool guard_for_copy(const struct trace_call *record, enum trace_operand o
         span += (copy->height - 1) * copy->pitch[operand] + (copy->depth - 1) * copy->slice_pitch[operand];
     *guard = (struct guard){.bytes = {copy->address[operand], copy->address[operand] + span},
                             .gpu_writes = operand == TRACE_TARGET,
-                            .is_exact = is_linear};
-    return fit(guard, area);
+                            .is_exact = is_linear || span == copy->width * copy->height * copy->depth};
+    if (!fit(guard, area))
+        return false;
+    return settings_get()->guards == GUARD_ALL || (guard->is_exact && keep_own_pages(guard, area));
 }
 
 /* Only the analyzer knows what a kernel does with a pointer, so the whole allocation is closed. */
+static bool guard_for_area(const struct area *area, struct guard *guard)
+{
+    *guard = (struct guard){.bytes = area->bytes, .gpu_writes = true};
+    return fit(guard, area);
+}
+
 static bool guard_for_argument(const struct trace_launch *launch, size_t offset, struct guard *guard)
 {
     uint64_t word;
@@ -50,10 +81,7 @@ static bool guard_for_argument(const struct trace_launch *launch, size_t offset,
     memcpy(&word, (const char *)(launch + 1) + offset, sizeof word);
 
     const struct area *area = area_at(word);
-    if (!area)
-        return false;
-    *guard = (struct guard){.bytes = area->bytes, .gpu_writes = true};
-    return fit(guard, area);
+    return area && guard_for_area(area, guard);
 }
 
 void for_each_operand(const struct trace_call *record, void (*visit)(struct guard guard, void *data),
@@ -67,8 +95,19 @@ void for_each_operand(const struct trace_call *record, void (*visit)(struct guar
         visit(guard, data);
     if (op == TRACE_OP_COPY && guard_for_copy(record, TRACE_SOURCE, &guard))
         visit(guard, data);
-    for (size_t at = 0; op == TRACE_OP_LAUNCH && at + sizeof(uint64_t) <= launch->argument_bytes;
-         at += sizeof(uint64_t))
+    if (op != TRACE_OP_LAUNCH || settings_get()->guards != GUARD_ALL)
+        return;
+    for (size_t at = 0; at + sizeof(uint64_t) <= launch->argument_bytes; at += sizeof(uint64_t))
         if (guard_for_argument(launch, at, &guard))
+            visit(guard, data);
+}
+
+void for_each_reachable(void (*visit)(struct guard guard, void *data), void *data)
+{
+    struct range rest = ALL_ADDRESSES;
+    struct guard guard;
+
+    for (const struct area *area; (area = areas_find(rest)); rest.start = area->bytes.end)
+        if (area->is_reachable && guard_for_area(area, &guard))
             visit(guard, data);
 }

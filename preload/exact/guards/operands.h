@@ -9,4 +9,7 @@
 void for_each_operand(const struct trace_call *record, void (*visit)(struct guard guard, void *data),
                       void *data);
 
+/* The same for all that a kernel may find without an argument. */
+void for_each_reachable(void (*visit)(struct guard guard, void *data), void *data);
+
 #endif

@@ -131,7 +131,7 @@ void pages_release(struct range range)
 static bool is_at_or_before(struct position position, struct position limit)
 {
     return position.serial && position.serial <= limit.serial &&
-           (limit.stream == ANY_STREAM || position.stream == limit.stream);
+           (limit.stream == ANY_STREAM || position.stream == ANY_STREAM || position.stream == limit.stream);
 }
 
 static bool precedes(const struct guard *guard, struct position position)
@@ -146,11 +146,17 @@ void pages_release_until(struct position complete)
             release(i);
 }
 
-void pages_follow(struct position awaited, struct position follower)
+void pages_follow(struct position awaited, struct position follower, bool widens)
 {
-    for (struct guard *guard = guards; guard < guards + guard_count; guard++)
-        if (precedes(guard, awaited) && guard->follower.stream != follower.stream)
+    for (struct guard *guard = guards; guard < guards + guard_count; guard++) {
+        if (!precedes(guard, awaited) || guard->follower.stream == follower.stream ||
+            guard->queued.stream == follower.stream)
+            continue;
+        if (widens && guard->follower.serial)
+            guard->follower.stream = ANY_STREAM;
+        else
             guard->follower = follower;
+    }
 }
 
 void pages_stop(void)

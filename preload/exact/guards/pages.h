@@ -50,7 +50,8 @@ uint64_t pages_generation(void);
 bool pages_guard(struct guard guard);
 void pages_release(struct range range);
 void pages_release_until(struct position complete);
-void pages_follow(struct position awaited, struct position follower);
+/* A guard keeps one follower. With `widens`, a second one makes it go at the next wait for any stream. */
+void pages_follow(struct position awaited, struct position follower, bool widens);
 /* Releases everything, for good. */
 void pages_stop(void);
 

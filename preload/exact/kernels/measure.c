@@ -29,6 +29,8 @@ void measure_fail(const char *what, int error)
 
     if (!__atomic_exchange_n(&has_failed, true, __ATOMIC_RELAXED))
         say("%s (error %d), so some kernels will not be measured", what, error);
+    if (ring_is_open())
+        ring_set_flag(TRACE_FILE_MEASURING_FAILED);
 }
 
 static void read_at_exit(void)
