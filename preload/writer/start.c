@@ -19,11 +19,12 @@ bool process_is_exiting(void)
     return load_relaxed(&exiting);
 }
 
-static void note_process_exit(void)
+static void note_process_exit(int status, void *unused)
 {
+    (void)unused;
     store_relaxed(&exiting, true);
     if (ring_is_mapped())
-        ring_set_flag(TRACE_FILE_EXITED);
+        ring_set_flag(TRACE_FILE_EXITED | (status & UINT8_MAX ? TRACE_FILE_FAILED : 0));
 }
 
 static void describe_job(void)
@@ -48,7 +49,7 @@ static void open_trace(void)
     describe_job();
     define_inherited();
     names_catch_up();
-    atexit(note_process_exit);
+    on_exit(note_process_exit, NULL);
     if (settings->exact)
         ring_set_flag(TRACE_FILE_EXACT);
     if (fork_came_after_init())
