@@ -4,6 +4,7 @@
 #include "analyzer/findings/invalid_argument.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/memory/overlap.h"
 #include "analyzer/model/objects/handles.h"
 
 #include <cuda.h>
@@ -136,7 +137,7 @@ static void note_mismatch(struct checker *checker, const struct step *step, stru
 static void check_kernel_reach(struct checker *checker, const struct step *step, struct operation *operation,
                                struct mismatch mismatch)
 {
-    const struct placed_access *use = access_to(checker, operation, mismatch.region);
+    const struct placed_access *use = access_to(checker->model, operation, mismatch.region);
     bool proven = use && use->access.certainty != POSSIBLE;
     struct finding *finding =
         use ? report_mismatch(checker, step, mismatch, proven ? SEVERITY_ERROR : SEVERITY_WARNING) : NULL;
@@ -216,7 +217,7 @@ static void check_default_device(struct checker *checker, const struct step *ste
         const struct region *region = operation->touches[i].region;
 
         if (region->kind == TRACE_MEMORY_DEVICE && was_made_by_choice(&region->lifetime, step) &&
-            (device_count(checker->model) < 2 || access_to(checker, operation, region))) {
+            (device_count(checker->model) < 2 || access_to(checker->model, operation, region))) {
             report_default_device(checker, step, &region->lifetime, region);
             return;
         }

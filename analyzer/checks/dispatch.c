@@ -63,6 +63,11 @@ static void on_conflicts(void *data, const struct conflict *conflicts, size_t co
     TELL_CHECKS(data, conflicts, conflicts, count);
 }
 
+static void on_cpu_access(void *data, const struct step *step, const GPtrArray *rivals)
+{
+    TELL_CHECKS(data, cpu_access, step, rivals);
+}
+
 static void on_completion(void *data, const struct call *wait, const struct clock *clock)
 {
     TELL_CHECKS(data, completion, wait, clock);
@@ -105,6 +110,7 @@ struct dispatch *dispatch_start(struct checker *checker)
         .call = on_call,
         .operation = on_operation,
         .conflicts = on_conflicts,
+        .cpu_access = on_cpu_access,
         .completion = on_completion,
         .usual_completion = on_usual_completion,
         .entered = on_entered,

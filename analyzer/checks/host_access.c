@@ -1,45 +1,26 @@
 /* The CPU touches memory that unfinished GPU work uses. */
 #include "analyzer/checks/by_thread.h"
-#include "analyzer/checks/check.h"
-#include "analyzer/checks/handover.h"
-#include "analyzer/checks/host_flags.h"
 #include "analyzer/findings/messages.h"
-#include "analyzer/model/memory/access_history.h"
-#include "analyzer/model/memory/accesses.h"
-#include "analyzer/model/order/host_functions.h"
-#include "trace/exact.h"
+#include "analyzer/findings/order_doubt.h"
+#include "analyzer/model/memory/overlap.h"
+#include "analyzer/model/order/cpu_accesses.h"
 
-#include <cuda.h>
-
-enum {
-    NO_FINDING = -1,
-    SEARCHED_OPERATIONS = 4096, /* on each stream, from the newest */
-    POLLING_READS = 3,          /* in a row, of one byte; compilers often peel the first off the loop */
-};
-
-struct host_access {
-    struct extent bytes;
-    bool is_write;
-    const struct region *region;
-
-    /* The worst conflict so far. */
-    const struct placed_access *rival;
-    int severity;
-    bool may_be_ordered;
+struct rival {
+    const struct placed_access *placed;
+    struct order order;
+    enum severity severity;
+    bool is_undecided;
 };
 
 /* A thread's read that is a finding, unless it turns out to be the first of a polling loop. */
 struct first_read {
     struct finding *draft;
     struct site site, rival;
-    uint64_t address;
-    uint32_t last_stack;
-    unsigned count;
 };
 
 struct reported_access {
     tick operation;
-    enum severity severity;
+    int weight;
 };
 
 struct accesses {
@@ -48,118 +29,65 @@ struct accesses {
     struct reported_access reported[2]; /* the CPU's last read and last write */
 };
 
-/* A host function holds back the work behind it, and may wait for any thread to fill a buffer. */
-static bool may_be_ordered(struct checker *checker, const struct placed_access *placed)
+static struct rival grade(struct checker *checker, const struct placed_access *placed)
 {
-    return host_function_before(checker->model, &placed->operation->past->clock, &(struct clock){0}) ||
-           (placed->may_be_atomic && !placed->operation->code_is_unread) ||
-           placed->operation->footprint_flags & (FOOTPRINT_POLLS | FOOTPRINT_SIGNALS) ||
-           may_be_handed_over(checker, &(struct conflict){placed, placed, 0});
-}
-
-static int grade(struct checker *checker, struct host_access *host, const struct placed_access *placed)
-{
-    const struct operation *operation = placed->operation;
-    enum access_mode mode = placed->access.mode;
-    uint64_t shared;
-
-    if (mode == ACCESS_ATOMIC || !modes_conflict(mode, host->is_write ? ACCESS_WRITE : ACCESS_READ) ||
-        !extents_overlap(&placed->access.extent, &host->bytes, &shared) || may_be_leftover(checker, placed))
-        return NO_FINDING;
-    if (may_be_ordered(checker, placed)) {
-        host->may_be_ordered = true;
-        return NO_FINDING;
-    }
-    if (operation->tick <= operation->timeline->waited.tick)
-        return SEVERITY_NOTE;
+    struct order order = order_of_cpu_access(checker->model, placed);
     /* A measurement shows a store, but only the code shows whether it is a flag for the host to poll. */
-    return placed->access.certainty == CERTAIN && !spans_unmodelled_call(checker, operation) &&
-                   !operation->code_is_unread && !watched_flag_after(checker, mark_of(operation))
-               ? SEVERITY_ERROR
-               : SEVERITY_WARNING;
+    bool is_proven = placed->access.certainty == CERTAIN && !placed->operation->code_is_unread;
+
+    if (leaves_undecided(order) || placed->access.is_bound || may_be_leftover(checker->model, placed))
+        return (struct rival){placed, order, SEVERITY_NOTE, true};
+    return (struct rival){placed, order,
+                          MIN(severity_for(order), is_proven ? SEVERITY_ERROR : SEVERITY_WARNING), false};
 }
 
-static bool touches(const struct operation *operation, const struct region *region)
+static int weight_of(struct rival rival)
 {
-    for (unsigned i = 0; i < operation->touch_count; i++)
-        if (operation->touches[i].region == region)
-            return true;
-    return false;
+    return rival.is_undecided ? -1 : (int)rival.severity;
 }
 
-static void search_timeline(struct checker *checker, struct host_access *host,
-                            const struct timeline *timeline)
+static char *explain(struct checker *checker, struct rival rival, const char *stream)
 {
-    const GList *at = timeline->pending.tail;
+    const char *noun = operation_noun(rival.placed->operation);
 
-    for (unsigned left = SEARCHED_OPERATIONS; at && left && host->severity < SEVERITY_ERROR;
-         left--, at = at->prev) {
-        struct operation *operation = at->data;
-
-        if (is_allocator_operation(operation) || !touches(operation, host->region))
-            continue;
-        resolve_accesses(checker->model, operation);
-        for (unsigned i = 0; i < operation->access_count; i++) {
-            int severity = grade(checker, host, &operation->accesses[i]);
-
-            if (severity != NO_FINDING && !host->is_write)
-                note_watched(operation);
-            if (severity > host->severity) {
-                host->severity = severity;
-                host->rival = &operation->accesses[i];
-            }
-        }
-    }
-}
-
-static char *explain(struct checker *checker, const struct host_access *host, const char *stream)
-{
-    const struct operation *operation = host->rival->operation;
-    const char *noun = operation_noun(operation);
-
-    if (host->severity == SEVERITY_NOTE)
+    if (rival.order.cause == BY_UNPROMISED_WAIT)
         return g_strdup_printf("only %s waited for the %s, which CUDA does not promise",
-                               call_name(checker, &operation->timeline->waited.site), noun);
+                               call_name(checker, &rival.order.site), noun);
     return g_strdup_printf("the %s was only queued, and nothing waited for %s before this access", noun,
                            stream);
 }
 
-static void add_doubt(struct checker *checker, struct finding *finding, const struct host_access *host)
+static void add_doubt(struct checker *checker, struct finding *finding, struct rival rival)
 {
-    const struct operation *operation = host->rival->operation;
-
-    if (host->rival->access.certainty != CERTAIN)
+    if (rival.placed->access.certainty != CERTAIN)
         finding_downgrade(finding,
-                          "the kernel was given a pointer to this byte, but what it touches is not known; "
+                          "the kernel was given a pointer to this memory, but what it touches is not known; "
                           "if it touches this byte, the race is real");
-    else if (operation->code_is_unread)
+    else if (rival.placed->operation->code_is_unread)
         finding_downgrade(finding,
                           "the kernel's code could not be read; unless it signals the CPU through a flag "
                           "in memory, the race is real");
-    else if (spans_unmodelled_call(checker, operation))
-        finding_downgrade(finding, "%s was called before, and cudatrace does not know what it orders",
-                          call_name(checker, &checker->model->unmodelled.site));
-    else
-        doubt_for_poll(checker, finding, watched_flag_after(checker, mark_of(operation)));
+    doubt_for_order(checker, finding, rival.order);
 }
 
 static void describe(struct checker *checker, struct finding *finding, const struct step *step,
-                     const struct host_access *host)
+                     struct rival rival)
 {
-    const struct operation *operation = host->rival->operation;
+    const struct operation *operation = rival.placed->operation;
     g_autofree char *stream = stream_name(&operation->stream);
-    uint64_t offset = host->bytes.start - host->region->start;
+    uint64_t offset = step->call->memory.address - rival.placed->region->start;
+    bool is_write = step->call->memory.flags == TRACE_HOST_WRITE;
 
-    finding->message = g_strdup_printf("the CPU %s a buffer while an unfinished %s %s it",
-                                       host->is_write ? "writes" : "reads", operation_noun(operation),
-                                       access_verb(host->rival));
-    finding->evidence = evidence_name(host->rival->access.evidence);
-    finding_add_site(finding, host->is_write ? "write" : "read", &step->site,
+    finding->message =
+        g_strdup_printf("the CPU %s a buffer while an unfinished %s %s it", is_write ? "writes" : "reads",
+                        operation_noun(operation), access_verb(rival.placed));
+    finding->evidence = evidence_name(rival.placed->access.evidence);
+    finding_add_site(finding, is_write ? "write" : "read", &step->site,
                      g_strdup_printf("byte %" G_GUINT64_FORMAT, offset), g_strdup("on the host"));
-    finding_add_access(finding, host->rival);
+    finding_add_access(checker, finding, rival.placed);
     finding_add_site(finding, "replay", &operation->replay.site, NULL, NULL);
-    finding_set_memory(finding, host->region);
-    finding->why = explain(checker, host, stream);
+    finding_set_memory(finding, rival.placed->region);
+    finding->why = explain(checker, rival, stream);
     finding->remedy = (struct remedy){
         REMEDY_WAIT,
         {in_terms_of(checker, &operation->site, "cudaStreamSynchronize", "cuStreamSynchronize")}};
@@ -167,130 +95,70 @@ static void describe(struct checker *checker, struct finding *finding, const str
         g_strdup_printf("call %s on %s before the access, or record an event after the %s and call %s on it",
                         finding->remedy.steps[0], stream, operation_noun(operation),
                         in_terms_of(checker, &operation->site, "cudaEventSynchronize", "cuEventSynchronize"));
-    if (host->severity == SEVERITY_WARNING)
-        add_doubt(checker, finding, host);
+    add_doubt(checker, finding, rival);
 }
 
-static void hold_first_read(struct accesses *accesses, const struct step *step,
-                            const struct host_access *host, struct occurrence occurrence)
+static void report_first_read(struct checker *checker, void *item)
 {
-    struct first_read read = {finding_draft(occurrence), step->site,       *occurrence.other,
-                              host->bytes.start,         step->site.stack, .count = 1};
-
-    describe(accesses->checker, read.draft, step, host);
-    by_thread_put(accesses->first_reads, step, &read, sizeof read);
-}
-
-static void report_first_read(struct checker *checker, void *value)
-{
-    struct first_read *read = value;
-    struct occurrence occurrence = {RULE_HOST_READ, read->draft->severity, &read->site,
+    struct first_read *read = item;
+    struct occurrence occurrence = {read->draft->rule, read->draft->severity, &read->site,
                                     .other = &read->rival};
 
     findings_add_draft(&checker->findings, occurrence, read->draft);
 }
 
-static void settle_host_reads(void *state, const struct step *step)
+static void settle_first_read(void *state, const struct step *step)
 {
     struct accesses *accesses = state;
     struct first_read *read = by_thread_get(accesses->first_reads, step);
-    const struct trace_memory *memory = &step->call->memory;
-    bool is_access = step_op(step) == TRACE_OP_HOST_ACCESS;
-    bool is_repeat =
-        read && is_access && memory->flags == TRACE_HOST_READ && memory->address == read->address;
 
-    /* A loop may ask between its reads whether the stream has failed. */
-    if (!read || is_repeat || step_op(step) == TRACE_OP_HOST_ORDER ||
-        step->call->head.result == CUDA_ERROR_NOT_READY)
+    if (!read || (!is_polling_memory(step->thread) && continues_polling(step)))
         return;
+    if (is_polling_memory(step->thread) && read->draft->rule == RULE_HOST_READ) {
+        read->draft->rule = RULE_UNDECIDED_HOST_ACCESS;
+        read->draft->severity = SEVERITY_NOTE;
+        finding_downgrade(read->draft,
+                          "the CPU reads the byte again and again, so it may be waiting for it to change");
+    }
     report_first_read(accesses->checker, read);
     by_thread_remove(accesses->first_reads, step);
 }
 
-/* False if it is the thread's first read of that byte. */
-static bool count_repeated_read(struct accesses *accesses, const struct step *step,
-                                const struct operation *writer)
+static void check_access(void *state, const struct step *step, const GPtrArray *rivals)
 {
-    struct first_read *read = by_thread_get(accesses->first_reads, step);
+    struct accesses *accesses = state;
+    struct checker *checker = accesses->checker;
+    bool is_write = step->call->memory.flags == TRACE_HOST_WRITE;
+    struct rival worst = {0};
 
-    if (!read)
-        return false;
-    if (++read->count >= POLLING_READS && read->last_stack == step->site.stack) {
-        note_signalled(writer);
-        accesses->checker->gaps.handed_over_conflicts++;
-        finding_free(read->draft);
-        by_thread_remove(accesses->first_reads, step);
-    } else {
-        read->last_stack = step->site.stack;
+    for (unsigned i = 0; i < rivals->len && worst.severity < SEVERITY_ERROR; i++) {
+        const struct placed_access *placed = rivals->pdata[i];
+        struct rival rival = grade(checker, placed);
+
+        if (placed->access.mode != ACCESS_ATOMIC && (!worst.placed || weight_of(rival) > weight_of(worst)))
+            worst = rival;
     }
-    return true;
-}
-
-static void judge(struct accesses *accesses, const struct step *step, struct host_access *host)
-{
-    const GPtrArray *timelines = accesses->checker->model->timelines;
-
-    for (unsigned i = 0; i < timelines->len; i++)
-        search_timeline(accesses->checker, host, timelines->pdata[i]);
-    if (!host->rival) {
-        accesses->checker->gaps.handed_over_conflicts += host->may_be_ordered;
-        return;
-    }
-
-    const struct operation *operation = host->rival->operation;
-    if (count_repeated_read(accesses, step, operation))
+    if (!worst.placed || by_thread_get(accesses->first_reads, step))
         return;
 
     /* An unrolled loop or a memcpy is many instructions, so what one operation suffers is one finding. */
-    struct occurrence occurrence = {
-        .rule = host->is_write ? RULE_HOST_WRITE : RULE_HOST_READ,
-        .severity = host->severity,
-        .site = &step->site,
-        .other = &operation->site,
-    };
-    struct reported_access *last = &accesses->reported[host->is_write];
-    if (last->operation == operation->tick && last->severity >= occurrence.severity)
+    const struct operation *operation = worst.placed->operation;
+    struct reported_access *last = &accesses->reported[is_write];
+    if (last->operation == operation->tick && last->weight >= weight_of(worst))
         return;
-    *last = (struct reported_access){operation->tick, occurrence.severity};
-    if (!host->is_write) {
-        hold_first_read(accesses, step, host, occurrence);
-        return;
-    }
+    *last = (struct reported_access){operation->tick, weight_of(worst)};
 
-    struct finding *finding = findings_add(&accesses->checker->findings, occurrence);
+    enum rule_id rule = worst.is_undecided ? RULE_UNDECIDED_HOST_ACCESS
+                        : is_write         ? RULE_HOST_WRITE
+                                           : RULE_HOST_READ;
+    struct occurrence occurrence = {rule, worst.severity, &step->site, .other = &operation->site};
+    struct finding *finding =
+        is_write ? findings_add(&checker->findings, occurrence) : finding_draft(occurrence);
     if (finding)
-        describe(accesses->checker, finding, step, host);
-}
-
-static void check_host_access(void *state, const struct step *step)
-{
-    struct accesses *accesses = state;
-    const struct trace_memory *memory = &step->call->memory;
-
-    if (step_op(step) != TRACE_OP_HOST_ACCESS || !call_succeeded(step->call) ||
-        step->call->head.entry <= accesses->checker->model->horizon)
-        return;
-
-    struct host_access host = {
-        .bytes = extent_linear(memory->address, memory->size),
-        .is_write = memory->flags == TRACE_HOST_WRITE,
-        .region = regions_at(&accesses->checker->model->regions, memory->address),
-        .severity = NO_FINDING,
-    };
-    if (!region_is_alive(host.region) || !extent_normalize(&host.bytes) || !pending_user_of(host.region))
-        return;
-    if (memory->flags == TRACE_HOST_UNGUARDED) {
-        accesses->checker->gaps.unguarded_buffers++;
-        note_watched(pending_user_of(host.region));
-    } else if (memory->flags < TRACE_HOST_UNGUARDED) {
-        judge(accesses, step, &host);
-    }
-}
-
-static void note_call(void *state, const struct step *step)
-{
-    settle_host_reads(state, step);
-    check_host_access(state, step);
+        describe(checker, finding, step, worst);
+    if (!is_write)
+        by_thread_put(accesses->first_reads, step, &(struct first_read){finding, step->site, operation->site},
+                      sizeof(struct first_read));
 }
 
 static void *start(struct checker *checker)
@@ -305,4 +173,5 @@ static void finish(void *state)
     g_free(state);
 }
 
-const struct check host_access_check = {start, .observer.call = note_call, .finish = finish};
+const struct check host_access_check = {
+    start, {.call = settle_first_read, .cpu_access = check_access}, .finish = finish};

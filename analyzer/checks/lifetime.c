@@ -1,10 +1,11 @@
 /* Memory, streams, events and contexts that are used after their end. */
 #include "analyzer/checks/check.h"
-#include "analyzer/checks/host_flags.h"
 #include "analyzer/findings/fault_blame.h"
 #include "analyzer/findings/messages.h"
+#include "analyzer/findings/order_doubt.h"
 #include "analyzer/model/memory/access_history.h"
 #include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/memory/overlap.h"
 
 struct stale {
     const char *noun;
@@ -124,26 +125,12 @@ static bool check_operands(struct checker *checker, const struct step *step)
     return false;
 }
 
-static void check_free_in_use(struct checker *checker, const struct step *step, const struct region *region)
+static void report_free_in_use(struct checker *checker, const struct step *step, const struct region *region,
+                               const struct operation *user, enum severity severity, struct order order)
 {
-    struct operation *user = pending_user_of(region);
-    enum severity severity = SEVERITY_NOTE;
-    const struct site *polled = NULL;
-
-    if (!user || user->tick <= user->timeline->waited.tick || is_allocator_operation(user))
-        return;
-    if (region->kind == TRACE_MEMORY_POOL) {
-        const struct placed_access *use = access_to(checker, user, region);
-
-        if (!use || was_announced(checker, mark_of(user)))
-            return;
-        polled = watched_flag_after(checker, mark_of(user));
-        severity = use->access.certainty == POSSIBLE || polled ? SEVERITY_WARNING : SEVERITY_ERROR;
-    }
-
-    struct finding *finding =
-        findings_add(&checker->findings, (struct occurrence){RULE_FREE_WHILE_IN_USE, severity, &step->site,
-                                                             .other = &user->site});
+    enum rule_id rule = leaves_undecided(order) ? RULE_UNDECIDED_CONFLICT : RULE_FREE_WHILE_IN_USE;
+    struct finding *finding = findings_add(
+        &checker->findings, (struct occurrence){rule, severity, &step->site, .other = &user->site});
     if (!finding)
         return;
 
@@ -151,16 +138,53 @@ static void check_free_in_use(struct checker *checker, const struct step *step, 
     const char *name = call_name(checker, &step->site);
     finding->message =
         g_strdup_printf("%s releases memory that a %s may still be using", name, operation_noun(user));
-    finding->why = g_strdup_printf("nothing waited for %s; %s %s", stream, name,
-                                   severity ? "never waits for memory from a pool"
-                                            : "waits today, but CUDA does not promise that");
+    finding->why =
+        g_strdup_printf("nothing waited for %s; %s %s", stream, name,
+                        region->kind == TRACE_MEMORY_POOL ? "never waits for memory from a pool"
+                                                          : "waits today, but CUDA does not promise that");
     finding->fix = g_strdup_printf("synchronize %s first", stream);
     finding->remedy = (struct remedy){REMEDY_WAIT, {"synchronize"}};
     finding_add_step(finding, "free", step);
     finding_add_site(finding, "use", &user->site, NULL, stream_place(&user->stream));
     finding_set_memory(finding, region);
-    if (polled)
-        doubt_for_poll(checker, finding, polled);
+    doubt_for_order(checker, finding, order);
+}
+
+/* Each stream's newest operation that really uses the memory stands for that stream. */
+static void check_free_on(struct checker *checker, const struct step *step, const struct region *region,
+                          struct operation *newest)
+{
+    for (const GList *at = &newest->link; at; at = at->prev) {
+        struct operation *user = at->data;
+
+        if (user->tick <= user->timeline->waited.tick &&
+            (region->kind != TRACE_MEMORY_POOL || !user->timeline->waited_by_function))
+            return;
+        if (is_allocator_operation(user) || touched_region(user, region->start) != region)
+            continue;
+        if (region->kind != TRACE_MEMORY_POOL) {
+            report_free_in_use(checker, step, region, user, SEVERITY_NOTE, (struct order){0});
+            return;
+        }
+
+        const struct placed_access *use = access_to(checker->model, user, region);
+        if (use) {
+            struct order order = order_before_host(checker->model, user);
+            enum severity most = use->access.certainty == POSSIBLE ? SEVERITY_WARNING : SEVERITY_ERROR;
+
+            report_free_in_use(checker, step, region, user, MIN(most, severity_for(order)), order);
+            if (most == SEVERITY_ERROR)
+                return;
+        }
+    }
+}
+
+static void check_free_in_use(struct checker *checker, const struct step *step, const struct region *region)
+{
+    g_autoptr(GPtrArray) users = pending_users_of(region);
+
+    for (unsigned i = 0; i < users->len; i++)
+        check_free_on(checker, step, region, users->pdata[i]);
 }
 
 static bool check_free(struct checker *checker, const struct step *step)
@@ -194,14 +218,16 @@ static bool check_call(void *state, const struct step *step)
 }
 
 /* A stale value in an unused field is harmless, so the pointer alone is never an error. */
-static void check_launch(void *checker, const struct step *step, struct operation *operation)
+static void check_launch(void *state, const struct step *step, struct operation *operation)
 {
+    struct checker *checker = state;
+
     if (step_op(step) != TRACE_OP_LAUNCH)
         return;
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
         const struct placed_access *use =
-            state_of(&region->lifetime) == ALIVE ? NULL : access_to(checker, operation, region);
+            state_of(&region->lifetime) == ALIVE ? NULL : access_to(checker->model, operation, region);
 
         if (!use)
             continue;
@@ -218,7 +244,7 @@ static void check_launch(void *checker, const struct step *step, struct operatio
                             : "a kernel that uses such a pointer faults, or hits whatever is there now; "
                               "unproven: this one might not use it");
         finding->evidence = evidence_name(use->access.evidence);
-        finding_add_access(finding, use);
+        finding_add_access(checker, finding, use);
         finish_stale(finding, stale_memory(region));
     }
 }

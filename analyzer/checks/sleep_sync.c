@@ -172,8 +172,8 @@ static void report(struct checker *checker, const struct finished *finished,
                         "that thread %u signals after its %s",
                         finished->wait.thread, call_name(checker, &finished->wait));
     finding->remedy = (struct remedy){REMEDY_SIGNAL, {"signal", "wait"}};
-    finding_add_access(finding, later);
-    finding_add_access(finding, &finished->placed);
+    finding_add_access(checker, finding, later);
+    finding_add_access(checker, finding, &finished->placed);
     finding_add_site(finding, "wait", &finished->wait, NULL, NULL);
     finding_set_memory(finding, later->region);
 }

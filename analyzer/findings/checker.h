@@ -5,17 +5,10 @@
 #include "analyzer/findings/findings.h"
 #include "analyzer/model/objects/state.h"
 
-/* What the checks saw and could not judge. The model counts its own in struct model_gaps. */
-struct check_gaps {
-    uint64_t handed_over_conflicts, unknown_memory_conflicts;
-    uint64_t unguarded_buffers;
-};
-
 struct checker {
     struct model *model;
     struct symbols *symbols;
     struct findings findings;
-    struct check_gaps gaps;
     struct post_mortem *post_mortem;
     GHashTable *bad_launches; /* see fault_blame.h */
 };

@@ -61,7 +61,7 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
     const struct model_gaps *model = &checker->model->gaps;
     uint32_t flags = trace_facts(checker->model->trace)->header.flags;
     bool measuring = flags & TRACE_FILE_MEASURING;
-    uint64_t unmeasured = model->launches - model->measured_launches;
+    uint64_t unmeasured = model->launches - model->measured_launches - model->described_launches;
 
     incomplete(
         add_if(
@@ -71,13 +71,24 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
     add_counted(gaps, measuring ? unmeasured : 0, "unmeasured-launches",
                 "launches that exact mode did not measure");
     add_counted(gaps, model->partly_measured_launches, "partial-measurements",
-                "launches that touched more than exact mode could list");
-    add_counted(gaps, checker->gaps.unknown_memory_conflicts, "unknown-memory",
-                "conflicts outside known allocations, where the device runtime may keep order itself");
-    add_if(gaps, unmeasured, "indirect-accesses",
+                "launches that exact mode measured only in part");
+    /* Only work that runs beside other work can race. */
+    add_if(gaps, model->has_concurrent_work && model->indirect_launches, "indirect-accesses",
            measuring ? "what unmeasured kernels reach through pointers in memory or device variables"
-                     : "what kernels reach through pointers in memory, device variables or textures");
-    add_if(gaps, model->measured_launches, "textures", "what kernels reach through textures and surfaces");
+                     : "what kernels reach through pointers in memory or device variables");
+    add_if(gaps, model->has_concurrent_work && model->launches && 0, "textures",
+           "what kernels reach through textures and surfaces");
+}
+
+/* With its stream-ordered allocator, every tensor is an allocation of its own. */
+static bool lacks_tensors(const struct model *model)
+{
+    const GPtrArray *modules = trace_definitions(model->trace, TRACE_MODULE);
+
+    for (unsigned i = 0; !model->tensors.highest && !model->gaps.uses_pools && i < modules->len; i++)
+        if (g_str_has_suffix(((const struct trace_module *)modules->pdata[i])->path, "libc10_cuda.so"))
+            return true;
+    return false;
 }
 
 GPtrArray *list_gaps(const struct checker *checker)
@@ -120,10 +131,10 @@ GPtrArray *list_gaps(const struct checker *checker)
                 "launches that might conflict, known only by their pointer arguments");
     add_counted(gaps, model->guessed_launches, "kernel-extents",
                 "launches that might conflict, whose extents were worked out only in part");
-    add_counted(gaps, checker->gaps.handed_over_conflicts, "hidden-order",
-                "conflicts that a flag in memory, a host node or another process may order");
-    add_counted(gaps, model->telling_host_functions, "host-functions",
-                "host functions taken to have told the program that their stream's earlier work was done");
+    add_counted(gaps, model->device_map_launches, "device-tensor-maps",
+                "launches that might conflict, whose tensor maps are built or kept on the device");
+    add_if(gaps, lacks_tensors(checker->model), "tensors",
+           "the bounds and lifetimes of tensors: this PyTorch's allocator reported none to the recorder");
     add_counted(gaps, model->unknown_graph_launches, "unknown-graphs",
                 "launches of graphs whose nodes are not known");
     add_counted(gaps, model->unknown_nodes, "unknown-nodes",
@@ -136,9 +147,9 @@ GPtrArray *list_gaps(const struct checker *checker)
     add_if(gaps, model->missed_runtime_calls, "callbacks-off",
            "the device choice and early failures of a statically linked runtime, while CUPTI was off");
     add_unmeasured(gaps, checker);
-    add_if(gaps, !(facts->header.flags & TRACE_FILE_GUARDS), "host-accesses",
+    add_if(gaps, model->uses_host_memory && !(facts->header.flags & TRACE_FILE_GUARDS), "host-accesses",
            "CPU accesses to pinned and managed memory");
-    add_counted(gaps, checker->gaps.unguarded_buffers, "unguarded-buffers",
+    add_counted(gaps, model->unguarded_buffers, "unguarded-buffers",
                 "later CPU accesses to buffers that became too costly to watch");
     return gaps;
 }

@@ -45,6 +45,7 @@ struct finding {
     GArray *sites;        /* struct finding_site; the guilty call first */
     char *memory;         /* "1 KiB on device 0", or NULL */
     struct site allocation;
+    bool allocation_is_first_use; /* a tensor's birth has no stack */
 
     const struct finding *follows; /* an earlier one whose fix cures this too, or NULL */
     bool is_later_race;            /* and what they share is a missing wait */

@@ -1,12 +1,8 @@
 #include "analyzer/findings/messages.h"
 
 #include "analyzer/model/memory/accesses.h"
+#include "analyzer/read/call.h"
 #include "analyzer/read/results.h"
-
-/* Larger arguments hold tables and spare fields, which callers fill only in part. */
-enum {
-    LARGEST_PLAIN_STRUCTURE = 64
-};
 
 char *size_phrase(uint64_t bytes)
 {
@@ -120,7 +116,23 @@ void finding_add_step(struct finding *finding, const char *role, const struct st
                      step->stream ? stream_place(&step->stream->label) : context_place(step->context));
 }
 
-void finding_add_access(struct finding *finding, const struct placed_access *placed)
+/* "cublasLtMatmul, operand B", "argument 1", or NULL */
+static char *access_detail(const struct checker *checker, const struct placed_access *placed)
+{
+#define NAME(name, text) text,
+    static const char *const names[] = {TRACE_OPERAND_NAMES(NAME)};
+#undef NAME
+    if (!placed->operand)
+        return parameter_detail(&placed->access);
+
+    const char *call = trace_api_name(checker->model->trace, placed->operation->library->api);
+    unsigned name = placed->operand->name;
+    return g_strdup_printf("%s, %s", call ? call : "a library call",
+                           names[name < G_N_ELEMENTS(names) ? name : TRACE_OPERAND_UNNAMED]);
+}
+
+void finding_add_access(const struct checker *checker, struct finding *finding,
+                        const struct placed_access *placed)
 {
     static const char *const roles[] = {[ACCESS_UNKNOWN] = "use",
                                         [ACCESS_READ] = "read",
@@ -132,7 +144,7 @@ void finding_add_access(struct finding *finding, const struct placed_access *pla
     g_autofree char *stream = stream_place(&operation->stream);
 
     finding_add_site(finding, is_allocator_operation(operation) ? allocator_role : roles[placed->access.mode],
-                     &operation->site, parameter_detail(&placed->access),
+                     &operation->site, access_detail(checker, placed),
                      g_strconcat(operation->replay.tick ? "in a graph on " : "", stream, NULL));
 }
 
@@ -160,29 +172,11 @@ void finding_set_memory(struct finding *finding, const struct region *region)
     finding->allocation = region->lifetime.made;
 }
 
-bool may_be_leftover(const struct checker *checker, const struct placed_access *placed)
+void finding_set_tensor(struct finding *finding, const struct tensor *tensor)
 {
-    const struct kernel *kernel = trace_kernel(checker->model->trace, placed->operation->site.kernel);
-    unsigned parameter = placed->access.parameter;
+    g_autofree char *size = size_phrase(tensor->size);
 
-    if (placed->access.certainty != POSSIBLE)
-        return false;
-    return !kernel || parameter >= kernel->definition->parameter_count ||
-           kernel->definition->parameters[parameter].size > LARGEST_PLAIN_STRUCTURE;
-}
-
-const struct placed_access *access_to(struct checker *checker, struct operation *operation,
-                                      const struct region *region)
-{
-    const struct placed_access *best = NULL;
-
-    resolve_accesses(checker->model, operation);
-    for (unsigned i = 0; i < operation->access_count; i++) {
-        const struct placed_access *placed = &operation->accesses[i];
-
-        if (placed->region == region && placed->access.mode != ACCESS_UNKNOWN &&
-            !may_be_leftover(checker, placed) && (!best || placed->access.certainty > best->access.certainty))
-            best = placed;
-    }
-    return best;
+    finding->memory = g_strdup_printf("a tensor of %s%s", tensor->size_is_known ? "" : "at most ", size);
+    finding->allocation = tensor->first_use;
+    finding->allocation_is_first_use = true;
 }

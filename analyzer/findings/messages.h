@@ -31,14 +31,9 @@ const char *in_terms_of(struct checker *checker, const struct site *site, const 
 const char *exact_mode_advice(const struct checker *checker);
 
 void finding_add_step(struct finding *finding, const char *role, const struct step *step);
-void finding_add_access(struct finding *finding, const struct placed_access *placed);
+void finding_add_access(const struct checker *checker, struct finding *finding,
+                        const struct placed_access *placed);
 void finding_set_memory(struct finding *finding, const struct region *region);
-
-/* Whether the access is unproven and its pointer may be junk from an earlier launch. */
-bool may_be_leftover(const struct checker *checker, const struct placed_access *placed);
-
-/* The best-founded access of a resolved operation to `region`, or NULL if it may have none. */
-const struct placed_access *access_to(struct checker *checker, struct operation *operation,
-                                      const struct region *region);
+void finding_set_tensor(struct finding *finding, const struct tensor *tensor);
 
 #endif

@@ -25,7 +25,8 @@ static char *mistaken_wait(const struct race *race)
     const struct timeline_history *first = &race->earlier->timeline->history;
     const struct timeline_history *second = &race->later->timeline->history;
 
-    if (race->earlier->tick <= race->earlier->timeline->waited.tick)
+    if (race->earlier->tick <= race->earlier->timeline->waited.tick &&
+        !race->earlier->timeline->waited_by_function)
         return g_strdup_printf("only %s comes between them; it waits today, but CUDA does not promise that",
                                blame(race, &race->earlier->timeline->waited.site));
     if (second->empty_wait.site.thread && second->empty_wait.tick >= second->wait.tick)
@@ -106,8 +107,8 @@ static char *fix_for(const struct race *race, struct remedy *remedy)
         operation_noun(race->later));
 }
 
-void explain_race(struct checker *checker, struct finding *finding, const struct operation *earlier,
-                  const struct operation *later)
+static void explain_race(struct checker *checker, struct finding *finding, const struct operation *earlier,
+                         const struct operation *later)
 {
     g_autofree char *first = stream_name(&earlier->stream);
     g_autofree char *second = stream_name(&later->stream);
@@ -125,4 +126,86 @@ void explain_race(struct checker *checker, struct finding *finding, const struct
     if (!finding->why)
         finding->why = missing_wait(&race);
     finding->fix = fix_for(&race, &finding->remedy);
+}
+
+static char *message_for(const struct placed_access *earlier, const struct placed_access *later)
+{
+    if (operation_kind(later->operation) == TRACE_OP_FREE &&
+        operation_kind(earlier->operation) != TRACE_OP_ALLOCATE)
+        return g_strdup_printf("memory is freed on one stream while a %s on another %s it",
+                               operation_noun(earlier->operation), access_verb(earlier));
+    if (operation_kind(earlier->operation) == TRACE_OP_ALLOCATE)
+        return g_strdup_printf("a %s is not ordered after the allocation of its memory on another stream",
+                               operation_noun(later->operation));
+    if (in_one_replay(earlier->operation, later->operation))
+        return g_strdup_printf("a %s in a graph %s a buffer while a %s on another branch %s it",
+                               operation_noun(later->operation), access_verb(later),
+                               operation_noun(earlier->operation), access_verb(earlier));
+    if (earlier->operation->site.thread != later->operation->site.thread)
+        return g_strdup_printf("one thread's %s %s a buffer while another's %s %s it",
+                               operation_noun(later->operation), access_verb(later),
+                               operation_noun(earlier->operation), access_verb(earlier));
+    return g_strdup_printf("a %s %s a buffer while a %s on another stream %s it",
+                           operation_noun(later->operation), access_verb(later),
+                           operation_noun(earlier->operation), access_verb(earlier));
+}
+
+static void doubt_for_overlap(struct checker *checker, struct finding *finding,
+                              const struct conflict *conflict, enum overlap overlap)
+{
+    bool is_bounded = (conflict->earlier->access.is_bound && !conflict->earlier->is_implied) ||
+                      (conflict->later->access.is_bound && !conflict->later->is_implied);
+
+    if (overlap == OVERLAP_UNKNOWN_MEMORY)
+        finding_downgrade(
+            finding, "the memory is in no known allocation; unless it is the device runtime's, which keeps "
+                     "order itself, the race is real");
+    else if (overlap != OVERLAP_PROVEN)
+        finding_downgrade(finding,
+                          "which bytes the kernel touches is not known, only %s; if it "
+                          "touches those that the other does, the race is real%s",
+                          is_bounded ? "a range that holds them" : "the pointer that it was given",
+                          exact_mode_advice(checker));
+}
+
+void describe_race(struct checker *checker, struct finding *finding, const struct conflict *conflict,
+                   enum overlap overlap)
+{
+    const struct placed_access *earlier = conflict->earlier, *later = conflict->later;
+
+    finding->message = message_for(earlier, later);
+    finding->evidence = evidence_name(MIN(earlier->access.evidence, later->access.evidence));
+    finding_add_access(checker, finding, later);
+    finding_add_access(checker, finding, earlier);
+    finding_add_site(finding, "replay", &later->operation->replay.site, NULL, NULL);
+    if (!in_one_replay(earlier->operation, later->operation))
+        finding_add_site(finding, "replay", &earlier->operation->replay.site, NULL, NULL);
+    if (earlier->tensor || later->tensor)
+        finding_set_tensor(finding, earlier->tensor ? earlier->tensor : later->tensor);
+    else
+        finding_set_memory(finding, later->region);
+    if (earlier->tensor && later->tensor && !earlier->tensor->is_alive && earlier->tensor != later->tensor)
+        explain_reuse(finding, earlier->operation, earlier->tensor);
+    else
+        explain_race(checker, finding, earlier->operation, later->operation);
+    doubt_for_overlap(checker, finding, conflict, overlap);
+}
+
+void explain_reuse(struct finding *finding, const struct operation *user, const struct tensor *tensor)
+{
+    g_autofree char *stream = stream_name(&user->stream);
+    g_autofree char *owner =
+        tensor->owner.context ? stream_name(&tensor->owner) : g_strdup("the stream that allocated it");
+    bool is_race = finding->rule != RULE_TENSOR_DIED_IN_USE;
+
+    finding->why = g_strdup_printf(
+        "the tensor was freed before the %s on %s had finished, and the caching allocator %s its block to "
+        "a new tensor; it waits only for %s, and for those named with record_stream",
+        operation_noun(user), stream, is_race ? "gave" : "may give", owner);
+    finding->fix = g_strdup_printf(
+        "call tensor.record_stream(%s) before the last reference goes, or keep the tensor until %s "
+        "has waited for that stream with wait_stream",
+        stream, owner);
+    finding->remedy = (struct remedy){REMEDY_EVENT, {"record", "wait"}};
+    finding->has_framework_fix = true;
 }

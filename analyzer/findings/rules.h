@@ -24,36 +24,12 @@ enum kind {
 };
 
 enum rule_id {
-    RULE_STREAM_RACE,
-    RULE_UNRECORDED_EVENT,
-    RULE_CROSS_THREAD_RACE,
-    RULE_TIMING_ONLY,
-    RULE_NO_CONTEXT,
-    RULE_CAPTURE_BROKEN,
-    RULE_CONTEXT_MISMATCH,
-    RULE_DEVICE_MISMATCH,
-    RULE_DEFAULT_DEVICE,
-    RULE_PAGEABLE_COPY,
-    RULE_PARTLY_PINNED_COPY,
-    RULE_UNREGISTERED_COPY,
-    RULE_HOST_READ,
-    RULE_HOST_WRITE,
-    RULE_USE_AFTER_FREE,
-    RULE_DOUBLE_FREE,
-    RULE_USE_AFTER_DESTROY,
-    RULE_USE_AFTER_RESET,
-    RULE_FREE_WHILE_IN_USE,
-    RULE_USE_BEFORE_ALLOCATION,
-    RULE_FAILED_CALL,
-    RULE_COPY_DIRECTION,
-    RULE_DEVICE_FAULT,
-    RULE_EXPECTED_FAILURE,
-    RULE_LEGACY_STREAM_BARRIER,
-    RULE_HIDDEN_WAIT,
+#define RULE(id, kind, name) RULE_##id,
+#include "analyzer/findings/rules.def"
+#undef RULE
     RULE_COUNT
 };
 
-/* Two rules of different kinds may share a name. */
 struct rule {
     enum kind kind;
     const char *name;

@@ -1,7 +1,9 @@
 #include "analyzer/model/model.h"
 
+#include "analyzer/model/memory/tensor_uses.h"
 #include "analyzer/model/objects/graphs.h"
 #include "analyzer/model/objects/handles.h"
+#include "analyzer/model/order/cpu_accesses.h"
 #include "analyzer/model/order/external_sync.h"
 #include "analyzer/model/order/graph_launch.h"
 #include "analyzer/model/order/lifetimes.h"
@@ -33,6 +35,7 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
         .signatures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .scratch_conflicts = g_array_new(false, false, sizeof(struct conflict)),
         .scratch_pointers = g_ptr_array_new(),
+        .scratch_tensors = g_ptr_array_new(),
         .gaps.unmodelled = g_hash_table_new(NULL, NULL),
     };
     regions_init(&model->regions);
@@ -99,6 +102,8 @@ void model_free(struct model *model)
     g_hash_table_unref(model->gaps.unmodelled);
     g_array_unref(model->scratch_conflicts);
     g_ptr_array_unref(model->scratch_pointers);
+    g_ptr_array_unref(model->scratch_tensors);
+    tensors_clear(&model->tensors);
     g_free(model);
 }
 
@@ -163,6 +168,8 @@ static void model_step(struct model *model, const struct call *call, struct step
         step->measurement = measurement_of(model->measurements, call->head.entry, 0);
     if ((is_judged || !call->head.span) && model->observer.call)
         model->observer.call(model->observer.data, step);
+    if (is_judged)
+        track_cpu_accesses(model, step);
     model->gaps.missed_runtime_calls |=
         is_judged && step_op(step) != TRACE_OP_HOST_ORDER && op_object(step_op(step)) != OBJECT_TENSOR &&
         !step_has(step, TRACE_CALL_CALLBACKS) && step->context && !step->site.runtime_api;
@@ -175,6 +182,10 @@ static void model_step(struct model *model, const struct call *call, struct step
         note_unmodelled(model, step);
     if (!call_succeeded(call))
         return;
+    if (op_object(step_op(step)) == OBJECT_TENSOR) {
+        track_tensor(model, step);
+        return;
+    }
     if (step_has(step, TRACE_CALL_CAPTURED)) {
         if (step->event && step_op(step) == TRACE_OP_EVENT_RECORD)
             step->event->history_known = false;

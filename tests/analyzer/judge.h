@@ -8,13 +8,15 @@
 
 #include <jansson.h>
 
-#define CLEAN        ""
-#define RACE         "error unsynchronized-kernel/stream-race"
-#define LIKELY_RACE  "warning unsynchronized-kernel/stream-race"
-#define HIDDEN_RACE  "note unsynchronized-kernel/stream-race"
-#define THREADS_RACE "error cross-thread/stream-race"
-#define EARLY_READ   "error host-access/host-read"
-#define EARLY_WRITE  "error host-access/host-write"
+#define CLEAN            ""
+#define RACE             "error unsynchronized-kernel/stream-race"
+#define LIKELY_RACE      "warning unsynchronized-kernel/stream-race"
+#define HIDDEN_RACE      "note unsynchronized-kernel/stream-race"
+#define UNDECIDED        "note unsynchronized-kernel/undecided-conflict"
+#define THREADS_RACE     "error cross-thread/stream-race"
+#define EARLY_READ       "error host-access/host-read"
+#define UNDECIDED_ACCESS "note host-access/undecided-conflict"
+#define EARLY_WRITE      "error host-access/host-write"
 
 /* Runs it in a scratch folder, with the stand-in driver and the probes' kernel at hand. */
 struct outcome run_cudatrace(const char *const *arguments);

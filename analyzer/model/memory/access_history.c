@@ -19,6 +19,20 @@ struct operation *pending_user_of(const struct region *region)
     return newest;
 }
 
+GPtrArray *pending_users_of(const struct region *region)
+{
+    GPtrArray *users = g_ptr_array_new();
+    g_autoptr(GHashTable) timelines = region->crowd.head ? g_hash_table_new(NULL, NULL) : NULL;
+
+    for (const GList *at = region->crowd.tail; at; at = at->prev)
+        if (g_hash_table_add(timelines, ((const struct operation *)at->data)->timeline))
+            g_ptr_array_add(users, at->data);
+    for (const struct region_user *user = region->users; user; user = user->next)
+        if (user->newest && !(timelines && g_hash_table_contains(timelines, user->timeline)))
+            g_ptr_array_add(users, user->newest);
+    return users;
+}
+
 static void unlist_touch(struct touch *touch)
 {
     if (touch->link.data)

@@ -14,4 +14,7 @@ void users_remove(const struct operation *operation, struct touch *touch);
 /* The newest unfinished operation that was given a pointer into `region`, or NULL. */
 struct operation *pending_user_of(const struct region *region);
 
+/* The same for each timeline that has one. */
+GPtrArray *pending_users_of(const struct region *region);
+
 #endif

@@ -1,100 +1,11 @@
 #include "analyzer/model/memory/accesses.h"
 
 #include "analyzer/model/memory/measured.h"
+#include "analyzer/model/memory/operands.h"
 #include "analyzer/model/memory/signature.h"
+#include "analyzer/model/memory/tensor_uses.h"
 
 #include <string.h>
-
-bool copy_extent(const struct call *call, enum trace_operand operand, struct extent *extent)
-{
-    const struct trace_copy *copy = &call->copy;
-
-    *extent = (struct extent){copy->address[operand], copy->width, copy->height,
-                              copy->pitch[operand],   copy->depth, copy->slice_pitch[operand]};
-    return copy->stated[operand] != TRACE_SIDE_ARRAY && copy->stated[operand] != TRACE_SIDE_SYMBOL &&
-           extent_normalize(extent);
-}
-
-struct region *memory_at(struct model *model, uint64_t address)
-{
-    struct region *region = regions_at(&model->regions, address), *unknown = model->regions.unknown;
-
-    if (!region && address >= unknown->start && address < unknown->end)
-        return unknown;
-    if (region && region->kind == TRACE_MEMORY_RESERVED && model->mappings.ended.length) {
-        struct region *mapping = regions_at(&model->mappings, address);
-
-        if (mapping && !region_is_alive(mapping))
-            return mapping;
-    }
-    return region;
-}
-
-/* Pageable memory has no region: malloc may hand the same bytes to someone else at any time. */
-static struct region *operand_region(struct model *model, const struct call *call, enum trace_operand operand)
-{
-    enum trace_memory_kind found = call->copy.found[operand];
-    struct extent extent;
-
-    if (!copy_extent(call, operand, &extent) || found == TRACE_MEMORY_PAGEABLE)
-        return NULL;
-
-    struct region *region = regions_at(&model->regions, extent.start);
-    if (region_is_alive(region))
-        return region;
-    if (found == TRACE_MEMORY_UNKNOWN)
-        return NULL;
-    region = model->regions.unknown;
-    region->start = MIN(region->start, extent.start);
-    region->end = MAX(region->end, extent_end(&extent));
-    return region;
-}
-
-struct pointer_cursor pointers_of(const struct model *model, const struct call *call)
-{
-    const struct kernel *kernel = trace_kernel(model->trace, call->launch.kernel);
-
-    return (struct pointer_cursor){.call = call, .kernel = kernel ? kernel->definition : NULL};
-}
-
-/* Any aligned word of any parameter may be a pointer: structures and lambdas come by value. */
-bool next_word(struct pointer_cursor *at)
-{
-    for (; at->kernel && at->parameter < at->kernel->parameter_count; at->parameter++) {
-        struct trace_parameter parameter = at->kernel->parameters[at->parameter];
-        size_t end = MIN((size_t)parameter.offset + parameter.size, at->call->launch.argument_bytes);
-
-        at->offset = MAX(at->offset, trace_padded(parameter.offset));
-        if (at->offset + sizeof at->value <= end) {
-            memcpy(&at->value, at->call->tail + at->offset, sizeof at->value);
-            at->offset += sizeof at->value;
-            return true;
-        }
-    }
-    return false;
-}
-
-void add_region_once(GPtrArray *regions, struct region *region)
-{
-    for (unsigned i = 0; region && i < regions->len; i++)
-        if (regions->pdata[i] == region)
-            return;
-    if (region)
-        g_ptr_array_add(regions, region);
-}
-
-void list_regions(struct model *model, const struct call *call, GPtrArray *regions)
-{
-    if (call->head.record.op == TRACE_OP_LAUNCH) {
-        for (struct pointer_cursor at = pointers_of(model, call); next_word(&at);)
-            add_region_once(regions, memory_at(model, at.value));
-    } else if (call->head.record.op == TRACE_OP_COPY || call->head.record.op == TRACE_OP_MEMSET) {
-        for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(call); operand++)
-            add_region_once(regions, operand_region(model, call, operand));
-    } else {
-        add_region_once(regions, regions_at(&model->regions, call->memory.address));
-    }
-}
 
 const uint8_t *signature_of(struct model *model, const struct trace_kernel *kernel)
 {
@@ -156,16 +67,35 @@ struct placed_access *add_access(struct model *model, struct operation *operatio
     placed->access = *access;
     placed->operation = operation;
     placed->region = region;
-    placed->in_tree = placed->may_be_atomic = false;
+    placed->tensor = touched_tensor(operation, access->extent.start);
+    placed->operand = NULL;
+    placed->is_implied = placed->in_tree = placed->may_be_atomic = false;
     return placed;
 }
 
-static void add_if_touched(struct model *model, struct operation *operation, const struct access *access)
+struct placed_access *add_if_touched(struct model *model, struct operation *operation,
+                                     const struct access *access)
 {
     struct region *region = touched_region(operation, access->extent.start);
 
-    if (region)
-        add_access(model, operation, region, access);
+    return region ? add_access(model, operation, region, access) : NULL;
+}
+
+/* An access at an unknown distance from its pointer may meet anything in the same tensor or allocation. */
+static void add_implied_bounds(struct model *model, struct operation *operation)
+{
+    for (unsigned i = 0, count = operation->access_count; i < count; i++) {
+        const struct placed_access *point = &operation->accesses[i];
+        struct region *region = point->region;
+        struct access bound = point->access;
+
+        if (bound.certainty == CERTAIN || bound.is_bound || region->kind == TRACE_MEMORY_UNKNOWN)
+            continue;
+        bound.extent = point->tensor ? tensor_bytes(point->tensor) : region_bytes(region);
+        bound.certainty = POSSIBLE;
+        bound.is_bound = true;
+        add_access(model, operation, region, &bound)->is_implied = true;
+    }
 }
 
 static void add_declared(struct model *model, struct operation *operation)
@@ -197,18 +127,29 @@ static void add_operands(struct model *model, struct operation *operation)
 static void add_inferred(struct model *model, struct operation *operation, const struct footprint *footprint)
 {
     model->gaps.guessed_launches += !(footprint->flags & FOOTPRINT_EXHAUSTIVE);
-    reserve_accesses(model, operation, footprint->count);
+    model->gaps.device_map_launches += (footprint->flags & FOOTPRINT_DEVICE_MAP) != 0;
+    model->gaps.indirect_launches -= !operation->measurement && footprint->flags & FOOTPRINT_ATTRIBUTED;
+    reserve_accesses(model, operation, operation->access_count + footprint->count);
     for (unsigned i = 0; i < footprint->count; i++)
         add_if_touched(model, operation, &footprint->accesses[i]);
 }
 
 static void add_kernel_accesses(struct model *model, struct operation *operation)
 {
-    const struct footprint *footprint = kernel_reader_footprint(model->kernels, &operation->call);
-    bool is_measured = measurement_is_complete(operation->measurement);
+    model->gaps.contested_launches++;
+    if (operation->library)
+        add_library_operands(model, operation);
+    if (is_described(operation->library))
+        return;
 
+    const struct footprint *footprint = kernel_reader_footprint(model->kernels, &operation->call);
     operation->code_is_unread = !footprint;
     operation->footprint_flags = footprint ? footprint->flags : 0;
+
+    /* Measurements before format 3 do not own up to the tensor copies that they miss. */
+    bool is_measured = measurement_is_complete(operation->measurement) &&
+                       (trace_facts(model->trace)->header.version >= 3 ||
+                        !(operation->footprint_flags & FOOTPRINT_BULK_COPIES));
     if (!is_measured && footprint) {
         add_inferred(model, operation, footprint);
     } else if (!is_measured) {
@@ -217,6 +158,7 @@ static void add_kernel_accesses(struct model *model, struct operation *operation
     }
     if (operation->measurement)
         add_measured_accesses(model, operation, footprint);
+    add_implied_bounds(model, operation);
 }
 
 /* Allocating and freeing count as writes of the whole: every use must lie between them. */
@@ -224,8 +166,7 @@ static void add_whole_regions(struct model *model, struct operation *operation)
 {
     for (unsigned i = 0; i < operation->touch_count; i++) {
         const struct region *region = operation->touches[i].region;
-        struct access access = {extent_linear(region->start, region->end - region->start), ACCESS_WRITE,
-                                EVIDENCE_EXACT, CERTAIN, .parameter = -1};
+        struct access access = {region_bytes(region), ACCESS_WRITE, EVIDENCE_EXACT, CERTAIN, .parameter = -1};
 
         add_if_touched(model, operation, &access);
     }
@@ -246,6 +187,8 @@ void resolve_accesses(struct model *model, struct operation *operation)
 
 unsigned code_flags_of(struct model *model, struct operation *launch)
 {
+    if (is_described(launch->library))
+        return 0;
     if (launch->touch_count) {
         resolve_accesses(model, launch);
         return launch->footprint_flags;

@@ -1,20 +1,28 @@
 #include "analyzer/model/memory/conflicts.h"
 
-/* After this many harmless neighbours, only the subtrees that may hold a conflict are searched. */
 enum {
-    MOST_NEIGHBOURS = 16
+    /* After this many harmless neighbours, only the subtrees that may hold a conflict are searched. */
+    MOST_NEIGHBOURS = 16,
+    /* An implied bound may span a whole pool, and its conflicts are only notes. */
+    MOST_IMPLIED_CONFLICTS = 8,
 };
 
 struct search {
     const struct placed_access *placed;
     const struct clock *clock;
     GArray *conflicts;
+    unsigned most; /* it stops once there are this many conflicts */
 };
+
+static struct interval **tree_of(const struct placed_access *placed)
+{
+    return placed->is_implied ? &placed->region->implied_bounds : &placed->region->accesses;
+}
 
 void unplace_access(struct placed_access *placed)
 {
     if (placed->in_tree)
-        intervals_remove(&placed->region->accesses, &placed->interval);
+        intervals_remove(tree_of(placed), &placed->interval);
     placed->in_tree = false;
 }
 
@@ -23,7 +31,9 @@ static bool supersedes(const struct placed_access *placed, const struct placed_a
 {
     const struct access *newer = &placed->access, *older = &replaced->access;
 
-    if (newer->certainty != CERTAIN && placed->operation->site.kernel != replaced->operation->site.kernel)
+    if (newer->certainty != CERTAIN && !placed->is_implied &&
+        (placed->operation->site.kernel != replaced->operation->site.kernel ||
+         newer->is_bound != older->is_bound || !extent_covers(&older->extent, &newer->extent)))
         return false;
     return (newer->mode == older->mode || newer->mode == ACCESS_WRITE) &&
            newer->certainty >= older->certainty &&
@@ -33,7 +43,7 @@ static bool supersedes(const struct placed_access *placed, const struct placed_a
 
 static bool is_change(const struct placed_access *placed)
 {
-    return placed->access.mode > ACCESS_READ;
+    return placed->access.mode > ACCESS_READ || (placed->is_implied && placed->access.mode == ACCESS_UNKNOWN);
 }
 
 static bool comes_before(const struct search *search, const struct timeline *timeline, tick tick)
@@ -42,12 +52,20 @@ static bool comes_before(const struct search *search, const struct timeline *tim
            (search->clock && tick <= clock_knows(search->clock, timeline));
 }
 
+/* A library may spread one call over streams of its own. */
+static bool in_one_library_call(const struct operation *a, const struct operation *b)
+{
+    return a->library && b->library && a->library->serial && a->library->serial == b->library->serial &&
+           a->replay.tick == b->replay.tick;
+}
+
 /* The two are not ordered. */
 static bool note_conflict(const struct search *search, const struct placed_access *earlier)
 {
     struct conflict conflict = {earlier, search->placed, 0};
 
     if (!search->clock || !(is_change(earlier) || is_change(conflict.later)) ||
+        in_one_library_call(earlier->operation, conflict.later->operation) ||
         !extents_overlap(&earlier->access.extent, &conflict.later->access.extent, &conflict.address))
         return false;
     g_array_append_val(search->conflicts, conflict);
@@ -80,7 +98,7 @@ static bool may_hold_conflict(const struct search *search, struct interval *node
 {
     uint64_t start = search->placed->interval.start;
 
-    if (!node || node->furthest <= start)
+    if (!node || node->furthest <= start || search->conflicts->len >= search->most)
         return false;
 
     const struct access_summary *summary = summary_of(node);
@@ -105,8 +123,7 @@ static void search_subtree(const struct search *search, struct interval *node)
 /* Gives an earlier twin that `placed` supersedes, or NULL. */
 static struct placed_access *redundant_twin(const struct placed_access *placed)
 {
-    struct placed_access *twin =
-        (struct placed_access *)intervals_twin(placed->region->accesses, &placed->interval);
+    struct placed_access *twin = (struct placed_access *)intervals_twin(*tree_of(placed), &placed->interval);
 
     return twin && twin->operation->tick < placed->operation->tick && supersedes(placed, twin) ? twin : NULL;
 }
@@ -114,15 +131,16 @@ static struct placed_access *redundant_twin(const struct placed_access *placed)
 void place_access(struct placed_access *placed, const struct clock *clock, GArray *conflicts)
 {
     const struct operation *operation = placed->operation;
-    const struct search search = {placed, clock, conflicts};
-    struct interval **root = &placed->region->accesses;
+    const struct search search = {placed, clock, conflicts,
+                                  placed->is_implied ? conflicts->len + MOST_IMPLIED_CONFLICTS : UINT_MAX};
+    struct interval **root = tree_of(placed);
     uint64_t start = placed->interval.start, end = placed->interval.end;
     struct interval *next = intervals_first(*root, start, end);
     unsigned earlier_conflicts = conflicts->len;
     struct placed_access *twin = NULL;
 
     placed->interval.owner = operation->timeline->index;
-    for (unsigned harmless = 0; next && harmless < MOST_NEIGHBOURS;) {
+    for (unsigned harmless = 0; next && harmless < MOST_NEIGHBOURS && conflicts->len < search.most;) {
         struct placed_access *other = (struct placed_access *)next;
         const struct operation *rival = other->operation;
 
@@ -144,6 +162,9 @@ void place_access(struct placed_access *placed, const struct clock *clock, GArra
         g_array_set_size(conflicts, earlier_conflicts);
         search_subtree(&search, *root);
     }
+    if (clock)
+        search_subtree(&(struct search){placed, clock, conflicts, conflicts->len + MOST_IMPLIED_CONFLICTS},
+                       placed->is_implied ? placed->region->accesses : placed->region->implied_bounds);
     if (twin || (next && (twin = redundant_twin(placed)))) {
         intervals_replace(root, &twin->interval, &placed->interval);
         twin->in_tree = false;

@@ -14,17 +14,6 @@ static bool reaches(const struct extent *extent, uint64_t start, uint64_t end)
     return start < end && extents_overlap(extent, &span, &shared);
 }
 
-static bool measurement_reaches(const struct trace_measurement *measurement, const struct region *region)
-{
-    for (uint32_t i = 0; i < measurement->range_count; i++) {
-        struct access access = measured_access(&measurement->ranges[i]);
-
-        if (reaches(&access.extent, region->start, region->end))
-            return true;
-    }
-    return false;
-}
-
 /* The driver may put its own data, or a module's, where freed memory was; a pool keeps its addresses. */
 static void list_regions_in(struct model *model, const struct extent *extent, GPtrArray *regions)
 {
@@ -47,9 +36,6 @@ static void list_regions_in(struct model *model, const struct extent *extent, GP
 void list_measured_regions(struct model *model, const struct trace_measurement *measurement,
                            GPtrArray *regions)
 {
-    for (unsigned i = regions->len; measurement_is_complete(measurement) && i--;)
-        if (!measurement_reaches(measurement, regions->pdata[i]))
-            g_ptr_array_remove_index(regions, i);
     for (uint32_t i = 0; i < measurement->range_count; i++) {
         struct access access = measured_access(&measurement->ranges[i]);
 

@@ -5,7 +5,7 @@
 #include "analyzer/model/objects/state.h"
 #include "analyzer/read/measurements.h"
 
-/* `regions` holds those that the arguments point into, and ends up with those that the launch touched. */
+/* Adds those that the launch touched. */
 void list_measured_regions(struct model *model, const struct trace_measurement *measurement,
                            GPtrArray *regions);
 

@@ -2,6 +2,7 @@
 #ifndef ANALYZER_MODEL_OBJECTS_ALLOCATIONS_H
 #define ANALYZER_MODEL_OBJECTS_ALLOCATIONS_H
 
+#include "analyzer/base/extent.h"
 #include "analyzer/base/intervals.h"
 #include "analyzer/model/objects/objects.h"
 
@@ -31,7 +32,7 @@ struct region {
     bool has_forgotten_uses;
     struct region_user *users;
     GQueue crowd; /* struct touch: those that came while there were too many users to ask each */
-    struct interval *accesses;
+    struct interval *accesses, *implied_bounds;
 };
 
 enum {
@@ -75,6 +76,11 @@ static inline bool region_is_alive(const struct region *region)
 static inline bool region_is_on_host(const struct region *region)
 {
     return region->kind == TRACE_MEMORY_PINNED || region->kind == TRACE_MEMORY_REGISTERED;
+}
+
+static inline struct extent region_bytes(const struct region *region)
+{
+    return extent_linear(region->start, region->end - region->start);
 }
 
 #endif

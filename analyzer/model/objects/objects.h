@@ -80,15 +80,30 @@ struct event {
     struct tombstone tombstone;
 };
 
+/* The CPU's reads, in a row, of one byte that unfinished work writes. */
+struct memory_poll {
+    uint64_t address;
+    uint32_t last_stack;
+    unsigned reads;
+    bool is_loop;
+};
+
 struct thread {
     uint32_t id;
     GPtrArray *default_streams; /* one for each context that it has used one in */
+    struct memory_poll poll;
 };
 
 /* The legacy stream waits for such a stream, and it for the legacy stream. */
 static inline bool is_blocking(const struct stream_label *stream)
 {
     return stream->kind == STREAM_BLOCKING || stream->kind == STREAM_PER_THREAD;
+}
+
+/* Two threads' default streams count as one. */
+static inline bool is_same_stream(const struct stream_label *a, const struct stream_label *b)
+{
+    return a->context == b->context && a->number == b->number && a->kind == b->kind;
 }
 
 static inline struct context *root_of(struct context *context)

@@ -5,6 +5,8 @@
 
 #include "analyzer/base/access.h"
 #include "analyzer/model/objects/allocations.h"
+#include "analyzer/model/objects/tensors.h"
+#include "trace/library.h"
 
 /* A region that an operation was given a pointer into, or was measured to touch. */
 struct touch {
@@ -25,6 +27,9 @@ struct placed_access {
     struct access access;
     struct operation *operation;
     struct region *region;
+    struct tensor *tensor;              /* that it starts in, or NULL */
+    const struct trace_buffer *operand; /* of a library call, or NULL */
+    bool is_implied; /* a bound that stands for the rest of an uncertain access's tensor or allocation */
     bool in_tree;
     bool may_be_atomic; /* measured as plain, but the code may make it volatile or relaxed */
     struct access_summary subtree;
@@ -43,6 +48,7 @@ struct operation {
     bool gated;           /* queued behind a wait whose end the trace does not show */
 
     const struct trace_measurement *measurement; /* or NULL */
+    const struct trace_library_call *library;    /* in its call's tail, or NULL */
 
     /* Worked out only once a possible conflict depends on them. */
     bool resolved;
@@ -51,7 +57,8 @@ struct operation {
     unsigned access_count, access_room;
     struct placed_access *accesses;
 
-    unsigned touch_count;
+    unsigned tensor_count, touch_count;
+    struct tensor **tensors; /* as they were when it was queued */
     struct touch touches[];
 };
 
@@ -97,6 +104,11 @@ static inline struct operation_mark mark_of(const struct operation *operation)
 static inline bool is_unfinished(struct operation_mark mark)
 {
     return mark.timeline && mark.tick > mark.timeline->done;
+}
+
+static inline bool is_atomic_or_may_be(const struct placed_access *placed)
+{
+    return placed->access.mode == ACCESS_ATOMIC || placed->may_be_atomic;
 }
 
 #endif

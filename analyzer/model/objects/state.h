@@ -40,6 +40,8 @@ struct observer {
     void (*operation)(void *data, const struct step *step, struct operation *operation);
     /* Everything that one new operation conflicts with. */
     void (*conflicts)(void *data, const struct conflict *conflicts, size_t count);
+    /* The CPU has touched bytes that these accesses of unfinished operations conflict with, newest first. */
+    void (*cpu_access)(void *data, const struct step *step, const GPtrArray *rivals);
     /* `wait` has returned; the work at `clock` is about to be forgotten. */
     void (*completion)(void *data, const struct call *wait, const struct clock *clock);
     /* The same for work that CUDA does not promise to have waited for. It is not forgotten. */
@@ -56,18 +58,28 @@ struct observer {
 
 /* What could not be checked. */
 struct model_gaps {
-    uint64_t launches;
+    uint64_t launches, described_launches;
     uint64_t measured_launches, partly_measured_launches;
     uint64_t launches_without_arguments;
-    uint64_t unread_launches;  /* a possible conflict depended on code that is not available */
-    uint64_t guessed_launches; /* a possible conflict depended on an extent that is not known */
+    uint64_t contested_launches;  /* a possible conflict depended on what they touch */
+    uint64_t unread_launches;     /* of those: whose code is not available */
+    uint64_t guessed_launches;    /* whose extents are not all known */
+    uint64_t device_map_launches; /* which copy through a tensor map that is not among their arguments */
+    uint64_t indirect_launches;   /* not measured or described by a library, and not shown to keep to their
+                                     arguments */
+    bool has_concurrent_work, uses_host_memory, uses_pools;
     uint64_t forgotten_conflicts;
     uint64_t programmatic_launches;
     uint64_t array_copies;
-    uint64_t telling_host_functions; /* whose start was the first sign that some work was done */
+    uint64_t unguarded_buffers;
     uint64_t unknown_graph_launches, unknown_nodes;
     bool missed_runtime_calls;
     GHashTable *unmodelled; /* api id to count */
+};
+
+struct adhoc_state {
+    tick last_candidate, examined; /* the newest operation that may write a flag, and the newest looked at */
+    unsigned open_queries, polling_queries;
 };
 
 struct model {
@@ -85,7 +97,8 @@ struct model {
     struct site failed_allocation;  /* the last one */
 
     struct regions regions;
-    struct regions mappings;                         /* inside reserved ranges */
+    struct regions mappings; /* inside reserved ranges */
+    struct tensors tensors;
     struct table contexts, streams, events, threads; /* by handle or id */
     GQueue ended_streams, ended_events;              /* struct tombstone, oldest first */
     GPtrArray *all_contexts, *primary_contexts;      /* the latter are alive */
@@ -103,12 +116,10 @@ struct model {
     GHashTable *values;         /* the stream writes to each address */
     unsigned unsettled_values, open_gates;
     GHashTable *signatures; /* by kernel id */
-    struct {
-        tick last_candidate, examined;
-    } host_flags;
-    unsigned held_races;
+    struct adhoc_state adhoc;
     GArray *scratch_conflicts;
-    GPtrArray *scratch_pointers;
+    GPtrArray *scratch_pointers, *scratch_tensors;
+    struct operation_mark last_operation;
     struct model_gaps gaps;
 };
 

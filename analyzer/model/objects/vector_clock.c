@@ -164,7 +164,8 @@ bool clock_is_complete(const struct clock *clock)
 bool clock_holds_gate(const struct clock *clock)
 {
     for (unsigned i = 0; i < clock_width(clock); i++)
-        if (clock_entry_at(clock, i)->timeline->is_gate && entry_is_unfinished(clock_entry_at(clock, i)))
+        if (clock_entry_at(clock, i)->timeline->is_gate &&
+            !was_awaited(clock_entry_at(clock, i)->timeline, clock_entry_at(clock, i)->tick))
             return true;
     return false;
 }

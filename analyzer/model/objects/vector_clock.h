@@ -23,12 +23,13 @@ struct timeline_history {
     struct moment first_gate, last_gate; /* of those in a row that were not known to be passed */
 };
 
-/* What the checks have worked out about flags in memory. Each tick stands for all work up to it. */
+/* What is known of flags in memory. Each tick stands for all work up to it. */
 struct timeline_flags {
     tick announced;     /* a flag that the host waits for is set after it */
     struct moment flag; /* a word of host memory is written after it, by this call */
     tick watched;       /* the CPU read such bytes, or could have done so unseen */
 
+    tick released;        /* a flag that a kernel polls may be set after it */
     struct moment poller; /* the oldest kernel that waits for a flag, while it is unfinished */
     tick searched;        /* for that kernel */
     const GList *last_searched;
@@ -37,13 +38,13 @@ struct timeline_flags {
 /* Reused once its stream is gone and its work done: ticks only grow, so stale clocks stay true. */
 struct timeline {
     unsigned index;
-    unsigned slot; /* scratch, for a check that groups by timeline */
     tick last;
-    tick done;            /* the host has seen everything up to here complete */
-    struct moment waited; /* the same by behaviour that CUDA does not promise */
-    tick forgotten;       /* unfinished operations up to here were dropped for lack of room */
-    tick signalled;       /* another party may know, unseen, that everything up to here is complete */
-    bool is_gate;         /* holds no operations: stands for a wait on another party */
+    tick done;               /* the host has seen everything up to here complete */
+    struct moment waited;    /* the same by behaviour that CUDA does not promise */
+    bool waited_by_function; /* that was the start of a host function */
+    tick forgotten;          /* unfinished operations up to here were dropped for lack of room */
+    tick signalled;          /* another party may know, unseen, that everything up to here is complete */
+    bool is_gate;            /* holds no operations: stands for a wait on another party */
     bool closed;
     GList abandoned;  /* its link in the model's list, while it is closed and has unfinished operations */
     GQueue pending;   /* struct operation, oldest first */

@@ -41,3 +41,14 @@ void awaited_add(struct awaited *awaited, const struct model *model, const struc
         add_context_work(awaited,
                          names_context ? find_context(model, step->call->handles.object) : step->context);
 }
+
+bool stream_waits_for(const struct stream *stream, const struct timeline *timeline, tick tick)
+{
+    struct awaited awaited = {0};
+
+    add_stream_work(&awaited, stream, true);
+
+    bool waits = tick <= clock_knows(&awaited.clock, timeline);
+    clock_clear(&awaited.clock);
+    return waits;
+}

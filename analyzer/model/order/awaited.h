@@ -12,4 +12,7 @@ struct awaited {
 /* Adds to `awaited`. For a call that has had no effect on the model yet. */
 void awaited_add(struct awaited *awaited, const struct model *model, const struct step *step);
 
+/* Whether work that is queued on the stream now would come after that tick. */
+bool stream_waits_for(const struct stream *stream, const struct timeline *timeline, tick tick);
+
 #endif

@@ -67,8 +67,7 @@ void start_host_function(struct model *model, const struct call *call)
 
     if (!function)
         return;
-    model->gaps.telling_host_functions += !clock_is_complete(&function->earlier);
-    pending_complete(model, &function->earlier);
+    note_unpromised_wait(&function->earlier, function->site, true);
     /* It has not run yet, so it cannot have waited for what its start has just shown. */
     tell_of_progress(model);
     clock_clear(&function->earlier);

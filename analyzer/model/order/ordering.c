@@ -223,12 +223,7 @@ void wait_for_clock(struct clock *awaited, struct clock *clock)
 void finish_wait(struct model *model, struct wait *wait, struct site site)
 {
     pending_complete(model, &wait->guaranteed);
-    for (unsigned i = 0; i < clock_width(&wait->usual); i++) {
-        const struct clock_entry *entry = clock_entry_at(&wait->usual, i);
-
-        if (entry->tick > entry->timeline->waited.tick)
-            entry->timeline->waited = (struct moment){site, entry->tick};
-    }
+    note_unpromised_wait(&wait->usual, site, false);
     clock_clear(&wait->guaranteed);
     clock_clear(&wait->usual);
 }

@@ -4,14 +4,17 @@
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/memory/conflicts.h"
 #include "analyzer/model/memory/measured.h"
+#include "analyzer/model/memory/tensor_uses.h"
 #include "analyzer/model/objects/timelines.h"
+#include "analyzer/model/order/flag_writes.h"
 #include "analyzer/model/order/host_functions.h"
 
 #include <string.h>
 
-static size_t operation_size(unsigned touch_count, const struct call *call)
+static size_t operation_size(unsigned touch_count, unsigned tensor_count, const struct call *call)
 {
-    return sizeof(struct operation) + touch_count * sizeof(struct touch) + call->tail_size;
+    return sizeof(struct operation) + touch_count * sizeof(struct touch) +
+           tensor_count * sizeof(struct tensor *) + call->tail_size;
 }
 
 static void retire_oldest(struct model *model, struct timeline *timeline)
@@ -26,9 +29,11 @@ static void retire_oldest(struct model *model, struct timeline *timeline)
         unplace_access(&operation->accesses[i]);
     for (unsigned i = 0; i < operation->touch_count; i++)
         region_unref(operation->touches[i].region);
+    for (unsigned i = 0; i < operation->tensor_count; i++)
+        tensor_unref(operation->tensors[i]);
     release_accesses(model, operation);
 
-    size_t size = operation_size(operation->touch_count, &operation->call);
+    size_t size = operation_size(operation->touch_count, operation->tensor_count, &operation->call);
     model->pending_bytes -= size + operation->past_bytes;
     past_unref(operation->past);
     freelist_give(&model->freelist, operation, size);
@@ -51,6 +56,18 @@ void pending_complete(struct model *model, const struct clock *clock)
         recycle_timeline(model, timeline);
     }
     clock_settle(clock);
+}
+
+void note_unpromised_wait(const struct clock *clock, struct site site, bool by_function)
+{
+    for (unsigned i = 0; i < clock_width(clock); i++) {
+        const struct clock_entry *entry = clock_entry_at(clock, i);
+
+        if (entry->tick > entry->timeline->waited.tick) {
+            entry->timeline->waited = (struct moment){site, entry->tick};
+            entry->timeline->waited_by_function = by_function;
+        }
+    }
 }
 
 void pending_clear(struct model *model)
@@ -76,7 +93,13 @@ static void forget_oldest(struct model *model)
         bool is_long = timeline->pending.length * busy >= operations / 2;
 
         for (unsigned left = is_long ? (timeline->pending.length + 3) / 4 : 0; left; left--) {
-            timeline->forgotten = ((struct operation *)timeline->pending.head->data)->tick;
+            tick oldest = ((struct operation *)timeline->pending.head->data)->tick;
+
+            /* A conflict with such work would be only a note. */
+            if (was_awaited(timeline, oldest))
+                timeline->done = oldest;
+            else
+                timeline->forgotten = oldest;
             retire_oldest(model, timeline);
         }
     }
@@ -96,6 +119,9 @@ static void list_touched_regions(struct model *model, const struct step *step, G
 {
     regions->len = 0;
     list_regions(model, step->call, regions);
+    if (step_op(step) != TRACE_OP_LAUNCH || is_described(call_library(step->call)))
+        return;
+    model->gaps.indirect_launches += !step->measurement;
     if (step->measurement) {
         list_measured_regions(model, step->measurement, regions);
         model->gaps.measured_launches++;
@@ -107,11 +133,12 @@ static void list_touched_regions(struct model *model, const struct step *step, G
 static struct operation *new_operation(struct model *model, const struct step *step)
 {
     const struct call *call = step->call;
-    GPtrArray *regions = model->scratch_pointers;
+    GPtrArray *regions = model->scratch_pointers, *tensors = model->scratch_tensors;
 
     list_touched_regions(model, step, regions);
+    list_tensors(model, step, tensors);
 
-    size_t size = operation_size(regions->len, call);
+    size_t size = operation_size(regions->len, tensors->len, call);
     struct operation *operation = freelist_take(&model->freelist, size);
     model->pending_bytes += size;
     operation->link = (GList){.data = operation};
@@ -119,9 +146,14 @@ static struct operation *new_operation(struct model *model, const struct step *s
     operation->site = step->site;
     operation->call = *call;
     operation->call.record = NULL;
-    operation->call.tail = (unsigned char *)&operation->touches[regions->len];
+    operation->tensor_count = tensors->len;
+    operation->tensors = (struct tensor **)&operation->touches[regions->len];
+    for (unsigned i = 0; i < tensors->len; i++)
+        operation->tensors[i] = tensor_ref(tensors->pdata[i]);
+    operation->call.tail = (unsigned char *)&operation->tensors[tensors->len];
     if (call->tail_size)
-        memcpy(&operation->touches[regions->len], call->tail, call->tail_size);
+        memcpy(&operation->tensors[tensors->len], call->tail, call->tail_size);
+    operation->library = call_library(&operation->call);
     operation->replay = step->replay;
     operation->measurement = step->measurement;
     operation->resolved = operation->code_is_unread = false;
@@ -143,6 +175,19 @@ static void set_past(struct model *model, struct operation *operation, struct cl
     model->pending_bytes += operation->past_bytes;
 }
 
+/* If each operation comes after the one before it, no two run at once. */
+static void note_coverage(struct model *model, const struct operation *operation, const struct clock *clock)
+{
+    struct operation_mark last = model->last_operation;
+
+    model->gaps.has_concurrent_work |= last.timeline && last.timeline != operation->timeline &&
+                                       last.tick > clock_knows(clock, last.timeline);
+    model->gaps.uses_host_memory |= reaches_host(operation);
+    model->gaps.uses_pools |= is_allocator_operation(operation);
+    model->gaps.described_launches += is_described(operation->library);
+    model->last_operation = mark_of(operation);
+}
+
 struct operation *pending_add(struct model *model, const struct step *step, struct timeline *timeline,
                               struct clock *clock)
 {
@@ -160,12 +205,15 @@ struct operation *pending_add(struct model *model, const struct step *step, stru
     operation->timeline = timeline;
     g_queue_push_tail_link(&timeline->pending, &operation->link);
 
+    note_tensor_uses(operation);
+    note_coverage(model, operation, clock);
     if (conflicts->len)
         g_array_set_size(conflicts, 0);
     for (unsigned i = 0; i < operation->touch_count; i++)
         users_add(model, operation, &operation->touches[i], clock);
     clock_advance(clock, timeline, operation->tick);
 
+    note_flag_writes(model, operation, conflicts);
     if (model->observer.operation)
         model->observer.operation(model->observer.data, step, operation);
     if (conflicts->len && model->observer.conflicts)

@@ -13,4 +13,7 @@ void pending_complete(struct model *model, const struct clock *clock);
 
 void pending_clear(struct model *model);
 
+/* The work at `clock` is complete, but no promise of CUDA's has told the program so. It stays pending. */
+void note_unpromised_wait(const struct clock *clock, struct site site, bool by_function);
+
 #endif

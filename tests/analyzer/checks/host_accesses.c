@@ -51,9 +51,9 @@ TEST(an_unread_kernel_gives_a_warning_at_its_pointer_alone)
     new_program();
     launch(WRITER, MANAGED, 0, STREAM_A);
     cpu(TRACE_HOST_READ, MANAGED + 8);
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED_ACCESS);
     cpu(TRACE_HOST_READ, MANAGED);
-    assert_findings("warning host-access/host-read");
+    assert_findings(UNDECIDED_ACCESS "; warning host-access/host-read");
 }
 
 TEST(a_host_function_may_hold_work_back_until_the_cpu_is_done)
@@ -62,11 +62,11 @@ TEST(a_host_function_may_hold_work_back_until_the_cpu_is_done)
     queue_function(1, STREAM_A);
     copy_async(BUFFER, PINNED, STREAM_A);
     cpu(TRACE_HOST_WRITE, PINNED);
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED_ACCESS);
     sync_stream(STREAM_A);
     copy_async(BUFFER, PINNED, STREAM_A);
     cpu(TRACE_HOST_WRITE, PINNED);
-    assert_findings(EARLY_WRITE);
+    assert_findings(EARLY_WRITE "; " UNDECIDED_ACCESS);
 }
 
 TEST(a_host_function_that_has_returned_holds_nothing_back)
@@ -83,6 +83,8 @@ TEST(a_host_function_that_has_returned_holds_nothing_back)
 TEST(the_report_says_which_cpu_accesses_went_unwatched)
 {
     new_program();
+    ck_assert_int_eq(unchecked_count("host-accesses"), 0);
+    copy_sync(BUFFER, PINNED);
     ck_assert_int_eq(unchecked_count("host-accesses"), 1);
     program_header()->flags |= TRACE_FILE_GUARDS;
     cpu(TRACE_HOST_UNGUARDED, OTHER_PINNED);

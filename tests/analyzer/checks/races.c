@@ -8,8 +8,8 @@ static const struct {
 } kernel_pairs[] = {
     {WRITER, READER, 0, 0, LIKELY_RACE}, {WRITER, WRITER, 0, 0, LIKELY_RACE},
     {WRITER, OPAQUE, 0, 0, LIKELY_RACE}, {READER, READER, 0, 0, CLEAN},
-    {READER, OPAQUE, 0, 0, CLEAN},       {OPAQUE, OPAQUE, 0, 0, CLEAN},
-    {WRITER, READER, 256, 0, CLEAN},     {WRITER, WRITER, 0, 256, CLEAN},
+    {READER, OPAQUE, 0, 0, UNDECIDED},   {OPAQUE, OPAQUE, 0, 0, UNDECIDED},
+    {WRITER, READER, 256, 0, UNDECIDED}, {WRITER, WRITER, 0, 256, UNDECIDED},
 };
 
 TABLE_TEST(kernels_known_only_by_their_signatures, kernel_pairs)
@@ -25,9 +25,9 @@ TEST(a_pointer_inside_a_copy_is_a_warning)
     new_program();
     sized(copy_async(BUFFER, PINNED, STREAM_A), 64);
     launch(READER, BUFFER + 64, 0, STREAM_B);
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED);
     launch(READER, BUFFER + 60, 0, STREAM_B);
-    assert_findings(LIKELY_RACE);
+    ck_assert_str_eq(findings_without_notes(report_on_program()), LIKELY_RACE);
     assert_says("evidence", "declared");
 }
 

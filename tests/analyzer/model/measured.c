@@ -59,9 +59,9 @@ static const struct {
     {ROWS(WRITE, BUFFER, 16, OTHER_BUFFER - BUFFER, 2), RANGE(READ, OTHER_BUFFER, 16), 0, RACE},
     {RANGE(WRITE, BUFFER, BUFFER_SIZE + 16), RANGE(READ, BUFFER + BUFFER_SIZE, 16), 0, RACE},
     {RANGE(WRITE, NO_ALLOCATION, 64), RANGE(READ, NO_ALLOCATION, 64), 0, RACE},
-    {RANGE(WRITE, NO_ALLOCATION, 64), RANGE(WRITE, NO_ALLOCATION, 64), FOOTPRINT_CALLS, CLEAN},
+    {RANGE(WRITE, NO_ALLOCATION, 64), RANGE(WRITE, NO_ALLOCATION, 64), FOOTPRINT_CALLS, UNDECIDED},
     {RANGE(WRITE, BUFFER, 64), RANGE(WRITE, BUFFER, 64), FOOTPRINT_CALLS, RACE},
-    {RANGE(WRITE, BUFFER, 4), RANGE(READ, BUFFER, 4), FOOTPRINT_POLLS | FOOTPRINT_SIGNALS, CLEAN},
+    {RANGE(WRITE, BUFFER, 4), RANGE(READ, BUFFER, 4), FOOTPRINT_POLLS | FOOTPRINT_SIGNALS, UNDECIDED},
 };
 
 TABLE_TEST(two_measured_kernels, range_pairs)
@@ -131,9 +131,9 @@ TEST(unknown_memory_races_with_a_copy_but_not_with_a_guess)
     sync_context();
     launch(WRITER, NO_ALLOCATION, 0, STREAM_A);
     measure(launch(OPAQUE, 0, 0, STREAM_B), READS(NO_ALLOCATION, 64));
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED);
     fill(NO_ALLOCATION, STREAM_A);
-    assert_findings(RACE);
+    assert_findings(RACE "; " UNDECIDED);
 }
 
 TEST(volatile_accesses_are_known_from_the_code)
@@ -143,7 +143,7 @@ TEST(volatile_accesses_are_known_from_the_code)
     new_measured_program();
     measure(launch_inferred(STREAM_A, FOOTPRINT_ATTRIBUTED, &flag), WRITES(OTHER_BUFFER, 4));
     measure(launch_inferred(STREAM_B, FOOTPRINT_ATTRIBUTED, &flag), READS(OTHER_BUFFER, 4));
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED);
 }
 
 TEST(each_launch_of_a_graph_node_has_its_own_measurement)

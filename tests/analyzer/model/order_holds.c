@@ -24,8 +24,8 @@ static void race_behind_function(bool held_side_comes_first)
 
 static void assert_hidden(void)
 {
-    assert_findings(CLEAN);
-    ck_assert_int_ge(unchecked_count("hidden-order"), 1);
+    assert_findings(UNDECIDED);
+    ck_assert_ptr_nonnull(json_at(report_on_program(), "findings/0/sites/1"));
 }
 
 TABLE_TEST(a_function_that_returns_after_the_other_side_is_done_orders_them, sides)
@@ -174,7 +174,7 @@ TEST(a_function_that_the_ring_recycled_may_still_hold_its_stream)
     sync_context();
     fill(BUFFER, STREAM_A);
     fill(BUFFER, STREAM_B);
-    assert_findings(RACE);
+    assert_findings(RACE "; " UNDECIDED);
 }
 
 TEST(repeats_of_a_held_race_are_one_finding)
@@ -220,7 +220,7 @@ TABLE_TEST(a_kernel_may_signal_the_host_from_afar, signalling_streams)
     fill(BUFFER, STREAM_B);
     assert_hidden();
     fill(BUFFER, STREAM_A);
-    assert_findings(RACE);
+    assert_findings(RACE "; " UNDECIDED);
 }
 
 TEST(a_signal_from_an_unrelated_stream_excuses_nothing)
@@ -251,7 +251,7 @@ TABLE_TEST(a_kernel_may_wait_from_afar_for_a_flag_that_is_set_later, polling_str
     race_far_behind_poller(polling_streams[row]);
     sized(fill(OTHER_BUFFER, STREAM_A), 4);
     sync_context();
-    assert_hidden();
+    assert_findings(UNDECIDED "; " UNDECIDED);
 }
 
 TABLE_TEST(or_for_the_host, polling_streams)
@@ -286,5 +286,21 @@ TEST(a_kernel_may_wait_for_a_device_variable)
     fill(BUFFER, STREAM_A);
     launch_inferred_on(0, STREAM_B, FOOTPRINT_POLLS, NULL);
     fill(BUFFER, STREAM_B);
+    assert_findings(LIKELY_RACE);
+    launch_inferred_on(0, STREAM_A, FOOTPRINT_SIGNALS, NULL);
     assert_hidden();
+}
+
+static const unsigned distances[] = {0, 14, 15, 16, FAR};
+
+TABLE_TEST(the_distance_from_a_polling_kernel_makes_no_difference, distances)
+{
+    new_program();
+    launch_inferred(STREAM_A, FOOTPRINT_POLLS | FOOTPRINT_ATTRIBUTED, NULL);
+    for (unsigned i = 0; i < distances[row]; i++)
+        fill(OTHER_BUFFER, STREAM_A);
+    fill(BUFFER, STREAM_A);
+    fill(BUFFER, STREAM_B);
+    sync_context();
+    assert_findings(LIKELY_RACE);
 }

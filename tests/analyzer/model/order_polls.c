@@ -118,9 +118,9 @@ TABLE_TEST(guards_show_a_polling_loop, flag_writers)
     poll(PINNED);
     cpu(TRACE_HOST_READ, OTHER_PINNED);
     fill(BUFFER, STREAM_B);
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED_ACCESS "; " UNDECIDED_ACCESS "; " UNDECIDED);
     fill(BUFFER, STREAM_A);
-    assert_findings(RACE);
+    ck_assert_str_eq(findings_without_notes(report_on_program()), RACE);
 }
 
 TEST(even_on_the_end_of_a_large_download)
@@ -129,7 +129,7 @@ TEST(even_on_the_end_of_a_large_download)
     copy_async(PINNED, BUFFER, STREAM_A);
     poll(PINNED + BUFFER_SIZE - 1);
     fill(BUFFER, STREAM_B);
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED_ACCESS "; " UNDECIDED);
 }
 
 TEST(a_loop_over_a_download_is_no_poll)
@@ -161,4 +161,18 @@ TEST(pool_memory_may_be_freed_after_a_poll)
     copy_flag();
     release(NEW_BUFFER);
     assert_findings("warning lifetime/free-while-in-use");
+}
+
+TEST(a_free_is_judged_against_every_user)
+{
+    struct access write = certain(ACCESS_WRITE, NEW_BUFFER, 64);
+
+    new_program();
+    with_memory("cuMemAllocAsync", TRACE_OP_ALLOCATE, NEW_BUFFER, BUFFER_SIZE, TRACE_MEMORY_POOL);
+    launch_inferred_on(NEW_BUFFER, STREAM_A, FOOTPRINT_ATTRIBUTED, &write);
+    /* One newer user on its own stream does not use the pointer, and one on another is over. */
+    launch_inferred_on(NEW_BUFFER + 8, STREAM_A, FOOTPRINT_ATTRIBUTED, NULL);
+    sized(copy_async(PAGEABLE, NEW_BUFFER + 64, STREAM_B), 64);
+    release(NEW_BUFFER);
+    ck_assert_str_eq(findings_without_notes(report_on_program()), "error lifetime/free-while-in-use");
 }

@@ -20,17 +20,17 @@ TEST(a_host_function_that_has_not_started_proves_nothing)
     assert_findings(RACE);
 }
 
-TEST(a_host_function_proves_only_the_work_before_it_complete)
+TEST(a_host_function_may_tell_only_of_the_work_before_it)
 {
     program_with_a_fill_before_a_host_function();
     fill(OTHER_BUFFER, STREAM_A);
     start_function(FUNCTION_NUMBER);
     end_function(FUNCTION_NUMBER);
     fill(BUFFER, STREAM_B);
-    assert_findings(CLEAN);
-    assert_contains(cudatrace("analyze", write_program()).output, "taken to have told the program");
+    assert_findings(UNDECIDED);
+    assert_says("why", "unless the program waits to hear from that function");
     fill(OTHER_BUFFER, STREAM_B);
-    assert_findings(RACE);
+    assert_findings(RACE "; " UNDECIDED);
 }
 
 static void on_flag(const char *name, enum trace_op op, uint64_t stream)
@@ -60,6 +60,5 @@ TEST(a_wait_for_a_value_from_an_unseen_writer_may_order_anything)
     fill(BUFFER, STREAM_A);
     on_flag("cuStreamWaitValue32", TRACE_OP_WAIT_VALUE, STREAM_B);
     fill(BUFFER, STREAM_B);
-    assert_findings(CLEAN);
-    ck_assert_int_eq(unchecked_count("hidden-order"), 1);
+    assert_findings(UNDECIDED);
 }

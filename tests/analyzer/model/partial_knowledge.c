@@ -27,14 +27,14 @@ TEST(order_may_pass_through_another_process)
     assert_no_error();
 }
 
-TEST(the_textbook_overlap_pattern_is_clean)
+TEST(the_textbook_overlap_pattern_is_only_a_note_without_its_code)
 {
     new_program();
     for (uint64_t i = 0; i < 2; i++) {
         sized(copy_async(BUFFER + i * 1024, PINNED + i * 1024, STREAM_A + i), 1024);
         launch(WRITER, BUFFER, i * 256, STREAM_A + i);
     }
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED);
 }
 
 TEST(a_host_to_host_copy_waits_for_its_stream_without_a_promise)

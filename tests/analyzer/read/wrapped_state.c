@@ -230,7 +230,7 @@ TEST(what_was_dropped_is_reported_and_never_blamed)
     fill(NEW_BUFFER, STREAM_B);
     assert_findings(RACE);
     program_header()->forgotten_objects = 7;
-    assert_findings(CLEAN);
+    assert_findings(UNDECIDED);
     ck_assert_int_eq(unchecked_count("lost-objects"), 7);
 
     new_program();

@@ -1,0 +1,181 @@
+/* The blocks of a caching allocator: races inside them, and deaths under unfinished work. */
+#include "tests/analyzer/judge.h"
+
+#define FREED_IN_USE "warning lifetime/tensor-freed-in-use"
+
+enum {
+    BLOCK = 1024,
+    SIZE = 1000,
+    TENSOR = BUFFER + BLOCK,
+    NEXT_TENSOR = TENSOR + BLOCK,
+    OWN = STREAM_A,
+    SIDE = STREAM_B,
+};
+
+static struct call *birth(uint64_t address, uint64_t stream)
+{
+    struct call *call =
+        flagged(with_memory("tensor", TRACE_OP_TENSOR_CREATE, address, SIZE, 0), TRACE_CALL_ASYNC);
+
+    call->memory.stream = stream;
+    call->memory.owner = BLOCK;
+    return call;
+}
+
+static void death(uint64_t address)
+{
+    with_memory("tensor", TRACE_OP_TENSOR_DESTROY, address, 0, 0);
+}
+
+static void gather_from(uint64_t address, uint64_t stream)
+{
+    struct access access = {extent_linear(address, 1), ACCESS_READ, EVIDENCE_INFERRED, SOMEWHERE,
+                            .parameter = 0};
+
+    launch_inferred_on(address, stream, FOOTPRINT_ATTRIBUTED, &access);
+}
+
+static const struct {
+    uint64_t start, width, known_size;
+    const char *findings;
+} overwrites[] = {
+    {TENSOR, SIZE, SIZE, RACE},
+    {TENSOR, SIZE - 1, SIZE, LIKELY_RACE},
+    {TENSOR + SIZE - 8, 8, SIZE, UNDECIDED},
+    {NEXT_TENSOR, SIZE, SIZE, CLEAN},
+    {TENSOR, SIZE, 0, LIKELY_RACE},
+    {TENSOR, BLOCK, 0, RACE},
+};
+
+TABLE_TEST(an_access_somewhere_in_a_tensor_races_with_one_that_covers_it, overwrites)
+{
+    for (int gather_is_first = 0; gather_is_first < 2; gather_is_first++) {
+        new_program();
+        birth(TENSOR, OWN)->memory.size = overwrites[row].known_size;
+        birth(NEXT_TENSOR, OWN);
+        if (gather_is_first)
+            gather_from(TENSOR, OWN);
+        sized(fill(overwrites[row].start, SIDE), overwrites[row].width);
+        if (!gather_is_first)
+            gather_from(TENSOR, OWN);
+        assert_findings(overwrites[row].findings);
+    }
+}
+
+TEST(without_tensors_the_bound_is_the_allocation)
+{
+    new_program();
+    gather_from(TENSOR, OWN);
+    sized(fill(NEXT_TENSOR, SIDE), SIZE);
+    assert_findings(UNDECIDED);
+}
+
+TEST(a_report_describes_the_tensor_and_its_first_use)
+{
+    new_program();
+    birth(TENSOR, OWN);
+    sized(fill(TENSOR, OWN), SIZE);
+    gather_from(TENSOR, SIDE);
+    assert_findings(RACE);
+    assert_says("memory/description", "a tensor of 1000 bytes");
+    assert_says("memory/allocation/call", "Memset");
+}
+
+static void use_on_side_stream(void)
+{
+    new_program();
+    birth(TENSOR, OWN);
+    sized(copy_async(OTHER_BUFFER, TENSOR, SIDE), SIZE);
+}
+
+TEST(a_death_under_other_work_is_a_warning_once_its_stream_allocates)
+{
+    use_on_side_stream();
+    death(TENSOR);
+    birth(NEXT_TENSOR, STREAM_C);
+    assert_findings(CLEAN);
+    birth(NEXT_TENSOR + BLOCK, OWN);
+    assert_findings(FREED_IN_USE);
+    assert_says("fix", "record_stream");
+}
+
+TEST(a_race_through_the_reused_block_says_so_and_is_the_only_finding)
+{
+    use_on_side_stream();
+    death(TENSOR);
+    birth(TENSOR, OWN);
+    sized(fill(TENSOR, OWN), SIZE);
+    assert_findings(RACE);
+    assert_says("why", "gave its block to a new tensor");
+    assert_says("fix", "record_stream");
+}
+
+static void record_stream(void)
+{
+    record_on(EVENT, SIDE);
+    death(TENSOR);
+}
+
+static void wait_before_the_death(void)
+{
+    record_on(EVENT, SIDE);
+    wait_event(OWN, EVENT);
+    fill(PINNED, OWN);
+    death(TENSOR);
+}
+
+static void wait_after_the_death(void)
+{
+    death(TENSOR);
+    record_on(EVENT, SIDE);
+    wait_event(OWN, EVENT);
+}
+
+static void synchronize(void)
+{
+    death(TENSOR);
+    sync_stream(SIDE);
+}
+
+static void (*const safe_deaths[])(void) = {record_stream, wait_before_the_death, wait_after_the_death,
+                                            synchronize};
+
+TABLE_TEST(record_stream_or_a_wait_makes_it_safe, safe_deaths)
+{
+    use_on_side_stream();
+    safe_deaths[row]();
+    birth(NEXT_TENSOR, OWN);
+    assert_findings(CLEAN);
+}
+
+TEST(an_event_for_another_stream_or_another_tensor_does_not)
+{
+    use_on_side_stream();
+    birth(NEXT_TENSOR, OWN);
+    record_on(EVENT, SIDE);
+    death(NEXT_TENSOR);
+    record_on(OTHER_EVENT, STREAM_C);
+    death(TENSOR);
+    birth(NEXT_TENSOR, OWN);
+    assert_findings(FREED_IN_USE);
+}
+
+TEST(a_pointer_that_the_kernel_does_not_use_keeps_no_tensor_busy)
+{
+    new_program();
+    birth(TENSOR, OWN);
+    launch_inferred_on(TENSOR, SIDE, FOOTPRINT_ATTRIBUTED | FOOTPRINT_EXHAUSTIVE, NULL);
+    death(TENSOR);
+    birth(NEXT_TENSOR, OWN);
+    assert_findings(CLEAN);
+}
+
+TEST(the_legacy_stream_waits_for_blocking_streams_by_itself)
+{
+    new_program();
+    birth(TENSOR, LEGACY);
+    sized(copy_async(OTHER_BUFFER, TENSOR, BLOCKING_A), SIZE);
+    death(TENSOR);
+    birth(NEXT_TENSOR, LEGACY);
+    assert_findings(CLEAN);
+}
