@@ -41,6 +41,10 @@ struct reported_finding {
     bool lacks_python_frames;              /* so it cannot be told from another bug with the same calls */
     bool is_ambiguous;                     /* it would print like another, so it shows whole stacks */
 
+    const char *test, *other_test;   /* of the guilty call, and of the second if it differs; may be NULL */
+    GHashTable *tests;               /* the names of all that have it */
+    struct reported_finding *merged; /* in `test_findings`: the report's finding that it is part of */
+
     /* The first three are as in struct finding. */
     const struct reported_finding *follows;
     bool is_later_race, is_harmless;
@@ -104,6 +108,7 @@ struct report {
     GStringChunk *strings;
     GPtrArray *findings;         /* struct reported_finding *, worst first, then as they came */
     GHashTable *findings_by_key; /* finding_key -> the same */
+    GHashTable *test_findings;   /* a test's name -> GPtrArray of its own copies of those that may fail it */
     GPtrArray *gaps;             /* struct reported_gap * */
     GPtrArray *traces;           /* struct reported_trace * */
     GPtrArray *hints;            /* strings */

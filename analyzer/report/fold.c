@@ -46,6 +46,18 @@ static void fold(struct reported_finding *finding, struct reported_finding *lead
     }
 }
 
+static int compare_worst_first(const void *left, const void *right)
+{
+    const struct reported_finding *const *a = left, *const *b = right;
+
+    return (int)(*b)->severity - (int)(*a)->severity;
+}
+
+void sort_worst_first(GPtrArray *findings)
+{
+    g_ptr_array_sort(findings, compare_worst_first);
+}
+
 void fold_findings(const struct report *report, GPtrArray *findings)
 {
     g_autoptr(GHashTable) new_leaders = g_hash_table_new(NULL, NULL);

@@ -4,6 +4,8 @@
 
 #include "analyzer/report/contents.h"
 
+void sort_worst_first(GPtrArray *findings);
+
 /* Moves each finding of the list, which is sorted worst first, under the first one with the same cause. */
 void fold_findings(const struct report *report, GPtrArray *findings);
 

@@ -1,6 +1,7 @@
 #include "analyzer/report/formats.h"
 
 #include "analyzer/report/html/page.h"
+#include "analyzer/report/test_failures.h"
 
 static const struct report_format formats[] = {
     {"text", .write = report_write_text},
@@ -9,6 +10,7 @@ static const struct report_format formats[] = {
     {"sarif", .write = report_write_sarif},
     {"junit", .write = report_write_junit},
     {"suppressions", .write = report_write_suppressions},
+    {"tests", .write = report_write_tests},
 };
 
 const struct report_format *report_format_named(const char *name)

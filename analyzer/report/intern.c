@@ -13,6 +13,14 @@ char *keep(struct report *report, const char *text)
     return g_string_chunk_insert_const(report->strings, valid);
 }
 
+void keep_hint(struct report *report, const char *text)
+{
+    char *hint = keep(report, text);
+
+    if (!g_ptr_array_find(report->hints, hint, NULL))
+        g_ptr_array_add(report->hints, hint);
+}
+
 struct reported_site *copy_site(struct report *report, struct symbols *symbols,
                                 const struct finding_site *from)
 {

@@ -7,6 +7,9 @@
 /* Equal strings get one address. */
 char *keep(struct report *report, const char *text);
 
+/* Adds it to the report, once. */
+void keep_hint(struct report *report, const char *text);
+
 struct reported_site *copy_site(struct report *report, struct symbols *symbols,
                                 const struct finding_site *from);
 void free_site(void *value);

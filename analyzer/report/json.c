@@ -98,6 +98,16 @@ static json_t *convert_suppression(const void *item)
                      suppression->text);
 }
 
+static json_t *convert_tests(GHashTable *tests)
+{
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(tests), (GCompareFunc)g_strcmp0);
+    json_t *list = json_array();
+
+    for (const GList *link = names; link; link = link->next)
+        json_array_append_new(list, json_string(link->data));
+    return list;
+}
+
 static json_t *convert_finding(const void *item)
 {
     const struct reported_finding *finding = item;
@@ -121,6 +131,7 @@ static json_t *convert_finding(const void *item)
         set_field(object, "suppression", convert_suppression(finding->suppression));
     set_field(object, "ranks", list_of_structs(ranks, convert_rank));
     set_field(object, "hosts", list_of_pointers(hosts, convert_string));
+    set_field(object, "tests", convert_tests(finding->tests));
     set_field(object, "folded", list_of_pointers(finding->folded, convert_finding));
     return object;
 }

@@ -62,22 +62,6 @@ static void add_case(struct suite *suite, struct test_case test)
     g_string_append(xml, "</testcase>\n");
 }
 
-/* For g_free(). Without a finding, it is what follows the findings. */
-static char *plain_text(const struct report *report, const struct reported_finding *finding)
-{
-    struct look look = {.sources = report->sources};
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-
-    if (finding)
-        write_finding(report, finding, &look, out);
-    else
-        write_closing(report, &look, out);
-    fclose(out);
-    return text;
-}
-
 /* CI systems follow a case by its name, so that is unique and holds no line number. */
 static void add_finding(struct suite *suite, const struct report *report,
                         const struct reported_finding *finding)

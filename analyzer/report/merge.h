@@ -4,7 +4,8 @@
 
 #include "analyzer/report/contents.h"
 
-/* They are of the trace that was added last. Gives, for each, the report's finding that it is part of. */
+/* They are of the trace that was added last. Gives, for each, the report's finding that it is part of,
+ * or NULL if its test provokes it on purpose. */
 GPtrArray *merge_findings(struct report *report, struct symbols *symbols, const GPtrArray *findings);
 
 void free_reported_finding(void *value);

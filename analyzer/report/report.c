@@ -7,6 +7,7 @@
 #include "analyzer/report/intern.h"
 #include "analyzer/report/merge.h"
 #include "analyzer/report/suppressions.h"
+#include "analyzer/report/test_failures.h"
 #include "analyzer/report/text.h"
 #include "analyzer/report/traces.h"
 
@@ -25,6 +26,7 @@ struct report *report_new(const struct report_options *options)
         .strings = g_string_chunk_new(4096),
         .findings = g_ptr_array_new_with_free_func(free_reported_finding),
         .findings_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .test_findings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .gaps = g_ptr_array_new_with_free_func(g_free),
         .traces = g_ptr_array_new_with_free_func(free_trace),
         .hints = g_ptr_array_new(),
@@ -52,6 +54,7 @@ void report_free(struct report *report)
     g_ptr_array_unref(report->hints);
     g_ptr_array_unref(report->traces);
     g_ptr_array_unref(report->gaps);
+    g_hash_table_unref(report->test_findings);
     g_hash_table_unref(report->findings_by_key);
     g_ptr_array_unref(report->findings);
     g_string_chunk_free(report->strings);
@@ -66,7 +69,7 @@ static void add_pictures(struct report *report, struct symbols *symbols, const s
         const struct finding *from = analysis->findings->pdata[i];
         struct reported_finding *finding = merged->pdata[i];
 
-        if (!finding->picture && finding->severity == from->severity)
+        if (finding && !finding->picture && finding->severity == from->severity)
             finding->picture = picture_of(report, symbols, analysis->diagrams->pdata[i]);
     }
 }
@@ -101,23 +104,6 @@ void report_add_gap(struct report *report, const struct gap *from)
     }
 }
 
-static void add_hints(struct report *report, const GPtrArray *hints)
-{
-    for (size_t i = 0; i < hints->len; i++) {
-        char *hint = keep(report, hints->pdata[i]);
-
-        if (!g_ptr_array_find(report->hints, hint, NULL))
-            g_ptr_array_add(report->hints, hint);
-    }
-}
-
-static int compare_worst_first(const void *left, const void *right)
-{
-    const struct reported_finding *const *a = left, *const *b = right;
-
-    return (int)(*b)->severity - (int)(*a)->severity;
-}
-
 void report_add(struct report *report, const struct trace *trace, struct symbols *symbols,
                 const struct analysis *analysis)
 {
@@ -127,7 +113,10 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
 
     for (size_t i = 0; i < analysis->gaps->len; i++)
         report_add_gap(report, analysis->gaps->pdata[i]);
-    add_hints(report, symbols_hints(symbols));
+
+    const GPtrArray *hints = symbols_hints(symbols);
+    for (size_t i = 0; i < hints->len; i++)
+        keep_hint(report, hints->pdata[i]);
     /* After the hints, which are about the findings' own stacks. */
     add_pictures(report, symbols, analysis, merged);
     if (report->sources)
@@ -184,11 +173,12 @@ static void hint_at_missing_python_frames(struct report *report)
 
 void report_finish(struct report *report)
 {
-    g_ptr_array_sort(report->findings, compare_worst_first);
+    sort_worst_first(report->findings);
     take_fingerprints(report);
     hint_at_missing_python_frames(report);
     if (report->options.baseline)
         compare_with_baseline(report);
+    settle_test_findings(report);
     set_suppressed_aside(report);
     fold_findings(report, report->findings);
     fold_findings(report, report->suppressed);

@@ -74,6 +74,22 @@ static void write_affected(const struct reported_finding *finding, const struct 
         write_paragraph("also", rest, look, out);
 }
 
+/* Never wrapped, so that a test's id can be copied. */
+static void write_tests(const struct reported_finding *finding, const struct look *look, FILE *out)
+{
+    unsigned count = g_hash_table_size(finding->tests);
+    g_autofree char *rest = count > 1 ? g_strdup_printf(", and %u more", count - 1) : g_strdup("");
+
+    if (finding->test) {
+        write_styled(out, look->palette.strong, LABEL, "test");
+        write_line(out, "%s%s", finding->test, rest);
+    }
+    if (finding->other_test) {
+        write_styled(out, look->palette.strong, LABEL, "test");
+        write_line(out, "%s made the second call above", finding->other_test);
+    }
+}
+
 void write_finding(const struct report *report, const struct reported_finding *finding,
                    const struct look *look, FILE *out)
 {
@@ -95,6 +111,7 @@ void write_finding(const struct report *report, const struct reported_finding *f
     write_sites(finding->sites, &of_sites, out);
     write_affected(finding, look, out);
     write_memory(finding, look, out);
+    write_tests(finding, look, out);
     write_paragraph("where", processes, look, out);
     write_paragraph("why", finding->why, look, out);
     write_paragraph("fix", finding->fix, look, out);
@@ -133,6 +150,21 @@ void write_closing(const struct report *report, const struct look *look, FILE *o
 {
     write_post_mortems(report, look, out);
     write_footer(report, look, out);
+}
+
+char *plain_text(const struct report *report, const struct reported_finding *finding)
+{
+    struct look look = {.sources = report->sources};
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    if (finding)
+        write_finding(report, finding, &look, out);
+    else
+        write_closing(report, &look, out);
+    fclose(out);
+    return text;
 }
 
 static bool wants_color(const struct report *report, FILE *out)

@@ -14,4 +14,7 @@ void mark_ambiguous_findings(struct report *report);
 /* All that follows the findings. */
 void write_closing(const struct report *report, const struct look *look, FILE *out);
 
+/* Without colour, for g_free(). Without a finding, it is what follows the findings. */
+char *plain_text(const struct report *report, const struct reported_finding *finding);
+
 #endif

@@ -20,15 +20,32 @@ static void add_runtime(GArray *runtimes, struct reported_runtime added)
     g_array_append_val(runtimes, added);
 }
 
+static void name_unread_python(struct report *report, const char *path, uint32_t version)
+{
+    g_autofree char *number =
+        version ? g_strdup_printf(" %u.%u.%u", version >> 24, version >> 16 & 0xff, version >> 8 & 0xff)
+                : NULL;
+    g_autofree char *hint =
+        g_strdup_printf("Python%s in %s gives no Python frames; those need a release of CPython 3.10 to "
+                        "3.15, or of free-threaded 3.13 or 3.14, that is no debug build",
+                        number ? number : "", path);
+
+    keep_hint(report, hint);
+}
+
 static void add_library(struct report *report, struct reported_trace *trace,
                         const struct trace_library *library)
 {
     size_t size = trace_record_size(&library->head.record);
 
-    if (size < sizeof *library || !library->version)
+    if (size < sizeof *library)
         return;
 
     g_autofree char *path = g_strndup(library->path, size - sizeof *library);
+    if (library->kind == TRACE_LIBRARY_UNREAD_PYTHON)
+        name_unread_python(report, path, library->version);
+    if (!library->version)
+        return;
     if (library->kind == TRACE_LIBRARY_DRIVER)
         trace->driver_version = library->version;
     else if (library->kind == TRACE_LIBRARY_RUNTIME || library->kind == TRACE_LIBRARY_RUNTIME_CLIENT)
