@@ -32,6 +32,13 @@ char *recorder_find(GError **error)
     }
 
     g_autofree char *recorder = g_canonicalize_filename("../../lib/" RECORDER_NAME, self);
+    /* A wheel has it here, since `pip install --target` drops whatever goes to lib/. */
+    g_autofree char *from_wheel = g_canonicalize_filename("../../libexec/" RECORDER_NAME, self);
+    if (g_file_test(from_wheel, G_FILE_TEST_EXISTS) && !g_file_test(recorder, G_FILE_TEST_EXISTS)) {
+        g_free(recorder);
+        recorder = g_steal_pointer(&from_wheel);
+    }
+
     const char *obstacle = obstacle_to(recorder);
     if (!obstacle)
         return g_steal_pointer(&recorder);

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* In ../lib, seen from the folder that really holds this executable. For g_free(). */
+/* In ../lib or ../libexec, seen from the folder that really holds this executable. For g_free(). */
 char *recorder_find(GError **error);
 
 /* Like g_environ_setenv(). */

@@ -1,5 +1,8 @@
 #include "preload/cuda/callbacks/back_end.h"
 
+#include "preload/util/loader.h"
+#include "trace/python_packages.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -45,17 +48,39 @@ void deliver_runtime_call(const struct callback_handlers *handlers, struct hook 
     handlers->runtime_call(hook, words, result);
 }
 
-void *open_in_toolkit(const char *const *subfolders, const char *file)
+static void *open_in_folder(const char *toolkit, const char *const *subfolders, const char *file)
 {
-    const char *toolkits[] = {secure_getenv("CUDA_HOME"), "/usr/local/cuda"};
     void *library = NULL;
     char path[PATH_MAX];
 
-    for (size_t i = 0; i < ARRAY_SIZE(toolkits); i++) {
-        for (const char *const *subfolder = subfolders; toolkits[i] && *subfolder && !library; subfolder++) {
-            snprintf(path, sizeof path, "%s/%s/%s", toolkits[i], *subfolder, file);
-            library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-        }
+    for (; toolkit && *subfolders && !library; subfolders++) {
+        snprintf(path, sizeof path, "%s/%s/%s", toolkit, *subfolders, file);
+        library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     }
     return library;
+}
+
+/* Each folder under "nvidia" is laid out like a toolkit. */
+static void *open_in_wheel(const char *const *subfolders, const char *file)
+{
+    struct module recorder;
+    void *library = NULL;
+
+    if (!module_at((uintptr_t)open_in_wheel, &recorder))
+        return NULL;
+
+    glob_t toolkits = glob_python_packages(recorder.name, "nvidia/*");
+    for (size_t i = 0; i < toolkits.gl_pathc && !library; i++)
+        library = open_in_folder(toolkits.gl_pathv[i], subfolders, file);
+    globfree(&toolkits);
+    return library;
+}
+
+void *open_in_toolkit(const char *const *subfolders, const char *file)
+{
+    void *library = open_in_folder(secure_getenv("CUDA_HOME"), subfolders, file);
+
+    if (!library)
+        library = open_in_wheel(subfolders, file);
+    return library ? library : open_in_folder("/usr/local/cuda", subfolders, file);
 }

@@ -27,7 +27,8 @@ void deliver_runtime_call(const struct callback_handlers *handlers, struct hook 
 /* For CUPTI's callback on a module's load or unload. */
 void deliver_cupti_module(const struct callback_handlers *handlers, uint32_t id, const void *details);
 
-/* Tries `file` in each subfolder of CUDA_HOME and of /usr/local/cuda. The list ends with NULL. */
+/* Tries `file` in each subfolder of CUDA_HOME, NVIDIA's wheels and /usr/local/cuda. The list ends with NULL.
+ */
 void *open_in_toolkit(const char *const *subfolders, const char *file);
 
 #endif
