@@ -22,6 +22,7 @@ struct surfaced_fault {
     const struct context *context;
     char *place;
     struct suspicion suspicion; /* if it is a launch */
+    bool is_narrowed;           /* markers tell which work was in flight */
 };
 
 struct faults {
@@ -53,14 +54,14 @@ static struct suspicion examine(struct faults *faults, const struct work *work)
     return suspicion_of(faults->checker, faults->result, &work->operation->call, work->operation);
 }
 
-/* Among equals: a fault ends all work at once, and the next call reports it. */
+/* Among equals the newest: a fault ends all work at once, and the next call reports it. */
 static int likeliest_first(const void *left, const void *right)
 {
     const struct work *a = left, *b = right;
 
     if (a->rank != b->rank)
         return (int)b->rank - (int)a->rank;
-    return COMPARE(b->tick, a->tick);
+    return a->standing != b->standing ? COMPARE(b->standing, a->standing) : COMPARE(b->tick, a->tick);
 }
 
 static bool runs_kernels(struct checker *checker, const struct work *work)
@@ -71,7 +72,7 @@ static bool runs_kernels(struct checker *checker, const struct work *work)
 }
 
 /* With `context` NULL, those of all. */
-static GArray *kernels_in_flight(struct checker *checker, const struct context *context)
+static GArray *kernels_in_flight(struct checker *checker, const struct context *context, bool heeds_markers)
 {
     g_autoptr(GArray) all = unfinished_work(checker->model, context ? &context->all : NULL);
     GArray *kernels = g_array_new(false, false, sizeof(struct work));
@@ -80,10 +81,33 @@ static GArray *kernels_in_flight(struct checker *checker, const struct context *
         struct work work = g_array_index(all, struct work, i);
 
         work.detail = NULL;
-        if (runs_kernels(checker, &work))
+        if (!heeds_markers)
+            work.standing = WORK_UNKNOWN;
+        if (runs_kernels(checker, &work) && may_be_running(&work))
             g_array_append_val(kernels, work);
     }
     return kernels;
+}
+
+/* The recorder reads the markers when a call of the driver fails. After any other, they may be out of date.
+ */
+static GArray *find_suspects(struct checker *checker, struct surfaced_fault *fault)
+{
+    fault->is_narrowed = checker->model->progress && fault->site.api;
+
+    GArray *suspects = kernels_in_flight(checker, fault->context, fault->is_narrowed);
+    if (suspects->len)
+        return suspects;
+    g_array_unref(suspects);
+    return kernels_in_flight(checker, NULL, fault->is_narrowed);
+}
+
+static bool any_holds_up_marker(const GArray *suspects)
+{
+    for (unsigned i = 0; i < suspects->len; i++)
+        if (g_array_index(suspects, struct work, i).standing != WORK_UNKNOWN)
+            return true;
+    return false;
 }
 
 static void clear_suspect(void *work)
@@ -92,14 +116,10 @@ static void clear_suspect(void *work)
 }
 
 /* Of struct work, whose details it owns. */
-static GArray *rank_suspects(struct faults *faults, const struct surfaced_fault *fault)
+static GArray *rank_suspects(struct faults *faults, struct surfaced_fault *fault)
 {
-    GArray *suspects = kernels_in_flight(faults->checker, fault->context);
+    GArray *suspects = find_suspects(faults->checker, fault);
 
-    if (!suspects->len) {
-        g_array_unref(suspects);
-        suspects = kernels_in_flight(faults->checker, NULL);
-    }
     g_array_set_clear_func(suspects, clear_suspect);
     g_array_sort(suspects, likeliest_first);
     for (unsigned i = 0; i < suspects->len; i++) {
@@ -113,11 +133,12 @@ static GArray *rank_suspects(struct faults *faults, const struct surfaced_fault 
         }
     }
     /* With CUDA_LAUNCH_BLOCKING=1, a launch returns its own fault. */
-    if (fault->suspicion.reason) {
+    if (fault->suspicion.reason && !any_holds_up_marker(suspects)) {
         struct work own = {fault->site, .detail = fault->suspicion.reason,
-                           .rank = fault->suspicion.likelihood};
+                           .rank = fault->suspicion.likelihood, .standing = WORK_UNKNOWN};
 
         g_array_append_val(suspects, own);
+        fault->suspicion.reason = NULL;
     }
     g_array_sort(suspects, likeliest_first);
     return suspects;
@@ -145,12 +166,15 @@ static void confirm(struct checker *checker, const struct surfaced_fault *fault,
     mention_omitted(finding, list_work(finding->sites, "queued", g_array_remove_index(suspects, 0)));
 }
 
-static const char *ranking_phrase(const struct surfaced_fault *fault, const struct work *first)
+static const char *ranking_phrase(const struct surfaced_fault *fault, const struct work *first,
+                                  unsigned count)
 {
     if (!first && fault->site.kernel)
         return "no other kernel was in flight, so it may be this launch's own";
     if (!first)
         return "the trace shows no kernel in flight";
+    if (count == 1 && fault->is_narrowed && first->operation)
+        return "progress markers show that this was the only kernel in flight";
     if (first->rank > UNREMARKABLE)
         return "the kernels in flight are listed likeliest first, which is no proof";
     return "no argument of the kernels in flight looks wrong, so the newest come first, and last those that "
@@ -168,12 +192,14 @@ static void report(struct faults *faults, const struct surfaced_fault *fault, co
         return;
     finding->message = g_strdup_printf("a kernel faulted with %s", fault->name);
     finding->why = g_strdup_printf("%s only returned the error, as every later call will; %s",
-                                   call_name(faults->checker, &fault->site), ranking_phrase(fault, first));
-    finding->fix = g_strdup(
+                                   call_name(faults->checker, &fault->site),
+                                   ranking_phrase(fault, first, suspects->len));
+    finding->fix = g_strconcat(
         faults->result == CUDA_ERROR_ASSERT
             ? "the program's standard error names the assertion; check the inputs of the kernel that holds it"
             : "check the pointers and indexes of the kernels in flight; compute-sanitizer names the "
-              "instruction");
+              "instruction",
+        suspects->len > 1 ? "; `cudatrace run --markers all` tells kernels apart, outside graphs" : "", NULL);
     mention_omitted(finding, list_work(finding->sites, "queued", suspects));
     if (first && first->operation)
         finding_add_site(finding, "graph", &first->operation->replay.site, NULL, NULL);
@@ -196,6 +222,7 @@ static void settle_fault(struct faults *faults, const struct step *step)
     else
         report(faults, fault, suspects);
     g_free(fault->place);
+    g_free(fault->suspicion.reason);
     g_clear_pointer(&faults->surfaced, g_free);
 }
 

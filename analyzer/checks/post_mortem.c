@@ -1,8 +1,7 @@
 /* Follows what each thread is waiting for, in case that is where the trace ends. */
-#include "analyzer/base/compare.h"
 #include "analyzer/checks/check.h"
+#include "analyzer/findings/hang_blame.h"
 #include "analyzer/findings/messages.h"
-#include "analyzer/findings/unfinished.h"
 #include "analyzer/model/order/awaited.h"
 
 #include <cuda.h>
@@ -106,13 +105,6 @@ static char *describe_running(const struct waiters *waiters, const struct model 
                            (double)time_since(waiters, model, function->start_time) / 1e9);
 }
 
-static int oldest_first(const void *left, const void *right)
-{
-    const struct work *a = left, *b = right;
-
-    return COMPARE(a->tick, b->tick);
-}
-
 /* With no waiter, all of it. */
 static struct work_list work_for(const struct waiters *waiters, const struct model *model,
                                  const struct waiter *waiter)
@@ -129,7 +121,7 @@ static struct work_list work_for(const struct waiters *waiters, const struct mod
             each->detail = details->pdata[details->len - 1];
         }
     }
-    g_array_sort(work, oldest_first);
+    sort_from_head(model, work);
     list.omitted = list_work(list.sites, "queued", work);
     return list;
 }

@@ -8,7 +8,8 @@ enum {
 
 static void add_gate(GArray *list, const struct timeline *timeline, struct moment gate, tick until)
 {
-    struct work work = {gate.site, gate.tick, .detail = "whose end the trace does not show"};
+    struct work work = {gate.site, gate.tick, .detail = "whose end the trace does not show",
+                        .standing = standing_at(timeline, gate.tick)};
 
     if (gate.site.thread && gate.tick <= until && !was_awaited(timeline, gate.tick))
         g_array_append_val(list, work);
@@ -18,7 +19,8 @@ static void add_host_functions(GArray *list, const struct timeline *timeline, ti
 {
     for (const GList *at = timeline->functions.head; at; at = at->next) {
         const struct host_function *function = at->data;
-        struct work work = {function->site, function->place.tick, &function->stream, .function = function};
+        struct work work = {function->site, function->place.tick, &function->stream, .function = function,
+                            .standing = standing_at(timeline, function->place.tick)};
 
         if (work.tick <= until && !was_awaited(timeline, work.tick))
             g_array_append_val(list, work);
@@ -33,7 +35,8 @@ static void add_timeline(GArray *list, const struct timeline *timeline, tick unt
         add_gate(list, timeline, timeline->history.last_gate, until);
     for (const GList *at = timeline->pending.head; at; at = at->next) {
         const struct operation *operation = at->data;
-        struct work work = {operation->site, operation->tick, &operation->stream, .operation = operation};
+        struct work work = {operation->site, operation->tick, &operation->stream, .operation = operation,
+                            .standing = standing_of(operation)};
 
         if (operation->tick > until)
             break;
@@ -76,12 +79,12 @@ static struct finding_site *find_line(GArray *sites, unsigned from, const struct
 
 uint64_t list_work(GArray *sites, const char *role, const GArray *work)
 {
-    unsigned first = sites->len;
+    unsigned first = sites->len, first_shared = first;
     uint64_t omitted = 0;
 
     for (unsigned i = 0; i < work->len; i++) {
         const struct work *next = &g_array_index(work, struct work, i);
-        struct finding_site *listed = find_line(sites, first, &next->site);
+        struct finding_site *listed = next->stands_alone ? NULL : find_line(sites, first_shared, &next->site);
 
         if (listed) {
             listed->count++;
@@ -89,6 +92,8 @@ uint64_t list_work(GArray *sites, const char *role, const GArray *work)
             struct finding_site site = {role, next->site, g_strdup(next->detail), work_place(next), 1};
 
             g_array_append_val(sites, site);
+            if (next->stands_alone)
+                first_shared = sites->len;
         } else {
             omitted++;
         }

@@ -4,6 +4,7 @@
 
 #include "analyzer/findings/checker.h"
 #include "analyzer/model/order/host_functions.h"
+#include "analyzer/model/order/progress.h"
 
 struct work {
     struct site site;
@@ -13,11 +14,19 @@ struct work {
     const struct host_function *function; /* if it is one */
     const char *detail;                   /* may be NULL */
     unsigned rank;                        /* the caller's to set */
+    bool stands_alone;                    /* likewise: no other work of its line is counted in with it */
+    enum standing standing;
 };
+
+static inline bool may_be_running(const struct work *work)
+{
+    return work->standing != WORK_FINISHED && work->standing != WORK_NOT_STARTED;
+}
 
 /*
  * Of struct work, in no order, and valid until the model's next step: what must finish before `clock`,
- * or all if that is NULL. Work that a call such as cudaFree has waited for counts as finished.
+ * or all if that is NULL. Work that a call such as cudaFree has waited for counts as finished. Work
+ * that only markers show to have finished is listed, and its standing says so.
  */
 GArray *unfinished_work(const struct model *model, const struct clock *clock);
 

@@ -9,6 +9,7 @@
 #include "analyzer/model/order/lifetimes.h"
 #include "analyzer/model/order/pending.h"
 #include "analyzer/model/order/pending_returns.h"
+#include "analyzer/model/order/progress.h"
 
 #include <cuda.h>
 
@@ -30,6 +31,7 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
         .exits = g_ptr_array_new(),
         .captures = g_array_new(false, false, sizeof(struct capture)),
         .graphs = graphs_new(),
+        .progress = progress_new(trace),
         .horizon = trace_facts(trace)->header.horizon,
         .variables = g_hash_table_new_full(NULL, NULL, NULL, free_regions),
         .signatures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -104,6 +106,7 @@ void model_free(struct model *model)
     g_ptr_array_unref(model->scratch_pointers);
     g_ptr_array_unref(model->scratch_tensors);
     tensors_clear(&model->tensors);
+    g_free(model->progress);
     g_free(model);
 }
 
@@ -180,6 +183,7 @@ static void model_step(struct model *model, const struct call *call, struct step
     track_capture(model, step);
     if (step_op(step) == TRACE_OP_UNMODELLED && !call->head.result)
         note_unmodelled(model, step);
+    progress_enter(model, step);
     if (!call_succeeded(call))
         return;
     if (op_object(step_op(step)) == OBJECT_TENSOR) {
@@ -201,6 +205,7 @@ static void model_step(struct model *model, const struct call *call, struct step
         replay_graph(model, step);
     else if (is_judged && !order_signal(model, step))
         order_call(model, step, &wait);
+    progress_leave(model, step);
     end_objects(model, step, &wait);
     schedule_exit(model, step, &wait);
 }

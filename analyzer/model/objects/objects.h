@@ -59,6 +59,13 @@ struct stream_label {
     const char *name; /* the program's, or NULL */
 };
 
+/* Where the stream's newest work stands to the last marker that the GPU reached in it. */
+enum stream_progress {
+    STREAM_BEFORE_LAST_MARKER,
+    STREAM_AT_LAST_MARKER,
+    STREAM_HELD, /* behind the next one */
+};
+
 struct stream {
     struct lifetime lifetime;
     struct stream_label label;
@@ -67,6 +74,7 @@ struct stream {
     uint64_t legacy_version, barrier_version;
     bool has_unpublished; /* its clock has taken in work that its context's clocks may lack */
     bool may_have_lost_functions;
+    enum stream_progress progress;
     struct tombstone tombstone;
 };
 

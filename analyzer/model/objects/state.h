@@ -117,6 +117,7 @@ struct model {
     unsigned unsettled_values, open_gates;
     GHashTable *signatures; /* by kernel id */
     struct adhoc_state adhoc;
+    struct progress *progress; /* NULL if the trace has no markers */
     GArray *scratch_conflicts;
     GPtrArray *scratch_pointers, *scratch_tensors;
     struct operation_mark last_operation;

@@ -35,6 +35,14 @@ struct timeline_flags {
     const GList *last_searched;
 };
 
+/* What progress markers say, which is never order. See order/progress.h. */
+struct timeline_progress {
+    tick finished;         /* all up to here */
+    tick suspect;          /* work up to here comes before a marker that was not reached */
+    tick stalled;          /* from here on nothing had finished; 0 if that is not known of any */
+    bool may_have_started; /* the work at `stalled`; what follows had not */
+};
+
 /* Reused once its stream is gone and its work done: ticks only grow, so stale clocks stay true. */
 struct timeline {
     unsigned index;
@@ -51,6 +59,7 @@ struct timeline {
     GQueue functions; /* struct host_function, oldest first; a timeline that has these has nothing else */
     struct timeline_history history;
     struct timeline_flags flags;
+    struct timeline_progress progress;
 };
 
 struct clock_entry {

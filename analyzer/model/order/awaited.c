@@ -42,6 +42,11 @@ void awaited_add(struct awaited *awaited, const struct model *model, const struc
                          names_context ? find_context(model, step->call->handles.object) : step->context);
 }
 
+void awaited_add_turn(struct awaited *awaited, const struct stream *stream)
+{
+    add_stream_work(awaited, stream, true);
+}
+
 bool stream_waits_for(const struct stream *stream, const struct timeline *timeline, tick tick)
 {
     struct awaited awaited = {0};

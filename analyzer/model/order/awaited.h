@@ -12,6 +12,9 @@ struct awaited {
 /* Adds to `awaited`. For a call that has had no effect on the model yet. */
 void awaited_add(struct awaited *awaited, const struct model *model, const struct step *step);
 
+/* Adds all that the stream's next work will come after. */
+void awaited_add_turn(struct awaited *awaited, const struct stream *stream);
+
 /* Whether work that is queued on the stream now would come after that tick. */
 bool stream_waits_for(const struct stream *stream, const struct timeline *timeline, tick tick);
 

@@ -112,6 +112,12 @@ static void wait_for_event(struct model *model, const struct step *step)
     const struct event *event = step->event;
     struct moment now = {step->site, model->now};
 
+    /* The other process's work is not in this trace. A tick of its own tells what comes after that. */
+    if (event->interprocess) {
+        step->stream->timeline->last = ++model->now;
+        clock_advance(&step->stream->clock, step->stream->timeline, model->now);
+        step->stream->has_unpublished = true;
+    }
     stream_wait_for(step->stream, &event->clock);
     if (event->recorded.site.thread) {
         history->wait = now;
