@@ -28,4 +28,10 @@ static inline bool script_is_library(const char *path)
     return script_is_generated(path);
 }
 
+/* Further out is only what started pytest, which differs between its command, `python -m` and xdist. */
+static inline bool script_starts_tests(const char *path)
+{
+    return strstr(path, "/_pytest/main.py");
+}
+
 #endif

@@ -89,3 +89,12 @@ bool interpreter_find(struct interpreter *python)
         *python = examine(&library);
     return python->layout;
 }
+
+bool interpreter_is_free_threaded(void)
+{
+    struct module library;
+
+    /* As in libpython3.14t.so. */
+    return _Py_DecRefShared ||
+           (module_named("libpython", &library) && strstr(basename(library.name), "t.so"));
+}

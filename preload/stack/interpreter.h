@@ -20,6 +20,8 @@ struct interpreter {
  */
 bool interpreter_find(struct interpreter *python);
 
+bool interpreter_is_free_threaded(void);
+
 static inline uint64_t word_at(const void *object, ptrdiff_t offset)
 {
     uint64_t word;

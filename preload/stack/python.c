@@ -14,7 +14,8 @@ enum {
     LONGEST_NAME = 512,
 };
 
-#define IS_LIBRARY (UINT64_C(1) << 32)
+#define IS_LIBRARY   (UINT64_C(1) << 32)
+#define IS_OUTERMOST (UINT64_C(1) << 33)
 
 struct walk {
     const void *next_frame;
@@ -105,7 +106,7 @@ uint64_t python_stack_hash(const struct interpreter *python)
     return hash;
 }
 
-/* The definition's id, with IS_LIBRARY. */
+/* The definition's id, with IS_LIBRARY and IS_OUTERMOST. */
 static uint64_t define_position(const struct interpreter *python, const struct walk *walk)
 {
     struct trace_script_frame record = {.line = code_line(python, walk->code, walk->instruction)};
@@ -121,6 +122,8 @@ static uint64_t define_position(const struct interpreter *python, const struct w
 
     if (script_is_library(file))
         position |= IS_LIBRARY;
+    if (script_starts_tests(file))
+        position |= IS_OUTERMOST;
     free(function);
     return position;
 }
@@ -140,6 +143,8 @@ size_t python_stack_define(const struct interpreter *python, struct cache *known
         uint32_t id = slot->value;
         if (id && (count < ALWAYS_KEPT || !(slot->value & IS_LIBRARY)))
             frames[count++] = trace_frame(TRACE_SCRIPT_MODULE, id);
+        if (slot->value & IS_OUTERMOST)
+            break;
     }
     return count;
 }

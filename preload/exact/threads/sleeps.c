@@ -2,6 +2,7 @@
 
 #include "preload/exact/threads/sync_clock.h"
 #include "preload/ring/ring.h"
+#include "preload/stack/interpreter.h"
 #include "preload/util/loader.h"
 #include "preload/writer/record.h"
 #include "trace/exact.h"
@@ -31,8 +32,8 @@ void sleeps_note(uint64_t place, uint64_t began, uint64_t nanoseconds)
     last.ended = is_lone ? ring_last_stamp() : 0;
 }
 
-/* Its barriers and locks are atomics and inline system calls, so nothing of them is seen. */
-static bool openmp_is_loaded(void)
+/* OpenMP's barriers and locks, and free-threaded Python's, are atomics, so nothing of them is seen. */
+static bool has_unseen_locks(void)
 {
     static const char *const runtimes[] = {"libgomp", "libomp", "libiomp", "libnvomp"};
     struct module module;
@@ -40,7 +41,7 @@ static bool openmp_is_loaded(void)
     for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
         if (module_named(runtimes[i], &module))
             return true;
-    return false;
+    return interpreter_is_free_threaded();
 }
 
 static void write_sleep(struct call *call)
@@ -73,7 +74,7 @@ void sleeps_record(void)
     uint64_t heard = sync_clock_read();
     if (heard > last.began)
         last.began = heard;
-    if (last.began >= last.ended || (last.ended != last.recorded_until && openmp_is_loaded()))
+    if (last.began >= last.ended || (last.ended != last.recorded_until && has_unseen_locks()))
         last.began = last.ended = 0;
     if (last.began != last.recorded_from || last.ended != last.recorded_until)
         record_sleep();
