@@ -1,29 +1,56 @@
 /* Failures that correct programs provoke, or cannot help. */
 #include "analyzer/checks/check.h"
+#include "analyzer/findings/harmless.h"
 #include "analyzer/findings/invalid_argument.h"
 
 #include <cuda.h>
 #include <driver_types.h>
 
-/* The ways to ask what kind of memory a pointer has, and to count devices until there is none. */
-static const char *const probes[] = {"cudaPointerGetAttributes", "cuPointerGetAttribute",
-                                     "cuPointerGetAttributes", "cuDeviceGet", NULL};
+/* Questions, and the failures that are answers to them.  */
+static const struct {
+    const char *call;
+    int results[3];
+} probes[] = {
+    {"cudaPointerGetAttributes",
+     {CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_NOT_INITIALIZED}},
+    {"cuPointerGetAttribute",
+     {CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_NOT_INITIALIZED}},
+    {"cuPointerGetAttributes",
+     {CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_NOT_INITIALIZED}},
+    {"cudaDeviceGetAttribute", {CUDA_ERROR_INVALID_VALUE}}, /* one that is newer than the driver */
+    {"cuDeviceGetAttribute", {CUDA_ERROR_INVALID_VALUE}},
+    {"cuDeviceGetCount", {CUDA_ERROR_NOT_INITIALIZED}},
+    {"cuDeviceGet", {CUDA_ERROR_INVALID_VALUE, CUDA_ERROR_INVALID_DEVICE, CUDA_ERROR_NOT_INITIALIZED}},
+    {"cuCtxGetDevice", {CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_NOT_INITIALIZED}},
+    {"cuCtxGetApiVersion", {CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_NOT_INITIALIZED}},
+    {"cuCtxGetCurrent", {CUDA_ERROR_NOT_INITIALIZED}},
+};
 
-static bool is_from_library(struct checker *checker, const struct step *step)
+static bool is_probe(const char *call, int result)
 {
-    const struct frame *caller = symbols_native_caller(checker->symbols, step->site.stack);
+    for (size_t i = 0; i < G_N_ELEMENTS(probes); i++)
+        for (size_t j = 0; j < G_N_ELEMENTS(probes[i].results); j++)
+            if (probes[i].results[j] == result && g_str_equal(call, probes[i].call))
+                return true;
+    return false;
+}
 
-    return caller ? caller->is_library_by_trace : stack_was_dropped(checker, &step->site);
+static bool is_teardown(const struct step *step)
+{
+    int result = step->call->head.result;
+
+    return result == CUDA_ERROR_DEINITIALIZED ||
+           (step_has(step, TRACE_CALL_AT_EXIT) &&
+            (result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT ||
+             result == CUDA_ERROR_NOT_INITIALIZED));
 }
 
 /* Why a correct program may well get this answer, or NULL. */
 static const char *expectation(struct checker *checker, const struct step *step)
 {
     int result = step->call->head.result;
-    const char *name = symbols_recorded_call_name(checker->symbols, &step->site);
-    bool is_question = step_op(step) == TRACE_OP_OTHER && strstr(name, "Get");
 
-    if (result == CUDA_ERROR_DEINITIALIZED || step_has(step, TRACE_CALL_AT_EXIT))
+    if (is_teardown(step))
         return "CUDA shuts down before some destructors run";
     switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
@@ -42,10 +69,9 @@ static const char *expectation(struct checker *checker, const struct step *step)
     default:
         break;
     }
-    if (g_strv_contains(probes, name) ||
-        ((is_question || step_op(step) == TRACE_OP_MODULE_LOAD) && is_from_library(checker, step)))
-        return "programs probe for pointers, code and features this way";
-    return NULL;
+    if (is_probe(symbols_recorded_call_name(checker->symbols, &step->site), result))
+        return "programs probe for pointers, contexts and features this way";
+    return harmless_reason(checker, RULE_FAILED_CALL, step->call, &step->site, NULL);
 }
 
 static bool explain_failure(void *checker, const struct step *step)

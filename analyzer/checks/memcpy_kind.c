@@ -1,5 +1,6 @@
 /* A copy whose stated direction contradicts its pointers. */
 #include "analyzer/checks/check.h"
+#include "analyzer/findings/harmless.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/order/transfers.h"
 
@@ -58,10 +59,12 @@ static bool check_direction(struct checker *checker, const struct step *step)
     if (!result && copy->found[operand] == TRACE_MEMORY_PAGEABLE)
         return false;
 
-    struct finding *finding =
-        findings_add(&checker->findings,
-                     (struct occurrence){RULE_COPY_DIRECTION, result ? SEVERITY_ERROR : SEVERITY_WARNING,
-                                         .site = &step->site});
+    const char *harmless =
+        result ? NULL : harmless_reason(checker, RULE_COPY_DIRECTION, step->call, &step->site, NULL);
+    enum severity severity = result ? SEVERITY_ERROR : SEVERITY_WARNING;
+    struct finding *finding = findings_add(
+        &checker->findings,
+        (struct occurrence){RULE_COPY_DIRECTION, harmless ? SEVERITY_NOTE : severity, .site = &step->site});
     if (!finding)
         return true;
     if (is_invalid) {
@@ -74,6 +77,7 @@ static bool check_direction(struct checker *checker, const struct step *step)
     finding->why = result ? g_strdup_printf("the call failed with %s", step_result_name(checker, step))
                           : g_strdup("the call succeeded, but CUDA leaves such a copy undefined");
     finding_add_step(finding, "copy", step);
+    finding_set_harmless(finding, harmless);
     return true;
 }
 

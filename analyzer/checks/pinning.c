@@ -1,12 +1,9 @@
 /* Asynchronous copies whose host memory is not pinned. */
 #include "analyzer/checks/by_thread.h"
+#include "analyzer/findings/harmless.h"
 #include "analyzer/findings/messages.h"
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/order/transfers.h"
-
-enum {
-    LARGEST_STAGED_COPY = 1 << 20
-};
 
 /* A warning or a note, depending on whether the thread waits for it straight away. */
 struct unsettled_copy {
@@ -15,6 +12,7 @@ struct unsettled_copy {
     struct operation_mark mark;
     enum trace_operand operand;
     uint64_t bytes, pinned_bytes;
+    const char *harmless;
 };
 
 static void count_pinned(struct regions *regions, uint64_t start, uint64_t end, struct unsettled_copy *copy)
@@ -65,6 +63,7 @@ static void check_copy(void *state, const struct step *step, struct operation *o
         copy.rule = RULE_PARTLY_PINNED_COPY;
     else if (copy.unpinned.thread)
         copy.rule = RULE_UNREGISTERED_COPY;
+    copy.harmless = harmless_reason(checker, copy.rule, call, &step->site, NULL);
     by_thread_put(state, step, &copy, sizeof copy);
 }
 
@@ -93,33 +92,14 @@ static char *fix_for(struct checker *checker, const struct unsettled_copy *copy,
                            in_terms_of(checker, &copy->site, "cudaMallocHost", "cuMemAllocHost"), pin);
 }
 
-/* The buffer is the library's own, so the user can do nothing, and it is too small to stall anything. */
-static bool is_library_housekeeping(struct checker *checker, const struct unsettled_copy *copy)
-{
-    const GArray *stack = symbols_stack(checker->symbols, copy->site.stack);
-
-    return copy->rule == RULE_PAGEABLE_COPY && copy->bytes <= LARGEST_STAGED_COPY &&
-           ((stack->len && g_array_index(stack, struct frame, 0).is_library_by_trace) ||
-            stack_was_dropped(checker, &copy->site) ||
-            symbols_called_by_nvidia(checker->symbols, copy->site.stack));
-}
-
-static const char *harmless_because(struct checker *checker, const struct unsettled_copy *copy)
-{
-    if (!is_unfinished(copy->mark))
-        return "the thread waits for the copy straight away, so this only costs bandwidth";
-    if (is_library_housekeeping(checker, copy))
-        return "a library makes this copy for itself, and the driver stages one so small at once";
-    return NULL;
-}
-
 static void report(struct checker *checker, void *data)
 {
     const struct unsettled_copy *copy = data;
-    const char *harmless = harmless_because(checker, copy);
+    bool is_awaited = !is_unfinished(copy->mark);
     struct finding *finding = findings_add(
         &checker->findings,
-        (struct occurrence){copy->rule, harmless ? SEVERITY_NOTE : SEVERITY_WARNING, .site = &copy->site});
+        (struct occurrence){copy->rule, is_awaited || copy->harmless ? SEVERITY_NOTE : SEVERITY_WARNING,
+                            .site = &copy->site});
 
     if (!finding)
         return;
@@ -129,13 +109,16 @@ static void report(struct checker *checker, void *data)
     finding->message = g_strdup_printf("%s copies %s %s %s", call_name(checker, &copy->site), size,
                                        copy->operand == TRACE_TARGET ? "to" : "from", memory);
     finding->why =
-        g_strdup(harmless ? harmless
-                          : "such a copy may block the thread until the stream's earlier work is done, and "
-                            "CUDA does not say when the host buffer is safe to touch again");
+        g_strdup(is_awaited ? "the thread waits for the copy straight away, so this only costs bandwidth"
+                            : "such a copy may block the thread until the stream's earlier work is done, and "
+                              "CUDA does not say when the host buffer is safe to touch again");
     finding->fix = fix_for(checker, copy, &finding->remedy);
     finding_add_site(finding, "copy", &copy->site, NULL, stream_place(&copy->mark.stream));
     finding_add_site(finding, "pinned", &copy->pinned, NULL, NULL);
     finding_add_site(finding, "ended", &copy->unpinned, NULL, NULL);
+    /* A framework makes one for each tensor that it moves. */
+    finding->is_harmless = is_awaited && symbols_called_by_library(checker->symbols, copy->site.stack);
+    finding_set_harmless(finding, is_awaited ? NULL : copy->harmless);
 }
 
 static void settle(void *data, const struct step *step)

@@ -1,5 +1,7 @@
 #include "analyzer/cli/command.h"
 
+#include "analyzer/cli/out_of_memory.h"
+
 #include <string.h>
 
 static const struct command *const commands[] = {
@@ -32,6 +34,7 @@ int main(int argc, char **argv)
 {
     static const char *const help_words[] = {"help", "--help", "-h", NULL};
 
+    handle_out_of_memory();
     if (argc < 2) {
         print_overview(stderr);
         return STATUS_TROUBLE;

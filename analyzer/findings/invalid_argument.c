@@ -246,6 +246,8 @@ void report_failure(struct checker *checker, const struct step *step, enum rule_
                                        step_result_name(checker, step));
     finding->why = reason.why;
     finding->fix = g_strdup(reason.fix);
+    finding->is_harmless =
+        rule == RULE_EXPECTED_FAILURE && symbols_called_by_library(checker->symbols, step->site.stack);
     finding_add_step(finding, "call", step);
     if (reason.cause)
         finding_add_site(finding, "cause", reason.cause, NULL, NULL);

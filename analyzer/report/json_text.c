@@ -34,6 +34,13 @@ void write_json_document(const json_t *value, FILE *out)
     fputc('\n', out);
 }
 
+void write_json_member(const char *before, json_t *value, FILE *out)
+{
+    fputs(before, out);
+    write_value(value, 0, (struct sink){out, DELETE});
+    json_decref(value);
+}
+
 void write_json_in_html(const json_t *value, FILE *out)
 {
     write_value(value, JSON_COMPACT, (struct sink){out, DELETE "<"});

@@ -71,7 +71,7 @@ static json_t *convert_finding(const struct report *report, const struct reporte
                                "stacks", "partialFingerprints", "cudatrace/v1", finding->fingerprint,
                                "occurrenceCount", (json_int_t)CLAMP(finding->count, 1, INT32_MAX));
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *processes = describe_processes(report, finding), *reason = describe_suppression(finding);
+    g_autofree char *processes = describe_processes(report, finding);
 
     append_part(text, "", finding->message);
     g_string_append_c(text, '.');
@@ -79,6 +79,8 @@ static json_t *convert_finding(const struct report *report, const struct reporte
         add_site(result, text, report, finding->sites->pdata[i]);
     if (finding->allocation)
         add_site(result, text, report, finding->allocation);
+    for (size_t i = 0; i < finding->affected->len; i++)
+        add_site(result, text, report, finding->affected->pdata[i]);
     append_part(text, "\nmemory: ", finding->memory);
     append_part(text, "\nwhere: ", processes);
     append_part(text, "\nwhy: ", finding->why);
@@ -87,22 +89,22 @@ static json_t *convert_finding(const struct report *report, const struct reporte
 
     if (report->options.baseline)
         json_object_set_new(result, "baselineState", json_string(finding->is_known ? "unchanged" : "new"));
-    if (report->options.suppressions)
-        json_object_set_new(result, "suppressions",
-                            finding->suppression ? json_pack("[{ss ss ss}]", "kind", "external", "status",
-                                                             "accepted", "justification", reason)
-                                                 : json_array());
     return result;
 }
 
-static void add_results(json_t *results, const struct report *report, const GPtrArray *findings)
+/* Suppressed findings are left out, since GitHub would open an alert for each whatever it is marked with. */
+static void write_results(const struct report *report, FILE *out)
 {
-    for (size_t i = 0; i < findings->len; i++) {
-        const struct reported_finding *finding = findings->pdata[i];
+    const char *separator = "";
 
-        if (!report->options.show_given || finding->severity >= report->options.show ||
-            finding_fails(report, finding))
-            json_array_append_new(results, convert_finding(report, finding));
+    for (size_t i = 0; i < report->findings->len; i++) {
+        const struct reported_finding *finding = report->findings->pdata[i];
+
+        if (report->options.show_given && finding->severity < report->options.show &&
+            !finding_fails(report, finding))
+            continue;
+        write_json_member(separator, convert_finding(report, finding), out);
+        separator = ",\n";
     }
 }
 
@@ -142,17 +144,14 @@ static json_t *convert_invocation(const struct report *report)
                      of_configuration);
 }
 
+/* One result at a time: as a value, the whole log would take many times the memory of the report. */
 void report_write_sarif(const struct report *report, FILE *out)
 {
-    /* An empty list would say that nothing was found, where nothing was looked at. */
-    json_t *results = report->traces->len || !report->problems->len ? json_array() : NULL;
-
-    add_results(results, report, report->findings);
-    add_results(results, report, report->suppressed);
-
-    json_t *log = json_pack("{ss ss s[{so s[o] so so*}]}", "$schema", SCHEMA, "version", "2.1.0", "runs",
-                            "tool", convert_tool(), "invocations", convert_invocation(report),
-                            "originalUriBaseIds", sarif_uri_bases(report), "results", results);
-    write_json_document(log, out);
-    json_decref(log);
+    write_json_member("{\"$schema\": \"" SCHEMA "\", \"version\": \"2.1.0\", \"runs\": [{\n\"tool\": ",
+                      convert_tool(), out);
+    write_json_member(",\n\"invocations\": [", convert_invocation(report), out);
+    write_json_member("],\n\"originalUriBaseIds\": ", sarif_uri_bases(report), out);
+    fputs(",\n\"results\": [\n", out);
+    write_results(report, out);
+    fputs("\n]}]}\n", out);
 }

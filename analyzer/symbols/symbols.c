@@ -285,6 +285,13 @@ const struct frame *symbols_native_caller(struct symbols *symbols, uint32_t stac
     return stack_of(symbols, stack)->native_caller;
 }
 
+bool symbols_called_by_library(struct symbols *symbols, uint32_t stack)
+{
+    const struct frame *caller = symbols_native_caller(symbols, stack);
+
+    return caller && caller->is_library_by_trace;
+}
+
 bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack)
 {
     const struct frame *caller = symbols_native_caller(symbols, stack);

@@ -68,7 +68,9 @@ const GArray *symbols_stack(struct symbols *symbols, uint32_t stack);
 /* The native code that called CUDA, past the runtime's own frames; NULL if the stack does not show it. */
 const struct frame *symbols_native_caller(struct symbols *symbols, uint32_t stack);
 
-/* Whether that code is in one of NVIDIA's own libraries, such as cuBLAS, cuDNN or NCCL. */
+/* Whether that code is not the user's, as far as the trace shows. */
+bool symbols_called_by_library(struct symbols *symbols, uint32_t stack);
+/* Whether it is in one of NVIDIA's own libraries, such as cuBLAS, cuDNN or NCCL. */
 bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack);
 
 /* The call as the program wrote it: "cudaLaunchKernel" for <<<>>>, "cuMemAlloc" for cuMemAlloc_v2. */
