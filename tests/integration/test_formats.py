@@ -62,7 +62,7 @@ class Reports:
         assert bool(suite.failures or suite.errors) == bool(self.status)
 
     def check_sarif(self):
-        results = self.run.get("results", [])
+        results = self.run["results"]
         assert self.run["invocations"][0]["executionSuccessful"] == (not self.suite.errors)
         assert len({result["partialFingerprints"]["cudatrace/v1"] for result in results}) == len(results)
         for result in results:
@@ -97,8 +97,8 @@ class ReportFormats(unittest.TestCase):
         assert quiet.status == 0
         assert quiet.json["findings"] == [each for each in findings if each["severity"] == "note"]
         assert not quiet.json["unused_suppressions"]
-        suppressed = [result for result in quiet.run["results"] if result["suppressions"]]
-        assert len(suppressed) == quiet.suite.skipped == len(quiet.json["suppressed"]) > 0
+        assert quiet.suite.skipped == len(quiet.json["suppressed"]) > 0
+        assert len(quiet.run["results"]) == len(quiet.json["findings"])
 
     def test_formats_agree_on_all_recorded_traces(self):
         reports = Reports("analyze", TRACES)
@@ -146,7 +146,7 @@ class ReportFormats(unittest.TestCase):
         unusable = self.saved(HOSTILE + ".ctrace", "text")
         alone = Reports("analyze", unusable)
         assert (alone.suite.tests, alone.json, alone.text) == (1, None, "")
-        assert "results" not in alone.run
+        assert alone.run["results"] == []
         for reports, topics in [
             (alone, ["unusable-trace"]),
             (Reports("analyze", CLEAN, unusable), ["unusable-trace"]),

@@ -112,7 +112,8 @@ static const struct {
     {"cuDeviceGet", CUDA_ERROR_INVALID_DEVICE, 0, EXPECTED},
     {"cuMemHostGetDevicePointer", CUDA_ERROR_INVALID_VALUE, 0, "error api-misuse/failed-call"},
     {"cuMemFree", CUDA_ERROR_DEINITIALIZED, 0, EXPECTED},
-    {"cuMemFree", CUDA_ERROR_INVALID_VALUE, TRACE_CALL_AT_EXIT, EXPECTED},
+    {"cuMemFree", CUDA_ERROR_CONTEXT_IS_DESTROYED, TRACE_CALL_AT_EXIT, EXPECTED},
+    {"cuMemFree", CUDA_ERROR_INVALID_VALUE, TRACE_CALL_AT_EXIT, "error api-misuse/failed-call"},
     {"cuMemAlloc", CUDA_ERROR_INVALID_CONTEXT, TRACE_CALL_HANDLED, CLEAN},
     {"cuFuncSetAttribute", CUDA_ERROR_INVALID_VALUE, 0, "error api-misuse/failed-call"},
 };
