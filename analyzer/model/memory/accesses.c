@@ -81,21 +81,46 @@ struct placed_access *add_if_touched(struct model *model, struct operation *oper
     return region ? add_access(model, operation, region, access) : NULL;
 }
 
+static void add_implied_bound(struct model *model, struct operation *operation, struct access access)
+{
+    struct region *region = touched_region(operation, access.extent.start);
+    const struct tensor *tensor = touched_tensor(operation, access.extent.start);
+
+    if (!region || region->kind == TRACE_MEMORY_UNKNOWN)
+        return;
+    access.extent = tensor ? tensor_bytes(tensor) : region_bytes(region);
+    access.certainty = POSSIBLE;
+    access.is_bound = true;
+    add_access(model, operation, region, &access)->is_implied = true;
+}
+
 /* An access at an unknown distance from its pointer may meet anything in the same tensor or allocation. */
 static void add_implied_bounds(struct model *model, struct operation *operation)
 {
-    for (unsigned i = 0, count = operation->access_count; i < count; i++) {
-        const struct placed_access *point = &operation->accesses[i];
-        struct region *region = point->region;
-        struct access bound = point->access;
+    for (unsigned i = 0, count = operation->access_count; i < count; i++)
+        if (operation->accesses[i].access.certainty != CERTAIN && !operation->accesses[i].access.is_bound)
+            add_implied_bound(model, operation, operation->accesses[i].access);
+}
 
-        if (bound.certainty == CERTAIN || bound.is_bound || region->kind == TRACE_MEMORY_UNKNOWN)
-            continue;
-        bound.extent = point->tensor ? tensor_bytes(point->tensor) : region_bytes(region);
-        bound.certainty = POSSIBLE;
-        bound.is_bound = true;
-        add_access(model, operation, region, &bound)->is_implied = true;
-    }
+static bool has_access_near(const struct operation *operation, uint64_t pointer)
+{
+    const struct region *region = touched_region(operation, pointer);
+    const struct tensor *tensor = touched_tensor(operation, pointer);
+
+    for (unsigned i = 0; i < operation->access_count; i++)
+        if (operation->accesses[i].region == region && operation->accesses[i].tensor == tensor)
+            return true;
+    return false;
+}
+
+/* An access that the code does not trace to an argument may yet go through one that seems unused. */
+static void add_unexplained_pointers(struct model *model, struct operation *operation)
+{
+    for (struct pointer_cursor at = pointers_of(model, &operation->call); next_word(&at);)
+        if (touched_region(operation, at.value) && !has_access_near(operation, at.value))
+            add_implied_bound(model, operation,
+                              (struct access){extent_linear(at.value, 1), ACCESS_UNKNOWN, EVIDENCE_DECLARED,
+                                              .parameter = (int)at.parameter});
 }
 
 static void add_declared(struct model *model, struct operation *operation)
@@ -132,6 +157,8 @@ static void add_inferred(struct model *model, struct operation *operation, const
     reserve_accesses(model, operation, operation->access_count + footprint->count);
     for (unsigned i = 0; i < footprint->count; i++)
         add_if_touched(model, operation, &footprint->accesses[i]);
+    if (!(footprint->flags & FOOTPRINT_ATTRIBUTED))
+        add_unexplained_pointers(model, operation);
 }
 
 static void add_kernel_accesses(struct model *model, struct operation *operation)

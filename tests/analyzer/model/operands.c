@@ -149,3 +149,13 @@ TEST(two_launches_may_use_different_tiles_of_one_map)
     ck_assert_int_eq(cudatrace("analyze", write_program()).status, 0);
     ck_assert_int_eq(cudatrace("analyze", "--fail-on", "undecided-conflict", write_program()).status, 1);
 }
+
+TEST(a_pointer_is_unused_only_if_every_access_is_traced_to_another)
+{
+    new_program();
+    fill(BUFFER, STREAM_A);
+    launch_inferred_on(BUFFER, STREAM_B, FOOTPRINT_ATTRIBUTED, NULL);
+    assert_findings(CLEAN);
+    launch_inferred_on(BUFFER + 8, STREAM_C, 0, NULL);
+    assert_findings(UNDECIDED);
+}

@@ -172,7 +172,7 @@ TEST(a_free_is_judged_against_every_user)
     launch_inferred_on(NEW_BUFFER, STREAM_A, FOOTPRINT_ATTRIBUTED, &write);
     /* One newer user on its own stream does not use the pointer, and one on another is over. */
     launch_inferred_on(NEW_BUFFER + 8, STREAM_A, FOOTPRINT_ATTRIBUTED, NULL);
-    sized(copy_async(PAGEABLE, NEW_BUFFER + 64, STREAM_B), 64);
+    sized(copy_sync(MANAGED, NEW_BUFFER + 64), 64);
     release(NEW_BUFFER);
     ck_assert_str_eq(findings_without_notes(report_on_program()), "error lifetime/free-while-in-use");
 }
