@@ -66,7 +66,7 @@ _cudatrace() {
         _cudatrace_offer "$(_cudatrace_options "$program" "$command")"
     elif [[ $command == explain ]]; then
         _cudatrace_offer "$(_cudatrace_rules "$program")"
-    elif [[ $command != doctor ]]; then
+    elif [[ $command != doctor && $command != recorder ]]; then
         _filedir ctrace
     fi
 }

@@ -1,6 +1,6 @@
 # make install    into $(DESTDIR)$(PREFIX)
 # make uninstall  with the same two
-# make dist       a relocatable tarball and a .deb, in build/dist; needs Debian or Ubuntu
+# make dist       a wheel, a relocatable tarball and a .deb, in build/dist; needs Debian or Ubuntu
 
 PREFIX ?= /usr/local
 MAINTAINER ?= The cudatrace authors <cudatrace@example.org>
@@ -8,6 +8,7 @@ MAINTAINER ?= The cudatrace authors <cudatrace@example.org>
 MANUAL := $(BUILD)/cudatrace.1
 DIST := $(BUILD)/dist
 TARBALL := $(DIST)/cudatrace-$(VERSION)-linux-x86_64.tar.gz
+WHEEL := $(DIST)/cudatrace-$(VERSION)-py3-none-manylinux_2_28_x86_64.whl
 DEB := $(DIST)/cudatrace_$(VERSION)_amd64.deb
 SHIPPED := $(RECORDER) $(ANALYZER) $(MANUAL) LICENSE README.md CHANGELOG.md $(wildcard docs/* packaging/*)
 
@@ -25,7 +26,7 @@ install: $(SHIPPED)
 uninstall:
 	packaging/files uninstall $(BUILD)
 
-dist: $(TARBALL) $(DEB)
+dist: $(WHEEL) $(TARBALL) $(DEB)
 
 $(MANUAL): $(ANALYZER) packaging/make-manual packaging/cudatrace.1.in docs/usage.md
 	rm -f $@ && packaging/make-manual $(ANALYZER) >$@
@@ -41,6 +42,9 @@ $(SHARED_ANALYZER): $(BARE_ANALYZER)
 
 $(TARBALL): $(SHIPPED) $(BARE_ANALYZER)
 	packaging/make-tarball $@ $(BUILD) $(BARE_ANALYZER) $(ANALYZER_LIBS)
+
+$(WHEEL): $(TARBALL) pyproject.toml $(wildcard python/cudatrace/*.py)
+	packaging/make-wheel $@ $(BUILD) $(TARBALL)
 
 $(DEB): export MAINTAINER := $(MAINTAINER)
 $(DEB): $(SHIPPED) $(SHARED_ANALYZER)

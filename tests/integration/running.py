@@ -37,6 +37,10 @@ def run(folder, *command, status=0, **variables):
     return finished
 
 
+def make(*arguments):
+    subprocess.run(["make", "-s", "-C", ROOT, *arguments], check=True)
+
+
 def run_traced(folder, *command, **variables):
     return run(folder, CUDATRACE, "run", "--dir", "traces", "--", *command, status=1, **variables)
 

@@ -2,18 +2,13 @@
 
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
-from running import BUILD, CUDATRACE, PROGRAM, ROOT, run
-
-
-def make(*arguments):
-    subprocess.run(["make", "-s", "-C", ROOT, *arguments], check=True)
+from running import CUDATRACE, PROGRAM, ROOT, make, run
 
 
 def files_in(folder):
@@ -25,13 +20,6 @@ def assert_finds_the_bug(prefix, folder):
     assert "[double-free]" in report
     doctor = run(folder, prefix / "bin/cudatrace", "doctor").stdout
     assert str(prefix.resolve() / "lib/libcudatrace.so") in doctor
-
-
-@pytest.fixture(scope="module")
-def dist():
-    shutil.rmtree(BUILD / "dist", ignore_errors=True)
-    make("dist")
-    return BUILD / "dist"
 
 
 @pytest.fixture
@@ -110,6 +98,8 @@ def completions(folder, line):
     [
         ("d", {"doctor", "dump"}),
         ("help ti", {"timeline"}),
+        ("re", {"recorder"}),
+        ("recorder ap", set()),
         ("run --no-", {"--no-cupti", "--no-guards", "--no-source"}),
         ("dump --st", {"--stacks", "--stream"}),
         ("dump --format j", {"jsonl"}),

@@ -12,8 +12,9 @@ standin_objects = $(patsubst $(STANDIN_SOURCE)/%.c,$(STANDIN_BUILD)/$(2)/%.o,$(w
 .PHONY: standin
 standin: $(addprefix $(STANDIN_BUILD)/,libcuda.so.1 libcuda.so libcudart.so.13 libcudart_static.a libcupti.so.13)
 
-$(STANDIN_BUILD)/libcuda.so.1: $(call standin_objects,driver,shared)
-	$(STANDIN_LINK)
+# It also loads under the oldest glibc.
+$(STANDIN_BUILD)/libcuda.so.1: $(call standin_objects,driver,shared) | $(FLOOR_PARTS)
+	$(STANDIN_LINK) $(FLOOR_LIBS)
 
 $(STANDIN_BUILD)/libcuda.so: $(STANDIN_BUILD)/libcuda.so.1
 	ln -sf $(<F) $@
