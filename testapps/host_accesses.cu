@@ -4,43 +4,44 @@
 // variant managed_read_early
 //   expect error host-access/host-read @read_result @compute
 // variant managed_read_after_wait correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant download_read_early
 //   expect error host-access/host-read @read_download @download
 // variant download_read_after_wait correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant staging_refilled_early
 //   expect error host-access/host-write @refill @upload
 // variant staging_refilled_after_wait correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant upload_source_read correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant neighbours_then_guilty
 //   expect error host-access/host-write @guilty @upload
 // variant neighbours_only correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant large_neighbour correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant graph_read_early gpu-only
 //   expect error host-access/host-read @read_replayed
 // variant polled_flag correct
 //   forbid host-access/host-read
+//   forbid host-access/host-write
 // variant filled_by_host_function correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant system_call_early
 //   expect error host-access/host-write @receive @upload
 // variant system_call_on_neighbour correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant own_handler_early
 //   expect error host-access/host-read @read_download @download
 // variant own_handler correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant blocked_signals_early
 //   expect error host-access/host-read @read_download @download
 // variant blocked_signals correct
-//   forbid host-access/host-read
+//   forbid host-access
 // variant forked_child correct
-//   forbid host-access/host-read
+//   forbid host-access
 #include "testapps/runtime_helpers.cuh"
 
 #include <chrono>
