@@ -1,6 +1,7 @@
 /* Divides a launch into boxes until each has one path and affine addresses, or the budget is spent. */
 #include "analyzer/kernel/program.h"
 
+#include "analyzer/kernel/sass/slice.h"
 #include "analyzer/kernel/sass/walk.h"
 
 enum {
@@ -15,7 +16,7 @@ struct program {
     struct graph *graph;
     struct layout layout;
     unsigned architecture, parameter_base;
-    bool calls_out;
+    unsigned flags; /* those that the code alone shows */
 };
 
 struct part {
@@ -23,12 +24,17 @@ struct part {
     bool was_finished; /* as part of a larger box */
 };
 
-static bool calls_out(const GArray *instructions)
+static unsigned flags_of(const GArray *instructions)
 {
-    for (unsigned i = 0; i < instructions->len; i++)
-        if (g_array_index(instructions, struct instruction, i).operation == OP_EXTERNAL_CALL)
-            return true;
-    return false;
+    unsigned flags = 0;
+
+    for (unsigned i = 0; i < instructions->len; i++) {
+        enum operation operation = g_array_index(instructions, struct instruction, i).operation;
+
+        flags |= operation == OP_EXTERNAL_CALL ? FOOTPRINT_CALLS : 0;
+        flags |= operation == OP_BULK_COPY || operation == OP_TENSOR_COPY ? FOOTPRINT_BULK_COPIES : 0;
+    }
+    return flags;
 }
 
 struct program *program_parse(const char *text, size_t length, unsigned architecture, unsigned parameter_base)
@@ -41,9 +47,11 @@ struct program *program_parse(const char *text, size_t length, unsigned architec
     }
 
     struct program *program = g_new(struct program, 1);
-    *program =
-        (struct program){instructions,   graph_build(instructions), layout_of(instructions), architecture,
-                         parameter_base, calls_out(instructions)};
+    struct register_set read;
+    struct graph *whole = graph_build(instructions), *slice = graph_slice(whole, &read);
+
+    *program = (struct program){instructions, slice, layout_of(slice, &read), architecture, parameter_base, flags_of(instructions)};
+    graph_free(whole);
     return program;
 }
 
@@ -145,7 +153,7 @@ struct footprint *program_footprint(struct program *program, const struct trace_
     walker_free(walker);
 
     struct footprint *footprint = access_set_footprint(&ledger);
-    footprint->flags |= program->calls_out ? FOOTPRINT_CALLS : 0;
+    footprint->flags |= program->flags;
     access_set_clear(&ledger);
     arguments_clear(&constants);
     return footprint;

@@ -24,6 +24,7 @@ struct builder {
     uint8_t *marks;
     GArray *nodes, *places, *edges;
     GHashTable *known;
+    bool has_doubtful_calls;
 };
 
 static unsigned index_at(const struct builder *builder, uint64_t address)
@@ -56,12 +57,6 @@ static bool expects_return(const struct builder *builder, unsigned call)
             return true;
     }
     return false;
-}
-
-static bool falls_through(const struct instruction *instruction)
-{
-    return instruction->operation < OP_BRANCH || instruction->guard.index != ZERO_REGISTER ||
-           instruction->guard.inverted || instruction->sources[0].kind == OPERAND_PREDICATE;
 }
 
 static struct place place_of(const struct builder *builder, unsigned node)
@@ -114,7 +109,7 @@ static void add_table_edges(struct builder *builder, struct place place)
         }
         if (before->operation == OP_BRANCH && target_of(builder, before) == i - 1)
             break; /* only padding follows */
-        if (!builder->marks[i] && before->operation != OP_CALL && !falls_through(before))
+        if (!builder->marks[i] && before->operation != OP_CALL && !instruction_falls_through(before))
             add_edge(builder, i, place.caller);
     }
 }
@@ -126,7 +121,7 @@ static void add_edges(struct builder *builder, unsigned id)
     unsigned first_edge = builder->edges->len, target = target_of(builder, instruction);
 
     add_edge(builder,
-             falls_through(instruction) ? index_at(builder, instruction->address + INSTRUCTION_BYTES)
+             instruction_falls_through(instruction) ? index_at(builder, instruction->address + INSTRUCTION_BYTES)
                                         : NO_INSTRUCTION,
              place.caller);
     if (instruction->operation == OP_CALL && expects_return(builder, place.index))
@@ -158,7 +153,27 @@ static void mark_targets(struct builder *builder)
             builder->marks[target] |= MARK_FUNCTION;
         else if (instruction->operation >= OP_BRANCH || instruction->operation == OP_NOTHING)
             builder->marks[target] |= MARK_JUMP_TARGET;
+        builder->has_doubtful_calls |= instruction->operation == OP_CALL && !expects_return(builder, i);
     }
+}
+
+struct graph *graph_new(GArray *nodes, GArray *edges)
+{
+    struct graph *graph = g_new0(struct graph, 1);
+
+    graph->count = nodes->len;
+    graph->nodes = (struct node *)g_array_free(nodes, FALSE);
+    graph->edges = (unsigned *)g_array_free(edges, FALSE);
+    graph_order(graph);
+    return graph;
+}
+
+bool graph_may_lose_track(const struct graph *graph, const struct node *node)
+{
+    for (unsigned edge = !instruction_falls_through(node->instruction); edge < node->edge_count; edge++)
+        if (graph_successor(graph, node, edge) == NODE_NOWHERE)
+            return true;
+    return node->instruction->operation == OP_TABLE_BRANCH;
 }
 
 struct graph *graph_build(const GArray *instructions)
@@ -172,18 +187,16 @@ struct graph *graph_build(const GArray *instructions)
         .edges = g_array_new(FALSE, FALSE, sizeof(unsigned)),
         .known = g_hash_table_new(NULL, NULL),
     };
-    struct graph *graph = g_new(struct graph, 1);
 
     mark_targets(&builder);
     for (unsigned id = node_at(&builder, (struct place){0}); id < builder.nodes->len; id++)
         add_edges(&builder, id);
-    graph->count = builder.nodes->len;
-    graph->nodes = (struct node *)g_array_free(builder.nodes, FALSE);
-    graph->edges = (unsigned *)g_array_free(builder.edges, FALSE);
     g_array_unref(builder.places);
     g_hash_table_unref(builder.known);
     g_free(builder.marks);
-    graph_order(graph);
+
+    struct graph *graph = graph_new(builder.nodes, builder.edges);
+    graph->has_doubtful_calls = builder.has_doubtful_calls;
     return graph;
 }
 
@@ -191,5 +204,6 @@ void graph_free(struct graph *graph)
 {
     g_free(graph->nodes);
     g_free(graph->edges);
+    g_free(graph->sources);
     g_free(graph);
 }

@@ -152,6 +152,17 @@ struct instruction {
     struct operand sources[MOST_OPERANDS];
 };
 
+static inline bool instruction_is_guarded(const struct instruction *instruction)
+{
+    return instruction->guard.index != ZERO_REGISTER || instruction->guard.inverted;
+}
+
+static inline bool instruction_falls_through(const struct instruction *instruction)
+{
+    return instruction->operation < OP_BRANCH || instruction_is_guarded(instruction) ||
+           instruction->sources[0].kind == OPERAND_PREDICATE;
+}
+
 /* The instructions in `text`, as struct instruction. Other lines are skipped. */
 GArray *instructions_parse(const char *text, size_t length);
 

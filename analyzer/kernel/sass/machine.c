@@ -1,18 +1,9 @@
 #include "analyzer/kernel/sass/machine.h"
 
 enum {
-    PREDICATES = 7,
-    CALL_REGISTERS = 16,
     MOST_STACK_WORDS = 512,
     STACK_POINTER = 1,
 };
-
-static void make_room(struct layout *layout, const struct operand *operand, unsigned words)
-{
-    if (operand->kind == OPERAND_REGISTER && operand->index != ZERO_REGISTER)
-        layout->count[operand->file] =
-            CLAMP(operand->index + words, layout->count[operand->file], MOST_REGISTERS);
-}
 
 static unsigned frame_words(const struct instruction *instruction)
 {
@@ -24,21 +15,20 @@ static unsigned frame_words(const struct instruction *instruction)
     return -(uint32_t)size->number / 4;
 }
 
-struct layout layout_of(const GArray *instructions)
+struct layout layout_of(const struct graph *graph, const struct register_set *read)
 {
-    struct layout layout = {.count = {PREDICATES, PREDICATES, 0, CALL_REGISTERS}};
+    struct layout layout = {0};
 
-    for (unsigned i = 0; i < instructions->len; i++) {
-        const struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
+    for (unsigned file = 0; file < FILE_COUNT; file++)
+        for (unsigned index = 0; index < MOST_REGISTERS; index++) {
+            bool exists = file >= FILE_UNIFORM || index < PREDICATES;
 
-        for (unsigned result = 0; result < instruction->result_count; result++)
-            make_room(&layout, &instruction->results[result], instruction->result_words);
-        layout.stack_words = MIN(layout.stack_words + frame_words(instruction), MOST_STACK_WORDS);
-    }
-    for (unsigned file = 0; file < FILE_COUNT; file++) {
-        layout.first[file] = layout.size;
-        layout.size += layout.count[file];
-    }
+            layout.slots[file][index] =
+                exists && registers_have(read, register_bit(file, index)) ? layout.size++ : NO_SLOT;
+        }
+    for (unsigned id = NODE_ENTRY; id < graph->count; id++)
+        layout.stack_words =
+            MIN(layout.stack_words + frame_words(graph->nodes[id].instruction), MOST_STACK_WORDS);
     layout.first_stack_word = layout.size;
     layout.size += layout.stack_words;
     return layout;
@@ -50,7 +40,7 @@ bool machine_has_same_predicate(const struct machine *machine, const struct oper
 
     return current->index != ZERO_REGISTER && time > machine->state_time && guard->file == current->file &&
            guard->index == current->index &&
-           machine->write_times[machine->layout->first[guard->file] + guard->index] < time;
+           machine->write_times[machine->layout->slots[guard->file][guard->index]] < time;
 }
 
 static const struct guarded_write *write_under_same_predicate(const struct machine *machine, unsigned slot)
@@ -63,14 +53,20 @@ static const struct guarded_write *write_under_same_predicate(const struct machi
                : NULL;
 }
 
+static unsigned slot_of(const struct machine *machine, enum register_file file, unsigned index)
+{
+    return index < MOST_REGISTERS ? machine->layout->slots[file][index] : NO_SLOT;
+}
+
 struct value machine_register(const struct machine *machine, enum register_file file, unsigned index)
 {
     if (index >= ZERO_REGISTER)
         return value_constant(file < FILE_UNIFORM);
-    if (index >= machine->layout->count[file])
+
+    unsigned slot = slot_of(machine, file, index);
+    if (slot == NO_SLOT)
         return value_unknown();
 
-    unsigned slot = machine->layout->first[file] + index;
     const struct guarded_write *write = write_under_same_predicate(machine, slot);
     if (write && write->guard.inverted == machine_instruction(machine)->guard.inverted)
         return write->value;
@@ -80,12 +76,11 @@ struct value machine_register(const struct machine *machine, enum register_file 
 void machine_set_register(struct machine *machine, enum register_file file, unsigned index,
                           struct value value)
 {
-    if (index >= machine->layout->count[file])
-        return;
-
-    unsigned slot = machine->layout->first[file] + index;
     const struct operand *guard = &machine_instruction(machine)->guard;
+    unsigned slot = slot_of(machine, file, index);
 
+    if (slot == NO_SLOT)
+        return;
     if (value_is_known(&machine->guard)) {
         value.doubt.taints |= machine->guard.doubt.taints;
         machine->state[slot] = value;

@@ -5,15 +5,18 @@
 #include "analyzer/kernel/sass/access_set.h"
 #include "analyzer/kernel/sass/arguments.h"
 #include "analyzer/kernel/sass/graph.h"
+#include "analyzer/kernel/sass/registers.h"
 
 enum {
     MOST_RESULT_WORDS = 8,
     MOST_FRACTIONS = UINT8_MAX - ROLE_FIRST_FRACTION,
 };
 
-/* A state is an array of values: each register file, then the words of the stack. */
+#define NO_SLOT UINT16_MAX
+
+/* A state is an array of values: the registers that are ever read, then the words of the stack. */
 struct layout {
-    unsigned first[FILE_COUNT], count[FILE_COUNT];
+    uint16_t slots[FILE_COUNT][MOST_REGISTERS];
     unsigned first_stack_word, stack_words;
     unsigned size;
 };
@@ -66,7 +69,7 @@ struct results {
     unsigned word_count, flag_count;
 };
 
-struct layout layout_of(const GArray *instructions);
+struct layout layout_of(const struct graph *graph, const struct register_set *read);
 
 /* Applies an instruction other than a jump, under machine->guard. */
 void machine_execute(struct machine *machine);

@@ -3,8 +3,6 @@
 
 enum {
     BULK_UNIT = 16,
-    FIRST_CALL_REGISTER = 4,
-    CALL_REGISTERS_END = 16,
     TOUCH_STEPS = 2,
 };
 
@@ -96,7 +94,9 @@ static unsigned polling_taint(const struct machine *machine)
 
 static void note_stored_pointers(struct machine *machine, const struct operand *data)
 {
-    for (unsigned word = 1; word < MIN(machine_instruction(machine)->bytes / 4, 4); word += 2)
+    unsigned words = machine->node->stores_pointer ? MIN(machine_instruction(machine)->bytes / 4, 4) : 0;
+
+    for (unsigned word = 1; word < words; word += 2)
         access_set_escape(machine->ledger, machine_operand(machine, data, word - 1),
                           machine_operand(machine, data, word));
 }

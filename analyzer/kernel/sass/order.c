@@ -7,29 +7,27 @@ enum {
 
 struct search {
     struct graph *graph;
-    unsigned *first_source, *sources; /* the edges, reversed */
     unsigned *marks, *stack;
     unsigned mark, visits;
 };
 
-static void reverse_edges(struct search *search)
+static void reverse_edges(struct graph *graph)
 {
-    struct graph *graph = search->graph;
     unsigned total = 0;
 
     for (unsigned id = NODE_ENTRY; id < graph->count; id++)
         for (unsigned edge = 0; edge < graph->nodes[id].edge_count; edge++)
             graph->nodes[graph_successor(graph, &graph->nodes[id], edge)].predecessors++;
     for (unsigned id = 0; id < graph->count; id++)
-        search->first_source[id] = total += graph->nodes[id].predecessors;
-    search->sources = g_new(unsigned, total);
+        graph->nodes[id].first_source = total += graph->nodes[id].predecessors;
+    graph->sources = g_new(unsigned, total);
     for (unsigned id = NODE_ENTRY; id < graph->count; id++)
         for (unsigned edge = 0; edge < graph->nodes[id].edge_count; edge++)
-            search->sources[--search->first_source[graph_successor(graph, &graph->nodes[id], edge)]] = id;
+            graph->sources[--graph->nodes[graph_successor(graph, &graph->nodes[id], edge)].first_source] = id;
     graph->nodes[NODE_ENTRY].predecessors++;
     for (unsigned id = NODE_ENTRY + 1; id < graph->count; id++)
         if (graph->nodes[id].predecessors == 1)
-            graph->nodes[id].sole_predecessor = search->sources[search->first_source[id]];
+            graph->nodes[id].sole_predecessor = graph->sources[graph->nodes[id].first_source];
 }
 
 /* The successor to rank last: the one in the fewest loops, or else the later in the code. */
@@ -81,7 +79,7 @@ static void visit_loop(struct search *search, unsigned head, unsigned deepen)
         unsigned id = search->stack[--height];
 
         for (unsigned i = 0; i < nodes[id].predecessors - (id == NODE_ENTRY); i++, search->visits++) {
-            unsigned source = search->sources[search->first_source[id] + i];
+            unsigned source = search->graph->sources[nodes[id].first_source + i];
 
             if (nodes[source].rank < nodes[head].rank)
                 continue;
@@ -115,11 +113,10 @@ static void mark_fatal_path(struct graph *graph, struct node *node)
 void graph_order(struct graph *graph)
 {
     struct search search = {.graph = graph,
-                            .first_source = g_new0(unsigned, graph->count),
                             .marks = g_new0(unsigned, graph->count),
                             .stack = g_new(unsigned, graph->count)};
 
-    reverse_edges(&search);
+    reverse_edges(graph);
     /* The first pass finds the loops, and the second keeps each one together. */
     for (unsigned pass = 0; pass < 2; pass++) {
         rank_in_reverse_postorder(&search);
@@ -129,8 +126,6 @@ void graph_order(struct graph *graph)
     for (struct node *node = graph->nodes + NODE_ENTRY; node < graph->nodes + graph->count; node++)
         if (node->instruction->operation == OP_TRAP || node->instruction->operation == OP_EXTERNAL_CALL)
             mark_fatal_path(graph, node);
-    g_free(search.first_source);
-    g_free(search.sources);
     g_free(search.marks);
     g_free(search.stack);
 }

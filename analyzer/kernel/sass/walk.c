@@ -110,6 +110,8 @@ static void offer(struct walker *walker, unsigned id)
 
     if (id == NODE_NOWHERE)
         return lose_track(walker);
+    if (node->instruction->operation == OP_EXIT && !instruction_falls_through(node->instruction))
+        return note_exit(walker, machine->touched);
     if (meeting->state) {
         changed = meeting->touched & ~machine->touched;
         meeting->touched &= machine->touched;
@@ -247,7 +249,7 @@ static void assume_guard(struct machine *machine, bool holds)
         machine->touched |= touches->touched[holds == guard->inverted];
 
     if (guard->index != ZERO_REGISTER) {
-        struct value *predicate = &machine->state[machine->layout->first[guard->file] + guard->index];
+        struct value *predicate = &machine->state[machine->layout->slots[guard->file][guard->index]];
 
         *predicate =
             (struct value){.base = holds != guard->inverted, .doubt.taints = predicate->doubt.taints};
