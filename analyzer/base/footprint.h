@@ -19,6 +19,10 @@ enum footprint_flag {
     FOOTPRINT_DEVICE_MAP = 1 << 5,
     /* It has tensor or bulk copies, which a measurement may not see. */
     FOOTPRINT_BULK_COPIES = 1 << 6,
+    /* It has a loop that sleeps or reads a clock. */
+    FOOTPRINT_SLEEPS = 1 << 7,
+    /* It has neither a loop nor a call that may hold one, so it ends soon. */
+    FOOTPRINT_NO_LOOPS = 1 << 8,
 };
 
 /* One block, freed with g_free. An argument that no access names is not used. Extents are normalized. */

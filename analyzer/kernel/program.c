@@ -7,6 +7,8 @@
 enum {
     STEP_BUDGET = 500000,
     LEAST_PATIENCE = 10000,
+    COARSE_BUDGET = 1000000,
+    COARSE_PATIENCE = 2000,
     STEPS_PER_LATTICE = 10, /* what merging one costs later */
     WALKS_FOR_LARGE_BOXES = 128,
 };
@@ -24,17 +26,20 @@ struct part {
     bool was_finished; /* as part of a larger box */
 };
 
-static unsigned flags_of(const GArray *instructions)
+static unsigned flags_of(const struct graph *graph)
 {
     unsigned flags = 0;
+    bool may_loop = false;
 
-    for (unsigned i = 0; i < instructions->len; i++) {
-        enum operation operation = g_array_index(instructions, struct instruction, i).operation;
+    for (const struct node *node = graph->nodes + NODE_ENTRY; node < graph->nodes + graph->count; node++) {
+        enum operation operation = node->instruction->operation;
 
         flags |= operation == OP_EXTERNAL_CALL ? FOOTPRINT_CALLS : 0;
         flags |= operation == OP_BULK_COPY || operation == OP_TENSOR_COPY ? FOOTPRINT_BULK_COPIES : 0;
+        flags |= node->depth && node->instruction->traits & TRAIT_WAITS ? FOOTPRINT_SLEEPS : 0;
+        may_loop |= node->depth || operation == OP_EXTERNAL_CALL || graph_may_lose_track(graph, node);
     }
-    return flags;
+    return flags | (may_loop ? 0 : FOOTPRINT_NO_LOOPS);
 }
 
 struct program *program_parse(const char *text, size_t length, unsigned architecture, unsigned parameter_base)
@@ -50,7 +55,8 @@ struct program *program_parse(const char *text, size_t length, unsigned architec
     struct register_set read;
     struct graph *whole = graph_build(instructions), *slice = graph_slice(whole, &read);
 
-    *program = (struct program){instructions, slice, layout_of(slice, &read), architecture, parameter_base, flags_of(instructions)};
+    *program = (struct program){instructions, slice,          layout_of(slice, &read),
+                                architecture, parameter_base, flags_of(whole)};
     graph_free(whole);
     return program;
 }
@@ -94,23 +100,27 @@ static void split_part(GQueue *parts, GList *link, const struct walk *walk)
     }
 }
 
-static void explore(struct walker *walker, struct access_set *ledger, const struct box *launch)
+/* Walks the parts of a box until the budget is spent. False if some are left. */
+static bool explore(struct walker *walker, struct access_set *ledger, const struct box *box, bool is_coarse)
 {
-    struct part everything = {.box = *launch};
+    uint64_t steps = 0, budget = is_coarse ? COARSE_BUDGET : STEP_BUDGET;
+    struct part everything = {.box = *box};
     GQueue parts = G_QUEUE_INIT;
-    uint64_t steps = 0;
 
+    ledger->lattice_count = 0;
     g_queue_push_tail(&parts, g_memdup2(&everything, sizeof everything));
-    for (unsigned walks = 0; parts.length && steps + ledger->lattice_count * STEPS_PER_LATTICE < STEP_BUDGET;
+    for (unsigned walks = 0; parts.length && steps + ledger->lattice_count * STEPS_PER_LATTICE < budget;
          walks++) {
         GList *link = choose_part(&parts, walks);
-        struct walk walk = {.stops_at_boundary = true,
-                            .patience = MAX((STEP_BUDGET - steps) / 3, LEAST_PATIENCE)};
+        struct walk walk = {.stops_at_boundary = !is_coarse,
+                            .stops_at_table = true,
+                            .patience =
+                                is_coarse ? COARSE_PATIENCE : MAX((budget - steps) / 3, LEAST_PATIENCE)};
 
         walker_walk(walker, &((struct part *)link->data)->box, &walk);
         steps += walk.steps;
 
-        bool is_final = walk.finished && (!ledger->run.coverage || !walk.wanted_split.knowledge);
+        bool is_final = walk.finished && (is_coarse || !ledger->run.coverage || !walk.wanted_split.knowledge);
         access_set_end_walk(ledger, is_final);
         if (!is_final)
             split_part(&parts, link, &walk);
@@ -118,12 +128,18 @@ static void explore(struct walker *walker, struct access_set *ledger, const stru
         g_queue_delete_link(&parts, link);
     }
 
-    /* One coarse walk gives the direction of whatever the remaining threads do. */
-    if (parts.length) {
-        walker_walk(walker, launch, &(struct walk){.patience = LEAST_PATIENCE});
-        access_set_end_walk(ledger, true);
-    }
+    bool is_done = !parts.length;
     g_queue_clear_full(&parts, g_free);
+    return is_done;
+}
+
+/* Coarser walks, which split only to tell pointers apart or not at all, cover the threads that are left. */
+static void explore_launch(struct walker *walker, struct access_set *ledger, const struct box *launch)
+{
+    if (explore(walker, ledger, launch, false) || explore(walker, ledger, launch, true))
+        return;
+    walker_walk(walker, launch, &(struct walk){.patience = COARSE_PATIENCE});
+    access_set_end_walk(ledger, true);
 }
 
 static bool has_threads(const struct trace_launch *launch)
@@ -149,7 +165,7 @@ struct footprint *program_footprint(struct program *program, const struct trace_
 
     struct walker *walker = walker_new(program->graph, &program->layout, &constants, &ledger);
     if (has_threads(launch))
-        explore(walker, &ledger, &box);
+        explore_launch(walker, &ledger, &box);
     walker_free(walker);
 
     struct footprint *footprint = access_set_footprint(&ledger);

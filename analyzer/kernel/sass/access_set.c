@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* No buffer is this large, so an address this far from its pointer is not believed. */
-#define FARTHEST ((integer)1 << 40)
-
 enum {
     MODES = ACCESS_WRITE + 1,
     MOST_CANDIDATES = 64,
@@ -12,22 +9,10 @@ enum {
     FEWEST_EXTENTS_PER_ACCOUNT = 2,
 };
 
-/* The accesses through one pointer that are not certain. */
-struct estimate {
-    uint64_t lowest; /* 0 if there is none */
-    bool happens_somewhere;
-};
-
-struct account {
-    GArray *lattices;
-    struct estimate run, total;
-    bool is_updated;
-};
-
 /* Executions of one instruction at evenly spaced addresses, as in a loop. */
 struct streak {
     struct lattice first;
-    struct account *account;
+    GArray **lattices; /* where it goes */
     uint64_t stride, count;
 };
 
@@ -43,7 +28,7 @@ void access_set_init(struct access_set *ledger, struct arguments *arguments, uns
     *ledger = (struct access_set){
         .arguments = arguments,
         .accounts = g_new0(struct account, (arguments->word_count + 1) * MODES),
-        .streaks = g_new0(struct streak *, site_count),
+        .streaks = g_new0(struct streak *, 2 * site_count),
         .candidates = g_new(struct candidate, MOST_CANDIDATES),
         .open_sites = g_array_new(FALSE, FALSE, sizeof(unsigned)),
         .open_accounts = g_array_new(FALSE, FALSE, sizeof(struct account *)),
@@ -53,7 +38,7 @@ void access_set_init(struct access_set *ledger, struct arguments *arguments, uns
 void access_set_clear(struct access_set *ledger)
 {
     for (unsigned i = 0; i < (ledger->arguments->word_count + 1) * MODES; i++)
-        g_clear_pointer(&ledger->accounts[i].lattices, g_array_unref);
+        account_clear(&ledger->accounts[i]);
     for (unsigned i = 0; i < ledger->open_sites->len; i++)
         g_free(ledger->streaks[g_array_index(ledger->open_sites, unsigned, i)]);
     g_free(ledger->accounts);
@@ -72,16 +57,14 @@ static void close_streak(struct access_set *ledger, struct streak *streak)
 {
     if (!streak->count)
         return;
-    if (!streak->account->lattices)
-        streak->account->lattices = g_array_new(FALSE, FALSE, sizeof(struct lattice));
     lattice_repeat(&streak->first, (int64_t)streak->stride, streak->count);
-    g_array_append_val(streak->account->lattices, streak->first);
+    lattices_add(streak->lattices, &streak->first, 1);
     ledger->lattice_count++;
     streak->count = 0;
 }
 
-static void add_certain(struct access_set *ledger, unsigned site, struct account *account,
-                        const struct lattice *lattice)
+static void add_to_streak(struct access_set *ledger, unsigned site, GArray **lattices,
+                          const struct lattice *lattice)
 {
     if (!ledger->streaks[site]) {
         ledger->streaks[site] = g_new0(struct streak, 1);
@@ -91,28 +74,34 @@ static void add_certain(struct access_set *ledger, unsigned site, struct account
     struct streak *streak = ledger->streaks[site];
     if (streak->count == 1)
         streak->stride = lattice->start - streak->first.start;
-    if (streak->account == account && lattices_have_same_shape(&streak->first, lattice) &&
+    if (streak->lattices == lattices && lattices_have_same_shape(&streak->first, lattice) &&
         lattice->start == streak->first.start + streak->count * streak->stride) {
         streak->count++;
         return;
     }
     close_streak(ledger, streak);
-    *streak = (struct streak){.first = *lattice, .account = account, .count = 1};
+    *streak = (struct streak){.first = *lattice, .lattices = lattices, .count = 1};
 }
 
-static void merge_estimate(struct estimate *estimate, struct estimate other)
+static void add_certain(struct access_set *ledger, unsigned site, struct account *account,
+                        const struct lattice *lattice)
 {
-    if (other.lowest && (!estimate->lowest || other.lowest < estimate->lowest))
-        estimate->lowest = other.lowest;
-    estimate->happens_somewhere |= other.happens_somewhere;
+    add_to_streak(ledger, 2 * site, &account->lattices, lattice);
 }
 
-static void add_estimate(struct access_set *ledger, struct account *account, struct estimate estimate)
+static struct estimate *open_estimate(struct access_set *ledger, struct account *account)
 {
-    if (!account->run.lowest)
+    if (!account->is_open)
         g_array_append_val(ledger->open_accounts, account);
-    merge_estimate(&account->run, estimate);
-    ledger->run.coverage |= COVERAGE_PARTIAL;
+    account->is_open = true;
+    ledger->run.coverage |= COVERAGE_UNCERTAIN;
+    return &account->run;
+}
+
+static void add_bound(struct access_set *ledger, unsigned site, struct account *account,
+                      const struct lattice *lattice)
+{
+    add_to_streak(ledger, 2 * site + 1, &open_estimate(ledger, account)->bounds, lattice);
 }
 
 static integer distance(const struct access_set *ledger, const struct touch *touch, unsigned word)
@@ -134,13 +123,16 @@ static unsigned nearest_word(const struct access_set *ledger, const struct touch
 
 static bool to_lattice(const struct touch *touch, struct lattice *lattice)
 {
-    *lattice = (struct lattice){.start = touch->address.base, .width = touch->width};
+    *lattice = touch->tile ? *touch->tile : (struct lattice){.width = touch->width};
+    lattice->start = touch->address.base;
     for (unsigned i = 0; i < touch->box->count; i++) {
         integer span = touch->address.steps[i] * (touch->box->variables[i].count - 1);
 
         if (span > FARTHEST || span < -FARTHEST || span < -(integer)lattice->start)
             return false;
         lattice_repeat(lattice, (int64_t)touch->address.steps[i], touch->box->variables[i].count);
+        if (lattice->depth == MOST_REPEATS) /* a streak needs one more */
+            return false;
     }
     return true;
 }
@@ -161,9 +153,14 @@ static void add_unresolved(struct access_set *ledger, const struct touch *touch)
     for (unsigned i = 0; i < MOST_ORIGINS && origin->words[i]; i++) {
         unsigned word = origin->words[i];
         integer sample = word == nearest_word(ledger, touch) ? touch->address.base : 0;
+        struct account *account = account_of(ledger, word, touch->mode);
+        uint64_t start = likely_start(ledger, word, sample);
 
-        add_estimate(ledger, account_of(ledger, word, touch->mode),
-                     (struct estimate){likely_start(ledger, word, sample), happens});
+        if (touch->bound)
+            add_bound(ledger, touch->site, account, touch->bound);
+        else
+            estimate_add_start(open_estimate(ledger, account), start);
+        *(touch->bound ? &account->happens_in_bounds : &account->happens_somewhere) |= happens;
     }
     if (origin->flags & ORIGIN_ANY_ARGUMENT)
         ledger->run.coverage |= COVERAGE_LOST;
@@ -219,7 +216,14 @@ candidate_set access_set_touch(struct access_set *ledger, const struct touch *to
     } else if (touch->happens && !touch->only_reads_atomically) {
         add_certain(ledger, touch->site, account, &lattice);
     } else {
-        add_estimate(ledger, account, (struct estimate){.lowest = lattice.start});
+        uint64_t pointer = ledger->arguments->words[word].value;
+
+        /* Bytes in front of a pointer are mostly a halo that the condition keeps out, and another buffer's.
+         */
+        if (lattice.start < pointer && lattice_end(&lattice) > pointer)
+            estimate_add_start(open_estimate(ledger, account), pointer);
+        else
+            add_bound(ledger, touch->site, account, &lattice);
         return touch->only_reads_atomically ? 0 : add_candidate(ledger, touch, account, &lattice);
     }
     return 0;
@@ -231,9 +235,8 @@ void access_set_escape(struct access_set *ledger, struct value low, struct value
         unsigned word = high.origin.words[i];
 
         if (argument_resembles_pointer(&ledger->arguments->words[word])) {
-            add_estimate(
-                ledger, account_of(ledger, word, ACCESS_UNKNOWN),
-                (struct estimate){.lowest = likely_start(ledger, word, high.base * WORD_RANGE + low.base)});
+            estimate_add_start(open_estimate(ledger, account_of(ledger, word, ACCESS_UNKNOWN)),
+                               likely_start(ledger, word, high.base * WORD_RANGE + low.base));
             ledger->run.coverage |= COVERAGE_FOREIGN;
         }
     }
@@ -250,15 +253,16 @@ void access_set_end_walk(struct access_set *ledger, bool is_final)
     for (unsigned i = 0; i < ledger->open_accounts->len; i++) {
         struct account *account = g_array_index(ledger->open_accounts, struct account *, i);
 
-        if (is_final)
-            merge_estimate(&account->total, account->run);
-        account->run = (struct estimate){0};
+        estimate_move(is_final ? &account->total : NULL, &account->run);
+        account->is_open = false;
     }
     g_array_set_size(ledger->open_sites, 0);
     g_array_set_size(ledger->open_accounts, 0);
     if (is_final) {
         ledger->total.coverage |= ledger->run.coverage;
         ledger->total.flags |= ledger->run.flags;
+        ledger->total.elections |= ledger->run.elections;
+        ledger->total.leaders |= ledger->run.leaders;
     }
     ledger->run = (struct outcome){0};
 }
@@ -271,22 +275,8 @@ static void count_reads_as_atomic(struct access_set *ledger, unsigned word)
 
     if (!atomics->is_updated)
         return;
-    merge_estimate(&atomics->total, reads->total);
-    reads->total = (struct estimate){0};
-    if (reads->lattices) {
-        merge_estimate(&atomics->total,
-                       (struct estimate){.lowest = g_array_index(reads->lattices, struct lattice, 0).start});
-        ledger->total.coverage |= COVERAGE_PARTIAL;
-        g_clear_pointer(&reads->lattices, g_array_unref);
-    }
-}
-
-static void add_access(GArray *accesses, const struct argument_word *word, struct extent extent,
-                       enum access_mode mode, enum certainty certainty)
-{
-    struct access access = {extent, mode, EVIDENCE_INFERRED, certainty, .parameter = word->parameter};
-
-    g_array_append_val(accesses, access);
+    estimate_move(&atomics->total, &reads->total);
+    estimate_move(&atomics->total, &(struct estimate){.bounds = g_steal_pointer(&reads->lattices)});
 }
 
 static unsigned certain_modes(const struct access_set *ledger, unsigned word)
@@ -302,29 +292,22 @@ static void add_accesses(struct access_set *ledger, unsigned index, unsigned lim
 {
     const struct argument_word *word = &ledger->arguments->words[index];
     unsigned count_before = accesses->len;
+    struct access model = {extent_linear(word->value, 1), ACCESS_UNKNOWN, EVIDENCE_INFERRED, POSSIBLE,
+                           .parameter = word->parameter};
 
     for (enum access_mode mode = ACCESS_UNKNOWN; mode <= ACCESS_WRITE; mode++) {
-        const struct account *account = account_of(ledger, index, mode);
+        struct access of_mode = model;
 
-        if (account->lattices) {
-            g_autoptr(GArray) extents = g_array_new(FALSE, FALSE, sizeof(struct extent));
-
-            if (!lattices_to_extents(account->lattices, limit, extents))
-                ledger->total.coverage |= COVERAGE_PARTIAL;
-            for (unsigned i = 0; i < extents->len; i++)
-                add_access(accesses, word, g_array_index(extents, struct extent, i), mode, CERTAIN);
-        } else if (account->total.lowest && (mode != ACCESS_UNKNOWN || !certain_modes(ledger, index))) {
-            add_access(accesses, word, extent_linear(account->total.lowest, 1), mode,
-                       account->total.happens_somewhere && account->total.lowest == word->value ? SOMEWHERE
-                                                                                                : POSSIBLE);
-        }
+        of_mode.mode = mode;
+        if (!account_list(account_of(ledger, index, mode), of_mode, limit, accesses))
+            ledger->total.coverage |= COVERAGE_PARTIAL;
     }
 
     /* A pointer that no access names would pass for unused. */
     bool may_be_used = ledger->total.coverage & COVERAGE_LOST ||
                        (ledger->total.coverage & COVERAGE_UNTRACED && word->was_loaded);
     if (accesses->len == count_before && may_be_used && argument_resembles_pointer(word))
-        add_access(accesses, word, extent_linear(word->value, 1), ACCESS_UNKNOWN, POSSIBLE);
+        g_array_append_val(accesses, model);
 }
 
 struct footprint *access_set_footprint(struct access_set *ledger)
@@ -332,6 +315,9 @@ struct footprint *access_set_footprint(struct access_set *ledger)
     g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(struct access));
     unsigned word_count = ledger->arguments->word_count, certain_accounts = 0;
 
+    ledger->total.coverage &= ~COVERAGE_UNCERTAIN;
+    if (ledger->total.elections & ~ledger->total.leaders)
+        ledger->total.coverage |= COVERAGE_LOST;
     for (unsigned word = 1; word <= word_count; word++) {
         count_reads_as_atomic(ledger, word);
         certain_accounts += certain_modes(ledger, word);

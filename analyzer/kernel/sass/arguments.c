@@ -10,17 +10,17 @@ enum {
     ABSENT = 0xffff,
 };
 
-/* Where the driver puts things in bank 0. The last three are 64-bit generic addresses. */
+/* Where the driver puts things in bank 0. The windows are 64-bit generic addresses. */
 struct bank_layout {
     unsigned first_architecture;
     unsigned block, grid, stack_pointer;
-    unsigned shared_window, stack_window, arguments_window;
+    unsigned shared_window, stack_window, arguments_window, bank_window;
 };
 
 static const struct bank_layout bank_layouts[] = {
-    {100, 0x360, 0x370, 0x37c, ABSENT, 0x2f8, 0x348},
-    {90, 0x0, 0xc, 0x28, 0x18, 0x20, 0x198},
-    {0, 0x0, 0xc, 0x28, 0x18, 0x20, ABSENT},
+    {100, 0x360, 0x370, 0x37c, ABSENT, 0x2f8, 0x348, ABSENT},
+    {90, 0x0, 0xc, 0x28, 0x18, 0x20, 0x198, 0xc0},
+    {0, 0x0, 0xc, 0x28, 0x18, 0x20, ABSENT, ABSENT},
 };
 
 void arguments_init(struct arguments *arguments, const struct trace_kernel *kernel)
@@ -82,18 +82,29 @@ static struct value driver_word(const struct arguments *arguments, uint32_t offs
         return value_constant(0);
     if (offset == layout->stack_window + 4)
         return unknown_from(ORIGIN_STACK);
-    if (offset == layout->arguments_window + 4)
+    if (offset == layout->bank_window)
+        return value_constant(-arguments->base);
+    if (offset == layout->arguments_window + 4 || offset == layout->bank_window + 4)
         return unknown_from(ORIGIN_ARGUMENTS);
     return unknown_from(offset == layout->shared_window + 4 ? ORIGIN_SHARED : 0);
 }
 
+const unsigned char *arguments_read(struct arguments *arguments, uint32_t offset, unsigned size)
+{
+    return (uint64_t)offset + size <= arguments->launch->argument_bytes ? arguments->bytes + offset : NULL;
+}
+
 static struct value argument_bytes(struct arguments *arguments, uint32_t offset, unsigned size)
 {
+    const unsigned char *bytes = arguments_read(arguments, offset, size);
     struct value value = value_constant(0);
 
-    if ((uint64_t)offset + size > arguments->launch->argument_bytes)
+    if (!bytes)
         return value_unknown();
-    memcpy(&value.base, arguments->bytes + offset, size);
+    memcpy(&value.base, bytes, size);
+    if (size == 4 && offset % 4 == 0 && offset / 8 < arguments->word_count &&
+        argument_resembles_pointer(&arguments->words[offset / 8 + 1]))
+        value.pointer = offset / 8 + 1;
     if (offset % 8 == 4 && size == 4 && offset / 8 < arguments->word_count) {
         struct argument_word *word = &arguments->words[offset / 8 + 1];
 

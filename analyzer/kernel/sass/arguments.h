@@ -30,6 +30,9 @@ void arguments_clear(struct arguments *arguments);
 /* Up to four bytes of a constant bank. `offset` has no steps. */
 struct value arguments_load(struct arguments *arguments, unsigned bank, struct value offset, unsigned size);
 
+/* NULL unless that many bytes lie at that distance from the first argument. */
+const unsigned char *arguments_read(struct arguments *arguments, uint32_t offset, unsigned size);
+
 /* Stricter than `may_be_pointer`, for a word that was not seen in an address. */
 bool argument_resembles_pointer(const struct argument_word *word);
 

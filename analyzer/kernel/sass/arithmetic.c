@@ -348,6 +348,10 @@ static void move(struct machine *machine, struct results *results)
                                  machine_operand(machine, &instruction->sources[1], word));
         results_add(results, value);
     }
+    /* R2UR can tell which lanes hold another value, so that a loop gives each its turn. This is their turn.
+     */
+    if (instruction->operation == OP_MOVE)
+        results_add_flag(results, value_constant(0));
 }
 
 static bool has_minus_sign(const struct instruction *instruction)

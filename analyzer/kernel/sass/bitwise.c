@@ -1,9 +1,5 @@
-/* Logic, bit fields and warp operations. */
+/* Logic and bit fields. */
 #include "analyzer/kernel/sass/machine.h"
-
-enum {
-    DEFINITION_REACH = 256
-};
 
 static uint32_t apply_table(unsigned table, const uint32_t inputs[3])
 {
@@ -166,39 +162,6 @@ static void count_bits(struct machine *machine, struct results *results)
     results_add(results, word);
 }
 
-/* True if every lane got the register from one instruction that makes no choice between values. */
-static bool has_one_definition(const struct machine *machine, const struct operand *operand)
-{
-    const struct node *node = machine->node;
-
-    for (unsigned distance = 0; distance < DEFINITION_REACH && node->sole_predecessor; distance++) {
-        node = &machine->graph->nodes[node->sole_predecessor];
-
-        const struct instruction *earlier = node->instruction;
-        if (earlier->result_count && earlier->results[0].file == operand->file &&
-            (unsigned)(operand->index - earlier->results[0].index) < earlier->result_words)
-            return earlier->guard.index == ZERO_REGISTER &&
-                   (earlier->operation == OP_SHIFT || earlier->sources[0].kind == OPERAND_SPECIAL);
-    }
-    return false;
-}
-
-static void from_other_lanes(struct machine *machine, struct results *results)
-{
-    struct value value = machine_source(machine, 0), word = value_unknown();
-
-    /* Libraries broadcast the warp's index to tell the compiler that it is uniform. */
-    if (machine_has(machine, TRAIT_INDEXED) && value.role == ROLE_SAME_IN_WARP &&
-        has_one_definition(machine, &machine_instruction(machine)->sources[0]))
-        return results_add(results, value);
-    word.base = value.base;
-    word.origin = value.origin;
-    word.doubt.taints = value.doubt.taints;
-    if (machine_instruction(machine)->operation == OP_VOTE && value_equals(&value, 1))
-        word.role = ROLE_ACTIVE_LANES;
-    results_add(results, word);
-}
-
 void execute_bitwise(struct machine *machine, struct results *results)
 {
     const struct instruction *instruction = machine_instruction(machine);
@@ -224,7 +187,8 @@ void execute_bitwise(struct machine *machine, struct results *results)
         return count_bits(machine, results);
     case OP_SHUFFLE:
     case OP_VOTE:
-        return from_other_lanes(machine, results);
+    case OP_ELECT:
+        return execute_warp(machine, results);
     default:
         return execute_real(machine, results);
     }

@@ -38,6 +38,7 @@ static const struct opcode opcodes[] = {
     {"BREV", OP_REVERSE, 0, 1, 1},
     {"SHFL", OP_SHUFFLE, 0, 3, 3},
     {"VOTE VOTEU", OP_VOTE, 0, 1, 1},
+    {"ELECT", OP_ELECT, 0, 1, 1},
     {.names = "LDC LDCU", OP_LOAD_CONSTANT},
     {.names = "LDL", OP_LOAD_LOCAL},
     {.names = "STL", OP_STORE_LOCAL},
@@ -65,13 +66,14 @@ static const struct opcode opcodes[] = {
     {.names = "EXIT KILL", OP_EXIT},
     {.names = "BPT", OP_TRAP},
     {.names = "JMP JMX JMXU RTT", OP_UNKNOWN_JUMP},
-    {.names = "NOP BSSY BSYNC BREAK WARPSYNC YIELD NANOSLEEP DEPBAR LDGDEPBAR ERRBAR CGAERRBAR CCTL CCTLL "
+    {.names = "NOP BSSY BSYNC BREAK WARPSYNC YIELD DEPBAR LDGDEPBAR ERRBAR CGAERRBAR CCTL CCTLL "
               "CCTLT FENCE ENDCOLLECTIVE WARPGROUP ACQBULK PREEXIT UCGABAR_ARV UCGABAR_WAIT USETSHMSZ "
               "UTMACMDFLUSH UTMACCTL UTMAPF UBLKPF ARRIVES STSM STAS REDAS STTM UTCBAR UTCCP PMTRIG",
      OP_NOTHING},
+    {.names = "NANOSLEEP", OP_NOTHING, TRAIT_WAITS},
     {.names = "FADD FMUL FFMA FMNMX FMNMX3 FSET FCHK FRND FSWZADD FADD32I FMUL32I FFMA32I MUFU "
               "HADD2 HMUL2 HFMA2 HMNMX2 HSET2 HSETP2 F2F F2FP F2I F2IP I2F I2FP I2I I2IP IDP BMSK "
-              "VABSDIFF VABSDIFF4 MATCH REDUX CREDUX ELECT B2R BMOV QSPC MOVM ATOMS SYNCS USETMAXREG "
+              "VABSDIFF VABSDIFF4 MATCH REDUX CREDUX B2R BMOV QSPC MOVM ATOMS SYNCS USETMAXREG "
               "DADD DMUL DFMA LEPC FADD2 FMUL2 FFMA2 LDSM LDTM HMMA IMMA BMMA QMMA OMMA DMMA "
               "HGMMA IGMMA QGMMA BGMMA",
      OP_OPAQUE},
@@ -100,7 +102,9 @@ static const struct suffix arithmetic_suffixes[] = {
     {"SH", TRAIT_SHIFT_AMOUNT},
     {"IDX", TRAIT_INDEXED},
     {"RELU", TRAIT_NOT_NEGATIVE},
-    {"AND S32 32 L LUT MOV SHL IADD FTZ UP DOWN BFLY ANY ALL", 0},
+    {"ANY", TRAIT_ANY},
+    {"ALL", TRAIT_ALL},
+    {"AND S32 32 L LUT MOV SHL IADD FTZ UP DOWN BFLY", 0},
 };
 
 static const struct suffix memory_suffixes[] = {
@@ -286,6 +290,20 @@ static void decode_unknown(struct instruction *instruction)
             instruction->operation = OP_UNTRACED_ACCESS;
 }
 
+/* 0 if a suffix says that the registers hold more than the corner of a box, as for im2col. */
+static unsigned tile_rank(char **parts)
+{
+    unsigned rank = 0;
+
+    while (*++parts) {
+        if (listed("1D 2D 3D 4D 5D", *parts))
+            rank = **parts - '0';
+        else if (!listed("MULTICAST ADD MIN MAX INC DEC AND OR XOR", *parts))
+            return 0;
+    }
+    return rank;
+}
+
 static void refine(struct instruction *instruction, char **parts)
 {
     switch (instruction->operation) {
@@ -308,6 +326,9 @@ static void refine(struct instruction *instruction, char **parts)
         else if (listed("G", parts[1]))
             instruction->traits |= TRAIT_STORES;
         break;
+    case OP_TENSOR_COPY:
+        instruction->tile_rank = tile_rank(parts);
+        break;
     case OP_UNTRACED_ACCESS:
         instruction->result_words = listed("SULD", parts[0]) ? 4 : 2;
         break;
@@ -328,6 +349,12 @@ void instruction_decode(struct instruction *instruction, const char *mnemonic, c
     instruction->result_words = result_words(parts);
     assign_operands(instruction, parts[0], operands, count);
 
+    const struct operand *source = &instruction->sources[0];
+    if (source->kind == OPERAND_SPECIAL &&
+        (source->number == SPECIAL_CLOCK || source->number == SPECIAL_TIMER))
+        instruction->traits |= TRAIT_WAITS;
+    if (opcode && opcode->traits == TRAIT_WAITS && has_suffix(parts, "SYNCS"))
+        instruction->traits = 0; /* it waits for a barrier, not for time to pass */
     if (!opcode) {
         decode_unknown(instruction);
     } else if (opcode->operation >= OP_LOAD_CONSTANT) {

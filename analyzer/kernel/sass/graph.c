@@ -121,8 +121,9 @@ static void add_edges(struct builder *builder, unsigned id)
     unsigned first_edge = builder->edges->len, target = target_of(builder, instruction);
 
     add_edge(builder,
-             instruction_falls_through(instruction) ? index_at(builder, instruction->address + INSTRUCTION_BYTES)
-                                        : NO_INSTRUCTION,
+             instruction_falls_through(instruction)
+                 ? index_at(builder, instruction->address + INSTRUCTION_BYTES)
+                 : NO_INSTRUCTION,
              place.caller);
     if (instruction->operation == OP_CALL && expects_return(builder, place.index))
         add_edge(builder, call_depth(builder, id) <= DEEPEST_CALL ? target : NO_INSTRUCTION, id);

@@ -24,7 +24,7 @@ struct node {
 
 struct graph {
     struct node *nodes;
-    unsigned *edges; /* NODE_NOWHERE also stands for an edge that is never taken */
+    unsigned *edges;   /* NODE_NOWHERE also stands for an edge that is never taken */
     unsigned *sources; /* the edges, reversed */
     unsigned count;
     bool has_doubtful_calls; /* taken for jumps, so that a return may not go where the graph says */

@@ -39,6 +39,9 @@ enum special {
     SPECIAL_LANE = 6,
     SPECIAL_ZERO,
     SPECIAL_SHARED_WINDOW,
+    SPECIAL_CLUSTER_RANK,
+    SPECIAL_CLOCK,
+    SPECIAL_TIMER,
     SPECIAL_OTHER
 };
 
@@ -84,6 +87,7 @@ enum operation {
     OP_TO_INTEGER,
     OP_SHUFFLE,
     OP_VOTE,
+    OP_ELECT,
 
     OP_LOAD_CONSTANT,
     OP_LOAD_LOCAL,
@@ -137,6 +141,9 @@ enum trait {
     TRAIT_BLOCK_SCOPE = 1 << 22,
     TRAIT_INDEXED = 1 << 23,
     TRAIT_NOT_NEGATIVE = 1 << 24,
+    TRAIT_ANY = 1 << 25,
+    TRAIT_ALL = 1 << 26,
+    TRAIT_WAITS = 1 << 27, /* sleeps, or reads a clock */
 };
 
 struct instruction {
@@ -144,6 +151,7 @@ struct instruction {
     enum operation operation;
     unsigned traits;
     unsigned bytes;        /* of a memory access */
+    unsigned tile_rank;    /* of a tensor copy of a plain tile; else 0 */
     unsigned result_words; /* registers written at each of `results` */
     unsigned result_count, flag_count, source_count;
     struct operand guard;

@@ -147,13 +147,24 @@ static void merge_progressions(GArray *lattices, unsigned depth, unsigned shorte
     g_array_set_size(lattices, kept);
 }
 
-static uint64_t lattice_end(const struct lattice *lattice)
+uint64_t lattice_end(const struct lattice *lattice)
 {
     uint64_t end = lattice->start + lattice->width;
 
     for (unsigned i = 0; i < lattice->depth; i++)
         end += lattice->repeats[i].stride * (lattice->repeats[i].count - 1);
     return end;
+}
+
+struct extent lattices_hull(const GArray *lattices)
+{
+    uint64_t start = UINT64_MAX, end = 0;
+
+    for (unsigned i = 0; i < lattices->len; i++) {
+        start = MIN(start, items(lattices)[i].start);
+        end = MAX(end, lattice_end(&items(lattices)[i]));
+    }
+    return extent_linear(start, end - start);
 }
 
 static void remove_covered(GArray *lattices)

@@ -7,6 +7,9 @@
 
 #include <glib.h>
 
+/* No buffer is this large, so an address this far from its pointer is not believed. */
+#define FARTHEST (INT64_C(1) << 40)
+
 enum {
     MOST_REPEATS = MOST_VARIABLES + 1
 };
@@ -25,6 +28,11 @@ struct lattice {
 void lattice_repeat(struct lattice *lattice, int64_t stride, uint64_t count);
 
 bool lattices_have_same_shape(const struct lattice *a, const struct lattice *b);
+
+uint64_t lattice_end(const struct lattice *lattice);
+
+/* From the first byte of any of them to the last. */
+struct extent lattices_hull(const GArray *lattices);
 
 /*
  * Appends up to `limit` normalized extents, all inside the union of `lattices`, which it reorders.

@@ -106,6 +106,20 @@ static struct value axis_value(const struct box *box, unsigned axis)
     return value;
 }
 
+/* The trace lacks the shape of a cluster, but the first block is the first of its own. */
+static struct value cluster_rank(const struct box *box)
+{
+    struct value rank = value_constant(0);
+
+    for (unsigned axis = SPECIAL_BLOCK_X; axis < AXES; axis++)
+        if (box->first[axis])
+            return value_unknown();
+    for (unsigned i = 0; i < box->count; i++)
+        if (box->variables[i].axis >= SPECIAL_BLOCK_X)
+            rank.doubt = (struct doubt){{1, i, SPLIT_AT_BOUNDARY}, TOO_VARIED, 0};
+    return rank;
+}
+
 static struct value special_value(const struct machine *machine, enum special special)
 {
     struct value value = value_constant(0);
@@ -122,6 +136,8 @@ static struct value special_value(const struct machine *machine, enum special sp
                               axis_value(&machine->box, axis));
         value = value_mask(&machine->box, &value, 31);
         value.role = ROLE_OWN_LANE;
+    } else if (special == SPECIAL_CLUSTER_RANK) {
+        value = cluster_rank(&machine->box);
     } else if (special != SPECIAL_ZERO) {
         value = value_unknown();
         value.origin.flags = special == SPECIAL_SHARED_WINDOW ? ORIGIN_SHARED : 0;
@@ -194,7 +210,25 @@ static struct value opaque_result(const struct machine *machine)
     return result;
 }
 
-void machine_execute(struct machine *machine)
+/* A uniform register is the whole warp's, so a lane whose guard is false may see another lane's write. */
+static void forget_uniform_result(struct machine *machine)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+    const struct operand *result = &instruction->results[0];
+    struct doubt doubt = value_is_known(&machine->guard) ? value_unknown().doubt : machine->guard.doubt;
+
+    for (unsigned part = 0; part < instruction->result_words; part++) {
+        unsigned slot = slot_of(machine, FILE_UNIFORM, result->index + part);
+
+        if (slot == NO_SLOT)
+            continue;
+        machine->state[slot] = value_with_doubt(machine->state[slot], doubt);
+        origin_add(&machine->state[slot].origin, (struct origin[]){machine_source(machine, 0).origin});
+        machine->write_times[slot] = ++machine->time;
+    }
+}
+
+static void execute(struct machine *machine)
 {
     const struct instruction *instruction = machine_instruction(machine);
     struct results results;
@@ -219,4 +253,16 @@ void machine_execute(struct machine *machine)
     for (unsigned i = 0; i < instruction->flag_count; i++)
         machine_set_register(machine, instruction->flags[i].file, instruction->flags[i].index,
                              i < results.flag_count ? results.flags[i] : rest);
+}
+
+void machine_execute(struct machine *machine)
+{
+    const struct instruction *instruction = machine_instruction(machine);
+
+    if (!value_equals(&machine->guard, 0))
+        execute(machine);
+    if (instruction->result_count && instruction->results[0].file == FILE_UNIFORM &&
+        instruction->guard.file == FILE_PREDICATE && instruction->guard.index != ZERO_REGISTER &&
+        !value_equals(&machine->guard, 1))
+        forget_uniform_result(machine);
 }

@@ -58,6 +58,7 @@ struct machine {
     unsigned fraction_count;
 
     struct doubt wanted_split; /* TOO_VARIED once a smaller box would show more */
+    struct doubt table_split;  /* the same, if this instruction took its pick of several pointers */
     bool trapped;
     uint64_t steps, steps_at_last_touch;
 };
@@ -93,11 +94,24 @@ void machine_want_split(struct machine *machine, struct doubt doubt);
 void execute_arithmetic(struct machine *machine, struct results *results);
 void execute_bitwise(struct machine *machine, struct results *results);
 void execute_real(struct machine *machine, struct results *results);
+void execute_warp(struct machine *machine, struct results *results);
+void execute_copy(struct machine *machine);
 void execute_memory(struct machine *machine, struct results *results);
 
 /* Combines a comparison, and then its opposite, with another predicate as the suffix says. */
 void results_add_comparison(const struct machine *machine, struct results *results, struct value holds,
                             struct value other);
+
+/* Source `index` must be the operand in brackets. */
+struct touch machine_touch(struct machine *machine, unsigned index, enum access_mode mode);
+
+/* `condition` is what the access needs besides the instruction's guard. */
+void machine_record(struct machine *machine, struct touch *touch, struct value condition);
+
+/* Loads may have a last predicate that turns them off. */
+struct value machine_load_condition(struct machine *machine);
+
+void constant_load(struct machine *machine, unsigned bank, struct value offset, struct results *results);
 
 void stack_load(struct machine *machine, struct value address, struct results *results);
 void stack_store(struct machine *machine, struct value address, const struct operand *data);

@@ -2,12 +2,10 @@
 #include "analyzer/kernel/sass/machine.h"
 
 enum {
-    BULK_UNIT = 16,
     TOUCH_STEPS = 2,
 };
 
-/* Source `index` must be the operand in brackets. */
-static struct touch touch_at(struct machine *machine, unsigned index, enum access_mode mode)
+struct touch machine_touch(struct machine *machine, unsigned index, enum access_mode mode)
 {
     const struct instruction *instruction = machine_instruction(machine);
     const struct operand *operand = &instruction->sources[index];
@@ -46,8 +44,7 @@ static void note_guarded_touch(struct machine *machine, candidate_set candidate)
     machine->touched |= touches->touched[0] & touches->touched[1];
 }
 
-/* `condition` is what the access needs besides the instruction's guard. */
-static void record(struct machine *machine, struct touch *touch, struct value condition)
+void machine_record(struct machine *machine, struct touch *touch, struct value condition)
 {
     bool only_guarded = value_is_known(&condition);
 
@@ -69,8 +66,7 @@ static void record(struct machine *machine, struct touch *touch, struct value co
         note_guarded_touch(machine, candidate);
 }
 
-/* Loads may have a last predicate that turns them off. */
-static struct value load_condition(struct machine *machine)
+struct value machine_load_condition(struct machine *machine)
 {
     const struct instruction *instruction = machine_instruction(machine);
     unsigned last = MAX(instruction->source_count, 1) - 1;
@@ -101,42 +97,22 @@ static void note_stored_pointers(struct machine *machine, const struct operand *
                           machine_operand(machine, data, word));
 }
 
-static void load_constant(struct machine *machine, unsigned bank, struct value offset,
-                          struct results *results)
-{
-    unsigned bytes = machine_instruction(machine)->bytes;
-
-    offset = value_pinned(&machine->box, offset);
-    for (unsigned done = 0; done < bytes; done += 4, offset.base += 4) {
-        struct value word = arguments_load(machine->arguments, bank, offset, MIN(bytes, 4));
-
-        if (bytes < 4 && machine_has(machine, TRAIT_SIGN_EXTENDED))
-            word.base = bytes == 1 ? (int8_t)word.base : (int16_t)word.base;
-        results_add(results, word);
-    }
-}
-
-static bool only_from(const struct touch *touch, enum origin_flag flag)
-{
-    return !touch->origin.words[0] && (touch->origin.flags & ~ORIGIN_NULL) == flag;
-}
-
 static void load(struct machine *machine, struct results *results)
 {
     bool is_strong = machine_has(machine, TRAIT_STRONG);
-    struct touch touch = touch_at(machine, 0, is_strong ? ACCESS_ATOMIC : ACCESS_READ);
+    struct touch touch = machine_touch(machine, 0, is_strong ? ACCESS_ATOMIC : ACCESS_READ);
 
-    if (only_from(&touch, ORIGIN_STACK))
+    if (touch_is_only_from(&touch, ORIGIN_STACK))
         return stack_load(machine, touch.window_offset, results);
-    if (only_from(&touch, ORIGIN_ARGUMENTS))
-        return load_constant(
+    if (touch_is_only_from(&touch, ORIGIN_ARGUMENTS))
+        return constant_load(
             machine, 0, value_add(touch.window_offset, value_constant(machine->arguments->base)), results);
 
     /* As a certain atomic, a strong load would be a proven race with a plain read. */
     touch.only_reads_atomically = is_strong;
-    record(machine, &touch, load_condition(machine));
+    machine_record(machine, &touch, machine_load_condition(machine));
     add_loaded_words(machine, results,
-                     is_strong && !only_from(&touch, ORIGIN_SHARED) ? polling_taint(machine) : 0);
+                     is_strong && !touch_is_only_from(&touch, ORIGIN_SHARED) ? polling_taint(machine) : 0);
 }
 
 /* A generic address that is not known to point elsewhere may point into the stack. */
@@ -151,83 +127,31 @@ static void store(struct machine *machine)
 {
     const struct operand *data = &machine_instruction(machine)->sources[1];
     bool is_strong = machine_has(machine, TRAIT_STRONG);
-    struct touch touch = touch_at(machine, 0, is_strong ? ACCESS_ATOMIC : ACCESS_WRITE);
+    struct touch touch = machine_touch(machine, 0, is_strong ? ACCESS_ATOMIC : ACCESS_WRITE);
 
-    if (only_from(&touch, ORIGIN_STACK))
+    if (touch_is_only_from(&touch, ORIGIN_STACK))
         return stack_store(machine, touch.window_offset, data);
     allow_for_stack(machine, &touch);
     note_stored_pointers(machine, data);
-    record(machine, &touch, value_constant(1));
-    if (is_strong && !only_from(&touch, ORIGIN_SHARED))
+    machine_record(machine, &touch, value_constant(1));
+    if (is_strong && !touch_is_only_from(&touch, ORIGIN_SHARED))
         machine->ledger->run.flags |= FOOTPRINT_SIGNALS;
 }
 
 static void atomic(struct machine *machine, struct results *results)
 {
-    struct touch touch = touch_at(machine, 0, ACCESS_ATOMIC);
+    struct touch touch = machine_touch(machine, 0, ACCESS_ATOMIC);
     struct value expected = machine_source(machine, 1);
 
     /* A lock expects a fixed value; an update expects what it last read. */
     touch.updates = machine_has(machine, TRAIT_COMPARE_AND_SWAP) && expected.doubt.knowledge == UNKNOWN;
     allow_for_stack(machine, &touch);
-    record(machine, &touch, value_constant(1));
-    if (only_from(&touch, ORIGIN_SHARED))
+    machine_record(machine, &touch, value_constant(1));
+    if (touch_is_only_from(&touch, ORIGIN_SHARED))
         return;
     add_loaded_words(machine, results, polling_taint(machine) | (touch.updates ? TAINT_UPDATED : 0));
     if (machine->ledger->has_fenced || machine_has(machine, TRAIT_EXCHANGE))
         machine->ledger->run.flags |= FOOTPRINT_SIGNALS;
-}
-
-static void async_load(struct machine *machine)
-{
-    struct touch touch = touch_at(machine, 1, ACCESS_READ);
-    struct value condition = load_condition(machine);
-
-    /* With zero fill, the low bits of the address say how many bytes to leave out. */
-    if (machine_has(machine, TRAIT_ZERO_FILL)) {
-        struct value left_out =
-            value_pinned(touch.box, value_mask(touch.box, &touch.window_offset, touch.width - 1));
-
-        doubt_add(&touch.address.doubt, left_out.doubt);
-        touch.address.base -= left_out.base;
-        touch.width -= left_out.base;
-    }
-    record(machine, &touch, condition);
-}
-
-static enum access_mode copy_mode(const struct machine *machine)
-{
-    return machine_has(machine, TRAIT_REDUCES)  ? ACCESS_ATOMIC
-           : machine_has(machine, TRAIT_STORES) ? ACCESS_WRITE
-                                                : ACCESS_READ;
-}
-
-static void bulk_copy(struct machine *machine)
-{
-    struct touch touch = touch_at(machine, machine_has(machine, TRAIT_STORES) ? 0 : 1, copy_mode(machine));
-    struct value units = value_pinned(touch.box, machine_source(machine, 2));
-
-    doubt_add(&touch.address.doubt, units.doubt);
-    touch.width = (units.base & 0xffff) * BULK_UNIT;
-    if (touch.width || !value_is_known(&units))
-        record(machine, &touch, value_constant(1));
-}
-
-/* A tensor map starts with the tensor's address. The coordinates are not followed. */
-static void tensor_copy(struct machine *machine)
-{
-    struct touch touch = touch_at(machine, 1, copy_mode(machine));
-    struct value offset = value_pinned(touch.box, touch.window_offset);
-
-    offset.base += machine->arguments->base + 4;
-    machine_want_split(machine, offset.doubt);
-    touch.origin = only_from(&touch, ORIGIN_ARGUMENTS)
-                       ? arguments_load(machine->arguments, 0, offset, 4).origin
-                       : (struct origin){.flags = ORIGIN_MEMORY};
-    touch.address.base = machine->arguments->words[touch.origin.words[0]].value;
-    touch.address.doubt = value_unknown().doubt;
-    /* A tile may lie outside the tensor, and then nothing is touched. */
-    record(machine, &touch, value_unknown());
 }
 
 static bool holds_module_address(const struct machine *machine, unsigned index)
@@ -269,7 +193,7 @@ void execute_memory(struct machine *machine, struct results *results)
     switch (instruction->operation) {
     case OP_LOAD_CONSTANT:
         if (sources[0].kind == OPERAND_CONSTANT)
-            load_constant(machine, sources[0].bank, machine_offset(machine, &sources[0]), results);
+            constant_load(machine, sources[0].bank, machine_offset(machine, &sources[0]), results);
         return;
     case OP_LOAD_LOCAL:
         return stack_load(machine, machine_offset(machine, &sources[0]), results);
@@ -286,11 +210,9 @@ void execute_memory(struct machine *machine, struct results *results)
     case OP_ATOMIC:
         return atomic(machine, results);
     case OP_ASYNC_LOAD:
-        return async_load(machine);
     case OP_BULK_COPY:
-        return bulk_copy(machine);
     case OP_TENSOR_COPY:
-        return tensor_copy(machine);
+        return execute_copy(machine);
     case OP_FENCE:
         machine->ledger->has_fenced |= !machine_has(machine, TRAIT_BLOCK_SCOPE);
         machine->ledger->run.flags |= machine_has(machine, TRAIT_SYSTEM) ? FOOTPRINT_SIGNALS : 0;

@@ -112,9 +112,8 @@ static void mark_fatal_path(struct graph *graph, struct node *node)
 
 void graph_order(struct graph *graph)
 {
-    struct search search = {.graph = graph,
-                            .marks = g_new0(unsigned, graph->count),
-                            .stack = g_new(unsigned, graph->count)};
+    struct search search = {
+        .graph = graph, .marks = g_new0(unsigned, graph->count), .stack = g_new(unsigned, graph->count)};
 
     reverse_edges(graph);
     /* The first pass finds the loops, and the second keeps each one together. */

@@ -91,9 +91,9 @@ static void parse_address(const char *text, struct operand *operand)
 
 static enum special special_named(const char *name)
 {
-    static const char *const names[SPECIAL_OTHER] = {"SR_TID.X",   "SR_TID.Y",   "SR_TID.Z",
-                                                     "SR_CTAID.X", "SR_CTAID.Y", "SR_CTAID.Z",
-                                                     "SR_LANEID",  "SRZ",        "SR_SWINHI"};
+    static const char *const names[SPECIAL_OTHER] = {
+        "SR_TID.X",  "SR_TID.Y", "SR_TID.Z",  "SR_CTAID.X",  "SR_CTAID.Y", "SR_CTAID.Z",
+        "SR_LANEID", "SRZ",      "SR_SWINHI", "SR_CgaCtaId", "SR_CLOCKLO", "SR_GLOBALTIMERLO"};
     unsigned special = 0;
 
     while (special < SPECIAL_OTHER && strcmp(name, names[special]) != 0)

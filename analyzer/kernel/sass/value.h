@@ -67,6 +67,7 @@ struct value {
     struct doubt doubt;
     struct origin origin;
     uint8_t role;
+    uint32_t pointer; /* the word of the arguments that it moves with, as in struct origin; or 0 */
 };
 
 static inline struct value value_constant(uint32_t number)

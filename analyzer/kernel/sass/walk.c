@@ -256,6 +256,13 @@ static void assume_guard(struct machine *machine, bool holds)
     }
 }
 
+static bool give_up(struct walker *walker, struct doubt wanted_split)
+{
+    walker->machine.wanted_split = wanted_split;
+    walker->walk->finished = false;
+    return false;
+}
+
 static bool jump(struct walker *walker)
 {
     struct machine *machine = &walker->machine;
@@ -268,11 +275,8 @@ static bool jump(struct walker *walker)
         return condition.base ? take_jump(walker, &target) && advance(walker, target) : advance(walker, next);
 
     if (walker->walk->stops_at_boundary && machine->certain && !machine->node->depth &&
-        condition.doubt.knowledge == TOO_VARIED && condition.doubt.split.kind == SPLIT_AT_BOUNDARY) {
-        machine->wanted_split = condition.doubt;
-        walker->walk->finished = false;
-        return false;
-    }
+        condition.doubt.knowledge == TOO_VARIED && condition.doubt.split.kind == SPLIT_AT_BOUNDARY)
+        return give_up(walker, condition.doubt);
     machine_want_split(machine, condition.doubt);
     note_polling(machine, condition);
 
@@ -298,8 +302,10 @@ static bool step(struct walker *walker)
     if (instruction->operation >= OP_BRANCH)
         return jump(walker);
     machine->trapped = false;
-    if (machine->guard.base || !value_is_known(&machine->guard))
-        machine_execute(machine);
+    machine->table_split.knowledge = KNOWN;
+    machine_execute(machine);
+    if (machine->table_split.knowledge && walker->walk->stops_at_table)
+        return give_up(walker, machine->table_split);
     return !machine->trapped && advance(walker, graph_successor(machine->graph, machine->node, 0));
 }
 
@@ -322,12 +328,13 @@ void walker_walk(struct walker *walker, const struct box *box, struct walk *walk
         machine->state[i] = value_unknown();
 
     walk->finished = true;
-    while (step(walker) || resume(walker))
+    while (step(walker) || (walk->finished && resume(walker)))
         if (machine->steps > walk->patience + MOST_STEPS_PAST_PATIENCE) {
             lose_track(walker);
             break;
         }
-    access_set_confirm(machine->ledger, walker->some_exited ? walker->touched_before_exit : 0);
+    access_set_confirm(machine->ledger,
+                       walk->finished && walker->some_exited ? walker->touched_before_exit : 0);
     forget_meetings(walker);
     walk->wanted_split = machine->wanted_split;
     walk->steps = machine->steps;

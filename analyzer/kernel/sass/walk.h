@@ -8,6 +8,7 @@ struct walker;
 
 struct walk {
     bool stops_at_boundary; /* give up at a branch outside loops that one split would settle */
+    bool stops_at_table;    /* the same at a table of pointers */
     uint64_t patience;      /* steps after which loops are summarized, not followed */
 
     bool finished;
