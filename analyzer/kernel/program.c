@@ -17,6 +17,7 @@ struct program {
     GArray *instructions;
     struct graph *graph;
     struct layout layout;
+    GArray *mentions; /* uint32_t: the offsets in bank 0 that the code names */
     unsigned architecture, parameter_base;
     unsigned flags; /* those that the code alone shows */
 };
@@ -42,6 +43,22 @@ static unsigned flags_of(const struct graph *graph)
     return flags | (may_loop ? 0 : FOOTPRINT_NO_LOOPS);
 }
 
+static GArray *mentions_in(const GArray *instructions)
+{
+    GArray *mentions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    for (unsigned i = 0; i < instructions->len; i++) {
+        const struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
+
+        for (const struct operand *source = instruction->sources; source < instruction->sources + instruction->source_count; source++)
+            for (uint32_t offset = source->number, done = 0; source->kind == OPERAND_CONSTANT && !source->bank && done < instruction->bytes; done += 8, offset += 8)
+                if (g_hash_table_add(seen, GUINT_TO_POINTER(offset)))
+                    g_array_append_val(mentions, offset);
+    }
+    return mentions;
+}
+
 struct program *program_parse(const char *text, size_t length, unsigned architecture, unsigned parameter_base)
 {
     GArray *instructions = instructions_parse(text, length);
@@ -55,7 +72,7 @@ struct program *program_parse(const char *text, size_t length, unsigned architec
     struct register_set read;
     struct graph *whole = graph_build(instructions), *slice = graph_slice(whole, &read);
 
-    *program = (struct program){instructions, slice,          layout_of(slice, &read),
+    *program = (struct program){instructions, slice,          layout_of(slice, &read), mentions_in(instructions),
                                 architecture, parameter_base, flags_of(whole)};
     graph_free(whole);
     return program;
@@ -67,6 +84,7 @@ void program_free(struct program *program)
         return;
     graph_free(program->graph);
     g_array_unref(program->instructions);
+    g_array_unref(program->mentions);
     g_free(program);
 }
 
@@ -161,6 +179,8 @@ struct footprint *program_footprint(struct program *program, const struct trace_
     struct access_set ledger;
 
     arguments_init(&constants, kernel);
+    for (unsigned i = 0; i < program->mentions->len; i++)
+        arguments_mention(&constants, g_array_index(program->mentions, uint32_t, i));
     access_set_init(&ledger, &constants, program->graph->count);
 
     struct walker *walker = walker_new(program->graph, &program->layout, &constants, &ledger);

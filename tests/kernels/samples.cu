@@ -146,7 +146,7 @@ SAMPLE(large_division, "a=W exhaustive")
         store(a + i / 384 * 400 + i % 384, 1);
 }
 
-SAMPLE(endless_work, "a=W~ b=W attributed")
+SAMPLE(endless_work, "a=W~? b=W attributed")
 {
     if (index_x() + index_y() + index_z())
         return;
@@ -233,7 +233,7 @@ SAMPLE(after_checks, "a=W b=R exhaustive")
     store(a + index_x(), value);
 }
 
-SAMPLE(on_both_sides, "a=W b=R c=W? attributed")
+SAMPLE(on_both_sides, "a=W b=R c=W?[] attributed")
 {
     int i = index_x(), value = load(b + i);
     if (value > 2) {
@@ -245,13 +245,13 @@ SAMPLE(on_both_sides, "a=W b=R c=W? attributed")
     store(a + i, value);
 }
 
-SAMPLE(under_data, "a=W?+28 b=R attributed")
+SAMPLE(under_data, "a=W?[]+28 b=R attributed")
 {
     if (load(b + index_x()) > 2)
         store(a + m + index_x(), 1);
 }
 
-SAMPLE(after_return_on_data, "a=W? b=R attributed")
+SAMPLE(after_return_on_data, "a=W?[] b=R attributed")
 {
     if (load(b + index_x()))
         return;
@@ -281,7 +281,7 @@ SAMPLE(pointer_chosen_by_data, "a=W? b=R c=W? attributed")
     store((load(b + index_x()) % 2 ? a : s.c) + index_x(), 1);
 }
 
-SAMPLE(many_cases, "a=W? b=R c=W? attributed")
+SAMPLE(many_cases, "a=W?[] b=R c=W?[] attributed")
 {
     switch (load(b + index_x())) {
     case 0:
@@ -319,14 +319,14 @@ SAMPLE(update_loop, "a=A attributed")
     } while (seen != expected);
 }
 
-SAMPLE(lock, "a=A b=W attributed polls")
+SAMPLE(lock, "a=A b=W exhaustive polls")
 {
     while (atomicCAS(a, 0, 1) != 0) {
     }
     store(b, 1);
 }
 
-SAMPLE(waits_for_flag, "a=W b=A? attributed polls")
+SAMPLE(waits_for_flag, "a=W b=A?[] attributed polls")
 {
     while (load_volatile(b) > 100) {
     }

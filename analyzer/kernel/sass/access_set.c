@@ -275,6 +275,7 @@ static void count_reads_as_atomic(struct access_set *ledger, unsigned word)
 
     if (!atomics->is_updated)
         return;
+    ledger->total.coverage |= COVERAGE_PARTIAL;
     estimate_move(&atomics->total, &reads->total);
     estimate_move(&atomics->total, &(struct estimate){.bounds = g_steal_pointer(&reads->lattices)});
 }

@@ -45,6 +45,14 @@ void arguments_init(struct arguments *arguments, const struct trace_kernel *kern
     }
 }
 
+void arguments_mention(struct arguments *arguments, uint32_t offset)
+{
+    uint32_t index = (offset - arguments->base) / 8;
+
+    if (index < arguments->word_count)
+        arguments->words[index + 1].was_loaded = true;
+}
+
 void arguments_clear(struct arguments *arguments)
 {
     g_free(arguments->words);

@@ -13,7 +13,7 @@ struct argument_word {
     uint64_t value;
     int parameter; /* -1 if it does not lie within one */
     bool may_be_pointer;
-    bool was_loaded;
+    bool was_loaded; /* or named by an instruction that is not executed */
 };
 
 struct arguments {
@@ -25,6 +25,9 @@ struct arguments {
 };
 
 void arguments_init(struct arguments *arguments, const struct trace_kernel *kernel);
+
+/* Notes that the code names this offset in bank 0. */
+void arguments_mention(struct arguments *arguments, uint32_t offset);
 void arguments_clear(struct arguments *arguments);
 
 /* Up to four bytes of a constant bank. `offset` has no steps. */

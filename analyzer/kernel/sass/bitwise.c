@@ -1,6 +1,10 @@
 /* Logic and bit fields. */
 #include "analyzer/kernel/sass/machine.h"
 
+enum {
+    XOR_TABLE = 0x3c /* with which a signed division finds its sign */
+};
+
 static uint32_t apply_table(unsigned table, const uint32_t inputs[3])
 {
     uint32_t result = 0;
@@ -30,6 +34,40 @@ static struct value logic_change(const struct box *box, unsigned table, const st
     return change;
 }
 
+/* The bits of one input that can change the result, given those inputs that are constants. */
+static uint32_t deciding_bits(unsigned table, const struct value inputs[3], unsigned index)
+{
+    uint32_t bits = 0;
+
+    for (unsigned row = 0; row < 4; row++) {
+        uint32_t samples[3];
+
+        for (unsigned i = 1; i < 3; i++) {
+            const struct value *other = &inputs[(index + i) % 3];
+
+            samples[(index + i) % 3] = value_is_constant(other) && !other->pointer ? other->base : row & i ? UINT32_MAX : 0;
+        }
+        samples[index] = 0;
+        uint32_t if_clear = apply_table(table, samples);
+        samples[index] = UINT32_MAX;
+        bits |= if_clear ^ apply_table(table, samples);
+    }
+    return bits;
+}
+
+/* Alignment is tested on several addresses at once, of whose union only the low byte is the same throughout. */
+static bool settle_low_bytes(unsigned table, struct value inputs[3])
+{
+    bool all_known = true;
+
+    for (unsigned i = 0; i < 3; i++) {
+        if (inputs[i].role == ROLE_KNOWN_LOW_BYTE && deciding_bits(table, inputs, i) <= UINT8_MAX)
+            inputs[i] = (struct value){inputs[i].base & UINT8_MAX, .doubt.taints = inputs[i].doubt.taints};
+        all_known &= value_is_known(&inputs[i]) || inputs[i].role == ROLE_KNOWN_LOW_BYTE;
+    }
+    return all_known;
+}
+
 /* Affine as long as no bit varies in two inputs. */
 static void logic(struct machine *machine, struct results *results)
 {
@@ -38,6 +76,7 @@ static void logic(struct machine *machine, struct results *results)
     struct value inputs[3] = {machine_source(machine, 0), machine_source(machine, 1),
                               machine_source(machine, 2)};
     unsigned table = instruction->sources[3].number;
+    bool low_bytes_known = settle_low_bytes(table, inputs);
     struct value word =
         value_constant(apply_table(table, (uint32_t[]){inputs[0].base, inputs[1].base, inputs[2].base}));
     uint32_t all_varying = 0;
@@ -54,9 +93,11 @@ static void logic(struct machine *machine, struct results *results)
         inputs_known &= value_is_known(&inputs[i]);
         origin_add(&word.origin, &inputs[i].origin);
     }
-    if (inputs[0].role == ROLE_THREAD_X && instruction->sources[1].kind == OPERAND_INTEGER &&
+    if ((inputs[0].role == ROLE_THREAD_X || inputs[0].role == ROLE_SAME_IN_WARP) && instruction->sources[1].kind == OPERAND_INTEGER &&
         value_equals(&inputs[2], 0))
-        word.role = ROLE_THREAD_X;
+        word.role = inputs[0].role;
+    else if (low_bytes_known && !(all_varying & UINT8_MAX) && !value_is_known(&word) && table != XOR_TABLE)
+        word.role = ROLE_KNOWN_LOW_BYTE;
     else if (inputs_known && !(all_varying >> 31))
         word.role = ROLE_KNOWN_SIGN;
     results_add(results, word);

@@ -125,7 +125,9 @@ static void add_edges(struct builder *builder, unsigned id)
                  ? index_at(builder, instruction->address + INSTRUCTION_BYTES)
                  : NO_INSTRUCTION,
              place.caller);
-    if (instruction->operation == OP_CALL && expects_return(builder, place.index))
+    bool is_call = instruction->operation == OP_CALL && expects_return(builder, place.index);
+    builder->has_doubtful_calls |= instruction->operation == OP_CALL && !is_call && place.caller;
+    if (is_call)
         add_edge(builder, call_depth(builder, id) <= DEEPEST_CALL ? target : NO_INSTRUCTION, id);
     else if (instruction->operation == OP_CALL || instruction->operation == OP_BRANCH)
         add_edge(builder, target, place.caller);
@@ -154,7 +156,6 @@ static void mark_targets(struct builder *builder)
             builder->marks[target] |= MARK_FUNCTION;
         else if (instruction->operation >= OP_BRANCH || instruction->operation == OP_NOTHING)
             builder->marks[target] |= MARK_JUMP_TARGET;
-        builder->has_doubtful_calls |= instruction->operation == OP_CALL && !expects_return(builder, i);
     }
 }
 

@@ -223,6 +223,7 @@ static void forget_uniform_result(struct machine *machine)
         if (slot == NO_SLOT)
             continue;
         machine->state[slot] = value_with_doubt(machine->state[slot], doubt);
+        machine->state[slot].role = ROLE_NONE;
         origin_add(&machine->state[slot].origin, (struct origin[]){machine_source(machine, 0).origin});
         machine->write_times[slot] = ++machine->time;
     }

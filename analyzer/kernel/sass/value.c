@@ -101,7 +101,7 @@ bool value_join(struct value *value, const struct value *other)
     struct value before = *value;
     origin_add(&value->origin, &other->origin);
     value->doubt.taints |= other->doubt.taints;
-    if (value->role != other->role || value->role == ROLE_KNOWN_SIGN)
+    if (value->role != other->role || value->role == ROLE_KNOWN_SIGN || value->role == ROLE_KNOWN_LOW_BYTE)
         value->role = ROLE_NONE;
     if (!same_number(value, other))
         *value = value_with_doubt(*value, value_unknown().doubt);

@@ -49,6 +49,7 @@ enum role {
     ROLE_NONE,
     ROLE_DIVISOR,    /* converted to floating point for an integer division */
     ROLE_KNOWN_SIGN, /* the top bit of `base` holds for the whole box */
+    ROLE_KNOWN_LOW_BYTE, /* the same for its low byte */
     ROLE_ACTIVE_LANES,
     ROLE_LEADING_LANE,
     ROLE_OWN_LANE,

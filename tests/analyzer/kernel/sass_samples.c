@@ -3,7 +3,7 @@
  *
  * An expectation names a buffer and a mode (Read, Atomic, Write, Unknown) for each access, then the flags.
  * "a=W" is every written byte of a, for certain; "a=W~" some of them; "a=W*" SOMEWHERE; "a=W?" POSSIBLE;
- * and "+28" a distance from the pointer.
+ * "[]" that a bound is known; and "+28" a distance from the pointer.
  */
 #include "tests/analyzer/kernel/sass_cubin.h"
 #include "tests/kernels/kernels.h"
@@ -15,6 +15,7 @@ enum {
     BUFFER_SIZE = 5 << 20,
     MOST_SAMPLES = 256,
     CLAIMED = 4, /* shifts a mode's bit in `touched` */
+    BOUNDED = 8,
 };
 
 /* The first two make addresses carry into their upper half, or borrow from it. */
@@ -39,10 +40,12 @@ static struct sample samples[MOST_SAMPLES];
 static unsigned sample_count;
 
 static struct buffer {
-    unsigned char touched[BUFFER_SIZE]; /* a bit for each mode */
+    uint16_t touched[BUFFER_SIZE]; /* a bit for each mode */
     size_t end;
     size_t true_bytes[ACCESS_WRITE + 1], claimed_bytes[ACCESS_WRITE + 1];
     const struct access *estimates[ACCESS_WRITE + 1];
+    size_t bounded_bytes[ACCESS_WRITE + 1]; /* touched, and either claimed or within a bound */
+    bool is_unbounded[ACCESS_WRITE + 1];
 } buffers[BUFFERS];
 
 void sample_register(struct sample sample)
@@ -86,7 +89,7 @@ static void run_on_host(const struct sample *sample, const struct shape *shape,
     const uint32_t *grid = shape->grid, *block = shape->block;
 
     for (struct buffer *buffer = buffers; buffer < buffers + BUFFERS; buffer++) {
-        memset(buffer->touched, 0, buffer->end);
+        memset(buffer->touched, 0, buffer->end * sizeof *buffer->touched);
         memset(&buffer->end, 0, sizeof *buffer - offsetof(struct buffer, end));
     }
     for (unsigned i = 0; i < grid[0] * grid[1] * grid[2]; i++)
@@ -97,6 +100,14 @@ static void run_on_host(const struct sample *sample, const struct shape *shape,
                                                    {grid[0], grid[1], grid[2]}};
             sample->run(arguments->a, arguments->b, arguments->n, arguments->m, arguments->k, arguments->s);
         }
+}
+
+static bool is_new(uint16_t *marks, unsigned bit)
+{
+    bool was_marked = *marks >> bit & 1;
+
+    *marks |= 1 << bit;
+    return !was_marked;
 }
 
 /* False if the access claims a byte that the host did not touch in that way. */
@@ -111,17 +122,24 @@ static bool claim(const struct access *access)
         access->parameter != parameters_holding[BUFFERS - 1])
         return false;
     if (access->certainty != CERTAIN) {
-        buffer->estimates[access->mode] = access;
-        return extent->width == 1 && extent_is_linear(extent);
+        if (!buffer->estimates[access->mode] || extent->start < buffer->estimates[access->mode]->extent.start)
+            buffer->estimates[access->mode] = access;
+        buffer->is_unbounded[access->mode] |= !access->is_bound;
+        if (access->certainty == SOMEWHERE && !buffer->true_bytes[access->mode])
+            return false;
+        if (!access->is_bound)
+            return extent->width == 1 && extent_is_linear(extent);
     }
     for (uint64_t row = 0; row < extent->rows * extent->slices; row++) {
         size_t start = first + row % extent->rows * extent->pitch + row / extent->rows * extent->slice_pitch;
 
         for (size_t i = start; i < start + extent->width; i++) {
-            if (i >= BUFFER_SIZE || !(buffer->touched[i] >> access->mode & 1))
+            if (i < BUFFER_SIZE && buffer->touched[i] >> access->mode & 1) {
+                buffer->bounded_bytes[access->mode] += is_new(&buffer->touched[i], access->mode + BOUNDED);
+                buffer->claimed_bytes[access->mode] += !access->is_bound && is_new(&buffer->touched[i], access->mode + CLAIMED);
+            } else if (!access->is_bound) {
                 return false;
-            buffer->claimed_bytes[access->mode] += !(buffer->touched[i] >> (access->mode + CLAIMED) & 1);
-            buffer->touched[i] |= 1 << (access->mode + CLAIMED);
+            }
         }
     }
     return true;
@@ -147,6 +165,9 @@ static const char *find_falsehood(const struct footprint *footprint)
                 return "exhaustive, but bytes are missing";
             if (footprint->flags & FOOTPRINT_ATTRIBUTED && buffer->true_bytes[mode] && !is_named)
                 return "attributed, but a direction is missing";
+            if (footprint->flags & FOOTPRINT_ATTRIBUTED && names_mode(buffer, mode) && !buffer->is_unbounded[mode] &&
+                buffer->bounded_bytes[mode] != buffer->true_bytes[mode])
+                return "bytes that are neither certain nor within a bound";
         }
     return NULL;
 }
@@ -163,11 +184,11 @@ static char *describe(const struct footprint *footprint)
             if (!names_mode(buffer, mode))
                 continue;
             g_string_append_printf(text, " %c=%c", "abc"[index], "URAW"[mode]);
-            if (estimate)
-                g_string_append_c(text, estimate->certainty == SOMEWHERE ? '*' : '?');
-            else if (buffer->claimed_bytes[mode] < buffer->true_bytes[mode])
+            if (buffer->claimed_bytes[mode] && buffer->claimed_bytes[mode] < buffer->true_bytes[mode])
                 g_string_append_c(text, '~');
-            if (estimate && estimate->extent.start != pointers[index])
+            if (estimate)
+                g_string_append_printf(text, "%c%s", estimate->certainty == SOMEWHERE ? '*' : '?', estimate->is_bound ? "[]" : "");
+            if (estimate && !buffer->claimed_bytes[mode] && estimate->extent.start != pointers[index])
                 g_string_append_printf(text, "%+d", (int)(estimate->extent.start - pointers[index]));
         }
     if (footprint->flags & FOOTPRINT_ATTRIBUTED)
