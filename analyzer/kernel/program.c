@@ -51,8 +51,11 @@ static GArray *mentions_in(const GArray *instructions)
     for (unsigned i = 0; i < instructions->len; i++) {
         const struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
 
-        for (const struct operand *source = instruction->sources; source < instruction->sources + instruction->source_count; source++)
-            for (uint32_t offset = source->number, done = 0; source->kind == OPERAND_CONSTANT && !source->bank && done < instruction->bytes; done += 8, offset += 8)
+        for (const struct operand *source = instruction->sources;
+             source < instruction->sources + instruction->source_count; source++)
+            for (uint32_t offset = source->number, done = 0;
+                 source->kind == OPERAND_CONSTANT && !source->bank && done < instruction->bytes;
+                 done += 8, offset += 8)
                 if (g_hash_table_add(seen, GUINT_TO_POINTER(offset)))
                     g_array_append_val(mentions, offset);
     }
@@ -72,8 +75,9 @@ struct program *program_parse(const char *text, size_t length, unsigned architec
     struct register_set read;
     struct graph *whole = graph_build(instructions), *slice = graph_slice(whole, &read);
 
-    *program = (struct program){instructions, slice,          layout_of(slice, &read), mentions_in(instructions),
-                                architecture, parameter_base, flags_of(whole)};
+    *program =
+        (struct program){instructions, slice,          layout_of(slice, &read), mentions_in(instructions),
+                         architecture, parameter_base, flags_of(whole)};
     graph_free(whole);
     return program;
 }

@@ -3,18 +3,22 @@ struct alignas(64) tensor_map {
     unsigned long long words[16];
 };
 
-#define COPIER(name) \
-    extern "C" __global__ void name(const int *table, int x, int y, const __grid_constant__ tensor_map source, const __grid_constant__ tensor_map target)
+#define COPIER(name)                                                                                         \
+    extern "C" __global__ void name(const int *table, int x, int y,                                          \
+                                    const __grid_constant__ tensor_map source,                               \
+                                    const __grid_constant__ tensor_map target)
 
 static __device__ void load(const void *map, int x, int y)
 {
     asm volatile("cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, "
-                 "%3}], [%4];" ::"r"(128), "l"(map), "r"(x), "r"(y), "r"(0));
+                 "%3}], [%4];" ::"r"(128),
+                 "l"(map), "r"(x), "r"(y), "r"(0));
 }
 
 static __device__ void store(const void *map, int x, int y)
 {
-    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];" ::"l"(map), "r"(x), "r"(y), "r"(128));
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];" ::"l"(map),
+                 "r"(x), "r"(y), "r"(128));
 }
 
 static __device__ bool is_elected(unsigned lanes = ~0U)
@@ -27,7 +31,9 @@ static __device__ bool is_elected(unsigned lanes = ~0U)
 
 static __device__ void wait_for_tile()
 {
-    asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], 0; @!p bra again; }" ::"r"(0));
+    asm volatile(
+        "{ .reg .pred p; again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], 0; @!p bra again; }" ::"r"(
+            0));
 }
 
 COPIER(one_tile)
@@ -50,7 +56,10 @@ COPIER(tile_per_block)
 COPIER(reduces)
 {
     if (threadIdx.x == 0)
-        asm volatile("cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {%1, %2}], [%3];" ::"l"(&target), "r"(x), "r"(y), "r"(128));
+        asm volatile(
+            "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {%1, %2}], [%3];" ::"l"(
+                &target),
+            "r"(x), "r"(y), "r"(128));
 }
 
 COPIER(tile_from_data)

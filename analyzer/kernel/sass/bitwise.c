@@ -45,7 +45,9 @@ static uint32_t deciding_bits(unsigned table, const struct value inputs[3], unsi
         for (unsigned i = 1; i < 3; i++) {
             const struct value *other = &inputs[(index + i) % 3];
 
-            samples[(index + i) % 3] = value_is_constant(other) && !other->pointer ? other->base : row & i ? UINT32_MAX : 0;
+            samples[(index + i) % 3] = value_is_constant(other) && !other->pointer ? other->base
+                                       : row & i                                   ? UINT32_MAX
+                                                                                   : 0;
         }
         samples[index] = 0;
         uint32_t if_clear = apply_table(table, samples);
@@ -55,7 +57,8 @@ static uint32_t deciding_bits(unsigned table, const struct value inputs[3], unsi
     return bits;
 }
 
-/* Alignment is tested on several addresses at once, of whose union only the low byte is the same throughout. */
+/* Alignment is tested on several addresses at once, of whose union only the low byte is the same throughout.
+ */
 static bool settle_low_bytes(unsigned table, struct value inputs[3])
 {
     bool all_known = true;
@@ -93,8 +96,8 @@ static void logic(struct machine *machine, struct results *results)
         inputs_known &= value_is_known(&inputs[i]);
         origin_add(&word.origin, &inputs[i].origin);
     }
-    if ((inputs[0].role == ROLE_THREAD_X || inputs[0].role == ROLE_SAME_IN_WARP) && instruction->sources[1].kind == OPERAND_INTEGER &&
-        value_equals(&inputs[2], 0))
+    if ((inputs[0].role == ROLE_THREAD_X || inputs[0].role == ROLE_SAME_IN_WARP) &&
+        instruction->sources[1].kind == OPERAND_INTEGER && value_equals(&inputs[2], 0))
         word.role = inputs[0].role;
     else if (low_bytes_known && !(all_varying & UINT8_MAX) && !value_is_known(&word) && table != XOR_TABLE)
         word.role = ROLE_KNOWN_LOW_BYTE;

@@ -226,7 +226,9 @@ static void assign_operands(struct instruction *instruction, const char *name, c
     bool only_flags = strstr(name, "SETP") || operation == OP_PREDICATE_LOGIC || listed("FCHK", name);
     bool two_results = operation == OP_UNTRACED_ACCESS || instruction->bytes == 32;
     unsigned most_results = only_flags ? 0 : two_results ? 2 : 1;
-    unsigned candidates = operation >= OP_FENCE ? 0 : (operation == OP_VOTE || operation == OP_ELECT) && count ? count - 1 : count;
+    unsigned candidates = operation >= OP_FENCE                                      ? 0
+                          : (operation == OP_VOTE || operation == OP_ELECT) && count ? count - 1
+                                                                                     : count;
     unsigned i = 0;
 
     for (; i < candidates && !operands[i].inverted && !operands[i].negated; i++) {

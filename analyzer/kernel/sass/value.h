@@ -47,8 +47,8 @@ struct origin {
 /* A part in one of the compiler's idioms. Only a move keeps it. */
 enum role {
     ROLE_NONE,
-    ROLE_DIVISOR,    /* converted to floating point for an integer division */
-    ROLE_KNOWN_SIGN, /* the top bit of `base` holds for the whole box */
+    ROLE_DIVISOR,        /* converted to floating point for an integer division */
+    ROLE_KNOWN_SIGN,     /* the top bit of `base` holds for the whole box */
     ROLE_KNOWN_LOW_BYTE, /* the same for its low byte */
     ROLE_ACTIVE_LANES,
     ROLE_LEADING_LANE,

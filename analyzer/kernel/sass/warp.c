@@ -17,7 +17,8 @@ static bool has_one_definition(const struct machine *machine, const struct opera
         if (earlier->result_count && earlier->results[0].file == operand->file &&
             (unsigned)(operand->index - earlier->results[0].index) < earlier->result_words)
             return earlier->guard.index == ZERO_REGISTER &&
-                   (earlier->operation == OP_SHIFT || earlier->operation == OP_LOGIC || earlier->sources[0].kind == OPERAND_SPECIAL);
+                   (earlier->operation == OP_SHIFT || earlier->operation == OP_LOGIC ||
+                    earlier->sources[0].kind == OPERAND_SPECIAL);
     }
     return false;
 }

@@ -136,7 +136,8 @@ static bool claim(const struct access *access)
         for (size_t i = start; i < start + extent->width; i++) {
             if (i < BUFFER_SIZE && buffer->touched[i] >> access->mode & 1) {
                 buffer->bounded_bytes[access->mode] += is_new(&buffer->touched[i], access->mode + BOUNDED);
-                buffer->claimed_bytes[access->mode] += !access->is_bound && is_new(&buffer->touched[i], access->mode + CLAIMED);
+                buffer->claimed_bytes[access->mode] +=
+                    !access->is_bound && is_new(&buffer->touched[i], access->mode + CLAIMED);
             } else if (!access->is_bound) {
                 return false;
             }
@@ -165,8 +166,8 @@ static const char *find_falsehood(const struct footprint *footprint)
                 return "exhaustive, but bytes are missing";
             if (footprint->flags & FOOTPRINT_ATTRIBUTED && buffer->true_bytes[mode] && !is_named)
                 return "attributed, but a direction is missing";
-            if (footprint->flags & FOOTPRINT_ATTRIBUTED && names_mode(buffer, mode) && !buffer->is_unbounded[mode] &&
-                buffer->bounded_bytes[mode] != buffer->true_bytes[mode])
+            if (footprint->flags & FOOTPRINT_ATTRIBUTED && names_mode(buffer, mode) &&
+                !buffer->is_unbounded[mode] && buffer->bounded_bytes[mode] != buffer->true_bytes[mode])
                 return "bytes that are neither certain nor within a bound";
         }
     return NULL;
@@ -187,7 +188,8 @@ static char *describe(const struct footprint *footprint)
             if (buffer->claimed_bytes[mode] && buffer->claimed_bytes[mode] < buffer->true_bytes[mode])
                 g_string_append_c(text, '~');
             if (estimate)
-                g_string_append_printf(text, "%c%s", estimate->certainty == SOMEWHERE ? '*' : '?', estimate->is_bound ? "[]" : "");
+                g_string_append_printf(text, "%c%s", estimate->certainty == SOMEWHERE ? '*' : '?',
+                                       buffer->is_unbounded[mode] ? "" : "[]");
             if (estimate && !buffer->claimed_bytes[mode] && estimate->extent.start != pointers[index])
                 g_string_append_printf(text, "%+d", (int)(estimate->extent.start - pointers[index]));
         }

@@ -1,4 +1,5 @@
-/* Copies through tensor maps: the kernels of tests/kernels/tensor_maps.cu, with maps that a driver encoded. */
+/* Copies through tensor maps: the kernels of tests/kernels/tensor_maps.cu, with maps that a driver encoded.
+ */
 #include "analyzer/kernel/sass/tensor_map.h"
 #include "tests/analyzer/kernel/sass_cubin.h"
 #include "tests/support/test.h"
@@ -8,7 +9,10 @@
 #define TARGET UINT64_C(0x7f0002000000)
 
 /* float32, 11 rows of 256 that lie 4096 bytes apart, in boxes of 2 rows of 32. */
-#define MATRIX(address) {address, 0x0000010000000390, 0, 0, 0x0000000a000000ff, 0, 0x1f00000000000000, 1}
+#define MATRIX(address)                                                                                      \
+    {                                                                                                        \
+        address, 0x0000010000000390, 0, 0, 0x0000000a000000ff, 0, 0x1f00000000000000, 1                      \
+    }
 
 static const struct {
     unsigned architecture;
@@ -39,12 +43,15 @@ static char *describe(const struct footprint *footprint)
     static const char *const names[] = {"table", "source", "target"}, *const marks[] = {"?", "*", ""};
     GString *text = g_string_new(NULL);
 
-    for (const struct access *access = footprint->accesses; access < footprint->accesses + footprint->count; access++) {
+    for (const struct access *access = footprint->accesses; access < footprint->accesses + footprint->count;
+         access++) {
         const struct extent *extent = &access->extent;
 
         ck_assert(extent->rows == 1 || extent->pitch == 4096);
-        g_string_append_printf(text, "%s %c%s %d+%dx%d%s, ", names[(extent->start - TABLE) >> 24], "URAW"[access->mode], marks[access->certainty],
-                               (int)(extent->start & 0xffffff), (int)extent->width, (int)extent->rows, access->is_bound ? " bound" : "");
+        g_string_append_printf(text, "%s %c%s %d+%dx%d%s, ", names[(extent->start - TABLE) >> 24],
+                               "URAW"[access->mode], marks[access->certainty],
+                               (int)(extent->start & 0xffffff), (int)extent -> width, (int)extent -> rows,
+                               access -> is_bound ? " bound" : "");
     }
     g_string_append(text, footprint->flags & FOOTPRINT_DEVICE_MAP   ? "map on the device"
                           : footprint->flags & FOOTPRINT_EXHAUSTIVE ? "exhaustive"
