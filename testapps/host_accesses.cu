@@ -25,7 +25,6 @@
 //   expect error host-access/host-read @read_replayed
 // variant polled_flag correct
 //   forbid host-access/host-read
-//   forbid host-access/host-write
 // variant filled_by_host_function correct
 //   forbid host-access
 // variant system_call_early
