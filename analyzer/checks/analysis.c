@@ -31,6 +31,7 @@ static struct analysis *analyze_once(const struct loaded_trace *loaded, const GA
     struct kernel_reader *kernels = loaded->kernels;
     struct checker checker = {.model = loaded_trace_begin_pass(loaded, (struct observer){0}),
                               .symbols = loaded->symbols,
+                              .summary = process_summary_new(trace),
                               .bad_launches = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 
     findings_init(&checker.findings);
@@ -49,6 +50,7 @@ static struct analysis *analyze_once(const struct loaded_trace *loaded, const GA
 
     struct analysis *analysis = g_new0(struct analysis, 1);
     analysis->post_mortem = checker.post_mortem;
+    analysis->summary = checker.summary;
     analysis->gaps = list_gaps(&checker);
     analysis->findings = findings_finish(&checker.findings);
     analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);

@@ -42,13 +42,6 @@ static void *start(struct checker *checker)
     return g_memdup2(&waiters, sizeof waiters);
 }
 
-/* A loop may poll several things in turn, and frameworks select a device around each query. */
-static bool fits_in_polling_loop(enum trace_op op)
-{
-    return op == TRACE_OP_STREAM_QUERY || op == TRACE_OP_EVENT_QUERY || op == TRACE_OP_SET_DEVICE ||
-           op == TRACE_OP_CONTEXT_SELECT || op == TRACE_OP_OTHER;
-}
-
 static void note_wait(struct waiters *waiters, const struct model *model, const struct step *step)
 {
     void *thread = GUINT_TO_POINTER(step->site.thread);

@@ -9,6 +9,7 @@ static int analyze_operands(const struct pipeline_options *options, bool require
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(owned_report) report = report_new(&options->report);
+    bool names_one_file = !operands[1] && !g_file_test(operands[0], G_FILE_TEST_IS_DIR);
 
     for (; *operands; operands++)
         if (!add_operand(*operands, paths))
@@ -17,7 +18,8 @@ static int analyze_operands(const struct pipeline_options *options, bool require
         outputs_protect(options->outputs, paths->pdata[i]);
     if (!outputs_open(options->outputs, stdout))
         return STATUS_TROUBLE;
-    if (!analyze_traces(options, paths, report) && requires_cuda) {
+    if (!analyze_traces(options, paths, names_one_file ? SCOPE_PROCESS : SCOPE_JOB, report) &&
+        requires_cuda) {
         say("no process was seen to use CUDA");
         report_add_problem(report, PROBLEM_NO_CUDA, last_message());
     }

@@ -1,10 +1,12 @@
 #include "analyzer/cli/pipeline.h"
 
-#include "analyzer/cli/jobs.h"
+#include "analyzer/cli/job_report.h"
 #include "analyzer/cli/packing.h"
+#include "analyzer/cli/thread_pool.h"
 #include "analyzer/diagram/collect.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/suppressions.h"
+#include "trace/launchers.h"
 
 #include <string.h>
 
@@ -188,12 +190,14 @@ void pipeline_set_option(struct pipeline_options *options, const struct command 
 struct pipeline {
     const struct pipeline_options *options;
     const GPtrArray *paths;
-    /* A job changes these only in its turn. */
+    struct binary_cache *binaries;
+    /* A task changes these only in its turn. */
     struct report *report;
+    struct job *job;
     bool used_cuda;
 };
 
-/* Reading debug information is slow, so it is done while other jobs can run. */
+/* Reading debug information is slow, so it is done while other tasks can run. */
 static void resolve_stacks(const struct input *input, const struct analysis *analysis)
 {
     input_announce_symbols(input);
@@ -206,7 +210,7 @@ static void resolve_stacks(const struct input *input, const struct analysis *ana
 }
 
 /* A failure to pack is no verdict: the raw trace stays. */
-static void analyze_trace(struct job *job, unsigned number, void *data)
+static void analyze_trace(struct task *task, unsigned number, void *data)
 {
     struct pipeline *pipeline = data;
     const struct pipeline_options *options = pipeline->options;
@@ -214,11 +218,12 @@ static void analyze_trace(struct job *job, unsigned number, void *data)
     struct input input;
 
     if (!input_open(&input, path, options->folders)) {
-        job_begin_turn(job);
+        task_begin_turn(task);
         report_add_problem(pipeline->report, PROBLEM_UNUSABLE_TRACE, last_message());
         return;
     }
 
+    symbols_share_binaries(input.loaded->symbols, pipeline->binaries);
     /* Asked first: a process that ends during the analysis has written calls that were not read. */
     bool pack = options->should_pack && options->should_pack(trace_facts(input.loaded->trace));
     struct analysis *analysis = input_analyze(&input);
@@ -228,10 +233,11 @@ static void analyze_trace(struct job *job, unsigned number, void *data)
     }
     resolve_stacks(&input, analysis);
 
-    job_begin_turn(job);
+    task_begin_turn(task);
     report_add(pipeline->report, input.loaded->trace, input.loaded->symbols, analysis);
+    job_add(pipeline->job, g_steal_pointer(&analysis->summary));
     pipeline->used_cuda |= analysis->used_cuda;
-    job_end_turn(job);
+    task_end_turn(task);
 
     analysis_free(analysis);
     if (pack)
@@ -239,13 +245,19 @@ static void analyze_trace(struct job *job, unsigned number, void *data)
     input_close(&input);
 }
 
-bool analyze_traces(const struct pipeline_options *options, const GPtrArray *paths, struct report *report)
+bool analyze_traces(const struct pipeline_options *options, const GPtrArray *paths, enum job_scope scope,
+                    struct report *report)
 {
-    struct pipeline pipeline = {options, paths, .report = report};
+    /* A command that is itself one rank of a job sees only its own trace. */
+    struct pipeline pipeline = {options, paths, binary_cache_new(), report,
+                                .job = job_new(job_place().size > 1 ? SCOPE_PROCESS : scope)};
 
     progress_start(paths->len);
-    run_jobs(paths->len, options->jobs, analyze_trace, &pipeline);
+    run_tasks(paths->len, options->jobs, analyze_trace, &pipeline);
     progress_stop();
+    report_on_job(report, pipeline.job, options->folders, pipeline.binaries);
+    job_free(pipeline.job);
+    binary_cache_free(pipeline.binaries);
     return pipeline.used_cuda || report_has_problem(report, PROBLEM_UNUSABLE_TRACE);
 }
 

@@ -78,7 +78,8 @@ void pipeline_set_option(struct pipeline_options *options, const struct command 
                          const char *value);
 
 /* Adds them to the report. False if all were read, and none shows a use of CUDA. */
-bool analyze_traces(const struct pipeline_options *options, const GPtrArray *paths, struct report *report);
+bool analyze_traces(const struct pipeline_options *options, const GPtrArray *paths, enum job_scope scope,
+                    struct report *report);
 
 /* Writes the report to the outputs, which are open, and gives the exit status. */
 int finish_pipeline(const struct pipeline_options *options, struct report *report);

@@ -149,7 +149,7 @@ static void analyze_run(const struct run_options *options, const char *folder, c
     pipeline.should_pack = should_pack;
     if (paths->len)
         say("%u %s in %s", paths->len, paths->len == 1 ? "trace" : "traces", folder);
-    if (!analyze_traces(&pipeline, paths, report) && !options->allow_no_cuda)
+    if (!analyze_traces(&pipeline, paths, SCOPE_MACHINE, report) && !options->allow_no_cuda)
         report_add_problem(report, PROBLEM_NO_CUDA, NO_CUDA);
 }
 

@@ -10,6 +10,7 @@ struct checker {
     struct symbols *symbols;
     struct findings findings;
     struct post_mortem *post_mortem;
+    struct process_summary *summary;
     GHashTable *bad_launches; /* see fault_blame.h */
 };
 

@@ -2,14 +2,6 @@
 
 #define RAISE_LIMIT "raise CUDATRACE_MAX_SIZE (--max-size), or record where more disk space is free"
 
-static void free_gap(void *data)
-{
-    struct gap *gap = data;
-
-    g_free(gap->subject);
-    g_free(gap);
-}
-
 static struct gap *new_gap(const char *topic, uint64_t count, const char *subject, bool states_count)
 {
     return g_memdup2(&(struct gap){topic, count, g_strdup(subject), states_count, NULL}, sizeof(struct gap));
@@ -95,7 +87,7 @@ GPtrArray *list_gaps(const struct checker *checker)
 {
     const struct trace_facts *facts = trace_facts(checker->model->trace);
     const struct model_gaps *model = &checker->model->gaps;
-    GPtrArray *gaps = g_ptr_array_new_with_free_func(free_gap);
+    GPtrArray *gaps = g_ptr_array_new_with_free_func(gap_free);
 
     add_if(gaps, !checker->model->all_contexts->len, "no-context",
            "anything on a GPU: the trace shows no CUDA context");
@@ -143,6 +135,11 @@ GPtrArray *list_gaps(const struct checker *checker)
                 "possible conflicts with work that stayed unsynchronized for too long to remember");
     add_counted(gaps, model->programmatic_launches, "programmatic-launches",
                 "programmatic dependent launches, taken to wait for the kernel before them");
+    add_counted(gaps, checker->summary->unrecorded_collectives, "unrecorded-collectives",
+                "NCCL kernels with no recorded call, as from a statically linked NCCL");
+    add_counted(
+        gaps, checker->summary->unmatched_collectives, "unmatched-collectives",
+        "whether other ranks match NCCL calls that are one-sided, or on a communicator of unknown origin");
     add_counted(gaps, model->array_copies, "arrays", "copies to or from CUDA arrays, on the array's side");
     add_if(gaps, model->missed_runtime_calls, "callbacks-off",
            "the device choice and early failures of a statically linked runtime, while CUPTI was off");

@@ -161,7 +161,7 @@ void finding_downgrade(struct finding *finding, const char *format, ...)
 void finding_add_site(struct finding *finding, const char *role, const struct site *site, char *detail,
                       char *place)
 {
-    struct finding_site entry = {role, *site, detail, place, 0};
+    struct finding_site entry = {role, *site, detail, .place = place};
 
     if (site->thread)
         g_array_append_val(finding->sites, entry);

@@ -15,11 +15,18 @@ static void post_mortem_free(struct post_mortem *post_mortem)
     g_free(post_mortem);
 }
 
+void gap_free(void *gap)
+{
+    g_free(((struct gap *)gap)->subject);
+    g_free(gap);
+}
+
 void analysis_free(struct analysis *analysis)
 {
     g_ptr_array_unref(analysis->findings);
     g_ptr_array_unref(analysis->gaps);
     post_mortem_free(analysis->post_mortem);
+    process_summary_free(analysis->summary);
     g_clear_pointer(&analysis->diagrams, g_ptr_array_unref);
     g_free(analysis);
 }

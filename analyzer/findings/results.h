@@ -3,6 +3,7 @@
 #define ANALYZER_FINDINGS_RESULTS_H
 
 #include "analyzer/findings/finding.h"
+#include "analyzer/findings/process_summary.h"
 
 /* Something that was not checked. */
 struct gap {
@@ -41,9 +42,11 @@ struct analysis {
     GPtrArray *gaps;                 /* struct gap * */
     bool used_cuda;                  /* some call got as far as a context, or was an error */
     struct post_mortem *post_mortem; /* NULL after a clean exit, or if the trace ends early */
+    struct process_summary *summary; /* NULL once a job has taken it */
     GPtrArray *diagrams;             /* NULL, or one for each finding: see analyzer/diagram */
 };
 
+void gap_free(void *gap);
 void analysis_free(struct analysis *analysis);
 
 #endif

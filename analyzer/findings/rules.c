@@ -12,6 +12,7 @@ const char *const kind_names[KIND_COUNT] = {
     [KIND_HOST_ACCESS] = "host-access",
     [KIND_LIFETIME] = "lifetime",
     [KIND_API_MISUSE] = "api-misuse",
+    [KIND_COLLECTIVE] = "collective",
     [KIND_LOST_OVERLAP] = "lost-overlap",
 };
 

@@ -89,7 +89,8 @@ uint64_t list_work(GArray *sites, const char *role, const GArray *work)
         if (listed) {
             listed->count++;
         } else if (sites->len - first < MOST_LISTED) {
-            struct finding_site site = {role, next->site, g_strdup(next->detail), work_place(next), 1};
+            struct finding_site site = {role, next->site, g_strdup(next->detail), work_place(next),
+                                        .count = 1};
 
             g_array_append_val(sites, site);
             if (next->stands_alone)

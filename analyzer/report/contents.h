@@ -107,6 +107,7 @@ struct report {
     struct report_options options;
     GStringChunk *strings;
     GPtrArray *findings;         /* struct reported_finding *, worst first, then as they came */
+    guint job_finding_count;     /* until they are sorted, those about a whole job come first */
     GHashTable *findings_by_key; /* finding_key -> the same */
     GHashTable *test_findings;   /* a test's name -> GPtrArray of its own copies of those that may fail it */
     GPtrArray *gaps;             /* struct reported_gap * */

@@ -8,6 +8,10 @@
  * or NULL if its test provokes it on purpose. */
 GPtrArray *merge_findings(struct report *report, struct symbols *symbols, const GPtrArray *findings);
 
+/* The same for a finding whose sites are in several traces. */
+struct reported_finding *merge_job_finding(struct report *report, const struct job_finding *found,
+                                           struct symbols *const *by_site);
+
 void free_reported_finding(void *value);
 
 #endif

@@ -1,13 +1,13 @@
 #include "analyzer/report/processes.h"
 
 #include "analyzer/base/compare.h"
+#include "analyzer/base/ranks.h"
 #include "analyzer/symbols/origin.h"
 
 #include <inttypes.h>
 
 enum {
-    MOST_HOSTS = 8,
-    MOST_RUNS_OF_RANKS = 16
+    MOST_HOSTS = 8
 };
 
 static int by_value(const void *left, const void *right)
@@ -54,23 +54,6 @@ GPtrArray *finding_hosts(const struct reported_finding *finding)
     return hosts;
 }
 
-static void append_ranks(GString *text, const GArray *list)
-{
-    const uint32_t *ranks = (const void *)list->data;
-    guint first = 0;
-
-    g_string_append(text, list->len == 1 ? "rank" : "ranks");
-    for (guint runs = 0, last; first < list->len && runs < MOST_RUNS_OF_RANKS; runs++, first = last + 1) {
-        for (last = first; last + 1 < list->len && ranks[last + 1] == ranks[last] + 1;)
-            last++;
-        g_string_append_printf(text, "%s %" PRIu32, first ? "," : "", ranks[first]);
-        if (last > first)
-            g_string_append_printf(text, "-%" PRIu32, ranks[last]);
-    }
-    if (first < list->len)
-        g_string_append_printf(text, " and %u more", list->len - first);
-}
-
 static void append_hosts(GString *text, const GPtrArray *hosts)
 {
     for (guint i = 0; i < MIN(hosts->len, MOST_HOSTS); i++)
@@ -99,7 +82,9 @@ char *describe_processes(const struct report *report, const struct reported_find
 
     GString *text = g_string_new(NULL);
     if (ranks->len) {
-        append_ranks(text, ranks);
+        g_autofree char *list = ranks_text(ranks);
+
+        g_string_append(text, list);
         if (unranked)
             g_string_append_printf(text, " and %u other process%s", unranked, unranked == 1 ? "" : "es");
     } else if (unranked == 1) {

@@ -104,6 +104,14 @@ void report_add_gap(struct report *report, const struct gap *from)
     }
 }
 
+static void keep_hints(struct report *report, const struct symbols *symbols)
+{
+    const GPtrArray *hints = symbols_hints(symbols);
+
+    for (size_t i = 0; i < hints->len; i++)
+        keep_hint(report, hints->pdata[i]);
+}
+
 void report_add(struct report *report, const struct trace *trace, struct symbols *symbols,
                 const struct analysis *analysis)
 {
@@ -113,14 +121,25 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
 
     for (size_t i = 0; i < analysis->gaps->len; i++)
         report_add_gap(report, analysis->gaps->pdata[i]);
-
-    const GPtrArray *hints = symbols_hints(symbols);
-    for (size_t i = 0; i < hints->len; i++)
-        keep_hint(report, hints->pdata[i]);
+    keep_hints(report, symbols);
     /* After the hints, which are about the findings' own stacks. */
     add_pictures(report, symbols, analysis, merged);
     if (report->sources)
         source_lines_add_start(report->sources, trace_facts(trace)->header.start_time);
+}
+
+void report_add_job_finding(struct report *report, const struct job_finding *found,
+                            struct symbols *const *by_site)
+{
+    struct reported_finding *finding = merge_job_finding(report, found, by_site);
+    guint place;
+
+    /* What went wrong between ranks comes ahead of what one process made of it. */
+    if (finding && g_ptr_array_find(report->findings, finding, &place) && place >= report->job_finding_count)
+        g_ptr_array_insert(report->findings, (int)report->job_finding_count++,
+                           g_ptr_array_steal_index(report->findings, place));
+    for (size_t i = 0; i < found->finding->sites->len; i++)
+        keep_hints(report, by_site[i]);
 }
 
 void report_add_problem(struct report *report, enum problem kind, const char *message)

@@ -3,6 +3,7 @@
 #define ANALYZER_REPORT_REPORT_H
 
 #include "analyzer/checks/analysis.h"
+#include "analyzer/job/job.h"
 
 #include <stdio.h>
 
@@ -37,6 +38,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(owned_report, report_free)
 /* Copies what it needs. Findings with one key merge, across traces too. */
 void report_add(struct report *report, const struct trace *trace, struct symbols *symbols,
                 const struct analysis *analysis);
+
+/* After all traces of the job. `by_site` has, for each site, the symbols of its own trace. */
+void report_add_job_finding(struct report *report, const struct job_finding *found,
+                            struct symbols *const *by_site);
 
 /* What fails a command besides findings. */
 enum problem {

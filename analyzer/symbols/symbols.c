@@ -1,6 +1,6 @@
 #include "analyzer/symbols/symbols.h"
 
-#include "analyzer/symbols/binary.h"
+#include "analyzer/symbols/binary_cache.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/symbols/hints.h"
 #include "analyzer/symbols/origin.h"
@@ -25,9 +25,10 @@ struct stack {
 struct symbols {
     const struct trace *trace;
     const struct folders *folders;
-    bool is_packed;
+    struct binary_cache *cache;
+    bool owns_cache, is_packed;
     GStringChunk *strings;
-    GHashTable *binaries;     /* module id -> struct binary */
+    GHashTable *binaries;     /* module id -> struct shared_binary */
     GHashTable *frames;       /* a trace frame -> GArray of struct frame */
     GHashTable *looked_up;    /* the trace frames that were sought in a binary */
     GHashTable *stacks;       /* id -> struct stack */
@@ -124,7 +125,7 @@ struct symbols *symbols_new(const struct trace *trace)
         .trace = trace,
         .is_packed = trace_facts(trace)->header.flags & TRACE_FILE_PACKED,
         .strings = g_string_chunk_new(4096),
-        .binaries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)binary_close),
+        .binaries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)shared_binary_release),
         .frames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .looked_up = g_hash_table_new(NULL, NULL),
         .stacks = g_hash_table_new_full(NULL, NULL, NULL, free_stack),
@@ -151,6 +152,8 @@ void symbols_free(struct symbols *symbols)
     g_hash_table_unref(symbols->looked_up);
     g_hash_table_unref(symbols->frames);
     g_hash_table_unref(symbols->binaries);
+    if (symbols->owns_cache)
+        binary_cache_free(symbols->cache);
     g_string_chunk_free(symbols->strings);
     g_free(symbols);
 }
@@ -165,15 +168,24 @@ void symbols_use_folders(struct symbols *symbols, const struct folders *folders)
     symbols->folders = folders;
 }
 
-static struct binary *binary_of(struct symbols *symbols, uint64_t frame)
+void symbols_share_binaries(struct symbols *symbols, struct binary_cache *cache)
+{
+    symbols->cache = cache;
+}
+
+static struct shared_binary *binary_of(struct symbols *symbols, uint64_t frame)
 {
     uint16_t id = trace_frame_module(frame);
     const struct trace_module *module = trace_module(symbols->trace, id);
-    struct binary *binary = g_hash_table_lookup(symbols->binaries, GUINT_TO_POINTER(id));
+    struct shared_binary *binary = g_hash_table_lookup(symbols->binaries, GUINT_TO_POINTER(id));
 
     if (!binary && module && (!symbols->is_packed || symbols->folders) &&
         g_hash_table_size(symbols->binaries) < MOST_BINARIES) {
-        binary = binary_open(module, symbols->folders);
+        if (!symbols->cache) {
+            symbols->cache = binary_cache_new();
+            symbols->owns_cache = true;
+        }
+        binary = binary_cache_take(symbols->cache, module, symbols->folders);
         g_hash_table_insert(symbols->binaries, GUINT_TO_POINTER(id), binary);
     }
     return binary;
@@ -182,13 +194,13 @@ static struct binary *binary_of(struct symbols *symbols, uint64_t frame)
 /* `known` is what the trace has for the frame, or NULL. It stays unless the binary tells more. */
 static void look_up_frame(struct symbols *symbols, uint64_t frame, const struct frame *known)
 {
-    struct binary *binary = binary_of(symbols, frame);
+    struct shared_binary *binary = binary_of(symbols, frame);
 
     if (!binary)
         return;
 
     /* The return address may belong to the next line, or to the next function. */
-    g_autoptr(GArray) locations = binary_locate(binary, trace_frame_address(frame) - 1);
+    const GArray *locations = shared_binary_locate(binary, trace_frame_address(frame) - 1);
     if (known && known->function && !g_array_index(locations, struct location, 0).file)
         return;
     g_hash_table_remove(symbols->frames, GSIZE_TO_POINTER(frame));
@@ -218,9 +230,9 @@ static void add_hint(struct symbols *symbols, const struct frame *frame, uint64_
         !g_hash_table_add(symbols->hinted, (void *)frame->module))
         return;
 
-    const struct binary *binary = binary_of(symbols, trace_frame);
+    const struct shared_binary *binary = binary_of(symbols, trace_frame);
     const char *hint = hint_for((struct missing_line){
-        .state = binary ? binary_state(binary) : BINARY_MISSING,
+        .state = binary ? shared_binary_state(binary) : BINARY_MISSING,
         .has_function = frame->function,
         .trace_is_packed = symbols->is_packed,
         .folders_were_given = symbols->folders,

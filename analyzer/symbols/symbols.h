@@ -5,6 +5,7 @@
 #include "analyzer/read/trace.h"
 #include "analyzer/symbols/folders.h"
 
+struct binary_cache;
 struct symbols;
 
 #define SITE_NODE_BITS 20
@@ -58,6 +59,9 @@ const struct trace *symbols_trace(const struct symbols *symbols);
 
 /* Call it before any stack is asked for. The folders also give the lines that a packed trace lacks. */
 void symbols_use_folders(struct symbols *symbols, const struct folders *folders);
+
+/* Likewise. The cache must outlive the symbols. */
+void symbols_share_binaries(struct symbols *symbols, struct binary_cache *cache);
 
 /* The struct frame entries for one trace frame, innermost inlined function first; at least one. */
 const GArray *symbols_of_frame(struct symbols *symbols, uint64_t frame);

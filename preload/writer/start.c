@@ -4,11 +4,11 @@
 #include "preload/ring/truncation.h"
 #include "preload/state/compact.h"
 #include "preload/state/define.h"
-#include "preload/util/rank.h"
 #include "preload/util/settings.h"
 #include "preload/writer/fork.h"
 #include "preload/writer/workspace.h"
 #include "trace/collective.h"
+#include "trace/launchers.h"
 
 #include <stdlib.h>
 

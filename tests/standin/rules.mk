@@ -51,3 +51,4 @@ $(STANDIN_BUILD)/callback_names.c:
 	  echo '};'; } > $@
 
 -include $(wildcard $(STANDIN_BUILD)/*.d $(STANDIN_BUILD)/*/*/*.d)
+include $(STANDIN_SOURCE)/nccl/rules.mk

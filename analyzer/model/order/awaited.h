@@ -18,4 +18,11 @@ void awaited_add_turn(struct awaited *awaited, const struct stream *stream);
 /* Whether work that is queued on the stream now would come after that tick. */
 bool stream_waits_for(const struct stream *stream, const struct timeline *timeline, tick tick);
 
+/* A loop may poll several things in turn, and frameworks select a device around each query. */
+static inline bool fits_in_polling_loop(enum trace_op op)
+{
+    return op == TRACE_OP_STREAM_QUERY || op == TRACE_OP_EVENT_QUERY || op == TRACE_OP_SET_DEVICE ||
+           op == TRACE_OP_CONTEXT_SELECT || op == TRACE_OP_OTHER;
+}
+
 #endif

@@ -1,6 +1,6 @@
 /* Several traces at a time. */
 #include "analyzer/cli/command.h"
-#include "analyzer/cli/jobs.h"
+#include "analyzer/cli/thread_pool.h"
 #include "tests/analyzer/double_free.h"
 #include "tests/analyzer/judge.h"
 #include "tests/support/files.h"
@@ -18,7 +18,7 @@ struct relay {
 };
 
 /* Each job waits for the next, so they must all run at once, and they get ready in the wrong order. */
-static void pass_backwards(struct job *job, unsigned number, void *data)
+static void pass_backwards(struct task *task, unsigned number, void *data)
 {
     struct relay *relay = data;
 
@@ -29,9 +29,9 @@ static void pass_backwards(struct job *job, unsigned number, void *data)
         sem_post(&relay->may_go_on[number - 1]);
     if (number == 2)
         return;
-    job_begin_turn(job);
+    task_begin_turn(task);
     g_string_append_printf(relay->turns, "%u", number);
-    job_end_turn(job);
+    task_end_turn(task);
 }
 
 TEST(jobs_run_at_once_but_speak_and_take_turns_in_order)
@@ -43,7 +43,7 @@ TEST(jobs_run_at_once_but_speak_and_take_turns_in_order)
     for (int i = 0; i < JOB_COUNT; i++)
         sem_init(&relay.may_go_on[i], 0, 0);
     ck_assert(freopen(path, "w", stderr));
-    run_jobs(JOB_COUNT, JOB_COUNT, pass_backwards, &relay);
+    run_tasks(JOB_COUNT, JOB_COUNT, pass_backwards, &relay);
     ck_assert(fflush(stderr) == 0 && g_file_get_contents(path, &said, NULL, NULL));
     ck_assert_str_eq(said, "cudatrace: 0\ncudatrace: 1\ncudatrace: 2\ncudatrace: 3\n");
     ck_assert_str_eq(relay.turns->str, "013");

@@ -1,4 +1,4 @@
-#include "analyzer/cli/jobs.h"
+#include "analyzer/cli/thread_pool.h"
 
 #include "analyzer/cli/command.h"
 #include "analyzer/cli/progress.h"
@@ -12,16 +12,16 @@ enum {
     MEMORY_PER_THREAD = 1 << 30, /* with room for debug information and nvdisasm */
 };
 
-struct job {
+struct task {
     struct pool *pool;
     GString *messages;
     bool had_turn, is_done;
 };
 
 struct pool {
-    void (*work)(struct job *job, unsigned number, void *data);
+    void (*work)(struct task *task, unsigned number, void *data);
     void *data;
-    struct job *jobs;
+    struct task *tasks;
     unsigned count;
     pthread_mutex_t lock;
     pthread_cond_t turn_moved;
@@ -56,81 +56,81 @@ unsigned default_thread_count(void)
     return MIN(cores, CLAMP(affordable, 1, MOST_DEFAULT_THREADS));
 }
 
-void job_begin_turn(struct job *job)
+void task_begin_turn(struct task *task)
 {
-    struct pool *pool = job->pool;
+    struct pool *pool = task->pool;
 
     pthread_mutex_lock(&pool->lock);
-    while (&pool->jobs[pool->turn] != job)
+    while (&pool->tasks[pool->turn] != task)
         pthread_cond_wait(&pool->turn_moved, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
 }
 
-void job_end_turn(struct job *job)
+void task_end_turn(struct task *task)
 {
-    struct pool *pool = job->pool;
+    struct pool *pool = task->pool;
 
     pthread_mutex_lock(&pool->lock);
-    job->had_turn = true;
-    while (pool->turn < pool->count && pool->jobs[pool->turn].had_turn)
+    task->had_turn = true;
+    while (pool->turn < pool->count && pool->tasks[pool->turn].had_turn)
         pool->turn++;
     pthread_cond_broadcast(&pool->turn_moved);
     pthread_mutex_unlock(&pool->lock);
 }
 
-static struct job *take_job(struct pool *pool)
+static struct task *take_task(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    struct job *job = pool->next_to_start < pool->count ? &pool->jobs[pool->next_to_start++] : NULL;
+    struct task *task = pool->next_to_start < pool->count ? &pool->tasks[pool->next_to_start++] : NULL;
     pthread_mutex_unlock(&pool->lock);
-    return job;
+    return task;
 }
 
-static void finish_job(struct job *job)
+static void finish_task(struct task *task)
 {
-    struct pool *pool = job->pool;
+    struct pool *pool = task->pool;
 
-    job_end_turn(job); /* in case it took none */
+    task_end_turn(task); /* in case it took none */
     pthread_mutex_lock(&pool->lock);
-    job->is_done = true;
-    while (pool->next_to_speak < pool->count && pool->jobs[pool->next_to_speak].is_done) {
-        g_autoptr(GString) messages = pool->jobs[pool->next_to_speak++].messages;
+    task->is_done = true;
+    while (pool->next_to_speak < pool->count && pool->tasks[pool->next_to_speak].is_done) {
+        g_autoptr(GString) messages = pool->tasks[pool->next_to_speak++].messages;
 
         progress_print(messages->str);
     }
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void *do_jobs(void *data)
+static void *do_tasks(void *data)
 {
     struct pool *pool = data;
 
-    for (struct job *job; (job = take_job(pool));) {
-        job->messages = g_string_new(NULL);
-        hold_messages(job->messages);
-        pool->work(job, job - pool->jobs, pool->data);
+    for (struct task *task; (task = take_task(pool));) {
+        task->messages = g_string_new(NULL);
+        hold_messages(task->messages);
+        pool->work(task, task - pool->tasks, pool->data);
         hold_messages(NULL);
-        finish_job(job);
+        finish_task(task);
     }
     return NULL;
 }
 
-/* The caller's thread works too, so the jobs get done even if no other can be started. */
-void run_jobs(unsigned count, unsigned thread_count,
-              void (*work)(struct job *job, unsigned number, void *data), void *data)
+/* The caller's thread works too, so the tasks get done even if no other can be started. */
+void run_tasks(unsigned count, unsigned thread_count,
+               void (*work)(struct task *task, unsigned number, void *data), void *data)
 {
-    g_autofree struct job *jobs = g_new(struct job, count);
+    g_autofree struct task *tasks = g_new(struct task, count);
     pthread_t *others = g_new(pthread_t, MIN(count, thread_count));
     struct pool pool = {
-        work, data, jobs, count, .lock = PTHREAD_MUTEX_INITIALIZER, .turn_moved = PTHREAD_COND_INITIALIZER};
+        work, data, tasks, count, .lock = PTHREAD_MUTEX_INITIALIZER, .turn_moved = PTHREAD_COND_INITIALIZER};
     unsigned started = 0;
 
     for (unsigned i = 0; i < count; i++)
-        jobs[i] = (struct job){.pool = &pool};
+        tasks[i] = (struct task){.pool = &pool};
     while (started + 1 < MIN(count, thread_count) &&
-           pthread_create(&others[started], NULL, do_jobs, &pool) == 0)
+           pthread_create(&others[started], NULL, do_tasks, &pool) == 0)
         started++;
-    do_jobs(&pool);
+    do_tasks(&pool);
     while (started)
         pthread_join(others[--started], NULL);
     g_free(others);

@@ -1,0 +1,26 @@
+/* The checks of a job, each in the file of its name. */
+#ifndef ANALYZER_JOB_CHECKS_H
+#define ANALYZER_JOB_CHECKS_H
+
+#include "analyzer/job/wait_graph.h"
+
+#define FIX_MISSING_CALL                                                                                     \
+    "Make the same number of calls on every rank: look for a loop whose length, or an early exit, depends "  \
+    "on a "                                                                                                  \
+    "rank's own data. If the rank failed, its own output says why."
+
+void check_missing_ranks(struct job *job);
+
+/* Ranks that disagree on a call. What follows on that channel is not judged. */
+void check_mismatch(struct job *job, const struct channel *channel);
+
+/* A call that some ranks made and others did not, in a job that ran to its end. True if it is reported. */
+bool check_unmatched(struct job *job, const struct channel *channel);
+
+/* Marks the nodes that wait for a deadlock as explained. */
+void check_deadlocks(struct job *job, struct wait_graph *graph);
+
+/* Ranks that others have long been waiting for. */
+void check_stalls(struct job *job, struct wait_graph *graph);
+
+#endif

@@ -1,0 +1,198 @@
+#include "analyzer/findings/findings.h"
+#include "analyzer/job/checks.h"
+#include "analyzer/job/verdict.h"
+#include "analyzer/job/words.h"
+
+#include <inttypes.h>
+
+static void free_communicator(void *data)
+{
+    struct communicator *communicator = data;
+
+    table_clear(&communicator->by_rank);
+    g_array_unref(communicator->members);
+    g_free(communicator);
+}
+
+struct job *job_new(enum job_scope scope)
+{
+    struct job *job = g_new(struct job, 1);
+
+    *job = (struct job){scope, g_ptr_array_new_with_free_func((GDestroyNotify)process_summary_free),
+                        g_ptr_array_new_with_free_func(free_communicator),
+                        .communicators_by_identity = table_new(NULL)};
+    channels_init(job);
+    verdict_init(&job->verdict);
+    return job;
+}
+
+void job_free(struct job *job)
+{
+    verdict_free(&job->verdict);
+    table_clear(&job->channels);
+    table_clear(&job->communicators_by_identity);
+    g_ptr_array_unref(job->communicators);
+    g_ptr_array_unref(job->processes);
+    g_free(job);
+}
+
+static void add_member(struct communicator *communicator, struct member member)
+{
+    g_array_append_val(communicator->members, member);
+    table_set(&communicator->by_rank, member.rank, GUINT_TO_POINTER(communicator->members->len));
+}
+
+static bool are_one_process(const struct process_summary *a, const struct process_summary *b)
+{
+    return a != b && a->pid == b->pid && a->start_time == b->start_time && g_str_equal(a->host, b->host);
+}
+
+/* False if another copy of the same trace has been added, as a raw one beside its packed form. */
+static bool join(struct job *job, unsigned process, const struct membership *membership)
+{
+    struct communicator *communicator = table_get(&job->communicators_by_identity, membership->communicator);
+
+    if (!communicator) {
+        communicator = g_new(struct communicator, 1);
+        *communicator = (struct communicator){membership->communicator, membership->size, members_new(),
+                                              .by_rank = table_new(NULL)};
+        g_ptr_array_add(job->communicators, communicator);
+        table_set(&job->communicators_by_identity, membership->communicator, communicator);
+    }
+    const struct member *holder = member_at(communicator, membership->rank);
+
+    if (holder && are_one_process(process_of(job, holder), job_process_at(job, process)))
+        return false;
+    communicator->is_claimed_twice |= holder != NULL;
+    add_member(communicator, (struct member){membership->rank, process, membership});
+    return true;
+}
+
+void job_add(struct job *job, struct process_summary *summary)
+{
+    bool is_new = true;
+
+    g_ptr_array_add(job->processes, summary);
+    for (unsigned i = 0; i < summary->memberships->len; i++)
+        is_new &=
+            join(job, job->processes->len - 1, &g_array_index(summary->memberships, struct membership, i));
+    for (unsigned i = 0; is_new && i < summary->logs->len; i++)
+        channels_add(job, summary->logs->pdata[i]);
+    g_ptr_array_set_size(summary->logs, 0);
+    if (!is_new)
+        g_clear_pointer(&summary->standstill, standstill_free);
+}
+
+const struct process_summary *job_process(const struct job *job, unsigned process)
+{
+    return job_process_at(job, process);
+}
+
+/*
+ * A rank that has not begun to create a communicator has no record of it. If the communicator spans the job,
+ * and numbers its ranks as the launcher does, that rank's process is known all the same. Once one rank has
+ * used it, all have created it, and what is missing is a trace.
+ */
+static void find_latecomers(const struct job *job, struct communicator *communicator)
+{
+    for (unsigned i = 0; i < communicator->members->len; i++) {
+        const struct member *member = &g_array_index(communicator->members, struct member, i);
+
+        if (member->membership->callers[0] || process_of(job, member)->rank != member->rank ||
+            process_of(job, member)->job_size != communicator->size)
+            return;
+    }
+    for (unsigned i = 0; i < job->processes->len; i++) {
+        const struct process_summary *process = job_process_at(job, i);
+
+        if (process->has_rank && process->job_size == communicator->size &&
+            process->rank < communicator->size && !member_at(communicator, process->rank))
+            add_member(communicator, (struct member){process->rank, i, NULL});
+    }
+}
+
+static void name_ranks(const struct job *job, struct communicator *communicator)
+{
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+
+    communicator->has_job_ranks = true;
+    for (unsigned i = 0; i < communicator->members->len; i++) {
+        const struct process_summary *process =
+            process_of(job, &g_array_index(communicator->members, struct member, i));
+
+        communicator->has_job_ranks &=
+            process->has_rank && g_hash_table_add(ranks, GUINT_TO_POINTER(process->rank));
+    }
+}
+
+static void review_communicators(struct job *job)
+{
+    bool some_are_claimed_twice = false;
+
+    for (unsigned i = 0; i < job->communicators->len; i++) {
+        struct communicator *communicator = job->communicators->pdata[i];
+
+        name_ranks(job, communicator);
+        if (communicator->has_job_ranks && communicator->members->len < communicator->size)
+            find_latecomers(job, communicator);
+        some_are_claimed_twice |= communicator->is_claimed_twice;
+    }
+    if (some_are_claimed_twice)
+        job_add_gap(job, "collectives",
+                    g_strdup("collectives of communicators in which two processes hold one rank"),
+                    "give each run a folder of its own");
+}
+
+static bool may_be_misnumbered(const struct job *job, const struct channel *channel)
+{
+    g_autoptr(GArray) all = channel_attendance(job, channel);
+
+    for (unsigned i = 0; i < all->len; i++)
+        if (process_of(job, &g_array_index(all, struct attendance, i).member)->unrecorded_collectives)
+            return true;
+    return false;
+}
+
+static void check_waits(struct job *job, const struct table *reported)
+{
+    struct wait_graph *graph = wait_graph_new(job, reported);
+    g_autoptr(GArray) explained = g_array_new(false, false, sizeof(unsigned));
+
+    for (unsigned i = 0; i < graph->nodes->len; i++)
+        if (node_at(graph, i)->is_explained)
+            g_array_append_val(explained, i);
+    wait_graph_explain(graph, explained);
+    check_deadlocks(job, graph);
+    check_stalls(job, graph);
+    wait_graph_free(graph);
+}
+
+const struct job_verdict *job_judge(struct job *job)
+{
+    g_autoptr(GPtrArray) channels = channels_sorted(job);
+    struct table reported = table_new(NULL);
+
+    review_communicators(job);
+    check_missing_ranks(job);
+    for (unsigned i = 0; i < channels->len; i++) {
+        struct channel *channel = channels->pdata[i];
+
+        unsigned before = job->verdict.findings->len;
+
+        if (channel->first_dissent)
+            check_mismatch(job, channel);
+        if (channel->first_dissent || check_unmatched(job, channel))
+            table_set(&reported, channel_key(channel->id), channel);
+        if (job->verdict.findings->len > before && may_be_misnumbered(job, channel))
+            finding_downgrade(((struct job_finding *)job->verdict.findings->pdata[before])->finding,
+                              "some of NCCL's kernels have no recorded call, which may shift the numbers");
+    }
+    check_waits(job, &reported);
+    table_clear(&reported);
+    if (job->omitted_findings)
+        job_add_gap(job, "collectives",
+                    g_strdup_printf("the lines of %" PRIu64 " more findings like those listed",
+                                    job->omitted_findings),
+                    NULL);
+    return &job->verdict;
+}
