@@ -44,7 +44,7 @@ static const char *const typos[][2] = {
     {"steam-race", "did you mean stream-race?"},
     {"use_after_free", "did you mean use-after-free?"},
     {"lifetmie", "did you mean lifetime?"},
-    {"mismatch", "did you mean context-mismatch or device-mismatch?"},
+    {"mismatch", "did you mean context-mismatch or device-mismatch or collective-mismatch?"},
     {"lifetime/host-read", "did you mean host-read?"},
     {"zzzzzz", "'cudatrace explain' lists them"},
     {"", "'cudatrace explain' lists them"},
