@@ -75,8 +75,9 @@ static bool report_stale(struct checker *checker, const struct step *step, struc
 {
     const struct trace_call *head = &step->call->head;
     enum severity severity = call_succeeded(step->call) ? SEVERITY_WARNING : SEVERITY_ERROR;
-    struct finding *finding = begin_stale(checker, &step->site, stale,
-                                          step_has(step, TRACE_CALL_AT_EXIT) ? SEVERITY_NOTE : severity,
+    /* Destructors cannot know that their context has gone. They can know what the program freed itself. */
+    bool is_teardown = step_has(step, TRACE_CALL_AT_EXIT) && state_of(stale.lifetime) == RESET;
+    struct finding *finding = begin_stale(checker, &step->site, stale, is_teardown ? SEVERITY_NOTE : severity,
                                           step_op(step) == TRACE_OP_FREE);
 
     if (!finding)

@@ -1,8 +1,10 @@
 /* Two GPU operations on the same bytes that nothing orders. */
 #include "analyzer/base/compare.h"
 #include "analyzer/checks/check.h"
+#include "analyzer/findings/harmless.h"
 #include "analyzer/findings/order_doubt.h"
 #include "analyzer/findings/race_cause.h"
+#include "analyzer/findings/threads.h"
 
 enum {
     MOST_OPEN_RACES = 1024,
@@ -14,12 +16,13 @@ struct graded {
     struct order order;
     enum rule_id rule;
     enum severity severity;
+    const char *harmless;
 };
 
 /* What it takes to add a race to the findings, even after its operations are gone. */
 struct race {
     struct site later, earlier;
-    uint64_t timelines;
+    uint64_t cause;
 };
 
 /* Its order depends on what happens later. */
@@ -34,18 +37,19 @@ struct races {
     GQueue open_races; /* oldest first */
 };
 
-/* cuFFT, for one, uploads its tables like this and then launches on the caller's stream. */
-static bool is_library_table_upload(struct checker *checker, const struct operation *operation)
+static const char *harmless_because(struct checker *checker, const struct conflict *conflict)
 {
-    return operation_kind(operation) == TRACE_OP_COPY && !(operation->call.head.flags & TRACE_CALL_ASYNC) &&
-           operation->call.copy.found[TRACE_SOURCE] == TRACE_MEMORY_PAGEABLE &&
-           (stack_was_dropped(checker, &operation->site) ||
-            symbols_called_by_nvidia(checker->symbols, operation->site.stack));
+    const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
+    const struct region *memory = conflict->later->region;
+    const char *reason = harmless_reason(checker, RULE_STREAM_RACE, &earlier->call, &earlier->site, memory);
+
+    return reason ? reason : harmless_reason(checker, RULE_STREAM_RACE, &later->call, &later->site, memory);
 }
 
-static enum rule_id undecided_rule(const struct site *earlier, const struct site *later)
+static enum rule_id undecided_rule(const struct checker *checker, const struct site *earlier,
+                                   const struct site *later)
 {
-    return earlier->thread == later->thread ? RULE_UNDECIDED_CONFLICT : RULE_UNDECIDED_CROSS_THREAD;
+    return crosses_threads(checker, earlier, later) ? RULE_UNDECIDED_CROSS_THREAD : RULE_UNDECIDED_CONFLICT;
 }
 
 static bool is_undecided(enum rule_id rule)
@@ -53,13 +57,14 @@ static bool is_undecided(enum rule_id rule)
     return rule == RULE_UNDECIDED_CONFLICT || rule == RULE_UNDECIDED_CROSS_THREAD;
 }
 
-static enum rule_id rule_for(const struct operation *earlier, const struct operation *later)
+static enum rule_id rule_for(const struct checker *checker, const struct operation *earlier,
+                             const struct operation *later)
 {
     if (operation_kind(earlier) == TRACE_OP_ALLOCATE)
         return RULE_USE_BEFORE_ALLOCATION;
     if (operation_kind(later) == TRACE_OP_FREE)
         return RULE_FREE_WHILE_IN_USE;
-    return earlier->site.thread == later->site.thread ? RULE_STREAM_RACE : RULE_CROSS_THREAD_RACE;
+    return crosses_threads(checker, &earlier->site, &later->site) ? RULE_CROSS_THREAD_RACE : RULE_STREAM_RACE;
 }
 
 /* False if there is nothing to say. */
@@ -67,16 +72,17 @@ static bool grade(struct checker *checker, const struct conflict *conflict, stru
 {
     const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
 
-    *graded =
-        (struct graded){conflict, overlap_of(checker->model, conflict),
-                        .rule = undecided_rule(&earlier->site, &later->site), .severity = SEVERITY_NOTE};
+    *graded = (struct graded){conflict, overlap_of(checker->model, conflict),
+                              .rule = undecided_rule(checker, &earlier->site, &later->site),
+                              .severity = SEVERITY_NOTE};
     if (graded->overlap < OVERLAP_LIKELY)
         return graded->overlap != OVERLAP_HARMLESS && !was_awaited(earlier->timeline, earlier->tick);
     graded->order = order_of_conflict(checker->model, conflict);
     if (graded->order.verdict == ORDERED || leaves_undecided(graded->order))
         return graded->order.verdict != ORDERED;
-    graded->rule = rule_for(earlier, later);
-    if (!is_library_table_upload(checker, earlier))
+    graded->rule = rule_for(checker, earlier, later);
+    graded->harmless = harmless_because(checker, conflict);
+    if (!graded->harmless)
         graded->severity = MIN(severity_for(graded->order),
                                graded->overlap == OVERLAP_PROVEN ? SEVERITY_ERROR : SEVERITY_WARNING);
     return true;
@@ -85,8 +91,7 @@ static bool grade(struct checker *checker, const struct conflict *conflict, stru
 /* One wait orders an operation after all of another stream's, so their races have one cause. */
 static struct occurrence occurrence_of(const struct race *race, enum rule_id rule, enum severity severity)
 {
-    return (struct occurrence){rule,           severity,           &race->later,
-                               &race->earlier, CAUSE_MISSING_WAIT, race->timelines};
+    return (struct occurrence){rule, severity, &race->later, &race->earlier, CAUSE_MISSING_WAIT, race->cause};
 }
 
 /* False while its order may still change. */
@@ -99,7 +104,7 @@ static bool settle(struct races *races, struct open_race *open, bool trace_has_e
         return false;
     doubt_for_order(races->checker, draft, order);
     if (leaves_undecided(order))
-        draft->rule = undecided_rule(&open->race.earlier, &open->race.later);
+        draft->rule = undecided_rule(races->checker, &open->race.earlier, &open->race.later);
 
     findings_add_draft(&races->checker->findings, occurrence_of(&open->race, draft->rule, draft->severity),
                        draft);
@@ -132,11 +137,21 @@ static void keep_open(struct races *races, const struct race *race, const struct
     }
 }
 
+/* What record_stream cures for one tensor, it does not cure for another. */
+static uint64_t cause_of(const struct conflict *conflict)
+{
+    uint64_t timelines =
+        cause_of_pair(conflict->earlier->operation->timeline, conflict->later->operation->timeline);
+
+    return is_on_reused_block(conflict) ? hash_pair(timelines, conflict->earlier->tensor->first_use.stack)
+                                        : timelines;
+}
+
 static void report(struct races *races, const struct graded *graded)
 {
     const struct conflict *conflict = graded->conflict;
     const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
-    struct race race = {later->site, earlier->site, cause_of_pair(earlier->timeline, later->timeline)};
+    struct race race = {later->site, earlier->site, cause_of(conflict)};
     struct occurrence occurrence = occurrence_of(&race, graded->rule, graded->severity);
 
     if (graded->order.may_change && graded->severity > SEVERITY_NOTE) {
@@ -148,6 +163,7 @@ static void report(struct races *races, const struct graded *graded)
     if (finding) {
         describe_race(races->checker, finding, conflict, graded->overlap);
         doubt_for_order(races->checker, finding, graded->order);
+        finding_set_harmless(finding, graded->harmless);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/findings/race_cause.h"
 
 #include "analyzer/findings/messages.h"
+#include "analyzer/findings/threads.h"
 
 struct race {
     struct checker *checker;
@@ -73,7 +74,7 @@ static char *missing_wait(const struct race *race)
         g_string_append(why, earlier->stream.kind == STREAM_LEGACY || later->stream.kind == STREAM_LEGACY
                                  ? "; the default stream and a non-blocking stream do not wait for each other"
                                  : "; a per-thread default stream does not wait for other streams");
-    if (earlier->site.thread != later->site.thread)
+    if (crosses_threads(race->checker, &earlier->site, &later->site))
         g_string_append(why, "; a host lock orders the calls, not the work that they queue");
     return g_string_free(why, false);
 }
@@ -88,7 +89,7 @@ static char *fix_for(const struct race *race, struct remedy *remedy)
             "free it on %s, or make %s wait for an event recorded there after the last use", race->first,
             race->second);
     }
-    if (race->earlier->site.thread != site->thread) {
+    if (crosses_threads(race->checker, &race->earlier->site, site)) {
         *remedy = (struct remedy){
             REMEDY_HAND_OVER,
             {in_terms_of(race->checker, site, "cudaStreamSynchronize", "cuStreamSynchronize")}};
@@ -128,7 +129,8 @@ static void explain_race(struct checker *checker, struct finding *finding, const
     finding->fix = fix_for(&race, &finding->remedy);
 }
 
-static char *message_for(const struct placed_access *earlier, const struct placed_access *later)
+static char *message_for(const struct checker *checker, const struct placed_access *earlier,
+                         const struct placed_access *later)
 {
     if (operation_kind(later->operation) == TRACE_OP_FREE &&
         operation_kind(earlier->operation) != TRACE_OP_ALLOCATE)
@@ -141,7 +143,7 @@ static char *message_for(const struct placed_access *earlier, const struct place
         return g_strdup_printf("a %s in a graph %s a buffer while a %s on another branch %s it",
                                operation_noun(later->operation), access_verb(later),
                                operation_noun(earlier->operation), access_verb(earlier));
-    if (earlier->operation->site.thread != later->operation->site.thread)
+    if (crosses_threads(checker, &earlier->operation->site, &later->operation->site))
         return g_strdup_printf("one thread's %s %s a buffer while another's %s %s it",
                                operation_noun(later->operation), access_verb(later),
                                operation_noun(earlier->operation), access_verb(earlier));
@@ -168,12 +170,19 @@ static void doubt_for_overlap(struct checker *checker, struct finding *finding,
                           exact_mode_advice(checker));
 }
 
+bool is_on_reused_block(const struct conflict *conflict)
+{
+    const struct tensor *earlier = conflict->earlier->tensor, *later = conflict->later->tensor;
+
+    return earlier && later && !earlier->is_alive && earlier != later;
+}
+
 void describe_race(struct checker *checker, struct finding *finding, const struct conflict *conflict,
                    enum overlap overlap)
 {
     const struct placed_access *earlier = conflict->earlier, *later = conflict->later;
 
-    finding->message = message_for(earlier, later);
+    finding->message = message_for(checker, earlier, later);
     finding->evidence = evidence_name(MIN(earlier->access.evidence, later->access.evidence));
     finding_add_access(checker, finding, later);
     finding_add_access(checker, finding, earlier);
@@ -184,7 +193,7 @@ void describe_race(struct checker *checker, struct finding *finding, const struc
         finding_set_tensor(finding, earlier->tensor ? earlier->tensor : later->tensor);
     else
         finding_set_memory(finding, later->region);
-    if (earlier->tensor && later->tensor && !earlier->tensor->is_alive && earlier->tensor != later->tensor)
+    if (is_on_reused_block(conflict))
         explain_reuse(finding, earlier->operation, earlier->tensor);
     else
         explain_race(checker, finding, earlier->operation, later->operation);

@@ -13,4 +13,7 @@ void describe_race(struct checker *checker, struct finding *finding, const struc
 /* Sets `why` and `fix` for a tensor that died while `user` was unfinished. */
 void explain_reuse(struct finding *finding, const struct operation *user, const struct tensor *tensor);
 
+/* Whether the caching allocator has given the earlier access's memory to another tensor. */
+bool is_on_reused_block(const struct conflict *conflict);
+
 #endif

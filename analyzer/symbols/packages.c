@@ -8,11 +8,16 @@ static const struct {
     const char *package, *module; /* how the name of a binary begins; a scrubbed trace has no folders */
     enum framework framework;
 } frameworks[] = {
-    {"torch", "libtorch", FRAMEWORK_PYTORCH}, {"torch", "libc10", FRAMEWORK_PYTORCH},
-    {"cupy", NULL, FRAMEWORK_CUPY},           {"cupyx", NULL, FRAMEWORK_CUPY},
-    {"cupy_backends", NULL, FRAMEWORK_CUPY},  {"jax", "xla_", FRAMEWORK_OTHER},
-    {"jaxlib", NULL, FRAMEWORK_OTHER},        {"tensorflow", "libtensorflow", FRAMEWORK_OTHER},
-    {"triton", NULL, FRAMEWORK_OTHER},        {"numba", NULL, FRAMEWORK_OTHER},
+    {"torch", "libtorch", FRAMEWORK_PYTORCH},
+    {"torch", "libc10", FRAMEWORK_PYTORCH},
+    {"cupy", "_kernel.cpython-", FRAMEWORK_CUPY},
+    {"cupyx", NULL, FRAMEWORK_CUPY},
+    {"cupy_backends", NULL, FRAMEWORK_CUPY},
+    {"jax", "xla_", FRAMEWORK_OTHER},
+    {"jaxlib", NULL, FRAMEWORK_OTHER},
+    {"tensorflow", "libtensorflow", FRAMEWORK_OTHER},
+    {"triton", NULL, FRAMEWORK_OTHER},
+    {"numba", NULL, FRAMEWORK_OTHER},
 };
 
 const char *frame_package(const struct frame *frame)

@@ -71,3 +71,36 @@ TABLE_TEST(downloads_from_pinned_memory, pinned_sources)
                 pinned_sources[row][0]);
     assert_findings(pinned_sources[row][1]);
 }
+
+static const struct {
+    const char *uploader, *allocator, *findings;
+} uploads[] = {
+    {"/libcufft.so.12 ? 1", "/app main 1", HIDDEN_RACE},
+    {"/libcublas.so.13 ? 1", "/libcublas.so.13 ? 2", HIDDEN_RACE},
+    {"/libcublas.so.13 cublasSetMatrix 1", "/app main 1", RACE},
+    {MY_PACKAGE, MY_PACKAGE, RACE},
+};
+
+TABLE_TEST(synchronous_uploads, uploads)
+{
+    new_program();
+    called_from(allocate_at(NEW_BUFFER), uploads[row].allocator);
+    called_from(copy_sync(NEW_BUFFER, PAGEABLE), uploads[row].uploader);
+    fill(NEW_BUFFER, STREAM_A);
+    assert_findings(uploads[row].findings);
+}
+
+static const char *const fills[][2] = {
+    {PACKAGES "torch/cuda/graphs.py CUDAGraph.capture_begin 1", HIDDEN_RACE},
+    {PACKAGES "torch/optim/adam.py Adam.step 1", LIKELY_RACE},
+    {"/app.py capture_begin 1", LIKELY_RACE},
+};
+
+TABLE_TEST(fills_of_pytorchs_seed, fills)
+{
+    new_program();
+    called_from(of_kernel(launch(WRITER, BUFFER, 1, STREAM_A), "_Z4fillI11FillFunctorIlEEvPfl"),
+                fills[row][0], IN_TORCH);
+    fill(BUFFER, STREAM_B);
+    assert_findings(fills[row][1]);
+}

@@ -77,7 +77,7 @@ static const struct {
 } stale_uses[] = {
     {CUDA_ERROR_INVALID_HANDLE, 0, "error lifetime/use-after-destroy"},
     {0, 0, "warning lifetime/use-after-destroy"},
-    {0, TRACE_CALL_AT_EXIT, "note lifetime/use-after-destroy"},
+    {CUDA_ERROR_INVALID_HANDLE, TRACE_CALL_AT_EXIT, "error lifetime/use-after-destroy"},
 };
 
 TABLE_TEST(using_a_destroyed_stream, stale_uses)
@@ -86,6 +86,23 @@ TABLE_TEST(using_a_destroyed_stream, stale_uses)
     destroy_stream(STREAM_A);
     flagged(fails(sync_stream(STREAM_A), stale_uses[row].result), stale_uses[row].flag);
     assert_findings(stale_uses[row].findings);
+}
+
+TEST(a_double_free_at_exit_is_an_error)
+{
+    new_program();
+    flagged(release(BUFFER), TRACE_CALL_AT_EXIT);
+    flagged(fails(release(BUFFER), CUDA_ERROR_INVALID_VALUE), TRACE_CALL_AT_EXIT);
+    assert_findings("error lifetime/double-free");
+}
+
+TEST(destructors_that_run_after_a_reset_give_notes)
+{
+    new_program();
+    reset_primary(FIRST_GPU);
+    flagged(fails(release(BUFFER), CUDA_ERROR_INVALID_VALUE), TRACE_CALL_AT_EXIT);
+    fails(add_call("cuTexObjectDestroy", TRACE_OP_OTHER, TRACE_CALL_AT_EXIT), CUDA_ERROR_INVALID_VALUE);
+    assert_findings("note api-misuse/expected-failure; note lifetime/use-after-reset");
 }
 
 TEST(crashing_on_a_destroyed_event)

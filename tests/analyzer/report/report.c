@@ -105,7 +105,7 @@ static const struct {
     const char *text;
 } stacks[] = {
     {{&torch}, "??  libtorch.so+0x10\n"},
-    {{&torch, &copy, &torch}, "at::copy  libtorch.so+0x0\n(and 2 more library frames)\n"},
+    {{&torch, &copy, &torch}, "??  libtorch.so+0x10\nat::copy  libtorch.so+0x0\n??  libtorch.so+0x10\n"},
     {{&framework, &torch}, "to  nn.py:5\n(and 1 more library frame)\n"},
     {{&framework, &train, &torch, &copy},
      "train  train.py:7\n(which calls to: 1 library frame)\n(native code in libtorch.so: 2 library "
