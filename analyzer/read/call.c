@@ -95,6 +95,27 @@ void call_decode(const struct trace_record *record, struct call *call)
         call->memory.kind = TRACE_MEMORY_UNKNOWN;
 }
 
+static bool buffer_is_sound(const struct trace_buffer *buffer)
+{
+    unsigned __int128 end = (unsigned __int128)buffer->start + buffer->width +
+                            (unsigned __int128)(buffer->rows - 1) * buffer->pitch +
+                            (unsigned __int128)(buffer->slices - 1) * buffer->slice_pitch;
+
+    return buffer->width && buffer->rows && buffer->slices && end <= UINT64_MAX &&
+           buffer->mode <= TRACE_RANGE_ATOMIC;
+}
+
+const char *operand_name(unsigned name)
+{
+    static const char *const names[] = {
+#define NAME(name, text) text,
+        TRACE_OPERAND_NAMES(NAME)
+#undef NAME
+    };
+
+    return names[name < G_N_ELEMENTS(names) ? name : TRACE_OPERAND_UNNAMED];
+}
+
 const struct trace_library_call *call_library(const struct call *call)
 {
     if (call->head.record.op != TRACE_OP_LAUNCH || !(call->launch.flags & TRACE_LAUNCH_IN_LIBRARY_CALL))
@@ -105,5 +126,10 @@ const struct trace_library_call *call_library(const struct call *call)
         return NULL;
 
     const struct trace_library_call *library = (const void *)(call->tail + first - sizeof *library);
-    return library->count <= (call->tail_size - first) / sizeof *library->buffers ? library : NULL;
+    if (library->count > (call->tail_size - first) / sizeof *library->buffers)
+        return NULL;
+    for (uint32_t i = 0; i < library->count; i++)
+        if (!buffer_is_sound(&library->buffers[i]))
+            return NULL;
+    return library;
 }

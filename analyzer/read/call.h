@@ -31,7 +31,13 @@ static inline unsigned char *call_times(struct trace_call *call)
     return (unsigned char *)call + offsetof(struct trace_call, time);
 }
 
-/* The library call that made a launch; NULL if there is none, or if its record is too short. */
+/*
+ * The library call that made a launch; NULL if there is none, or if it is malformed. No buffer of the result
+ * is empty or runs past the last address.
+ */
 const struct trace_library_call *call_library(const struct call *call);
+
+/* Such as "operand B". Takes any number. */
+const char *operand_name(unsigned name);
 
 #endif

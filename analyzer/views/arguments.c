@@ -172,6 +172,8 @@ static const char *owner_name(const struct call *call)
 {
     if (call->head.record.op == TRACE_OP_MEMORY_EXPORT || call->memory.kind == TRACE_MEMORY_FOREIGN)
         return "handle";
+    if (op_object(call->head.record.op) == OBJECT_TENSOR)
+        return "block_size";
     return op_object(call->head.record.op) == OBJECT_VALUE ? "value" : "module";
 }
 
@@ -285,6 +287,50 @@ static void add_parameters(const struct writer *out, const struct trace_kernel *
         set_field(out->object, "arguments", list);
 }
 
+static void add_buffer(const struct writer *out, const struct trace_buffer *buffer)
+{
+    add_word(out, "name", operand_name(buffer->name));
+    add_word(out, "mode", buffer->mode == TRACE_RANGE_READ ? "read" : "write");
+    add_hex(out, "address", buffer->start);
+    add_number(out, "width", buffer->width);
+    if (buffer->rows > 1) {
+        add_number(out, "rows", buffer->rows);
+        add_number(out, "pitch", buffer->pitch);
+    }
+    if (buffer->slices > 1) {
+        add_number(out, "slices", buffer->slices);
+        add_number(out, "slice_pitch", buffer->slice_pitch);
+    }
+    if (buffer->flags & TRACE_BUFFER_IS_BOUND)
+        add_mark(out, "bound");
+}
+
+static void add_library_call(const struct writer *out, const struct trace_library_call *library)
+{
+    json_t *list = out->line ? NULL : json_array();
+
+    add_word(out, "library_call", trace_api_name(out->listed->trace, library->api));
+    if (library->flags & TRACE_LIBRARY_CALL_PARTIAL)
+        add_mark(out, "partial");
+    if (out->line)
+        add_text(out->line, "operands=[");
+    for (uint32_t i = 0; i < library->count; i++) {
+        struct writer one = {out->listed, out->line, list ? json_object() : NULL};
+
+        if (out->line)
+            add_text(out->line, "(");
+        add_buffer(&one, &library->buffers[i]);
+        if (out->line)
+            g_string_append_c(out->line, ')');
+        else
+            json_array_append_new(list, one.object);
+    }
+    if (out->line)
+        g_string_append_c(out->line, ']');
+    else
+        set_field(out->object, "operands", list);
+}
+
 static void add_launch(const struct writer *out, const struct call *call)
 {
     const struct trace_launch *launch = &call->launch;
@@ -299,6 +345,8 @@ static void add_launch(const struct writer *out, const struct call *call)
     add_unless_zero(out, "flags", launch->flags);
     if (kernel && kernel->definition->parameter_count)
         add_parameters(out, kernel->definition, call);
+    if (call_library(call))
+        add_library_call(out, call_library(call));
 }
 
 static void add_communicator(const struct writer *out, uint32_t id)

@@ -1,4 +1,5 @@
 #include "tests/recorder/describe.h"
+#include "analyzer/read/call.h"
 
 #include <inttypes.h>
 
@@ -107,6 +108,25 @@ static void add_copy(struct line *line, const struct trace_copy *copy, enum trac
     add_if_set(line, "flags=", copy->flags);
 }
 
+/* As in "; operand A r first+8 16x4@32": `r` or `w`, `?` for a bound, then the width, and rows at a pitch. */
+static void add_library_call(struct line *line, const struct trace *trace,
+                             const struct trace_library_call *library)
+{
+    add(line, " in %s%s", trace_api_name(trace, library->api),
+        library->flags & TRACE_LIBRARY_CALL_PARTIAL ? " partial" : "");
+    for (const struct trace_buffer *buffer = library->buffers; buffer < library->buffers + library->count;
+         buffer++) {
+        add(line, "; %s %s%s", operand_name(buffer->name), buffer->mode == TRACE_RANGE_READ ? "r" : "w",
+            buffer->flags & TRACE_BUFFER_IS_BOUND ? "?" : "");
+        add_value(line, "", buffer->start);
+        add(line, " %" PRIu64, buffer->width);
+        if (buffer->rows > 1)
+            add(line, "x%u@%" PRIu64, buffer->rows, buffer->pitch);
+        if (buffer->slices > 1)
+            add(line, "x%u@%" PRIu64, buffer->slices, buffer->slice_pitch);
+    }
+}
+
 static void add_launch(struct line *line, const struct trace *trace, const struct call *call)
 {
     const struct trace_launch *launch = &call->launch;
@@ -118,6 +138,8 @@ static void add_launch(struct line *line, const struct trace *trace, const struc
         add(line, "%s%02x", i ? "" : " ", call->tail[i]);
     add_if_set(line, "stream=", launch->stream);
     add_if_set(line, "flags=", launch->flags);
+    if (call_library(call))
+        add_library_call(line, trace, call_library(call));
 }
 
 static void add_head(struct line *line, const struct trace *trace, const struct trace_call *head)
@@ -135,7 +157,8 @@ static void add_head(struct line *line, const struct trace *trace, const struct 
     if (head->flags & TRACE_CALL_NO_RESULT)
         add(line, " no-result");
     add_if_set(line, "gpu=", context ? context->device : 0);
-    add(line, " %s", operations[head->record.op]);
+    if (operations[head->record.op])
+        add(line, " %s", operations[head->record.op]);
 }
 
 char *describe_call(const struct trace *trace, const struct call *call, const GPtrArray *names)

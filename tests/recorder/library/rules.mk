@@ -1,0 +1,17 @@
+# The stand-ins for the libraries that the recorder wraps.
+
+WRAPPED_SOURCE := tests/recorder/probes/libraries
+WRAPPED_BUILD := $(TEST_BUILD)/probes
+WRAPPED_LINK = mkdir -p $(@D) && $(CC) -shared -fPIC $(SOURCE_FLAGS) $(CFLAGS) -Wl,-soname,$(@F) $(filter-out %.h,$^) -o $@
+
+check-recorder: $(addprefix $(WRAPPED_BUILD)/,libcublas.so.12 libcublas.so.13 math_user12.so math_user13.so allocator.so)
+$(TEST_BUILD)/recorder: $(patsubst %,$(BUILD)/obj/preload/%.o,library/captured library/operands util/base util/shared_map)
+
+$(WRAPPED_BUILD)/libcublas.so.%: $(WRAPPED_SOURCE)/math.c $(WRAPPED_SOURCE)/math.h
+	$(WRAPPED_LINK) -DMAJOR=$* -Wl,--default-symver,-Bsymbolic-functions
+
+$(WRAPPED_BUILD)/math_user%.so: $(WRAPPED_SOURCE)/math_user.c $(WRAPPED_BUILD)/libcublas.so.%
+	$(WRAPPED_LINK) -fno-optimize-sibling-calls
+
+$(WRAPPED_BUILD)/allocator.so: $(WRAPPED_SOURCE)/allocator.c
+	$(WRAPPED_LINK)

@@ -1,0 +1,37 @@
+/* Launches inside a library's call carry its operands, and PyTorch's allocator tells of its tensors. */
+#include "analyzer/read/call.h"
+#include "tests/recorder/recording.h"
+#include "tests/support/test.h"
+
+static const char *const scenarios[] = {"matrix_products",     "vector_products", "doubtful_products",
+                                        "descriptor_products", "workspaces",      "nested_scopes",
+                                        "two_local_libraries", "absent_library",  "convolutions",
+                                        "attention",           "tensors"};
+
+TABLE_TEST(trace_holds_the_operands, scenarios)
+{
+    struct recording recording = record((struct probe){"shared", scenarios[row], NULL});
+
+    assert_expected_calls(&recording);
+}
+
+TEST(only_nested_calls_share_a_serial_number)
+{
+    struct recording recording = record((struct probe){"shared", "nested_scopes", NULL});
+    uint32_t inner = call_library(next_call_of(&recording, TRACE_OP_LAUNCH))->serial;
+
+    ck_assert_uint_ne(inner, 0);
+    ck_assert_uint_eq(call_library(next_call_of(&recording, TRACE_OP_LAUNCH))->serial, inner);
+    ck_assert(!call_library(next_call_of(&recording, TRACE_OP_LAUNCH)));
+    ck_assert_uint_ne(call_library(next_call_of(&recording, TRACE_OP_LAUNCH))->serial, inner);
+}
+
+TEST(tensor_has_its_stream_and_context_but_no_stack)
+{
+    struct recording recording = record((struct probe){"shared", "tensors", NULL});
+    uint64_t stream = next_call_of(&recording, TRACE_OP_STREAM_CREATE)->handles.stream;
+    const struct call *birth = next_call_of(&recording, TRACE_OP_TENSOR_CREATE);
+
+    ck_assert_uint_eq(birth->memory.stream, stream);
+    ck_assert(birth->head.context && !birth->head.stack);
+}
