@@ -31,8 +31,18 @@ def recorder(name: str, *settings: str) -> Mode:
 
 NATIVE = Mode("native", lambda _: ["env"])
 RECORDED = recorder("cudatrace")
+GUARDED = recorder("cudatrace with run's guards", "CUDATRACE_GUARDS=copies")
 EXACT = recorder("cudatrace --exact", "CUDATRACE_EXACT=1")
+EXACT_FOR_NOTHING = recorder(
+    "--exact-kernels matching none", "CUDATRACE_EXACT=1", "CUDATRACE_EXACT_KERNELS=^$"
+)
 STREAM_SANITIZER = Mode("torch sanitizer", lambda _: ["env", "TORCH_CUDA_SANITIZER=1"], is_peer=True)
+
+
+def other_build(folder: Path, exact: bool) -> Mode:
+    return recorder(
+        "the other build", f"LD_PRELOAD={folder / 'lib/libcudatrace.so'}", f"CUDATRACE_EXACT={exact:d}"
+    )
 
 
 def installed(program: str) -> str | None:

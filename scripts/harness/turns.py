@@ -1,4 +1,4 @@
-"""A copy of bench/train.py that stays alive and trains on request, since PyTorch takes seconds to start."""
+"""A copy of a benchmark that stays alive and takes steps on request, since PyTorch takes seconds to start."""
 
 import contextlib
 import os
@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness.modes import Mode
@@ -15,17 +16,36 @@ from harness.project import ROOT, StepFailedError
 PATIENCE_SECONDS = 180
 
 
-class Trainer:
-    def __init__(self, mode: Mode, folder: Path) -> None:
+@dataclass(frozen=True)
+class Workload:
+    module: str  # in bench/
+    arguments: tuple[str, ...] = ()
+    steps_per_turn: int = 10
+    copies: int = 3  # of each mode: two processes of one program differ by several percent
+
+    def __str__(self) -> str:
+        return " ".join((f"{self.module}.py", *self.arguments))
+
+
+class Stepper:
+    def __init__(self, workload: Workload, mode: Mode, folder: Path) -> None:
+        self.workload = workload
         self.mode = mode
         self.files = folder / "files"
         self.files.mkdir(parents=True)
         fifo = folder / "requests"
         os.mkfifo(fifo)
-        # Opened for reading too, so that this never waits for a trainer that failed to start.
+        # Opened for reading too, so that this never waits for a copy that failed to start.
         self.requests = os.fdopen(os.open(fifo, os.O_RDWR), "w", buffering=1)
         self.process = subprocess.Popen(
-            [*mode.prefix(self.files), sys.executable, "bench/train_turns.py", fifo],
+            [
+                *mode.prefix(self.files),
+                sys.executable,
+                "bench/turns.py",
+                fifo,
+                workload.module,
+                *workload.arguments,
+            ],
             cwd=ROOT,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -46,7 +66,7 @@ class Trainer:
                     return match
         finally:
             watchdog.cancel()
-        raise StepFailedError(f"bench/train.py ended or hung under {self.mode.name}")
+        raise StepFailedError(f"{self.workload} ended or hung under {self.mode.name}")
 
     def wait_until_ready(self) -> None:
         self.expect("^ready")
