@@ -14,6 +14,7 @@ RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,util/base util/descriptors
     ring/recycle ring/ring ring/roll_call state/compact state/define state/liveness)
 
 include tests/recorder/probes/rules.mk
+include tests/recorder/library/rules.mk
 include tests/kernels/rules.mk
 include tests/fuzz/rules.mk
 include tests/integration/rules.mk

@@ -46,7 +46,10 @@ bool library_enter(struct library_scope *scope, struct library_hook *hook, struc
     scope->stack = 0;
     scope->program_errno = errno;
     scope->operands.call = (struct trace_library_call){0};
-    return scope->real && !self.busy && ring_is_open();
+
+    /* A library may pass the call on to a part of its own under the same name, as cuDNN does. */
+    bool is_repeated = scope->outer && scope->outer->hook == scope->hook;
+    return scope->real && !is_repeated && !self.busy && ring_is_open();
 }
 
 uint32_t library_new_serial(void)
