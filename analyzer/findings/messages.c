@@ -119,16 +119,11 @@ void finding_add_step(struct finding *finding, const char *role, const struct st
 /* "cublasLtMatmul, operand B", "argument 1", or NULL */
 static char *access_detail(const struct checker *checker, const struct placed_access *placed)
 {
-#define NAME(name, text) text,
-    static const char *const names[] = {TRACE_OPERAND_NAMES(NAME)};
-#undef NAME
     if (!placed->operand)
         return parameter_detail(&placed->access);
 
     const char *call = trace_api_name(checker->model->trace, placed->operation->library->api);
-    unsigned name = placed->operand->name;
-    return g_strdup_printf("%s, %s", call ? call : "a library call",
-                           names[name < G_N_ELEMENTS(names) ? name : TRACE_OPERAND_UNNAMED]);
+    return g_strdup_printf("%s, %s", call ? call : "a library call", operand_name(placed->operand->name));
 }
 
 void finding_add_access(const struct checker *checker, struct finding *finding,

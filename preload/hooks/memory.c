@@ -1,4 +1,5 @@
 /* Allocation and release. An encoder's variant is the kind of memory. */
+#include "preload/ring/ring.h"
 #include "preload/writer/record.h"
 
 #include <cuda.h>
@@ -46,6 +47,13 @@ static void write_sync_memops(struct call *call)
         ((struct trace_memory *)payload_of(call))->flags = *value;
 }
 
+/* Such an object hides an address from the kernel's arguments. */
+static void note_texture(struct call *call)
+{
+    (void)call;
+    ring_set_flag(TRACE_FILE_TEXTURES);
+}
+
 #define ALLOCATES(kind)                                                                                      \
     {                                                                                                        \
         TRACE_OP_ALLOCATE, .variant = (kind), .enter = write_memory, .leave = write_new_memory               \
@@ -71,6 +79,7 @@ const struct encoder encode_pointer_attribute = {TRACE_OP_SYNC_MEMOPS, .enter = 
 const struct encoder encode_allocate_from_pool = ALLOCATES(TRACE_MEMORY_POOL);
 const struct encoder encode_reserve_addresses = ALLOCATES(TRACE_MEMORY_RESERVED);
 const struct encoder encode_free_addresses = FREES(TRACE_MEMORY_RESERVED);
+const struct encoder encode_texture_create = {TRACE_OP_OTHER, RECORD_FAILURES, .follow = note_texture};
 const struct encoder encode_map = {TRACE_OP_MAP, .enter = write_memory};
 const struct encoder encode_unmap = {TRACE_OP_UNMAP, .enter = write_memory};
 const struct encoder encode_close_memory = FREES(TRACE_MEMORY_FOREIGN);
