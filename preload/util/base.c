@@ -61,12 +61,42 @@ uint64_t wall_clock_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+enum {
+    LANES = 8,
+    BLOCK_BYTES = LANES * sizeof(uint64_t),
+    FEWEST_BLOCKS = 4
+};
+
+/* Each step of a hash waits for the one before it, so independent lanes are several times as fast. */
+static uint64_t hash_blocks(uint64_t hash, const unsigned char *bytes, size_t count)
+{
+    /* Not 0, which words of zeros would leave unchanged. */
+    uint64_t lanes[LANES] = {1, 2, 3, 4, 5, 6, 7, 8}, word;
+
+    for (; count--; bytes += BLOCK_BYTES) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < LANES; i++) {
+            memcpy(&word, bytes + i * sizeof word, sizeof word);
+            lanes[i] = hash_word(lanes[i], word);
+        }
+    }
+    for (size_t i = 0; i < LANES; i++)
+        hash = hash_word(hash, lanes[i]);
+    return hash;
+}
+
 uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
     const unsigned char *next = bytes;
+    size_t blocks = size / BLOCK_BYTES;
     uint64_t word;
 
     hash = hash_word(hash, size + 1);
+    if (blocks >= FEWEST_BLOCKS) {
+        hash = hash_blocks(hash, next, blocks);
+        next += blocks * BLOCK_BYTES;
+        size %= BLOCK_BYTES;
+    }
     for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
         memcpy(&word, next, sizeof word);
         hash = hash_word(hash, word);

@@ -113,6 +113,12 @@ const struct settings *settings_get(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    pthread_once(&once, read_settings);
+    static bool is_read;
+
+    /* Every launch asks. */
+    if (unlikely(!load_acquire(&is_read))) {
+        pthread_once(&once, read_settings);
+        store_release(&is_read, true);
+    }
     return &settings;
 }

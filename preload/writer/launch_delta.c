@@ -8,6 +8,8 @@
 
 enum {
     FEW_DIFFERENCES = 4, /* a step counter, a seed, a moved tensor */
+    /* A few large patterns stay in the processor's caches, and one for each layer of a model would not. */
+    BYTES_PER_FURTHER_DIFFERENCE = 128,
     RECENT_PATTERNS = 8,
     CACHE_LINE = 64,
     MOST_PER_KERNEL = 1024,
@@ -36,6 +38,7 @@ struct search {
     struct pattern *expected;
     struct pattern *best;
     size_t differences; /* from the best; at first, as many as would save nothing */
+    uint16_t *places, *spare_places;
 };
 
 static uint64_t defined_bytes;
@@ -43,19 +46,47 @@ static uint64_t defined_bytes;
 /* Patterns are never freed. LeakSanitizer does not look in workspaces, so they are reached from here. */
 __attribute__((used)) static struct pattern *all_patterns;
 
+/* Lists the words that differ, and returns how many there are, or `limit` if there are that many. */
+static inline size_t list_differences(const word *a, const word *b, size_t count, uint16_t *places,
+                                      size_t limit)
+{
+    size_t found = 0, at = 0;
+
+    for (; at + COMPARED_WORDS <= count; at += COMPARED_WORDS) {
+        for (unsigned bits = differing_words(a + at, b + at); unlikely(bits); bits &= bits - 1) {
+            if (found == limit)
+                return limit;
+            places[found++] = at + __builtin_ctz(bits);
+        }
+    }
+    for (; at < count && found < limit; at++)
+        if (a[at] != b[at])
+            places[found++] = at;
+    return found;
+}
+
+static uint32_t usual_tolerance(size_t size)
+{
+    return FEW_DIFFERENCES + size / BYTES_PER_FURTHER_DIFFERENCE;
+}
+
 /* True once the search has found one that is close enough. */
 static bool consider(struct search *search, struct pattern *pattern)
 {
-    size_t count = search->size / sizeof(word), differences = 0;
+    uint16_t *places = search->spare_places;
 
-    if (!pattern || pattern->size != search->size)
+    if (!pattern || pattern->size != search->size || pattern == search->best)
         return false;
-    for (size_t at = 0; (at = next_difference(search->words, pattern->words, at, count)) < count; at++)
-        if (++differences >= search->differences)
-            return false;
+
+    size_t differences = list_differences(search->words, pattern->words, search->size / sizeof(word), places,
+                                          search->differences);
+    if (differences == search->differences)
+        return false;
     search->best = pattern;
     search->differences = differences;
-    return differences <= (pattern == search->expected ? pattern->tolerance : FEW_DIFFERENCES);
+    search->spare_places = search->places;
+    search->places = places;
+    return differences <= (pattern == search->expected ? pattern->tolerance : usual_tolerance(search->size));
 }
 
 static bool claim_room(size_t size)
@@ -77,7 +108,7 @@ static uint32_t next_tolerance(const struct search *search)
     const struct pattern *replaced = search->expected;
 
     if (!replaced || replaced->words[kernel] != search->words[kernel])
-        return FEW_DIFFERENCES;
+        return usual_tolerance(search->size);
     return replaced->tolerance < search->size / sizeof(word) ? 2 * replaced->tolerance : replaced->tolerance;
 }
 
@@ -104,11 +135,20 @@ static struct pattern *find_known(struct patterns *patterns, uint64_t key)
     return (struct pattern *)cache_find(&patterns->known, key)->value;
 }
 
-static void search_further(struct patterns *patterns, struct search *search, uint32_t kernel)
+/* The remainder by 4 tells the kinds of key apart. */
+static uint64_t newest_key(uint32_t kernel)
 {
-    /* Odd and even, so that the two kinds of key never meet. */
-    uint64_t by_content = hash_bytes(0, search->words, search->size) | 1;
-    uint64_t by_kernel = 2 * ((uint64_t)kernel + 1);
+    return 4 * (uint64_t)kernel + 4;
+}
+
+static uint64_t last_used_key(uint32_t kernel)
+{
+    return 4 * (uint64_t)kernel + 2;
+}
+
+static void search_by_content(struct patterns *patterns, struct search *search, uint32_t kernel)
+{
+    uint64_t by_content = hash_bytes(0, search->words, search->size) | 1, by_kernel = newest_key(kernel);
 
     if (consider(search, find_known(patterns, by_content)))
         return;
@@ -127,6 +167,14 @@ static void search_further(struct patterns *patterns, struct search *search, uin
     search->differences = 0;
 }
 
+static void search_further(struct patterns *patterns, struct search *search, uint32_t kernel)
+{
+    if (consider(search, find_known(patterns, last_used_key(kernel))))
+        return;
+    search_by_content(patterns, search, kernel);
+    cache_add(&patterns->known, last_used_key(kernel), (uintptr_t)search->best);
+}
+
 /* A framework runs enough code between two launches to push every pattern out of the caches. */
 static void prefetch_next(const struct pattern *pattern)
 {
@@ -137,9 +185,12 @@ static void prefetch_next(const struct pattern *pattern)
 struct match patterns_match(struct patterns *patterns, const struct trace_launch *launch, size_t size)
 {
     struct pattern *previous = patterns->last_used;
-    struct search search = {(const word *)launch, size, previous ? previous->next : NULL,
-                            .differences =
-                                (size - sizeof(struct trace_patched)) / sizeof(struct trace_patch)};
+    struct search search = {(const word *)launch,
+                            size,
+                            previous ? previous->next : NULL,
+                            .differences = (size - sizeof(struct trace_patched)) / sizeof(struct trace_patch),
+                            patterns->places[0],
+                            patterns->places[1]};
 
     if (unlikely(!consider(&search, search.expected)))
         search_further(patterns, &search, launch->kernel);
@@ -150,18 +201,15 @@ struct match patterns_match(struct patterns *patterns, const struct trace_launch
     if (search.best && search.best->next != search.best)
         prefetch_next(search.best);
     patterns->last_used = search.best;
-    return (struct match){search.best, search.differences};
+    return (struct match){search.best, search.differences, search.places};
 }
 
 void match_write(struct match match, const struct trace_launch *launch, struct trace_patched *payload)
 {
     const word *words = (const word *)launch;
-    size_t count = match.pattern->size / sizeof(word);
 
     payload->pattern = match.pattern->id;
     payload->patch_count = match.differences;
-    for (size_t i = 0, at = 0; i < match.differences; i++, at++) {
-        at = next_difference(words, match.pattern->words, at, count);
-        payload->patches[i] = (struct trace_patch){at, words[at]};
-    }
+    for (size_t i = 0; i < match.differences; i++)
+        payload->patches[i] = (struct trace_patch){match.places[i], words[match.places[i]]};
 }

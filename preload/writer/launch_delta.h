@@ -3,17 +3,20 @@
 #define PRELOAD_WRITER_LAUNCH_DELTA_H
 
 #include "preload/util/cache.h"
-#include "trace/calls.h"
+#include "trace/library.h"
 
 /* One thread's. */
 struct patterns {
     struct pattern *last_used;
-    struct cache known; /* by the hash of a launch, and the newest for each kernel */
+    struct cache known; /* by the hash of a launch, and for each kernel the newest and the last used */
+    /* The words that differ from the best pattern so far, and from the one being tried. */
+    uint16_t places[2][TRACE_LAUNCH_MAX / sizeof(struct trace_patch)];
 };
 
 struct match {
     const struct pattern *pattern; /* NULL if the launch is best recorded whole */
     size_t differences;
+    const uint16_t *places; /* valid until the next match */
 };
 
 /* May define a pattern. `size` covers the arguments and is a multiple of 8. */

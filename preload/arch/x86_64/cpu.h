@@ -13,23 +13,23 @@ static inline uint64_t cpu_ticks(void)
 
 typedef uint32_t aliased_word __attribute__((may_alias));
 
-/* The first word from `at` on in which the two differ, or `count`. */
-static inline size_t next_difference(const aliased_word *a, const aliased_word *b, size_t at, size_t count)
-{
-    enum {
-        STRIDE = sizeof(__m128i) / sizeof *a,
-        ALL_EQUAL = 0xffff
-    };
+enum {
+    COMPARED_WORDS = 16
+};
 
-    for (; at + STRIDE <= count; at += STRIDE) {
-        int equal = _mm_movemask_epi8(_mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)(a + at)),
-                                                      _mm_loadu_si128((const __m128i *)(b + at))));
-        if (equal != ALL_EQUAL)
-            return at + __builtin_ctz(~equal) / sizeof *a;
-    }
-    while (at < count && a[at] == b[at])
-        at++;
-    return at;
+static inline __m128i compare_quarter(const aliased_word *a, const aliased_word *b, size_t quarter)
+{
+    return _mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)a + quarter),
+                           _mm_loadu_si128((const __m128i *)b + quarter));
+}
+
+/* A bit for each of COMPARED_WORDS words, set where the two differ. */
+static inline unsigned differing_words(const aliased_word *a, const aliased_word *b)
+{
+    __m128i low = _mm_packs_epi32(compare_quarter(a, b, 0), compare_quarter(a, b, 1));
+    __m128i high = _mm_packs_epi32(compare_quarter(a, b, 2), compare_quarter(a, b, 3));
+
+    return _mm_movemask_epi8(_mm_packs_epi16(low, high)) ^ UINT16_MAX;
 }
 
 #endif
