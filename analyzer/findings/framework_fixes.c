@@ -115,14 +115,13 @@ static void reword(struct finding *finding, const struct wording *wording)
 
 void translate_fix(struct symbols *symbols, struct finding *finding)
 {
-    if (finding->has_framework_fix || !trace_definitions(symbols_trace(symbols), TRACE_SCRIPT_FRAME)->len)
-        return;
-
     enum framework framework = framework_of(symbols, site_at(finding, 0));
 
     if (!framework)
         framework = framework_of(symbols, site_at(finding, 1));
-    for (size_t i = 0; framework && i < G_N_ELEMENTS(fixes); i++) {
+    if (!framework || finding->has_framework_fix || !trace_has_python_frames(symbols_trace(symbols)))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(fixes); i++) {
         if (fixes[i].remedy != finding->remedy.kind || !rule_goes_by(finding->rule, fixes[i].rule))
             continue;
 

@@ -76,13 +76,25 @@ char *stack_operator(const GArray *stack)
     return NULL;
 }
 
+/* Packing turns them into symbols. */
+bool trace_has_python_frames(const struct trace *trace)
+{
+    const GPtrArray *symbols = trace_definitions(trace, TRACE_SYMBOL);
+
+    for (size_t i = 0; i < symbols->len; i++)
+        if (trace_frame_module(((const struct trace_symbol *)symbols->pdata[i])->frame) ==
+            TRACE_SCRIPT_MODULE)
+            return true;
+    return trace_definitions(trace, TRACE_SCRIPT_FRAME)->len;
+}
+
 bool trace_lacks_python_frames(const struct trace *trace)
 {
     static const char *const interpreters[] = {"python", "libpython", "pypy", "libpypy", NULL};
     const GPtrArray *modules = trace_definitions(trace, TRACE_MODULE);
 
-    for (size_t i = 0; i < modules->len && !trace_definitions(trace, TRACE_SCRIPT_FRAME)->len; i++)
+    for (size_t i = 0; i < modules->len; i++)
         if (file_name_has_any_prefix(((const struct trace_module *)modules->pdata[i])->path, interpreters))
-            return true;
+            return !trace_has_python_frames(trace);
     return false;
 }

@@ -22,6 +22,7 @@ enum framework stack_framework(const GArray *stack);
 /* The outermost PyTorch operator that the native frames show, such as "aten::linear". For g_free(). */
 char *stack_operator(const GArray *stack);
 
+bool trace_has_python_frames(const struct trace *trace);
 /* Whether an interpreter made calls, and the recorder could not read its frames. */
 bool trace_lacks_python_frames(const struct trace *trace);
 

@@ -138,6 +138,39 @@ TEST(without_python_frames_no_finding_is_known)
     assert_contains(outcome.output, "could not read this interpreter's Python frames");
 }
 
+TEST(a_packed_trace_has_its_python_frames)
+{
+    new_program();
+    race_from(STRINGS(LOADER, "/usr/bin/python3.12 ? 1"));
+    ck_assert_int_eq(cudatrace("analyze", "--baseline", file_holding("known", as_baseline()),
+                               packed_copy(write_program(), NULL))
+                         .status,
+                     0);
+}
+
+TEST(one_missing_wait_is_one_finding_with_its_kernels_under_it)
+{
+    new_program();
+    fill(BUFFER, STREAM_A);
+    fill(OTHER_BUFFER, STREAM_A);
+    of_kernel(launch(WRITER, BUFFER, 1, STREAM_B), SCALE);
+    of_kernel(launch(WRITER, OTHER_BUFFER, 1, STREAM_B), SHIFT);
+    assert_findings(LIKELY_RACE);
+    assert_contains(cudatrace("analyze", write_program()).output, "also   write by kernel shift");
+    ck_assert_int_eq(analyze_with("--suppressions", "stream-race:scale").status, 1);
+    ck_assert_int_eq(analyze_with("--baseline", as_first_releases_baseline()).status, 1);
+}
+
+TEST(work_queued_after_the_place_of_that_wait_needs_another)
+{
+    new_program();
+    fill(BUFFER, STREAM_A);
+    fill(BUFFER, STREAM_B);
+    fill(OTHER_BUFFER, STREAM_A);
+    fill(OTHER_BUFFER, STREAM_B);
+    assert_findings(RACE "; " RACE);
+}
+
 TEST(findings_that_differ_in_folded_native_frames_are_one)
 {
     new_program();
