@@ -19,6 +19,7 @@ enum run_option {
     OPTION_EXACT,
     OPTION_EXACT_KERNELS,
     OPTION_NO_GUARDS,
+    OPTION_MARKERS,
 };
 
 struct run_options {
@@ -26,6 +27,7 @@ struct run_options {
     const char *folder;
     const char *max_size;
     const char *exact_kernels;
+    const char *markers;
     bool exact;
     bool no_guards;
     bool no_cupti;
@@ -83,6 +85,11 @@ static struct run_options parse_options(int argc, char **argv)
             options.exact_kernels = optarg;
             options.exact = true;
             break;
+        case OPTION_MARKERS:
+            if (!g_strv_contains((const char *const[]){"0", "1", "all", NULL}, optarg))
+                usage_error(&run_command, "--markers takes 0, 1 or all, not '%s'", optarg);
+            options.markers = optarg;
+            break;
         case OPTION_NO_GUARDS:
             options.no_guards = true;
             break;
@@ -122,6 +129,8 @@ static char **recording_environment(const struct run_options *options, const cha
         environment = g_environ_setenv(environment, "CUDATRACE_EXACT", "1", true);
     if (options->exact_kernels)
         environment = g_environ_setenv(environment, "CUDATRACE_EXACT_KERNELS", options->exact_kernels, true);
+    if (options->markers)
+        environment = g_environ_setenv(environment, "CUDATRACE_MARKERS", options->markers, true);
     if (options->no_guards)
         environment = g_environ_setenv(environment, "CUDATRACE_GUARDS", "0", true);
     return options->no_cupti ? g_environ_setenv(environment, "CUDATRACE_CUPTI", "0", true) : environment;
@@ -216,6 +225,7 @@ const struct command run_command = {
             "  --exact               measure what kernels and the CPU touch; slower\n"
             "  --exact-kernels REGEX as --exact, but measure only kernels whose mangled names match\n"
             "  --no-guards           with --exact, do not watch the CPU's accesses\n"
+            "  --markers all         mark the GPU's progress after every operation (0: never)\n"
             "  --no-cupti            leave CUPTI to a profiler\n"
             "  --allow-no-cuda       pass even if no process used CUDA\n" PIPELINE_HELP "\n"
             "The report goes to standard error.\n"
@@ -230,6 +240,7 @@ const struct command run_command = {
             {"allow-no-cuda", no_argument, NULL, OPTION_ALLOW_NO_CUDA},
             {"exact", no_argument, NULL, OPTION_EXACT},
             {"exact-kernels", required_argument, NULL, OPTION_EXACT_KERNELS},
+            {"markers", required_argument, NULL, OPTION_MARKERS},
             {"no-guards", no_argument, NULL, OPTION_NO_GUARDS},
             PIPELINE_OPTIONS,
             HELP_OPTION,
