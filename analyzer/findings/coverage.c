@@ -140,6 +140,8 @@ GPtrArray *list_gaps(const struct checker *checker)
     add_counted(
         gaps, checker->summary->unmatched_collectives, "unmatched-collectives",
         "whether other ranks match NCCL calls that are one-sided, or on a communicator of unknown origin");
+    add_counted(gaps, checker->summary->unchecked_shared_operations, "shared-memory",
+                "later operations on memory that other processes share: there were too many to compare");
     add_counted(gaps, model->array_copies, "arrays", "copies to or from CUDA arrays, on the array's side");
     add_if(gaps, model->missed_runtime_calls, "callbacks-off",
            "the device choice and early failures of a statically linked runtime, while CUPTI was off");

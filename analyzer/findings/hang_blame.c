@@ -38,9 +38,9 @@ static enum nature nature_of(const struct model *model, const struct work *work)
 
     const struct footprint *footprint = kernel_reader_footprint(model->kernels, &operation->call);
     unsigned flags = footprint ? footprint->flags : 0;
-    if (flags & FOOTPRINT_POLLS)
+    if (flags & (FOOTPRINT_POLLS | FOOTPRINT_SLEEPS))
         return WAITS;
-    return UNREMARKABLE;
+    return flags & FOOTPRINT_NO_LOOPS ? IS_BRIEF : UNREMARKABLE;
 }
 
 static void rank_candidate(struct work *work, enum nature nature)

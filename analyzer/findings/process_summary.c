@@ -37,6 +37,7 @@ void process_summary_free(struct process_summary *summary)
 {
     if (!summary)
         return;
+    shared_work_free(summary->shared_work);
     standstill_free(summary->standstill);
     g_ptr_array_unref(summary->logs);
     g_array_unref(summary->memberships);

@@ -3,6 +3,7 @@
 #define ANALYZER_FINDINGS_PROCESS_SUMMARY_H
 
 #include "analyzer/base/hash.h"
+#include "analyzer/findings/shared_work.h"
 #include "analyzer/symbols/symbols.h"
 
 /* What the ranks of a collective, or a send and its receive, must agree on. What does not apply is 0. */
@@ -111,6 +112,9 @@ struct process_summary {
     GArray *memberships;           /* struct membership */
     GPtrArray *logs;               /* struct channel_log; the job takes them */
     struct standstill *standstill; /* NULL outside a job, or if the trace lacks its end */
+
+    struct shared_work *shared_work; /* NULL if it has no IPC handle */
+    uint64_t unchecked_shared_operations;
 };
 
 /* With what the trace's header tells. The checks add the rest. */

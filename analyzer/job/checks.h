@@ -10,6 +10,7 @@
     "rank's own data. If the rank failed, its own output says why."
 
 void check_missing_ranks(struct job *job);
+void check_process_races(struct job *job);
 
 /* Ranks that disagree on a call. What follows on that channel is not judged. */
 void check_mismatch(struct job *job, const struct channel *channel);

@@ -174,6 +174,7 @@ const struct job_verdict *job_judge(struct job *job)
 
     review_communicators(job);
     check_missing_ranks(job);
+    check_process_races(job);
     for (unsigned i = 0; i < channels->len; i++) {
         struct channel *channel = channels->pdata[i];
 

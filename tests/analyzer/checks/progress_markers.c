@@ -100,7 +100,7 @@ TEST(the_stuck_launch_is_not_counted_in_with_others_of_its_line)
     assert_awaited("writer:running, writer:not started");
 }
 
-static const unsigned waiting_code[] = {FOOTPRINT_POLLS};
+static const unsigned waiting_code[] = {FOOTPRINT_POLLS, FOOTPRINT_SLEEPS};
 
 TABLE_TEST(between_two_markers_the_kernel_that_can_wait_comes_first, waiting_code)
 {
