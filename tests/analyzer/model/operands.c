@@ -1,5 +1,5 @@
 /* Launches that a library call describes, and accesses that are known only by a bound. */
-#include "tests/analyzer/judge.h"
+#include "tests/analyzer/views/views.h"
 #include "trace/library.h"
 
 enum {
@@ -158,4 +158,43 @@ TEST(a_pointer_is_unused_only_if_every_access_is_traced_to_another)
     assert_findings(CLEAN);
     launch_inferred_on(BUFFER + 8, STREAM_C, 0, NULL);
     assert_findings(UNDECIDED);
+}
+
+static json_t *dumped_launch(const char *trace)
+{
+    return json_of(cudatrace("dump", "--format=jsonl", "--call=cuLaunchKernel", trace));
+}
+
+TEST(dump_lists_operands_before_and_after_packing)
+{
+    const char *packed = g_build_filename(scratch_folder(), "packed.ctrace", NULL);
+
+    new_program();
+    product(STREAM_A, columns(0, 64, TRACE_RANGE_WRITE))->flags = TRACE_LIBRARY_CALL_PARTIAL;
+
+    const char *raw = write_program();
+    ck_assert_int_eq(cudatrace("pack", raw, "-o", packed).status, 0);
+    assert_json(json_at(dumped_launch(packed), "arguments"),
+                "{'library_call': 'cuLaunchKernel', 'partial': true, 'operands': "
+                "[{'name': 'operand B', 'mode': 'write', 'width': 64, 'pitch': 256}]}");
+    assert_contains(cudatrace("dump", raw).output,
+                    "partial, operands=[(name=operand B, mode=write, address=");
+}
+
+static const struct trace_buffer malformed[] = {
+    {BUFFER, 0, .rows = 1, .slices = 1},
+    {BUFFER, 1, .rows = 0, .slices = 1},
+    {BUFFER, 1, .rows = 1, .slices = 0},
+    {BUFFER, UINT64_MAX, .rows = 1, .slices = 1},
+    {BUFFER, 1, UINT64_MAX / 2, .rows = 5, .slices = 1},
+    {BUFFER, 1, .rows = 1, .slices = 1, .mode = UINT8_MAX},
+};
+
+TABLE_TEST(a_call_with_a_malformed_buffer_is_ignored, malformed)
+{
+    new_program();
+    product(STREAM_A, malformed[row]);
+
+    json_t *arguments = json_at(dumped_launch(write_program()), "arguments");
+    ck_assert(json_object_get(arguments, "kernel") && !json_object_get(arguments, "operands"));
 }
