@@ -36,6 +36,7 @@ struct library_scope {
     type hooked_##name parameters
 
 /* A whole wrapper. `describe` is a statement that fills `scope.operands`. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own
 #define LIBRARY_CALL(name, parameters, arguments, describe)                                                  \
     LIBRARY_HOOK(int, name, parameters)                                                                      \
     {                                                                                                        \
@@ -49,6 +50,7 @@ struct library_scope {
         library_leave(&scope);                                                                               \
         return status;                                                                                       \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* In a wrapper that opens no scope: the real function, or NULL. */
 #define LIBRARY_TARGET(name)                                                                                 \

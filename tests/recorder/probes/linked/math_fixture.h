@@ -17,7 +17,9 @@ void launch_bare(void);
 
 /* The launch that a product is expected to make: the call's name and what describe.c says of its operands. */
 #define LAUNCHED "cuLaunchKernel async launch bare <<<1,1,1 1,1,1 0>>> stream=stream"
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own
 #define PRODUCT(name, arguments, operands)                                                                   \
     TRACED(MATH(name) arguments, LAUNCHED " flags=4 in " #name "%s", operands)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif
