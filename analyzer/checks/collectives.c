@@ -289,8 +289,7 @@ static void note_operation(void *data, const struct step *step, struct operation
 
     if (operation_kind(operation) != TRACE_OP_LAUNCH)
         return;
-    const struct trace_library_call *call =
-        launch->flags & TRACE_LAUNCH_COLLECTIVE ? call_library(&operation->call) : NULL;
+    const struct trace_library_call *call = call_collective(&operation->call);
     struct batch *batch = NULL;
 
     if (call && operation->replay.tick)

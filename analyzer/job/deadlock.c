@@ -155,7 +155,7 @@ static void tell_of_thread(struct story *story, const struct blocked_thread *thr
 {
     g_autofree char *rank = rank_phrase(story->job, story->communicator, &story->member);
 
-    tell(story, "blocked", &thread->site, g_strdup_printf("for %.1f s", in_seconds(thread->duration)),
+    tell(story, "waits", &thread->site, g_strdup_printf("for %.1f s", in_seconds(thread->duration)),
          g_strdup_printf("%s does not get that far: its thread waits for step %u.", rank, step_after(story)));
 }
 

@@ -198,7 +198,7 @@ static void add_states(const struct stalls *stalls, struct job_finding *found,
         for (; end < count && culprits[end].state == culprits[first].state; end++)
             g_array_append_val(alike, culprits[end].member);
         job_add_site(found, culprits[first].member.process,
-                     culprits[first].cause == CAUSE_BUSY_GPU ? "running" : "last", culprits[first].site,
+                     culprits[first].cause == CAUSE_BUSY_GPU ? "ahead" : "last", culprits[first].site,
                      describe_state(stalls, &culprits[first]),
                      ranks_phrase(stalls->job, communicator, alike));
     }
@@ -224,7 +224,7 @@ static char *add_waiting(const struct stalls *stalls, struct job_finding *found,
     }
     char *ranks = ranks_phrase(stalls->job, communicator, members);
 
-    job_add_site(found, node_at(graph, shown->from)->process, "waiting", &shown->call->collective.site,
+    job_add_site(found, node_at(graph, shown->from)->process, "waits", &shown->call->collective.site,
                  arguments_phrase(&shown->call->collective.arguments), g_strdup(ranks));
     return ranks;
 }
@@ -232,22 +232,21 @@ static char *add_waiting(const struct stalls *stalls, struct job_finding *found,
 static const struct {
     const char *state, *why, *fix;
 } causes[] = {
-    [CAUSE_LEFT] = {"ended without calling it", "The call can never finish.", FIX_MISSING_CALL},
+    [CAUSE_LEFT] = {"ended without calling", "The call can never finish.", FIX_MISSING_CALL},
     [CAUSE_LATE] =
-        {"had not called it",
+        {"not called",
          "No collective holds that rank back. The trace does not show whether it was stuck or only "
          "slow.",
          "Look at what the rank does after its last call: input, a lock, an exception, or a branch "
          "that skips the collective. While it hangs, py-spy dump or gdb -p shows where it is."},
-    [CAUSE_OPEN_GROUP] = {"had not ended the group that holds its part",
+    [CAUSE_OPEN_GROUP] = {"not ended the group that holds",
                           "NCCL queues nothing before the outermost ncclGroupEnd.",
                           "End every group that is started, on every path."},
     [CAUSE_DIED] =
-        {"died before it finished",
-         "That rank's trace ends long before the others', by the clocks of their machines.",
+        {"died during", "That rank's trace ends long before the others', by the clocks of their machines.",
          "Find out what ended the rank: its own output, or the system's log if it ran out of memory."},
     [CAUSE_BUSY_GPU] =
-        {"had queued it behind work that did not finish",
+        {"unfinished work ahead of",
          "Progress markers show that the rank's GPU has not reached the collective. The trace does "
          "not show whether that work was stuck or only slow.",
          "Look at the work that the rank was running, and at what that waits for."},
@@ -256,6 +255,17 @@ static const struct {
 static double waited_seconds(const struct stalls *stalls, unsigned collective)
 {
     return in_seconds(node_at(stalls->graph, stalls->waiters[collective] - 1)->thread->duration);
+}
+
+static char *awaited_phrase(const struct communicator *communicator, const struct unfinished_call *call)
+{
+    unsigned kind = call->collective.arguments.kind;
+    g_autofree char *phrase = call_phrase(communicator, kind, call->sequence);
+
+    return g_strconcat(kind == TRACE_SEND      ? "a receive for "
+                       : kind == TRACE_RECEIVE ? "a send for "
+                                               : "",
+                       phrase, NULL);
 }
 
 static void report(const struct stalls *stalls, const struct culprit *culprits, unsigned count)
@@ -277,13 +287,16 @@ static void report(const struct stalls *stalls, const struct culprit *culprits, 
     add_states(stalls, found, communicator, culprits, count);
     g_autofree char *waiting = add_waiting(stalls, found, culprits->collective);
     g_autofree char *ranks = ranks_phrase(stalls->job, communicator, members);
-    g_autofree char *what = call_phrase(communicator, call->collective.arguments.kind, call->sequence);
+    g_autofree char *what = awaited_phrase(communicator, call);
 
     job_blame(found, members);
     found->grid = channel ? grid_new(stalls->job, channel, call->sequence, members) : NULL;
-    found->finding->message =
-        g_strdup_printf("%s kept %s waiting for %.1f s in %s, and %s", ranks, waiting,
-                        waited_seconds(stalls, culprits->collective), what, causes[culprits->cause].state);
+    found->finding->message = g_strdup_printf("%s %s%s %s, in which %s waited for %.1f s", ranks,
+                                              has_left || culprits->cause == CAUSE_DIED ? ""
+                                              : count == 1                              ? "has "
+                                                                                        : "have ",
+                                              causes[culprits->cause].state, what, waiting,
+                                              waited_seconds(stalls, culprits->collective));
     found->finding->why = g_strdup(causes[culprits->cause].why);
     found->finding->fix = g_strdup(causes[culprits->cause].fix);
 }

@@ -37,7 +37,8 @@ static void describe(struct job *job, struct job_finding *found, const struct ch
                      rank_phrase(job, communicator, first));
     job_blame(found, absent);
     found->grid = grid_new(job, channel, sequence, absent);
-    found->finding->message = g_strdup_printf("%s ended without matching %s of %s", who, call, others);
+    found->finding->message =
+        g_strdup_printf("%s ended without matching %s, which %s called", who, call, others);
     found->finding->why =
         g_strdup("A small send or broadcast can finish in NCCL's buffers with nobody to take "
                  "it. With more data, the same program hangs.");

@@ -40,4 +40,12 @@ const struct trace_library_call *call_library(const struct call *call);
 /* Such as "operand B". Takes any number. */
 const char *operand_name(unsigned name);
 
+/* The same if the launch is NCCL's. */
+static inline const struct trace_library_call *call_collective(const struct call *call)
+{
+    const struct trace_library_call *library = call_library(call);
+
+    return library && library->flags & TRACE_LIBRARY_CALL_COLLECTIVE ? library : NULL;
+}
+
 #endif

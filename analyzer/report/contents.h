@@ -38,6 +38,7 @@ struct reported_finding {
     const struct suppression *suppression; /* the first that matches, or NULL */
     bool is_known;                         /* from the baseline */
     struct json_t *picture;                /* NULL unless diagrams were collected */
+    struct json_t *grid;                   /* a job's picture, or NULL */
     bool lacks_python_frames;              /* so it cannot be told from another bug with the same calls */
     bool is_ambiguous;                     /* it would print like another, so it shows whole stacks */
 

@@ -38,27 +38,51 @@ static void write_counts(const struct report *report, const struct look *look, F
     fputc('\n', out);
 }
 
-static void write_trace(const struct reported_trace *trace, FILE *out)
+static char *describe_defects(const struct reported_trace *trace)
 {
-    g_autofree char *lost = trace->lost ? g_strdup_printf(", %" PRIu64 " lost", trace->lost) : g_strdup("");
     g_autofree char *ending = describe_ending(trace);
-    g_autofree char *process = describe_process(trace);
 
-    write_line(out, "  %s: %" PRIu64 " event%s%s%s%s%s%s", process, trace->events, plural(trace->events),
-               lost, ending ? "; " : "", ending ? ending : "",
-               trace->stopped ? "; recording stopped early" : "",
-               trace->damaged ? "; the trace is damaged" : "");
+    return g_strconcat(ending ? "; " : "", ending ? ending : "",
+                       trace->stopped ? "; recording stopped early" : "",
+                       trace->damaged ? "; the trace is damaged" : "", NULL);
 }
 
-static void write_traces(const GPtrArray *traces, FILE *out)
+static void write_group(const GPtrArray *traces, FILE *out)
 {
-    size_t clean = 0;
+    g_autofree char *defects = describe_defects(traces->pdata[0]), *processes = describe_group(traces);
+    uint64_t events = 0, lost = 0;
 
     for (size_t i = 0; i < traces->len; i++) {
-        const struct reported_trace *trace = traces->pdata[i];
+        events += ((const struct reported_trace *)traces->pdata[i])->events;
+        lost += ((const struct reported_trace *)traces->pdata[i])->lost;
+    }
+    g_autofree char *loss = lost ? g_strdup_printf(", %" PRIu64 " lost", lost) : g_strdup("");
 
-        if (!trace_is_complete(trace) || ++clean <= MOST_CLEAN_TRACES)
-            write_trace(trace, out);
+    write_line(out, "  %s: %" PRIu64 " event%s%s%s", processes, events, plural(events), loss, defects);
+}
+
+/* A few ranks get a line each, with host and pid. */
+static void write_traces(const GPtrArray *traces, FILE *out)
+{
+    g_autoptr(GPtrArray) groups = group_ranks(traces, describe_defects), one = g_ptr_array_new();
+    g_autoptr(GHashTable) in_large_group = g_hash_table_new(NULL, NULL);
+    size_t clean = 0;
+
+    for (size_t i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+
+        if (group->len <= MOST_CLEAN_TRACES)
+            continue;
+        write_group(group, out);
+        for (size_t j = 0; j < group->len; j++)
+            g_hash_table_add(in_large_group, group->pdata[j]);
+    }
+    g_ptr_array_set_size(one, 1);
+    for (size_t i = 0; i < traces->len; i++) {
+        one->pdata[0] = traces->pdata[i];
+        if (!g_hash_table_contains(in_large_group, traces->pdata[i]) &&
+            (!trace_is_complete(traces->pdata[i]) || ++clean <= MOST_CLEAN_TRACES))
+            write_group(one, out);
     }
     if (clean > MOST_CLEAN_TRACES)
         write_line(out, "  and %zu more, all complete", clean - MOST_CLEAN_TRACES);
@@ -134,7 +158,7 @@ static void write_gaps(const struct report *report, FILE *out)
         const struct reported_gap *gap = report->gaps->pdata[i];
         g_autoptr(GString) line = g_string_new(gap->message);
 
-        if (report->traces->len > 1)
+        if (report->traces->len > 1 && gap->trace_count)
             g_string_append_printf(line, " (in %zu trace%s)", gap->trace_count, plural(gap->trace_count));
         write_wrapped(out, "  - ", line->str);
     }

@@ -14,6 +14,7 @@ void free_reported_finding(void *value)
     g_ptr_array_unref(finding->sites);
     g_clear_pointer(&finding->allocation, free_site);
     json_decref(finding->picture);
+    json_decref(finding->grid);
     g_ptr_array_unref(finding->traces);
     g_ptr_array_unref(finding->affected);
     g_ptr_array_unref(finding->folded);

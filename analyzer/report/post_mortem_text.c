@@ -1,5 +1,6 @@
 #include "analyzer/report/post_mortem_text.h"
 
+#include "analyzer/base/compare.h"
 #include "analyzer/report/processes.h"
 #include "analyzer/report/site_text.h"
 
@@ -131,14 +132,17 @@ static void write_unfinished(const struct reported_trace *trace, size_t calls, c
                    &(struct reported_work){rest, trace->unfinished.omitted}, look, out);
 }
 
-static void write_post_mortem(const struct reported_trace *trace, const struct look *look, FILE *out)
+static void write_post_mortem(const GPtrArray *group, const struct look *look, FILE *out)
 {
+    const struct reported_trace *trace = group->pdata[0];
     g_autofree char *ending = describe_ending(trace);
-    g_autofree char *process = describe_process(trace);
+    g_autofree char *process = describe_group(group);
     size_t listed = MIN(trace->open_calls->len, MOST_CALLS);
     uint64_t omitted = trace->open_calls->len - listed + trace->omitted_calls;
 
     write_line(out, "%s, %s", process, ending);
+    if (group->len > 1)
+        write_line(out, "  they stand at the same place; this is rank %" PRIu32, trace->rank);
     if (trace->lost)
         write_line(out, "  the oldest events are lost, and with them any work that was queued that early");
     else if (!listed)
@@ -151,20 +155,57 @@ static void write_post_mortem(const struct reported_trace *trace, const struct l
     fputc('\n', out);
 }
 
+static void append_lines(GString *state, const GPtrArray *sites)
+{
+    for (size_t i = 0; i < sites->len; i++)
+        g_string_append_printf(state, " %s", ((const struct reported_site *)sites->pdata[i])->key);
+}
+
+/* Lines alone: times, threads and counts differ between ranks that are stuck in the same way. */
+static char *standing_key(const struct reported_trace *trace)
+{
+    g_autofree char *ending = describe_ending(trace);
+    GString *state = g_string_new(ending);
+
+    for (size_t i = 0; i < trace->open_calls->len; i++) {
+        const struct reported_call *call = trace->open_calls->pdata[i];
+
+        g_string_append_printf(state, "\n%s:", call->site->key);
+        append_lines(state, call->awaited.sites);
+    }
+    append_lines(g_string_append_c(state, '\n'), trace->unfinished.sites);
+    return g_string_free(state, FALSE);
+}
+
+static int smallest_first(const void *left, const void *right)
+{
+    return COMPARE((*(const GPtrArray *const *)left)->len, (*(const GPtrArray *const *)right)->len);
+}
+
 /* The footer names every process that did not exit cleanly, so one that left nothing open needs no more. */
 void write_post_mortems(const struct report *report, const struct look *look, FILE *out)
 {
-    size_t count = 0;
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    size_t omitted = 0;
 
     for (size_t i = 0; i < report->traces->len; i++) {
-        const struct reported_trace *trace = report->traces->pdata[i];
+        struct reported_trace *trace = report->traces->pdata[i];
 
-        if ((trace->open_calls->len || trace->unfinished.sites->len) && ++count <= MOST_PROCESSES)
-            write_post_mortem(trace, look, out);
+        if (trace->open_calls->len || trace->unfinished.sites->len)
+            g_ptr_array_add(open, trace);
     }
-    if (count > MOST_PROCESSES) {
-        write_line(out, "and %zu more with calls or work left open; --format json lists them",
-                   count - MOST_PROCESSES);
+    g_autoptr(GPtrArray) groups = group_ranks(open, standing_key);
+
+    /* The rank that is unlike the others is the one to look at. */
+    g_ptr_array_sort(groups, smallest_first);
+    for (size_t i = 0; i < groups->len; i++) {
+        if (i < MOST_PROCESSES)
+            write_post_mortem(groups->pdata[i], look, out);
+        else
+            omitted += ((const GPtrArray *)groups->pdata[i])->len;
+    }
+    if (omitted) {
+        write_line(out, "and %zu more with calls or work left open; --format json lists them", omitted);
         fputc('\n', out);
     }
 }

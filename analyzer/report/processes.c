@@ -108,3 +108,37 @@ char *describe_process(const struct reported_trace *trace)
     g_string_append_printf(text, ", pid %" PRIu32, trace->pid);
     return g_string_free(text, FALSE);
 }
+
+char *describe_group(const GPtrArray *traces)
+{
+    const struct reported_trace *first = traces->pdata[0];
+    g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+    if (traces->len == 1)
+        return describe_process(first);
+    for (guint i = 0; i < traces->len; i++)
+        g_array_append_val(ranks, ((const struct reported_trace *)traces->pdata[i])->rank);
+    g_autofree char *list = ranks_text(ranks);
+
+    return g_strconcat(path_file_name(first->program), ", ", list, NULL);
+}
+
+GPtrArray *group_ranks(const GPtrArray *traces, char *(*key_of)(const struct reported_trace *))
+{
+    g_autoptr(GHashTable) by_state = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+    for (guint i = 0; i < traces->len; i++) {
+        struct reported_trace *trace = traces->pdata[i];
+        g_autofree char *state = key_of(trace);
+        char *key =
+            trace->has_rank ? g_strconcat(trace->program, "\n", state, NULL) : g_strdup_printf("%u", i);
+        GPtrArray *group = g_hash_table_lookup(by_state, key);
+
+        if (!group)
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+        g_hash_table_insert(by_state, key, group);
+        g_ptr_array_add(group, trace);
+    }
+    return groups;
+}

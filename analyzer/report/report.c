@@ -3,6 +3,7 @@
 #include "analyzer/report/baseline_match.h"
 #include "analyzer/report/fingerprint.h"
 #include "analyzer/report/fold.h"
+#include "analyzer/report/html/grid.h"
 #include "analyzer/report/html/picture.h"
 #include "analyzer/report/intern.h"
 #include "analyzer/report/merge.h"
@@ -89,12 +90,11 @@ static struct reported_gap *gap_about(struct report *report, const char *topic, 
     return gap;
 }
 
-void report_add_gap(struct report *report, const struct gap *from)
+static struct reported_gap *add_gap(struct report *report, const struct gap *from)
 {
     struct reported_gap *gap = gap_about(report, keep(report, from->topic), keep(report, from->subject));
 
     gap->count += from->count;
-    gap->trace_count++;
     if (from->advice)
         gap->advice = keep(report, from->advice);
     if (from->states_count) {
@@ -102,6 +102,12 @@ void report_add_gap(struct report *report, const struct gap *from)
 
         gap->message = keep(report, message);
     }
+    return gap;
+}
+
+void report_add_gap(struct report *report, const struct gap *from)
+{
+    add_gap(report, from);
 }
 
 static void keep_hints(struct report *report, const struct symbols *symbols)
@@ -120,7 +126,7 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
     g_autoptr(GPtrArray) merged = merge_findings(report, symbols, analysis->findings);
 
     for (size_t i = 0; i < analysis->gaps->len; i++)
-        report_add_gap(report, analysis->gaps->pdata[i]);
+        add_gap(report, analysis->gaps->pdata[i])->trace_count++;
     keep_hints(report, symbols);
     /* After the hints, which are about the findings' own stacks. */
     add_pictures(report, symbols, analysis, merged);
@@ -138,6 +144,8 @@ void report_add_job_finding(struct report *report, const struct job_finding *fou
     if (finding && g_ptr_array_find(report->findings, finding, &place) && place >= report->job_finding_count)
         g_ptr_array_insert(report->findings, (int)report->job_finding_count++,
                            g_ptr_array_steal_index(report->findings, place));
+    if (finding && found->grid && !finding->grid && finding->severity == found->finding->severity)
+        finding->grid = grid_picture(found->grid);
     for (size_t i = 0; i < found->finding->sites->len; i++)
         keep_hints(report, by_site[i]);
 }

@@ -38,12 +38,36 @@ static void write_views(const struct loaded_trace *loaded, const struct analysis
     FILE *out = fopen("/dev/null", "we");
     g_autoptr(GArray) no_filter = g_array_new(FALSE, FALSE, sizeof(struct filter_value));
     struct summary summary = summarize_trace(loaded, UINT64_MAX);
+    struct period period = {0};
 
     write_summary(&summary, UINT64_MAX, out);
     summary_clear(&summary);
-    write_timeline(loaded, analysis, out);
+    timeline_extend_period(&period, loaded->trace);
+    struct timeline_file *timeline = timeline_begin(out, period, 1);
+
+    timeline_add(timeline, loaded, analysis->findings);
+    timeline_end(timeline);
     list_calls(loaded, &(struct listing_options){no_filter, .write = write_call_json}, out);
     fclose(out);
+}
+
+/* One process may hold every rank of a communicator, so one trace reaches all of the job's checks. */
+static void judge_as_job(struct report *report, const struct loaded_trace *loaded, struct analysis *analysis)
+{
+    struct job *job = job_new(SCOPE_JOB);
+
+    job_add(job, g_steal_pointer(&analysis->summary));
+    const GPtrArray *findings = job_judge(job)->findings;
+
+    for (guint i = 0; i < findings->len; i++) {
+        const struct job_finding *found = findings->pdata[i];
+        g_autofree struct symbols **by_site = g_new(struct symbols *, found->finding->sites->len + 1);
+
+        for (guint j = 0; j <= found->finding->sites->len; j++)
+            by_site[j] = loaded->symbols;
+        report_add_job_finding(report, found, by_site);
+    }
+    job_free(job);
 }
 
 static void judge(struct trace *trace)
@@ -54,6 +78,7 @@ static void judge(struct trace *trace)
 
     collect_diagrams(loaded, analysis);
     report_add(report, trace, loaded->symbols, analysis);
+    judge_as_job(report, loaded, analysis);
     report_finish(report);
     write_reports(report);
     report_free(report);

@@ -11,7 +11,7 @@
     .section .rodata
     embed page_body, body.html
     embed page_style, page.css, picture.css
-    embed page_script, dom.js, boxes.js, layout.js, picture.js, sites.js, finding.js, summary.js, main.js
+    embed page_script, dom.js, boxes.js, layout.js, picture.js, grid.js, sites.js, finding.js, summary.js, main.js
 
 #include <cet.h>
     .section .note.GNU-stack, "", @progbits

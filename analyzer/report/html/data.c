@@ -88,6 +88,7 @@ static void extend_finding(const struct report *report, struct frames *frames, j
                     finding->allocation);
     set_phrase(object, "where", describe_processes(report, finding));
     json_object_set(object, "picture", finding->picture);
+    json_object_set(object, "grid", finding->grid);
 }
 
 static void extend_trace(struct frames *frames, json_t *object, const struct reported_trace *trace)

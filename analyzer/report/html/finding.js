@@ -60,7 +60,7 @@ function goToSite(event) {
 }
 
 export function showFinding(finding) {
-  const picture = drawPicture(finding);
+  const picture = finding.grid ? drawGrid(finding.grid) : drawPicture(finding);
 
   picture.addEventListener("click", goToSite);
   return html(

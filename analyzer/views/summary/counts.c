@@ -1,6 +1,7 @@
 #include "analyzer/views/summary/counts.h"
 
 #include "analyzer/model/objects/handles.h"
+#include "analyzer/read/collective_names.h"
 #include "analyzer/views/amounts.h"
 #include "analyzer/views/arguments.h"
 #include "analyzer/views/copy_direction.h"
@@ -9,13 +10,9 @@
 
 struct counts counts_new(void)
 {
-    return (struct counts){tallies_new(),
-                           tallies_new(),
-                           tallies_new(),
-                           tallies_new(),
-                           tallies_new(),
-                           tallies_new(),
-                           .last_calls = g_hash_table_new(NULL, NULL)};
+    return (struct counts){
+        tallies_new(), tallies_new(), tallies_new(), tallies_new(),
+        tallies_new(), tallies_new(), tallies_new(), .last_calls = g_hash_table_new(NULL, NULL)};
 }
 
 void counts_clear(struct counts *counts)
@@ -26,6 +23,7 @@ void counts_clear(struct counts *counts)
     tallies_clear(&counts->kernels);
     tallies_clear(&counts->copies);
     tallies_clear(&counts->memsets);
+    tallies_clear(&counts->collectives);
     g_hash_table_unref(counts->last_calls);
 }
 
@@ -77,10 +75,34 @@ static void count_call(struct counts *counts, const struct model *model, const s
     counts->untimed_calls += call_is_open(step->call) || head->duration == UINT32_MAX;
 }
 
+/* A captured call counts each time that its graph is launched. */
+static void count_collective(struct counts *counts, const struct model *model,
+                             const struct trace_collective *call)
+{
+    const struct trace_communicator *communicator = trace_communicator(model->trace, call->communicator);
+
+    if (!call->batch || call->flags & TRACE_COLLECTIVE_CAPTURED)
+        return;
+    struct tally *tally = tally_for(&counts->collectives, (uint64_t)call->communicator << 8 | call->kind);
+
+    if (!tally->row) {
+        g_autofree char *name = communicator ? communicator_name(communicator->identity) : NULL;
+
+        tally->row =
+            json_pack("{ss ss? so? so?}", "operation", trace_collective_row(call->kind).text, "communicator",
+                      name, "rank", communicator ? count_value(communicator->rank) : NULL, "ranks",
+                      communicator ? count_value(communicator->size) : NULL);
+    }
+    tally_add(tally, FIGURE_COUNT, 1);
+    tally_add(tally, FIGURE_BYTES, call->count * trace_element_size(call->type));
+}
+
 void counts_entered(struct counts *counts, const struct model *model, const struct step *step)
 {
     const struct call *call = step->call;
 
+    if (step_op(step) == TRACE_OP_COLLECTIVE)
+        count_collective(counts, model, &call->collective);
     if (!is_call_of_program(counts->last_calls, call))
         return;
 

@@ -6,7 +6,7 @@
 #include "analyzer/views/summary/tallies.h"
 
 struct counts {
-    struct tallies threads, streams, calls, kernels, copies, memsets;
+    struct tallies threads, streams, calls, kernels, copies, memsets, collectives;
     GHashTable *last_calls;
     uint64_t untimed_calls;
 };

@@ -165,6 +165,8 @@ static void add_counts(json_t *figures, struct counts *counts)
     set_field(figures, "kernels", tallies_rows(&counts->kernels, FIGURES(FIGURE_LAUNCHES), FIGURE_LAUNCHES));
     set_field(figures, "copies",
               tallies_rows(&counts->copies, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
+    set_field(figures, "collectives",
+              tallies_rows(&counts->collectives, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
     set_field(figures, "memsets",
               tallies_rows(&counts->memsets, FIGURES(FIGURE_COUNT, FIGURE_BYTES), FIGURE_BYTES));
 }

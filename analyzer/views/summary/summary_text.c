@@ -105,6 +105,15 @@ static char *name_memset(const json_t *row)
     return g_strdup(text_in(row, "target"));
 }
 
+static char *name_collective(const json_t *row)
+{
+    if (!text_in(row, "communicator"))
+        return g_strdup(text_in(row, "operation"));
+    return g_strdup_printf("%s on communicator %s, as rank %" PRIu64 " of %" PRIu64,
+                           text_in(row, "operation"), text_in(row, "communicator"), number_in(row, "rank"),
+                           number_in(row, "ranks"));
+}
+
 static char *name_memory(const json_t *row)
 {
     return json_is_null(json_object_get(row, "device"))
@@ -131,6 +140,7 @@ static const struct section sections[] = {
     {"kernels", "Kernels", name_kernel, {COUNT("launches", "launches")}},
     {"copies", "Copies", name_copy, {COUNT("count", "count"), BYTES("size", "bytes")}},
     {"memsets", "Memsets", name_memset, {COUNT("count", "count"), BYTES("size", "bytes")}},
+    {"collectives", "Collectives", name_collective, {COUNT("count", "count"), BYTES("size", "bytes")}},
 };
 /* clang-format on */
 

@@ -17,9 +17,9 @@ static const struct finding_site *site_at(const struct finding *finding, unsigne
     return &g_array_index(finding->sites, struct finding_site, index);
 }
 
-struct finding_marks *finding_marks_new(const struct analysis *analysis)
+struct finding_marks *finding_marks_new(const GPtrArray *findings)
 {
-    struct finding_marks marks = {analysis->findings, g_new0(uint64_t, analysis->findings->len),
+    struct finding_marks marks = {findings, g_new0(uint64_t, findings->len),
                                   table_new((GDestroyNotify)g_array_unref)};
 
     for (unsigned i = 0; i < marks.findings->len; i++) {
@@ -75,12 +75,12 @@ void mark_findings(struct canvas *canvas, const struct site *site, struct spot s
 
 void write_findings_track(struct canvas *canvas)
 {
-    struct track track = {FINDINGS_GROUP, FINDINGS_GROUP};
+    struct track track = {canvas->groups[GROUP_FINDINGS], canvas->groups[GROUP_FINDINGS]};
     const struct finding_marks *marks = canvas->marks;
 
     if (!marks->findings->len)
         return;
-    name_group(&canvas->events, track.group, "Findings", 0);
+    canvas_name_group(canvas, GROUP_FINDINGS, "Findings");
     name_track(&canvas->events, track, "findings");
     for (unsigned i = 0; i < marks->findings->len; i++)
         write_mark(canvas, i, NULL, (struct spot){track, marks->times[i]});

@@ -5,7 +5,7 @@
 #include "analyzer/checks/analysis.h"
 #include "analyzer/views/timeline/canvas.h"
 
-struct finding_marks *finding_marks_new(const struct analysis *analysis);
+struct finding_marks *finding_marks_new(const GPtrArray *findings);
 void finding_marks_free(struct finding_marks *marks);
 
 /* For each slice that stands for the call or graph node at `site`. */

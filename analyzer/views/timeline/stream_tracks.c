@@ -1,6 +1,7 @@
 #include "analyzer/views/timeline/stream_tracks.h"
 
 #include "analyzer/findings/messages.h"
+#include "analyzer/read/call.h"
 #include "analyzer/symbols/demangle.h"
 #include "analyzer/views/copy_direction.h"
 #include "analyzer/views/records.h"
@@ -46,8 +47,7 @@ struct stream_tracks *stream_tracks_new(struct canvas *canvas)
 {
     struct stream_tracks tracks = {canvas, table_new(release_stream), table_new(NULL), FIRST_STREAM_ROW};
 
-    name_group(&canvas->events, STREAMS_GROUP, "Streams: from enqueue to observed completion, not GPU time",
-               2);
+    canvas_name_group(canvas, GROUP_STREAMS, "Streams: from enqueue to observed completion, not GPU time");
     return g_memdup2(&tracks, sizeof tracks);
 }
 
@@ -73,10 +73,12 @@ static struct track track_of(struct stream_tracks *tracks, struct stream_track *
     for (; stream->named_lanes <= lane; stream->named_lanes++) {
         g_autofree char *name = name_lane(stream, stream->named_lanes);
 
-        name_track(&tracks->canvas->events,
-                   (struct track){STREAMS_GROUP, stream->first_row + stream->named_lanes}, name);
+        name_track(
+            &tracks->canvas->events,
+            (struct track){tracks->canvas->groups[GROUP_STREAMS], stream->first_row + stream->named_lanes},
+            name);
     }
-    return (struct track){STREAMS_GROUP, stream->first_row + lane};
+    return (struct track){tracks->canvas->groups[GROUP_STREAMS], stream->first_row + lane};
 }
 
 static struct stream_track *stream_for(struct stream_tracks *tracks, const struct step *step)
@@ -129,6 +131,9 @@ static char *name_operation(struct symbols *symbols, const struct operation *ope
     const char *kernel = symbols_kernel_name(symbols, operation->site.kernel);
     g_autofree char *direction_name = direction.source ? copy_direction_name(direction) : NULL;
 
+    /* NCCL's kernels have general names, which say nothing of the call. */
+    if (call_collective(&operation->call))
+        kernel = trace_api_name(symbols_trace(symbols), call_collective(&operation->call)->api);
     return kernel ? name_shortened(kernel)
                   : g_strconcat(operation_noun(operation), direction_name ? " " : NULL, direction_name, NULL);
 }

@@ -74,10 +74,10 @@ static struct thread_track *thread_for(struct thread_tracks *tracks, uint32_t id
 
     if (!thread) {
         thread = g_new(struct thread_track, 1);
-        *thread = (struct thread_track){
-            tracks->canvas, .latest.track = {trace_facts(tracks->canvas->model->trace)->header.pid, id},
-            .calls = g_array_new(FALSE, FALSE, sizeof(struct outer_call)),
-            .ranges = g_array_new(FALSE, FALSE, sizeof(struct open_range))};
+        *thread =
+            (struct thread_track){tracks->canvas, .latest.track = {tracks->canvas->groups[GROUP_THREADS], id},
+                                  .calls = g_array_new(FALSE, FALSE, sizeof(struct outer_call)),
+                                  .ranges = g_array_new(FALSE, FALSE, sizeof(struct open_range))};
         table_set(&tracks->by_id, id, thread);
         name_track(&tracks->canvas->events, thread->latest.track, "thread");
     }

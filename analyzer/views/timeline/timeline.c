@@ -20,6 +20,12 @@ struct record {
     uint64_t stamp;
 };
 
+struct timeline_file {
+    struct events events;
+    struct period period;
+    unsigned trace_count, added;
+};
+
 struct timeline_writer {
     struct canvas canvas;
     struct thread_tracks *threads;
@@ -112,22 +118,35 @@ static void on_entered(void *data, const struct step *step)
         end_stream_track(writer->streams, step);
 }
 
-/* Unfinished calls and work last until the process was last known to live, and a margin more to be seen. */
-static struct period find_period(struct trace *trace)
+/* Unfinished calls and work last until the process was last known to live. */
+void timeline_extend_period(struct period *period, struct trace *trace)
 {
     const struct ending *ending = &trace_facts(trace)->ending;
-    struct period period = {0};
 
     trace_rewind(trace);
     for (const struct call *call; (call = trace_next(trace));)
-        period_extend(&period, trace, call);
+        period_extend(period, trace, call);
     if (ending->state != PROCESS_EXITED && !trace_facts(trace)->damaged &&
         !(trace_facts(trace)->header.flags & TRACE_FILE_STOPPED))
-        period.end = MAX(period.end, ending->alive_time);
-    period.end = capped_sum(period.end, (period.end - period.start) / MARGIN_SHARE);
-    return period;
+        period->end = MAX(period->end, ending->alive_time);
 }
 
+struct timeline_file *timeline_begin(FILE *out, struct period period, unsigned trace_count)
+{
+    /* A margin lets unfinished slices be seen to outlast the rest. */
+    period.end = capped_sum(period.end, (period.end - period.start) / MARGIN_SHARE);
+    return g_memdup2(&(struct timeline_file){{.out = out}, period, .trace_count = trace_count},
+                     sizeof(struct timeline_file));
+}
+
+void timeline_end(struct timeline_file *file)
+{
+    if (file->added)
+        events_end(&file->events);
+    g_free(file);
+}
+
+/* Of a job, the first trace speaks for all. */
 static json_t *describe_timeline(const struct trace_facts *facts, struct period period)
 {
     return json_pack("{ss so so so}", "version", "cudatrace " CUDATRACE_VERSION, "program",
@@ -136,7 +155,7 @@ static json_t *describe_timeline(const struct trace_facts *facts, struct period 
 }
 
 /* A viewer shows little but names, so the name says what is missing. */
-static void name_process(struct events *events, const struct trace_facts *facts)
+static void name_process(struct canvas *canvas, const struct trace_facts *facts)
 {
     g_autoptr(GPtrArray) missing = list_missing_calls(facts);
     g_autoptr(GString) name = g_string_new(path_file_name(facts->header.program));
@@ -144,10 +163,29 @@ static void name_process(struct events *events, const struct trace_facts *facts)
     g_string_append(name, ": host threads");
     for (guint i = 0; i < missing->len; i++)
         g_string_append_printf(name, "; the trace %s", (const char *)missing->pdata[i]);
-    name_group(events, facts->header.pid, name->str, 1);
+    canvas_name_group(canvas, GROUP_THREADS, name->str);
 }
 
-void write_timeline(const struct loaded_trace *loaded, const struct analysis *analysis, FILE *out)
+/* Processes of different machines may share a pid, so those of a job get numbers of the timeline's own. */
+static void place_process(struct canvas *canvas, const struct timeline_file *file,
+                          const struct trace_header *header)
+{
+    uint32_t rank = header->rank_plus_one - 1;
+
+    for (enum group group = 0; group < GROUP_COUNT; group++)
+        canvas->groups[group] = FIRST_JOB_GROUP + file->added * GROUP_COUNT + group;
+    if (file->trace_count == 1) {
+        canvas->groups[GROUP_FINDINGS] = FINDINGS_GROUP;
+        canvas->groups[GROUP_THREADS] = header->pid;
+        canvas->groups[GROUP_STREAMS] = STREAMS_GROUP;
+        return;
+    }
+    canvas->label =
+        header->rank_plus_one ? g_strdup_printf("rank %u: ", rank) : g_strdup_printf("pid %u: ", header->pid);
+    canvas->position = GROUP_COUNT * (header->rank_plus_one ? rank : file->trace_count + file->added);
+}
+
+void timeline_add(struct timeline_file *file, const struct loaded_trace *loaded, const GPtrArray *findings)
 {
     struct timeline_writer writer = {.records = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                      .last_calls = g_hash_table_new(NULL, NULL)};
@@ -158,15 +196,17 @@ void write_timeline(const struct loaded_trace *loaded, const struct analysis *an
                                 .entered = on_entered,
                                 .retirement = on_retirement};
     struct trace *trace = loaded->trace;
-    struct period period = find_period(trace);
+    FILE *out = file->events.out;
 
-    writer.canvas =
-        (struct canvas){events_begin(out, describe_timeline(trace_facts(trace), period)),
-                        loaded_trace_begin_pass(loaded, observer), period, finding_marks_new(analysis),
-                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref)};
+    if (!file->added)
+        file->events = events_begin(out, describe_timeline(trace_facts(trace), file->period));
+    writer.canvas = (struct canvas){
+        file->events, loaded_trace_begin_pass(loaded, observer), file->period, finding_marks_new(findings),
+        .sources = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref)};
+    place_process(&writer.canvas, file, &trace_facts(trace)->header);
     writer.threads = thread_tracks_new(&writer.canvas);
     writer.streams = stream_tracks_new(&writer.canvas);
-    name_process(&writer.canvas.events, trace_facts(trace));
+    name_process(&writer.canvas, trace_facts(trace));
 
     while (!ferror(out) && model_advance(writer.canvas.model, trace, 1))
         continue;
@@ -176,7 +216,9 @@ void write_timeline(const struct loaded_trace *loaded, const struct analysis *an
 
     thread_tracks_free(writer.threads);
     write_findings_track(&writer.canvas);
-    events_end(&writer.canvas.events);
+    file->events = writer.canvas.events;
+    file->added++;
+    g_free(writer.canvas.label);
     stream_tracks_free(writer.streams);
     finding_marks_free(writer.canvas.marks);
     g_hash_table_unref(writer.canvas.sources);

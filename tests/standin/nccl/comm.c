@@ -26,19 +26,20 @@ int ncclGetUniqueId(struct nccl_id *id)
 static struct comm *join(int size, const struct nccl_id *id, int rank)
 {
     struct comm *comm = calloc(1, sizeof *comm);
+    bool is_alone = getenv("STANDIN_NCCL_ALONE");
     int file = open(id->bytes, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     CUmodule module;
 
     if (!comm || ftruncate(file, sizeof *comm->board))
         abort();
-    *comm = (struct comm){.id = *id, .rank = rank, .size = size, .is_blocking = true};
+    *comm = (struct comm){.id = *id, .rank = rank, .size = size, .is_blocking = true, .is_alone = is_alone};
     comm->board = mmap(NULL, sizeof *comm->board, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     close(file);
     cuCtxGetCurrent(&comm->context);
     cuCtxGetDevice(&comm->device);
     cuModuleLoadData(&module, kernel_image);
     cuModuleGetFunction(&comm->kernel, module, "ncclDevKernel_StandIn");
-    if (++comm->board->joined == size)
+    if ((comm->board->joined += is_alone ? size : 1) >= size)
         unlink(id->bytes);
     progress_watch(comm);
     return comm;
@@ -47,7 +48,7 @@ static struct comm *join(int size, const struct nccl_id *id, int rank)
 int ncclCommInitRankConfig(struct comm **comm, int size, struct nccl_id id, int rank,
                            const struct nccl_settings *settings)
 {
-    if (rank < 0 || rank >= size || size > MOST_RANKS)
+    if (rank < 0 || rank >= size || (size > MOST_RANKS && !getenv("STANDIN_NCCL_ALONE")))
         return NCCL_INVALID_ARGUMENT;
     *comm = join(size, &id, rank);
     (*comm)->is_blocking = !settings || settings->blocking;

@@ -1,5 +1,7 @@
 // A stand-in for NCCL that moves no data. Ranks meet in a shared file, and a rank's kernels hold its stand-in
 // GPU back until the other ranks have launched as many. As in NCCL, arguments are not compared.
+//
+// With STANDIN_NCCL_ALONE a rank waits for nobody, so that a job of any size can run one rank at a time.
 #ifndef STANDIN_NCCL_COMM_H
 #define STANDIN_NCCL_COMM_H
 
@@ -28,7 +30,7 @@ struct comm {
     int rank, size, device;
     CUcontext context;
     CUfunction kernel;
-    bool is_blocking;
+    bool is_blocking, is_alone;
     atomic_bool is_ended, is_in_progress;
     atomic_int received[MOST_RANKS];
 

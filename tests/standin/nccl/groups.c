@@ -96,6 +96,7 @@ static int add(struct comm *comm, CUstream stream, size_t count, int type, int *
 
 // NOLINTBEGIN(misc-unused-parameters)
 COLLECTIVE(ncclAllReduce, int op, struct comm *comm, CUstream stream)
+COLLECTIVE(pncclAllReduce, int op, struct comm *comm, CUstream stream)
 COLLECTIVE(ncclAllReduceConfig, int op, struct comm *comm, CUstream stream, const void *settings)
 COLLECTIVE(ncclReduce, int op, int root, struct comm *comm, CUstream stream)
 COLLECTIVE(ncclReduceScatter, int op, struct comm *comm, CUstream stream)
@@ -112,11 +113,11 @@ int ncclBcast(CUdeviceptr buffer, size_t count, int type, int root, struct comm 
 
 int ncclSend(CUdeviceptr from, size_t count, int type, int peer, struct comm *comm, CUstream stream)
 {
-    return add(comm, stream, count, type, &comm->sends[peer]);
+    return add(comm, stream, count, type, &comm->sends[peer % MOST_RANKS]);
 }
 
 int ncclRecv(CUdeviceptr to, size_t count, int type, int peer, struct comm *comm, CUstream stream)
 {
-    return add(comm, stream, count, type, &comm->receives[peer]);
+    return add(comm, stream, count, type, &comm->receives[peer % MOST_RANKS]);
 }
 // NOLINTEND(misc-unused-parameters)

@@ -56,6 +56,7 @@ int ncclGroupEnd(void);
 #define NCCL_BUFFERS CUdeviceptr from, CUdeviceptr to, size_t count, int type
 
 int ncclAllReduce(NCCL_BUFFERS, int op, struct comm *comm, CUstream stream);
+int pncclAllReduce(NCCL_BUFFERS, int op, struct comm *comm, CUstream stream);
 int ncclAllReduceConfig(NCCL_BUFFERS, int op, struct comm *comm, CUstream stream, const void *settings);
 int ncclReduce(NCCL_BUFFERS, int op, int root, struct comm *comm, CUstream stream);
 int ncclReduceScatter(NCCL_BUFFERS, int op, struct comm *comm, CUstream stream);

@@ -12,7 +12,7 @@ static bool is_satisfied(const struct comm *comm)
 {
     const struct board *board = comm->board;
 
-    for (int peer = 0; !comm->is_ended && peer < comm->size; peer++)
+    for (int peer = 0; !comm->is_ended && !comm->is_alone && peer < comm->size; peer++)
         if (board->collectives[peer] < board->collectives[comm->rank] ||
             board->sent[peer][comm->rank] < comm->received[peer])
             return false;
@@ -58,9 +58,10 @@ void progress_launch(struct comm *comm)
     CUcontext previous;
 
     pthread_mutex_lock(&lock);
-    comm->board->collectives[comm->rank] += comm->collectives;
+    if (!comm->is_alone)
+        comm->board->collectives[comm->rank] += comm->collectives;
     comm->collectives = 0;
-    for (int peer = 0; peer < comm->size; peer++) {
+    for (int peer = 0; !comm->is_alone && peer < comm->size; peer++) {
         comm->board->sent[comm->rank][peer] += comm->sends[peer];
         comm->received[peer] += comm->receives[peer];
         comm->sends[peer] = comm->receives[peer] = 0;

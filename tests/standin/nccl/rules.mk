@@ -14,3 +14,9 @@ $(STANDIN_NCCL_KERNEL): $(STANDIN_SOURCE)/nccl/kernel.cu
 
 $(STANDIN_BUILD)/shared/nccl/comm.o: $(STANDIN_NCCL_KERNEL)
 $(STANDIN_BUILD)/shared/nccl/comm.o: override CFLAGS += -Wa,-I$(dir $(STANDIN_NCCL_KERNEL))
+
+# A rank that runs a script, for the tests and the benchmark of whole jobs.
+standin: $(STANDIN_BUILD)/nccl/rank
+
+$(STANDIN_BUILD)/nccl/rank: tests/fixtures/rank.c $(STANDIN_NCCL) $(STANDIN_BUILD)/libcuda.so.1
+	$(CC) $(SOURCE_FLAGS) $(CFLAGS) -O0 $^ -Wl,-rpath,'$$ORIGIN:$$ORIGIN/..' -ldl -o $@
