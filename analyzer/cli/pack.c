@@ -60,11 +60,11 @@ const struct command pack_command = {
     .name = "pack",
     .operands = "[OPTION]... TRACE -o OUT.ctrace",
     .summary = "Compress a trace and add its symbols, so that it needs no binaries or nvdisasm.",
-    .help =
-        "  -o, --output OUT      the file to write; may be TRACE itself\n"
-        "  --scrub               leave out the host name, the folders of absolute paths and machine code\n"
-        "  --all-kernels         store what every launch touches, not only what the analysis "
-        "needs\n" FOLDER_HELP,
+    .help = "  -o, --output OUT      the file to write; may be TRACE itself\n"
+            "  --scrub               leave out the host name, the folders of absolute paths, machine code,\n"
+            "                        and all of the kernels' arguments but pointers\n"
+            "  --all-kernels         store what every launch touches, not only what the analysis "
+            "needs\n" FOLDER_HELP,
     .short_options = ":ho:",
     .options =
         (const struct option[]){

@@ -1,7 +1,7 @@
 #include "analyzer/cli/packing.h"
 
 #include "analyzer/cli/command.h"
-#include "analyzer/read/packer.h"
+#include "analyzer/cli/scrubber.h"
 #include "analyzer/symbols/origin.h"
 #include "trace/names.h"
 
@@ -18,7 +18,7 @@ enum {
 struct packing {
     struct trace *trace;
     struct packer *packer;
-    bool scrub;
+    struct scrubber *scrub; /* or NULL */
     uint32_t symbol_count;
 };
 
@@ -120,7 +120,9 @@ static void add_symbols(struct packing *packing, struct symbols *symbols)
 /* A packed trace holds code only because it was needed, so packing again keeps it. */
 static void add_footprints_or_code(struct packing *packing, const struct kernel_reader *kernels)
 {
-    bool complete = kernel_reader_pack(kernels, packing->packer);
+    bool all_fit = packing->scrub ? scrubber_add_footprints(packing->scrub, packing->packer)
+                                  : kernel_reader_pack(kernels, packing->packer);
+    bool complete = all_fit && kernel_reader_is_complete(kernels);
     bool was_packed = trace_facts(packing->trace)->header.flags & TRACE_FILE_PACKED;
     const char *problem = kernel_reader_problem(kernels);
 
@@ -131,20 +133,28 @@ static void add_footprints_or_code(struct packing *packing, const struct kernel_
             problem ? problem : "it is too much to store");
 }
 
+static bool is_copied(int type, bool scrub)
+{
+    return type != TRACE_CODE && type != TRACE_SYMBOL && type != TRACE_SCRIPT_FRAME &&
+           !(scrub && (type == TRACE_PATTERN || type == TRACE_FOOTPRINT));
+}
+
 /* Gives 0 or an errno. */
 static int write_packed(const struct input *input, int fd, bool scrub)
 {
     struct trace *trace = input->loaded->trace;
-    struct packing packing = {trace, packer_new(fd), scrub, 0};
+    struct packing packing = {trace, packer_new(fd), scrub ? scrubber_new(input->loaded) : NULL, 0};
 
     for (int type = 0; type <= UINT8_MAX; type++)
-        if (type != TRACE_CODE && type != TRACE_SYMBOL && type != TRACE_SCRIPT_FRAME)
+        if (is_copied(type, scrub))
             copy_definitions(&packing, type);
     add_footprints_or_code(&packing, input->loaded->kernels);
     input_announce_symbols(input);
     add_symbols(&packing, input->loaded->symbols);
     input_announce(input, "packing");
-    packer_add_calls(packing.packer, trace, scrub);
+    packer_add_calls(packing.packer, trace,
+                     scrub ? &(struct rewriter){scrubber_rewrite, packing.scrub} : NULL);
+    g_clear_pointer(&packing.scrub, scrubber_free);
 
     struct trace_header header = trace_facts(trace)->header;
     if (trace_facts(trace)->damaged)

@@ -10,6 +10,8 @@
 
 enum {
     INSTRUCTION_SIZE = 16,
+    FIRST_READABLE = 70, /* earlier GPUs have another format of instructions */
+    FIRST_IN_CUDA_13 = 75,
     LARGEST_CODE = 16 << 20,
     LARGEST_BATCH = 4 << 20 /* its listing is some four times as long */
 };
@@ -111,9 +113,12 @@ static void keep_first_error(GError **error, GError *cause, const char *nvdisasm
 {
     if (*error)
         g_error_free(cause);
+    else if (architecture < FIRST_READABLE)
+        g_propagate_prefixed_error(error, cause, "code for sm_%u is too old to be read: ", architecture);
     else
         g_propagate_prefixed_error(
-            error, cause, "%s failed on code for sm_%u, and may be too old: ", nvdisasm, architecture);
+            error, cause, "%s failed on code for sm_%u, and may be %s: ", nvdisasm, architecture,
+            architecture < FIRST_IN_CUDA_13 ? "too new (that of CUDA 12 reads it)" : "too old");
 }
 
 static bool knows_architecture(const char *nvdisasm, unsigned architecture)

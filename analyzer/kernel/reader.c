@@ -122,6 +122,30 @@ static struct footprint *work_out(struct kernel_reader *reader, const struct tra
     return code->program ? program_footprint(code->program, kernel, &launch->launch, launch->tail) : NULL;
 }
 
+static const struct footprint *look_up(struct kernel_reader *reader, const struct trace_kernel *kernel,
+                                       const struct call *launch, bool may_read_code)
+{
+    uint64_t key = cache_key(kernel, launch);
+    const struct cached_footprint *cached = table_get(&reader->cache.entries, key);
+
+    if (cached)
+        return &cached->footprint;
+
+    uint64_t stored_key = footprint_key(kernel, launch);
+    const struct trace_footprint *stored = g_hash_table_lookup(reader->stored, &stored_key);
+    struct footprint *footprint = stored          ? footprint_decode(stored, kernel)
+                                  : may_read_code ? work_out(reader, kernel, launch)
+                                                  : NULL;
+    return footprint ? cache_add(&reader->cache, key, stored_key, footprint) : NULL;
+}
+
+const struct footprint *kernel_reader_recall(struct kernel_reader *reader, const struct call *launch)
+{
+    const struct kernel *kernel = trace_kernel(reader->trace, launch->launch.kernel);
+
+    return kernel ? look_up(reader, kernel->definition, launch, false) : NULL;
+}
+
 const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, const struct call *launch)
 {
     const struct kernel *named = trace_kernel(reader->trace, launch->launch.kernel);
@@ -131,17 +155,7 @@ const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, co
         return unavailable(reader, NO_LAYOUT);
     if (!kernel->code_hash)
         return unavailable(reader, launch->head.flags & TRACE_CALL_CALLBACKS ? NOT_SAVED : CUPTI_WAS_OFF);
-
-    uint64_t key = cache_key(kernel, launch);
-    const struct cached_footprint *cached = table_get(&reader->cache.entries, key);
-    if (cached)
-        return &cached->footprint;
-
-    uint64_t stored_key = footprint_key(kernel, launch);
-    const struct trace_footprint *stored = g_hash_table_lookup(reader->stored, &stored_key);
-    struct footprint *footprint =
-        stored ? footprint_decode(stored, kernel) : work_out(reader, kernel, launch);
-    return footprint ? cache_add(&reader->cache, key, stored_key, footprint) : NULL;
+    return look_up(reader, kernel, launch, true);
 }
 
 bool kernel_reader_load_wanted(struct kernel_reader *reader)
@@ -182,24 +196,21 @@ void kernel_reader_load_all(struct kernel_reader *reader)
     kernel_reader_load_wanted(reader);
 }
 
+bool kernel_reader_is_complete(const struct kernel_reader *reader)
+{
+    return !reader->cache.has_overflowed && !reader->disassembly_error && !reader->wanted->len;
+}
+
 bool kernel_reader_pack(const struct kernel_reader *reader, struct packer *packer)
 {
-    bool complete = !reader->cache.has_overflowed && !reader->disassembly_error && !reader->wanted->len;
+    bool complete = true;
     uint32_t last_id = trace_definitions(reader->trace, TRACE_FOOTPRINT)->len;
 
     for (size_t i = 0; i < table_capacity(&reader->cache.entries); i++) {
         const struct cached_footprint *cached = reader->cache.entries.slots[i].value;
 
-        if (!cached || g_hash_table_contains(reader->stored, &cached->stored_key))
-            continue;
-
-        g_autofree struct trace_footprint *stored = footprint_encode(&cached->footprint, cached->stored_key);
-        if (stored) {
-            stored->head.id = ++last_id;
-            packer_add_definition(packer, &stored->head);
-        } else {
-            complete = false;
-        }
+        if (cached && !g_hash_table_contains(reader->stored, &cached->stored_key))
+            complete &= footprint_pack(&cached->footprint, cached->stored_key, ++last_id, packer);
     }
     return complete;
 }

@@ -16,6 +16,9 @@ void kernel_reader_free(struct kernel_reader *reader);
  */
 const struct footprint *kernel_reader_footprint(struct kernel_reader *reader, const struct call *launch);
 
+/* The same if it was asked for before or is stored, without reading any code. */
+const struct footprint *kernel_reader_recall(struct kernel_reader *reader, const struct call *launch);
+
 /*
  * Disassembles, in one batch, all the code asked for in vain. True if that gave anything new.
  * From then on, code is disassembled when it is asked for.
@@ -31,7 +34,10 @@ bool kernel_reader_is_disassembling(const struct kernel_reader *reader);
 /* Why code that was asked for is not available, and how to get it; NULL if all was. */
 const char *kernel_reader_problem(const struct kernel_reader *reader);
 
-/* Adds the footprints asked for that the trace lacks. False if some are missing and the code is needed. */
+/* False if some of the footprints asked for are missing, so that a packed trace needs the code. */
+bool kernel_reader_is_complete(const struct kernel_reader *reader);
+
+/* Adds the footprints asked for that the trace lacks. False if one is too large. */
 bool kernel_reader_pack(const struct kernel_reader *reader, struct packer *packer);
 
 #endif

@@ -74,6 +74,17 @@ struct trace_footprint *footprint_encode(const struct footprint *footprint, uint
     return stored;
 }
 
+bool footprint_pack(const struct footprint *footprint, uint64_t key, uint32_t id, struct packer *packer)
+{
+    g_autofree struct trace_footprint *stored = footprint_encode(footprint, key);
+
+    if (!stored)
+        return false;
+    stored->head.id = id;
+    packer_add_definition(packer, &stored->head);
+    return true;
+}
+
 struct footprint *footprint_decode(const struct trace_footprint *stored, const struct trace_kernel *kernel)
 {
     struct footprint *footprint = g_malloc(sizeof *footprint + stored->count * sizeof *footprint->accesses);

@@ -124,15 +124,16 @@ static void drop_ranges_with_paths(struct packer *packer, struct trace_call *las
 }
 
 /* As differences, stamps repeat and times are small, and so they compress. */
-void packer_add_calls(struct packer *packer, struct trace *trace, bool scrub)
+void packer_add_calls(struct packer *packer, struct trace *trace, const struct rewriter *scrubber)
 {
     uint64_t entry = 0, time = 0;
 
     trace_rewind(trace);
     for (const struct call *call; !packer->error && (call = trace_next(trace));) {
-        struct trace_call *copy = add_call(packer, call->record);
+        struct trace_call *copy =
+            add_call(packer, scrubber ? scrubber->rewrite(scrubber->data, call) : call->record);
 
-        if (scrub)
+        if (scrubber)
             drop_ranges_with_paths(packer, copy);
         copy->entry -= entry;
         copy->time -= time;

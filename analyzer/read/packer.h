@@ -11,8 +11,17 @@ struct packer *packer_new(int fd);
 
 void packer_add_definition(struct packer *packer, const struct trace_definition *definition);
 
-/* Follows the definitions. Reads the trace from its start to its end. */
-void packer_add_calls(struct packer *packer, struct trace *trace, bool scrub);
+/* Gives the record to pack for a call. */
+struct rewriter {
+    const struct trace_record *(*rewrite)(void *data, const struct call *call);
+    void *data;
+};
+
+/*
+ * Follows the definitions. Reads the trace from its start to its end. With a `scrubber`, ranges that name
+ * paths are dropped too.
+ */
+void packer_add_calls(struct packer *packer, struct trace *trace, const struct rewriter *scrubber);
 
 /* Frees the packer. Gives 0, or the errno of the first write that failed. */
 int packer_finish(struct packer *packer, const struct trace_header *header);

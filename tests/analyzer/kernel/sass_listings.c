@@ -1,6 +1,8 @@
 /* Programs given as text, or that the host cannot run. */
+#include "analyzer/kernel/disassembly.h"
 #include "tests/analyzer/kernel/sass_cubin.h"
 #include "tests/support/test.h"
+#include "trace/code.h"
 
 #define POINTER UINT64_C(0x7f0000001000)
 #define OTHER   UINT64_C(0x7f0000900000)
@@ -113,4 +115,23 @@ TEST(damaged_text_is_survived)
             listing[g_rand_int(random) % strlen(intact)] = alphabet[g_rand_int(random) % strlen(alphabet)];
         g_free(footprint_of(listing, 2));
     }
+}
+
+static const struct {
+    unsigned architecture;
+    const char *advice;
+} refusals[] = {{61, "sm_61 is too old to be read"}, {70, "may be too new"}, {120, "may be too old"}};
+
+TABLE_TEST(a_refusal_says_which_nvdisasm_would_do, refusals)
+{
+    g_autofree struct trace_code *piece = g_malloc0(sizeof *piece + 16);
+    g_autoptr(GPtrArray) pieces = g_ptr_array_new(), codes = g_ptr_array_new();
+    struct code code = {.architecture = refusals[row].architecture, .size = 16, .pieces = pieces};
+    g_autoptr(GError) error = NULL;
+
+    piece->size = 16;
+    g_ptr_array_add(pieces, piece);
+    g_ptr_array_add(codes, &code);
+    code_disassemble("/bin/false", codes, &error);
+    assert_contains(error->message, refusals[row].advice);
 }
