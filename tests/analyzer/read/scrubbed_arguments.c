@@ -47,7 +47,8 @@ TEST(pointers_stay_and_other_words_only_stay_equal_or_different)
 
 TEST(launches_that_differed_only_in_a_number_keep_their_own_footprints)
 {
-    struct access half = {extent_linear(BUFFER, 64), ACCESS_WRITE, EVIDENCE_INFERRED, CERTAIN, .parameter = 0};
+    struct access half = {extent_linear(BUFFER, 64), ACCESS_WRITE, EVIDENCE_INFERRED, CERTAIN,
+                          .parameter = 0};
 
     for (int overlaps = 0; overlaps < 2; overlaps++) {
         new_program();
