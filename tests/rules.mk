@@ -16,6 +16,7 @@ RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,util/base util/descriptors
 include tests/recorder/probes/rules.mk
 include tests/recorder/library/rules.mk
 include tests/kernels/rules.mk
+include tests/recorder/exact/rules.mk
 include tests/fuzz/rules.mk
 include tests/integration/rules.mk
 
@@ -40,8 +41,7 @@ $(ANALYZER_OBJECTS) $(TEST_OBJECTS) $(if $(filter thread,$(SANITIZERS)),$(RING_O
 $(ANALYZER) $(TEST_PROGRAMS) $(TEST_BUILD)/rerecord: private override LDFLAGS += $(SANITIZE)
 endif
 
-$(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read) \
-    $(BUILD)/obj/preload/exact/kernels/page_runs.o
+$(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read)
 $(TEST_BUILD)/analyzer: $(ANALYZER_TEST_OBJECTS) $(filter-out %/cli/main.o,$(ANALYZER_OBJECTS))
 $(TEST_BUILD)/ring: $(RING_TEST_OBJECTS) $(RING_OBJECTS) $(call objects,analyzer/base analyzer/read)
 $(TEST_PROGRAMS): $(SUPPORT_OBJECTS)

@@ -9,6 +9,11 @@ void capture_count_open(int change)
     __atomic_add_fetch(&open_captures, change, __ATOMIC_RELAXED);
 }
 
+bool capture_is_open(void)
+{
+    return load_relaxed(&open_captures) > 0;
+}
+
 struct capture capture_of_stream(const struct call *call, uint64_t stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;

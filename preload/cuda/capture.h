@@ -12,6 +12,8 @@ struct capture {
 /* While none is open, no stream is queried. */
 void capture_count_open(int change);
 
+bool capture_is_open(void);
+
 struct capture capture_of_stream(const struct call *call, uint64_t stream);
 
 /* For a call that has succeeded, so that its stream is known to be valid. */

@@ -59,6 +59,8 @@ static const struct driver *load(void)
             FIND(cuStreamGetCtx),
             FIND(cuStreamGetId),
             FIND(cuLaunchKernel),
+            FIND(cuGraphCreate),
+            FIND(cuGraphDestroy),
             FIND(cuFuncGetName),
             FIND(cuKernelGetName),
             FIND(cuFuncGetParamInfo),

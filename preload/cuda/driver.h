@@ -55,6 +55,8 @@ struct driver {
     __typeof__(cuStreamGetCtx) *cuStreamGetCtx;
     __typeof__(cuStreamGetId) *cuStreamGetId;
     __typeof__(cuLaunchKernel) *cuLaunchKernel;
+    __typeof__(cuGraphCreate) *cuGraphCreate;
+    __typeof__(cuGraphDestroy) *cuGraphDestroy;
 };
 
 const struct driver *driver(void);

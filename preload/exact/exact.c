@@ -1,6 +1,7 @@
 #include "preload/exact/exact.h"
 
 #include "preload/exact/guards/guards.h"
+#include "preload/exact/kernels/kept_graphs.h"
 #include "preload/exact/kernels/measure.h"
 #include "preload/exact/threads/interceptors.h"
 #include "preload/exact/threads/sleeps.h"
@@ -35,18 +36,23 @@ void exact_prepare(struct call *call)
         call->on_recorded = guards_observe;
 }
 
-void exact_enter(const struct call *call)
+void exact_enter(struct call *call)
 {
     if (guards_follow(call))
         guards_enter(call);
-    if (unlikely(measure_is_on()))
+    if (unlikely(measure_is_on())) {
+        kept_graphs_before(call);
         measure_before(call);
+    }
 }
 
 void exact_leave(const struct call *call, int result)
 {
     if (guards_follow(call))
         guards_leave(call);
-    if (unlikely(measure_is_on()))
+    if (unlikely(measure_is_on())) {
         measure_after(result);
+        if (!result)
+            kept_graphs_after(call);
+    }
 }

@@ -8,7 +8,7 @@
 void exact_prepare(struct call *call);
 
 /* Just before the real call. */
-void exact_enter(const struct call *call);
+void exact_enter(struct call *call);
 
 /* After the real call, and all its records. */
 void exact_leave(const struct call *call, int result);

@@ -6,6 +6,8 @@
 #include "preload/exact/kernels/stream_buffer.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
+#include "preload/util/settings.h"
+#include "trace/library.h"
 
 #include <stdlib.h>
 
@@ -21,16 +23,6 @@ static THREAD_LOCAL struct {
 bool measure_is_on(void)
 {
     return load_acquire(&is_on);
-}
-
-void measure_fail(const char *what, int error)
-{
-    static bool has_failed;
-
-    if (!__atomic_exchange_n(&has_failed, true, __ATOMIC_RELAXED))
-        say("%s (error %d), so some kernels will not be measured", what, error);
-    if (ring_is_open())
-        ring_set_flag(TRACE_FILE_MEASURING_FAILED);
 }
 
 static void read_at_exit(void)
@@ -54,6 +46,36 @@ void measure_stop(void)
     store_relaxed(&has_stopped, true);
 }
 
+/* Then its operands are known to the byte, but for a workspace. */
+static bool is_described_by_library(const struct call *call)
+{
+    const struct trace_launch *launch = payload_of(call);
+    const struct trace_library_call *library =
+        (const void *)((const char *)(launch + 1) + trace_padded(launch->argument_bytes));
+
+    if (!(launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL))
+        return false;
+    if (launch->flags & TRACE_LAUNCH_COLLECTIVE)
+        return true;
+    for (uint32_t i = 0; i < library->count; i++)
+        if (library->buffers[i].flags & TRACE_BUFFER_IS_BOUND &&
+            library->buffers[i].name != TRACE_OPERAND_WORKSPACE)
+            return false;
+    return library->count && !(library->flags & TRACE_LIBRARY_CALL_PARTIAL);
+}
+
+static bool spares_libraries(void)
+{
+    return !settings_get()->exact_kernels;
+}
+
+enum patch_time measure_patch_time(void)
+{
+    if (self.library && spares_libraries())
+        return PATCH_ON_REQUEST;
+    return capture_is_open() ? PATCH_SOON : PATCH_NOW;
+}
+
 void measure_before(const struct call *call)
 {
     enum trace_op op = call->encoder->op;
@@ -62,7 +84,14 @@ void measure_before(const struct call *call)
         return;
     if (op == TRACE_OP_INIT)
         ring_set_flag(TRACE_FILE_MEASURING);
-    if ((op != TRACE_OP_LAUNCH && op != TRACE_OP_GRAPH_LAUNCH) || load_relaxed(&has_stopped))
+    if (load_relaxed(&has_stopped) ||
+        (op == TRACE_OP_LAUNCH && spares_libraries() && is_described_by_library(call)))
+        return;
+    if (op == TRACE_OP_LAUNCH)
+        patching_request(pointer_argument(call, FUNCTION));
+    if ((op == TRACE_OP_LAUNCH || op == TRACE_OP_GRAPH_DEFINE) && !capture_is_open())
+        patching_catch_up();
+    if (op != TRACE_OP_LAUNCH && op != TRACE_OP_GRAPH_LAUNCH)
         return;
 
     uint64_t stream = argument(call, STREAM);
@@ -90,7 +119,7 @@ static bool make_room_for_kernel(struct awaited_launch *launch)
 }
 
 /* In a graph every node gets the table, wanted or not: the last one's data serves them all. */
-void *measure_kernel(const char *name, uint32_t unseen, uint64_t node, uint64_t grid_id)
+void *measure_kernel(const char *name, struct patched_kernel kernel, uint64_t node, uint64_t grid_id)
 {
     struct awaited_launch *launch = &current.launch;
 
@@ -105,7 +134,7 @@ void *measure_kernel(const char *name, uint32_t unseen, uint64_t node, uint64_t 
         return NULL;
     }
     launch->kernels[launch->kernel_count++] =
-        (struct tagged_kernel){node ? grid_id % TAG_COUNT : 0, is_wanted, unseen, node};
+        (struct tagged_kernel){node ? grid_id % TAG_COUNT : 0, is_wanted, kernel, node};
     return (void *)(uintptr_t)(current.buffer->table | (node ? TABLE_OF_GRAPH : 0));
 }
 

@@ -3,6 +3,7 @@
 #define PRELOAD_EXACT_KERNELS_MEASURE_H
 
 #include "preload/cuda/call.h"
+#include "preload/exact/kernels/patching.h"
 
 /* Once modules are being patched. */
 void measure_start(void);
@@ -15,14 +16,11 @@ void measure_stop(void);
 void measure_before(const struct call *call);
 void measure_after(int result);
 
-/* Tells the user, once, and the trace. */
-void measure_fail(const char *what, int error);
+/* For a module that the calling thread is loading. */
+enum patch_time measure_patch_time(void);
 
-/*
- * Inside a launch: what to hand to this kernel's patches, or NULL. `unseen` has the causes that make its
- * measurement partial in any case. `node` is 0 outside a graph.
- */
-void *measure_kernel(const char *name, uint32_t unseen, uint64_t node, uint64_t grid_id);
+/* Inside a launch: what to hand to this kernel's patches, or NULL. `node` is 0 outside a graph. */
+void *measure_kernel(const char *name, struct patched_kernel kernel, uint64_t node, uint64_t grid_id);
 
 /* The patches did not get it, so an empty table would not mean that nothing was touched. */
 void measure_abandon_launch(void);

@@ -118,11 +118,12 @@ static void record_kernels(const struct awaited_launch *launch, const struct out
 
         while (next < last && tag_in(next) == kernel->tag)
             next++;
-        if (!kernel->is_wanted)
+        /* A node that ran without its patches would seem to have touched nothing. */
+        if (!kernel->is_wanted || (kernel->node && kernel->patched.is_late && own == next))
             continue;
 
         uint32_t cut = join_pages(outbox, own, next - own, &list) ? 0 : TRACE_MEASUREMENT_TOO_SCATTERED;
-        uint32_t id = define_measurement(list, missed | kernel->unseen | cut);
+        uint32_t id = define_measurement(list, missed | kernel->patched.unseen | cut);
         if (id)
             record_measured((struct trace_measured){launch->stamp, kernel->node, .measurement = id});
     }

@@ -24,7 +24,7 @@ static struct {
 static void on_resource(enum tool_callback id, const struct tool_module *details)
 {
     if (id == RESOURCE_CONTEXT_ENDING) {
-        patching_forget_context(details->context);
+        patching_forget(details->context);
         stream_buffers_forget_context(details->context);
         return;
     }
@@ -33,22 +33,22 @@ static void on_resource(enum tool_callback id, const struct tool_module *details
                                  details->cubin, details->size};
     if (id == RESOURCE_MODULE_LOADED) {
         tool.handlers->module_loaded(&image);
-        patch_module(&tool.call, details);
+        patching_note_load(details, measure_patch_time());
     } else {
         tool.handlers->module_unloading(&image);
-        patching_forget_module(details->module);
+        patching_forget(details->module);
     }
 }
 
 /* Always set, so that no kernel is left with the table of an earlier launch. */
 static void on_launch(const struct tool_launch *launch, CUgraphNode node)
 {
-    uint32_t unseen;
+    struct patched_kernel kernel;
 
-    if (!is_patched(launch->module, launch->name, &unseen))
+    if (!is_patched(launch->module, launch->name, &kernel))
         return;
 
-    void *table = measure_kernel(launch->name, unseen, (uintptr_t)node, launch->grid_id);
+    void *table = measure_kernel(launch->name, kernel, (uintptr_t)node, launch->grid_id);
     if (tool.call.sanitizerSetLaunchCallbackData(launch->launch_handle, launch->function,
                                                  launch->stream_handle, table) != 0)
         measure_abandon_launch();
@@ -121,6 +121,7 @@ static bool subscribe(const struct callback_handlers *handlers)
     };
 
     tool.handlers = handlers;
+    patching_start(&tool.call);
     if (!load_functions() || tool.call.sanitizerSubscribe(&tool.subscriber, on_callback, NULL) != 0)
         return false;
 

@@ -112,7 +112,7 @@ static struct stream_buffer *assign_buffer(CUcontext context, CUstream stream, u
 
     struct stream_buffer *buffer = buffers.has_failed ? NULL : spare_buffer(context);
     if (buffer && !buffer->context && !equip(buffer, context, stream)) {
-        say("cannot set up the GPU to measure kernels; they fall back to their machine code");
+        report_measuring_failure("the GPU cannot be set up for exact mode", 0);
         buffers.has_failed = true;
         pthread_mutex_unlock(&buffer->lock);
         buffer = NULL;

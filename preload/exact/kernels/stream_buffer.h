@@ -6,6 +6,7 @@
 #define PRELOAD_EXACT_KERNELS_STREAM_BUFFER_H
 
 #include "kernels/footprint.h"
+#include "preload/exact/kernels/patching.h"
 #include "preload/util/base.h"
 
 #include <cuda.h>
@@ -14,7 +15,7 @@
 struct tagged_kernel {
     uint32_t tag;
     bool is_wanted;
-    uint32_t unseen;
+    struct patched_kernel patched;
     uint64_t node; /* 0 outside a graph */
 };
 

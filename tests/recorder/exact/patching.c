@@ -1,0 +1,29 @@
+/* Only modules with a wanted kernel are patched, and a failure to patch shows in the trace. */
+#include "tests/recorder/recording.h"
+#include "tests/support/test.h"
+
+static const struct {
+    const char *variable, *output;
+} selections[] = {
+    {NULL, "patched 1"},
+    {"CUDATRACE_EXACT_KERNELS=^[a-z_]", "patched 1"},
+    {"CUDATRACE_EXACT_KERNELS=no_such_kernel", "patched 0"},
+};
+
+TABLE_TEST(a_module_is_patched_if_a_kernel_in_it_is_wanted, selections)
+{
+    struct recording recording =
+        record((struct probe){"shared", "module_for_exact_mode", selections[row].variable});
+
+    assert_contains(recording.outcome.output, selections[row].output);
+    ck_assert(!(header_of(&recording)->flags & TRACE_FILE_MEASURING_FAILED));
+}
+
+TEST(patches_that_do_not_load_are_reported)
+{
+    struct recording recording = try_recording((struct probe){"shared", "patches_do_not_load", NULL});
+
+    ck_assert_int_eq(recording.outcome.status, 0);
+    assert_contains(recording.outcome.errors, "cannot patch");
+    ck_assert(header_of(&recording)->flags & TRACE_FILE_MEASURING_FAILED);
+}
