@@ -24,6 +24,7 @@ class Verdict:
         self.junit: Any = None
         self.held: list[pytest.TestReport | pytest.CollectReport] = []
         self.outcomes: dict[str, pytest.TestReport] = {}
+        self.teardowns: dict[str, pytest.TestReport] = {}
         self.summary = ""
 
     def pytest_report_header(self) -> str:
@@ -45,7 +46,9 @@ class Verdict:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.held.append(report)
-        if report.when != "teardown":
+        if report.when == "teardown":
+            self.teardowns[report.nodeid] = report
+        else:
             self.outcomes[label(report.nodeid)] = report
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -111,6 +114,9 @@ class Verdict:
             terminal.write_line("cudatrace fails these tests:")
         for report in changed:
             self.config.hook.pytest_runtest_logreport(report=report)
+            # Other plugins write a test down when it ends.
+            if (teardown := self.teardowns.get(report.nodeid)) and teardown.passed:
+                self.config.hook.pytest_runtest_logreport(report=teardown)
 
     def fail_session(self, texts: list[str]) -> list[pytest.TestReport]:
         """What belongs to no test is an error of its own, so that no count or file says that all passed."""
