@@ -1,4 +1,4 @@
-"""Tells the analyzer which test ran when; docs/trace-format.md has the file's layout."""
+"""Tells the analyzer which test ran when; docs/python.md has the file's layout."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ MARKER = "cudatrace_allow"
 
 def label(nodeid: str) -> str:
     """A test's id as one line of valid text."""
+    if nodeid.isprintable():
+        return nodeid
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in nodeid)
 
 
