@@ -45,56 +45,47 @@ void *HANDLE_OF_STREAM(const struct torch_stream *stream);
 /* What the thread's allocation in progress asked for. Below 512 bytes the allocator does not say. */
 static THREAD_LOCAL size_t requested;
 
-static void write_birth(struct call *call)
+static void record_birth(const void *block, size_t block_size, int8_t device, const void *allocator)
 {
-    *(struct trace_memory *)record_payload(call, sizeof(struct trace_memory)) = (struct trace_memory){
-        .stream = argument(call, STREAM),
-        .address = argument(call, ADDRESS),
-        .size = argument(call, COUNT),
-        .owner = argument(call, BYTES),
-        .kind = TRACE_MEMORY_DEVICE,
-        .flags = argument(call, DEVICE),
-    };
-}
-
-static void write_death(struct call *call)
-{
-    ((struct trace_memory *)record_payload(call, offsetof(struct trace_memory, size)))->address =
-        argument(call, ADDRESS);
-}
-
-static void describe_birth(struct call *call, size_t block_size, int8_t device, const void *allocator)
-{
+    static struct hook hook = {.name = "tensor allocated"};
     __typeof__(CURRENT_STREAM) *current_stream = TORCH_SIBLING(allocator, CURRENT_STREAM);
     __typeof__(HANDLE_OF_STREAM) *handle_of = TORCH_SIBLING(allocator, HANDLE_OF_STREAM);
+    bool knows_stream = current_stream && handle_of;
+    struct trace_memory memory = {
+        .address = (uintptr_t)block,
+        /* A larger size was left by an allocation that failed. */
+        .size = requested <= block_size ? requested : 0,
+        .owner = block_size,
+        .kind = TRACE_MEMORY_DEVICE,
+        .flags = (uint8_t)device,
+    };
 
-    set_argument(call, BYTES, block_size);
-    /* A larger size was left by an allocation that failed. */
-    set_argument(call, COUNT, requested <= block_size ? requested : 0);
-    set_argument(call, DEVICE, (uint8_t)device);
     requested = 0;
-    if (current_stream && handle_of) {
+    if (knows_stream) {
         struct torch_stream stream = current_stream(device);
 
-        set_argument(call, STREAM, (uintptr_t)handle_of(&stream));
+        memory.stream = (uintptr_t)handle_of(&stream);
     }
+    record_instant(&hook, TRACE_OP_TENSOR_CREATE, &memory, sizeof memory, knows_stream);
+}
+
+static void record_death(const void *block)
+{
+    static struct hook hook = {.name = "tensor freed"};
+    struct trace_memory memory = {.address = (uintptr_t)block};
+
+    record_instant(&hook, TRACE_OP_TENSOR_DESTROY, &memory, offsetof(struct trace_memory, size), false);
 }
 
 static void record_tensor(const void *block, int64_t change, int8_t device, const void *allocator)
 {
-    static const struct encoder birth = {TRACE_OP_TENSOR_CREATE, .enter = write_birth},
-                                death = {TRACE_OP_TENSOR_DESTROY, .enter = write_death};
-    static struct hook birth_hook = {.name = "tensor allocated"}, death_hook = {.name = "tensor freed"};
     int saved_errno = errno;
-    struct call call;
 
     self.busy = true;
-    call_init(&call, change > 0 ? &birth_hook : &death_hook, NULL, (struct caller){0});
-    call.encoder = change > 0 ? &birth : &death;
-    set_argument(&call, ADDRESS, (uintptr_t)block);
     if (change > 0)
-        describe_birth(&call, change, device, allocator);
-    record_own(&call);
+        record_birth(block, change, device, allocator);
+    else
+        record_death(block);
     self.busy = false;
     errno = saved_errno;
 }
@@ -111,10 +102,16 @@ TORCH_HOOK(void, REPORT_MEMORY_USAGE,
         real(block, change, allocated, reserved, device);
 }
 
+static void write_refusal(struct call *call)
+{
+    *(struct trace_memory *)record_payload(call, sizeof(struct trace_memory)) = (struct trace_memory){
+        .size = argument(call, COUNT), .kind = TRACE_MEMORY_DEVICE, .flags = argument(call, DEVICE)};
+}
+
 /* Under a memory fraction, or with expandable segments, no recorded call of CUDA's fails. */
 static void record_refusal(int64_t size, int8_t device, struct caller caller)
 {
-    static const struct encoder birth = {TRACE_OP_TENSOR_CREATE, .enter = write_birth};
+    static const struct encoder birth = {TRACE_OP_TENSOR_CREATE, .enter = write_refusal};
     static struct hook hook = {.name = "PyTorch's allocator", .encoder = &birth};
     int saved_errno = errno;
     struct call call;

@@ -155,8 +155,8 @@ static void encode(struct call *call)
     struct trace_call *record = call->record;
     record->api = call->hook->layer == LAYER_RUNTIME ? 0 : record_api_id(call->hook);
     record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
-    /* With neither caller nor stream, this may be the driver's own thread, where CUDA must not be called. */
-    record->context = from.pc || has(call, STREAM) ? record_context_id() : 0;
+    /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
+    record->context = from.pc ? record_context_id() : 0;
     record->flags |= call_flags(call);
     record->thread = self.id;
     record->stack = call->stack || !from.pc ? call->stack : stack_id(&self.workspace->stacks, from);
@@ -204,8 +204,7 @@ static bool acts_only_at_entry(const struct call *call)
 {
     enum trace_op op = call->encoder->op;
 
-    return op == TRACE_OP_LAUNCH || op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT ||
-           op_object(op) == OBJECT_TENSOR;
+    return op == TRACE_OP_LAUNCH || op == TRACE_OP_EVENT_RECORD || op == TRACE_OP_STREAM_WAIT;
 }
 
 /* The runtime tries a call first, and sets up the thread's context only when that fails. */
@@ -311,4 +310,42 @@ void record_own(struct call *call)
     record_whole(call, 0);
     self.runtime = scope;
     self.runtime.failure = NULL; /* its chunk may have been given back */
+}
+
+static uint16_t instant_flags(struct hook *hook, const uint64_t *stream)
+{
+    struct call call;
+
+    call.hook = hook;
+    call.present = stream ? UINT64_C(1) << STREAM : 0;
+    return call_flags(&call) |
+           (stream && capture_of_stream(&call, *stream).is_active ? TRACE_CALL_CAPTURED : 0);
+}
+
+void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, bool has_stream)
+{
+    if (!record_is_on())
+        return;
+
+    struct workspace *workspace = self.workspace;
+    struct trace_call head = {
+        .record = {.words = (sizeof head + size) / 8, .type = TRACE_CALL, .op = op},
+        .api = record_api_id(hook),
+        .context = has_stream ? record_context_id() : 0,
+        .flags = instant_flags(hook, has_stream ? payload : NULL),
+        .thread = self.id,
+        .time = clock_now_ns(&workspace->clock),
+        .span = 1,
+    };
+    struct trace_call *in_lane = lane_reserve(&workspace->calls, sizeof head + size);
+    struct trace_call *record = in_lane ? in_lane : &workspace->shared.call;
+
+    self.runtime.failure = NULL; /* its chunk may have been given back */
+    head.entry = ring_stamp();
+    *record = head;
+    memcpy(record + 1, payload, size);
+    if (likely(in_lane))
+        lane_commit(&workspace->calls, sizeof head + size);
+    else
+        ring_share(&workspace->shared, TRACE_LANE_CALLS);
 }

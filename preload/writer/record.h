@@ -18,6 +18,12 @@ void record_whole(struct call *call, int result);
 /* For a record of the recorder's own, which is no part of the runtime call that the thread may be in. */
 void record_own(struct call *call);
 
+/*
+ * A shorter way for the most frequent of them. It goes into the calls lane, with no stack and no duration.
+ * With `has_stream`, the payload starts with one. `size` is a multiple of 8.
+ */
+void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, bool has_stream);
+
 /* Encodes the call without recording it. Valid until the thread's next draft. */
 const struct trace_call *record_draft(struct call *call);
 
