@@ -31,18 +31,26 @@ static void list_kind(enum kind kind, bool with_prose)
     putchar('\n');
 }
 
+static void write_example(const char *example)
+{
+    g_auto(GStrv) lines = g_strsplit(example, "\n", -1);
+
+    for (char **line = lines; *line; line++)
+        printf("%s%s\n", **line ? "    " : "", *line);
+    putchar('\n');
+}
+
 static void explain_rule(enum rule_id rule)
 {
     g_autofree char *of_rule = manual_on_rule(rule), *of_kind = manual_on_kind(rules[rule].kind);
-    g_autofree char *example = manual_example(rule);
-    g_auto(GStrv) lines = g_strsplit(example, "\n", -1);
+    g_autofree char *example = manual_example(rule), *in_python = manual_python_example(rule);
 
     printf("%s [%s]\n", kind_names[rules[rule].kind], rules[rule].name);
     write_prose(of_rule);
     write_prose(of_kind);
-    for (char **line = lines; *line; line++)
-        printf("%s%s\n", **line ? "    " : "", *line);
-    putchar('\n');
+    write_example(example);
+    if (*in_python)
+        write_example(in_python);
 }
 
 static bool names_rule(const char *name, const struct rule *rule)

@@ -3,7 +3,7 @@
 #define ANALYZER_CLI_OUTPUTS_H
 
 #include "analyzer/cli/command.h"
-#include "analyzer/report/formats.h"
+#include "analyzer/cli/formats.h"
 
 struct outputs;
 

@@ -5,6 +5,7 @@
 #include "analyzer/cli/thread_pool.h"
 #include "analyzer/diagram/collect.h"
 #include "analyzer/report/baseline.h"
+#include "analyzer/report/html/picture.h"
 #include "analyzer/report/suppressions.h"
 #include "trace/launchers.h"
 
@@ -235,6 +236,7 @@ static void analyze_trace(struct task *task, unsigned number, void *data)
 
     task_begin_turn(task);
     report_add(pipeline->report, input.loaded->trace, input.loaded->symbols, analysis);
+    add_pictures(pipeline->report, input.loaded->symbols, analysis);
     job_add(pipeline->job, g_steal_pointer(&analysis->summary));
     pipeline->used_cuda |= analysis->used_cuda;
     task_end_turn(task);

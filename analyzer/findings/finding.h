@@ -8,10 +8,12 @@
 struct finding_site {
     const char *role; /* one short word: "write", "read", "call", "freed", "cause" */
     struct site site;
-    char *detail;     /* "argument 1", or NULL */
-    char *place;      /* "stream 2 (non-blocking)", "context 1 on device 0", or NULL */
-    uint64_t count;   /* in a list of queued work: how much of it is from this line; else 0 */
-    unsigned process; /* in a finding about a job: whose site it is */
+    char *detail;            /* "argument 1", or NULL */
+    char *place;             /* "stream 2 (non-blocking)", "context 1 on device 0", or NULL */
+    uint64_t count;          /* in a list of queued work: how much of it is from this line; else 0 */
+    const char *python_call; /* "backward()" if the site stands for that, and not for the CUDA call in it */
+    uint32_t stream_first_stack; /* of the first call on its stream, or 0 */
+    unsigned process;            /* in a finding about a job: whose site it is */
 };
 
 /* Where a fix goes. "Guilty" and "other" are a finding's first two sites. */

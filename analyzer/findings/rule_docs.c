@@ -80,6 +80,13 @@ char *manual_example(enum rule_id rule)
     return between(text, "```cuda\n", "\n```");
 }
 
+char *manual_python_example(enum rule_id rule)
+{
+    g_autofree char *text = rule_section(rule);
+
+    return between(text, "```python\n", "\n```");
+}
+
 char *manual_legend(void)
 {
     const char *legend = strstr(rules_page, "In the examples");

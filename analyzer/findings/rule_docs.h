@@ -13,6 +13,8 @@ char *manual_gist(enum rule_id rule);
 
 /* The wrong and the right code, and what the names in all examples stand for. */
 char *manual_example(enum rule_id rule);
+/* In the words of PyTorch and CuPy; empty if the rule has none. */
+char *manual_python_example(enum rule_id rule);
 char *manual_legend(void);
 
 #endif

@@ -14,8 +14,9 @@ struct reported_site {
     const char *key; /* one address for one call or kernel from one place */
     const char *role;
     const char *call;
-    const char *kernel;        /* NULL unless a known kernel was launched */
-    const char *operator_name; /* "aten::linear", or NULL */
+    const char *kernel;           /* NULL unless a known kernel was launched */
+    const char *stream_first_use; /* "train.py:42", or NULL */
+    const char *operator_name;    /* "aten::linear", or NULL */
     const char *detail, *place;
     const char *thread_name, *stream_name; /* the program's, or NULL */
     GPtrArray *ranges;                     /* strings: the NVTX ranges around it, outermost first */
@@ -109,6 +110,7 @@ struct report {
     GStringChunk *strings;
     GPtrArray *findings;         /* struct reported_finding *, worst first, then as they came */
     guint job_finding_count;     /* until they are sorted, those about a whole job come first */
+    GPtrArray *added;            /* for each finding of the last trace, the one that it became, or NULL */
     GHashTable *findings_by_key; /* finding_key -> the same */
     GHashTable *test_findings;   /* a test's name -> GPtrArray of its own copies of those that may fail it */
     GPtrArray *gaps;             /* struct reported_gap * */

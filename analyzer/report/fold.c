@@ -28,13 +28,14 @@ static bool has_site_like(const GPtrArray *sites, const struct reported_site *si
     return false;
 }
 
-static void fold(struct reported_finding *finding, struct reported_finding *leader)
+static void fold(const struct report *report, struct reported_finding *finding,
+                 struct reported_finding *leader)
 {
     g_ptr_array_add(leader->folded, finding);
     /* A later race is another pair of calls, and not one more time that the first pair raced. */
     if (!finding->is_later_race)
         leader->count += finding->count;
-    for (size_t i = 0; i < finding->traces->len; i++)
+    for (size_t i = 0; i < finding->traces->len && leader->traces->len < report->traces->len; i++)
         if (!g_ptr_array_find(leader->traces, finding->traces->pdata[i], NULL))
             g_ptr_array_add(leader->traces, finding->traces->pdata[i]);
     for (size_t i = 0; i < MIN(finding->sites->len, TELLING_SITES); i++) {
@@ -71,7 +72,7 @@ void fold_findings(const struct report *report, GPtrArray *findings)
         struct reported_finding *leader = g_hash_table_lookup(leaders, cause_of(finding));
 
         if (leader && can_fold(report, finding, leader)) {
-            fold(finding, leader);
+            fold(report, finding, leader);
         } else {
             g_ptr_array_add(findings, finding);
             g_hash_table_insert(leaders, (void *)cause_of(finding), finding);

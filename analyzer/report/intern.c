@@ -2,7 +2,10 @@
 
 #include "analyzer/report/fingerprint.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/origin.h"
 #include "analyzer/symbols/packages.h"
+
+#include <inttypes.h>
 
 char *keep(struct report *report, const char *text)
 {
@@ -21,6 +24,22 @@ void keep_hint(struct report *report, const char *text)
         g_ptr_array_add(report->hints, hint);
 }
 
+/* A stream's number means nothing to its user, but this line does, unless it is the site's own. */
+static const char *describe_first_use(struct report *report, struct symbols *symbols,
+                                      const struct finding_site *from)
+{
+    const struct frame *first = own_frame(symbols_stack(symbols, from->stream_first_stack));
+    const struct frame *now = own_frame(symbols_stack(symbols, from->site.stack));
+
+    if (!from->stream_first_stack || !first || !first->file || !first->line ||
+        (now && now->file == first->file && now->line == first->line))
+        return NULL;
+
+    g_autofree char *position = g_strdup_printf("%s:%" PRIu32, path_file_name(first->file), first->line);
+
+    return keep(report, position);
+}
+
 struct reported_site *copy_site(struct report *report, struct symbols *symbols,
                                 const struct finding_site *from)
 {
@@ -30,8 +49,8 @@ struct reported_site *copy_site(struct report *report, struct symbols *symbols,
 
     *site = (struct reported_site){
         .role = keep(report, from->role),
-        .call = keep(report, symbols_call_name(symbols, &from->site)),
-        .kernel = keep(report, symbols_kernel_name(symbols, from->site.kernel)),
+        .call = keep(report, from->python_call ? from->python_call : symbols_call_name(symbols, &from->site)),
+        .kernel = from->python_call ? NULL : keep(report, symbols_kernel_name(symbols, from->site.kernel)),
         .detail = keep(report, from->detail),
         .place = keep(report, from->place),
         .thread_name = keep(report, trace_name(trace, from->site.names.thread)),
@@ -46,6 +65,10 @@ struct reported_site *copy_site(struct report *report, struct symbols *symbols,
         g_ptr_array_add(site->ranges, keep(report, *range));
     for (size_t i = 0; i < stack->len; i++) {
         struct frame frame = g_array_index(stack, struct frame, i);
+
+        if (from->python_call && (!frame.is_script || frame_framework(&frame)))
+            continue;
+
         g_autofree char *function = frame.function && !frame.is_script
                                         ? name_without_signature(frame.function)
                                         : g_strdup(frame.function);
@@ -59,6 +82,7 @@ struct reported_site *copy_site(struct report *report, struct symbols *symbols,
     g_autofree char *key = site_key(site), *operator_name = stack_operator(site->stack);
 
     site->key = keep(report, key);
+    site->stream_first_use = describe_first_use(report, symbols, from);
     site->operator_name = keep(report, operator_name);
     return site;
 }

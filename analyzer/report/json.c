@@ -59,6 +59,7 @@ static json_t *convert_site(const void *item)
     set_field(object, "thread_name", json_string(site->thread_name));
     set_field(object, "place", json_string(site->place));
     set_field(object, "stream_name", json_string(site->stream_name));
+    set_field(object, "stream_first_use", json_string(site->stream_first_use));
     set_field(object, "ranges", list_of_pointers(site->ranges, convert_string));
     if (site->count)
         set_field(object, "count", count_value(site->count));

@@ -83,7 +83,9 @@ static struct reported_finding *copy_finding(struct report *report, const struct
                                                   &g_array_index(from->sites, struct finding_site, i)));
     if (from->allocation.thread)
         finding->allocation = copy_site(
-            report, origin->symbols, &(struct finding_site){.role = "allocated", .site = from->allocation});
+            report, origin->symbols,
+            &(struct finding_site){.role = from->allocation_is_first_use ? "first-use" : "allocated",
+                                   .site = from->allocation});
     finding->lacks_python_frames = has_site_without_own_frame(finding) &&
                                    trace_lacks_python_frames(symbols_trace(symbols_at(origin, 0)));
     return finding;

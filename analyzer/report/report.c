@@ -3,8 +3,7 @@
 #include "analyzer/report/baseline_match.h"
 #include "analyzer/report/fingerprint.h"
 #include "analyzer/report/fold.h"
-#include "analyzer/report/html/grid.h"
-#include "analyzer/report/html/picture.h"
+#include "analyzer/report/grid.h"
 #include "analyzer/report/intern.h"
 #include "analyzer/report/merge.h"
 #include "analyzer/report/suppressions.h"
@@ -26,6 +25,7 @@ struct report *report_new(const struct report_options *options)
         .options = *options,
         .strings = g_string_chunk_new(4096),
         .findings = g_ptr_array_new_with_free_func(free_reported_finding),
+        .added = g_ptr_array_new(),
         .findings_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .test_findings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .gaps = g_ptr_array_new_with_free_func(g_free),
@@ -57,22 +57,10 @@ void report_free(struct report *report)
     g_ptr_array_unref(report->gaps);
     g_hash_table_unref(report->test_findings);
     g_hash_table_unref(report->findings_by_key);
+    g_ptr_array_unref(report->added);
     g_ptr_array_unref(report->findings);
     g_string_chunk_free(report->strings);
     g_free(report);
-}
-
-/* Only those that the report took its sites from. */
-static void add_pictures(struct report *report, struct symbols *symbols, const struct analysis *analysis,
-                         const GPtrArray *merged)
-{
-    for (size_t i = 0; analysis->diagrams && i < merged->len; i++) {
-        const struct finding *from = analysis->findings->pdata[i];
-        struct reported_finding *finding = merged->pdata[i];
-
-        if (finding && !finding->picture && finding->severity == from->severity)
-            finding->picture = picture_of(report, symbols, analysis->diagrams->pdata[i]);
-    }
 }
 
 static struct reported_gap *gap_about(struct report *report, const char *topic, const char *subject)
@@ -123,13 +111,13 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
 {
     add_trace(report, trace, symbols, analysis->post_mortem);
 
-    g_autoptr(GPtrArray) merged = merge_findings(report, symbols, analysis->findings);
+    g_ptr_array_unref(report->added);
+    report->added = merge_findings(report, symbols, analysis->findings);
 
     for (size_t i = 0; i < analysis->gaps->len; i++)
         add_gap(report, analysis->gaps->pdata[i])->trace_count++;
     keep_hints(report, symbols);
-    /* After the hints, which are about the findings' own stacks. */
-    add_pictures(report, symbols, analysis, merged);
+
     if (report->sources)
         source_lines_add_start(report->sources, trace_facts(trace)->header.start_time);
 }

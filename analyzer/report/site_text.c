@@ -52,6 +52,8 @@ static void write_site(const struct reported_site *site, int action_width, const
         write_labelled(out, look->palette.strong, label, action);
         write_line(out, INDENT "%s", thread);
     }
+    if (site->stream_first_use)
+        write_line(out, INDENT "on the stream first used at %s", site->stream_first_use);
     if (site->operator_name)
         write_line(out, INDENT "for %s", site->operator_name);
     if (ranges)

@@ -3,6 +3,7 @@
 #include "analyzer/report/contents.h"
 #include "analyzer/report/lines.h"
 #include "analyzer/symbols/demangle.h"
+#include "analyzer/symbols/packages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -158,7 +159,7 @@ static bool names_callee(const char *line, const struct reported_site *site, con
 char *source_line(struct source_lines *lines, const struct reported_site *site, const struct frame *frame,
                   int offset)
 {
-    if (!lines || !frame->file || frame->is_library)
+    if (!lines || !frame->file || (frame->is_library && (!frame_package(frame) || frame_framework(frame))))
         return NULL;
     if (!g_hash_table_contains(lines->files, frame->file))
         g_hash_table_insert(lines->files, g_strdup(frame->file), read_file(lines, frame));

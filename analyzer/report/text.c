@@ -29,7 +29,9 @@ static void write_memory(const struct reported_finding *finding, const struct lo
     g_autoptr(GString) line = g_string_new(finding->memory);
 
     if (allocation)
-        g_string_append_printf(line, "%sfrom %s", line->len ? ", " : "", allocation->call);
+        g_string_append_printf(line, "%s%s %s", line->len ? ", " : "",
+                               g_str_equal(allocation->role, "first-use") ? "first used by" : "from",
+                               allocation->call);
     if (allocation && allocation->stack->len) {
         g_autofree char *frame = describe_leading_frame(allocation->stack);
 
@@ -63,14 +65,16 @@ static void write_affected(const struct reported_finding *finding, const struct 
 {
     size_t count = finding->folded->len,
            listed = finding->is_harmless ? 0 : MIN(finding->affected->len, MOST_LISTED_SITES);
-    g_autofree char *rest = g_strdup_printf(
-        finding->is_harmless ? "%zu more place%s with the same reason"
-                             : "this fix cures %zu more finding%s; JSON has each under \"folded\"",
-        count, plural(count));
+    g_autofree char *rest =
+        g_strdup_printf(finding->is_harmless     ? "%zu more place%s with the same reason"
+                        : finding->is_later_race ? "one wait before the first call, for all that the other "
+                                                   "stream has queued by then, cures %zu more race%s"
+                                                 : "this fix cures %zu more finding%s",
+                        count, plural(count));
 
     for (size_t i = 0; i < listed; i++)
         write_affected_site(finding->affected->pdata[i], look, out);
-    if (finding->is_harmless ? count : listed < finding->affected->len)
+    if (count && (finding->is_harmless || finding->is_later_race || listed < finding->affected->len))
         write_paragraph("also", rest, look, out);
 }
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/diagram/collect.h"
 #include "analyzer/report/html/page.h"
+#include "analyzer/report/html/picture.h"
 #include "analyzer/report/report.h"
 #include "analyzer/views/dump/filter.h"
 #include "analyzer/views/dump/listing.h"
@@ -78,6 +79,7 @@ static void judge(struct trace *trace)
 
     collect_diagrams(loaded, analysis);
     report_add(report, trace, loaded->symbols, analysis);
+    add_pictures(report, loaded->symbols, analysis);
     judge_as_job(report, loaded, analysis);
     report_finish(report);
     write_reports(report);

@@ -1,7 +1,7 @@
 // Decides what a finding's picture says: the heading of each lane and the text of each box.
 
 const ACCESS_ROLES = new Set(["read", "write", "atomic", "use", "alloc", "free"]);
-const BEGINNING_ROLES = new Set(["allocated", "made", "pinned"]);
+const BEGINNING_ROLES = new Set(["allocated", "first-use", "made", "pinned"]);
 const ENDING_ROLES = new Set(["freed", "ended"]);
 
 /** In the order by which a picture's rows refer to them. */

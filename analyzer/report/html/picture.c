@@ -218,7 +218,7 @@ static json_t *convert_edge(const struct diagram_edge *edge)
                      "lane", edge->from.lane, "to", "row", edge->to.row, "lane", edge->to.lane);
 }
 
-json_t *picture_of(struct report *report, struct symbols *symbols, const struct diagram *diagram)
+static json_t *picture_of(struct report *report, struct symbols *symbols, const struct diagram *diagram)
 {
     g_autoptr(GPtrArray) events = g_ptr_array_new();
     struct painter painter = {report, symbols, events};
@@ -231,4 +231,16 @@ json_t *picture_of(struct report *report, struct symbols *symbols, const struct 
     for (unsigned i = 0; i < diagram->edges->len; i++)
         json_array_append_new(edges, convert_edge(&g_array_index(diagram->edges, struct diagram_edge, i)));
     return json_pack("{so so so}", "lanes", lanes, "rows", rows, "edges", edges);
+}
+
+/* Only those that the report took its sites from. */
+void add_pictures(struct report *report, struct symbols *symbols, const struct analysis *analysis)
+{
+    for (size_t i = 0; analysis->diagrams && i < report->added->len; i++) {
+        const struct finding *from = analysis->findings->pdata[i];
+        struct reported_finding *finding = report->added->pdata[i];
+
+        if (finding && !finding->picture && finding->severity == from->severity)
+            finding->picture = picture_of(report, symbols, analysis->diagrams->pdata[i]);
+    }
 }

@@ -7,6 +7,7 @@
 
 #include <jansson.h>
 
-json_t *picture_of(struct report *report, struct symbols *symbols, const struct diagram *diagram);
+/* Straight after report_add, for the same analysis. */
+void add_pictures(struct report *report, struct symbols *symbols, const struct analysis *analysis);
 
 #endif

@@ -73,6 +73,7 @@ export function showSite(site, { id, style = "named" } = {}) {
     site.count > 1 && counted(site.count, "time"),
     threadName(site),
     site.place,
+    site.stream_first_use && `first used at ${site.stream_first_use}`,
     site.ranges?.length && `in range ${site.ranges.map((range) => `"${range}"`).join(" › ")}`,
   ]);
 

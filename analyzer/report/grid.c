@@ -1,4 +1,4 @@
-#include "analyzer/report/html/grid.h"
+#include "analyzer/report/grid.h"
 
 #include "analyzer/report/json_values.h"
 

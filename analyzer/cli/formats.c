@@ -1,4 +1,4 @@
-#include "analyzer/report/formats.h"
+#include "analyzer/cli/formats.h"
 
 #include "analyzer/report/html/page.h"
 #include "analyzer/report/test_failures.h"

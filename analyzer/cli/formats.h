@@ -1,6 +1,6 @@
 /* The forms in which a report can be written. */
-#ifndef ANALYZER_REPORT_FORMATS_H
-#define ANALYZER_REPORT_FORMATS_H
+#ifndef ANALYZER_CLI_FORMATS_H
+#define ANALYZER_CLI_FORMATS_H
 
 #include "analyzer/report/report.h"
 
