@@ -17,7 +17,7 @@ struct gap {
 };
 
 struct work_list {
-    GArray *sites; /* struct finding_site, oldest first */
+    GArray *sites; /* struct finding_site, head of the chain first */
     uint64_t omitted;
 };
 

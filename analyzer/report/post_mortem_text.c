@@ -52,7 +52,7 @@ static bool is_same_work(const struct reported_work *a, const struct reported_wo
 static void write_work(const char *heading, const struct reported_work *work, const struct look *look,
                        FILE *out)
 {
-    write_line(out, "  %s%s:", heading, work->sites->len > 1 ? ", oldest first" : "");
+    write_line(out, "  %s%s:", heading, work->sites->len > 1 ? ", head of the chain first" : "");
     write_sites(work->sites, look, out);
     if (work->omitted)
         write_line(out, INDENT "and %" PRIu64 " more", work->omitted);

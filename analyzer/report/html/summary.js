@@ -2,7 +2,7 @@
 
 function showWork(heading, sites, omitted) {
   return sites.length > 0 && [
-    html("p", {}, `${heading}${sites.length > 1 ? ", oldest first" : ""}:`),
+    html("p", {}, `${heading}${sites.length > 1 ? ", head of the chain first" : ""}:`),
     sites.map((site) => showSite(site)),
     omitted > 0 && html("p", { class: "quiet" }, `And ${omitted} more.`),
   ];
