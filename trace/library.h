@@ -46,7 +46,9 @@ struct trace_buffer {
     uint8_t mode; /* enum trace_range_mode */
     uint8_t name; /* enum trace_operand_name */
     uint8_t flags;
-    uint8_t reserved[5];
+    /* If another call of a group than the first gave it: an enum trace_collective_kind, and where; else 0. */
+    uint8_t kind;
+    uint32_t stack;
 };
 
 enum trace_library_call_flag {
@@ -65,7 +67,7 @@ struct trace_library_call {
     uint16_t flags;
     uint32_t count;
     uint32_t serial; /* the same in the launches of one outermost call, and never 0 */
-    uint32_t reserved;
+    uint32_t thread; /* that made the call, if a thread of the library's launches for it; else 0 */
     struct trace_buffer buffers[];
 };
 

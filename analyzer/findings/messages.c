@@ -50,7 +50,7 @@ const char *operation_noun(const struct operation *operation)
 {
     switch (operation_kind(operation)) {
     case TRACE_OP_LAUNCH:
-        return "kernel";
+        return call_collective(&operation->call) ? "collective" : "kernel";
     case TRACE_OP_MEMSET:
         return "memset";
     case TRACE_OP_ALLOCATE:
@@ -122,7 +122,9 @@ static char *access_detail(const struct checker *checker, const struct placed_ac
     if (!placed->operand)
         return parameter_detail(&placed->access);
 
-    const char *call = trace_api_name(checker->model->trace, placed->operation->library->api);
+    const char *call = placed->operand->kind
+                           ? trace_collective_row(placed->operand->kind).text
+                           : trace_api_name(checker->model->trace, placed->operation->library->api);
     return g_strdup_printf("%s, %s", call ? call : "a library call", operand_name(placed->operand->name));
 }
 
@@ -137,9 +139,12 @@ void finding_add_access(const struct checker *checker, struct finding *finding,
     const struct operation *operation = placed->operation;
     const char *allocator_role = operation_kind(operation) == TRACE_OP_FREE ? "free" : "alloc";
     g_autofree char *stream = stream_place(&operation->stream);
+    struct site site = operation->site;
 
+    if (placed->operand && placed->operand->stack)
+        site.stack = placed->operand->stack;
     finding_add_site(finding, is_allocator_operation(operation) ? allocator_role : roles[placed->access.mode],
-                     &operation->site, access_detail(checker, placed),
+                     &site, access_detail(checker, placed),
                      g_strconcat(operation->replay.tick ? "in a graph on " : "", stream, NULL));
 }
 

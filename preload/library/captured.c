@@ -33,7 +33,9 @@ void captured_remember(const struct kernel *kernel, const struct trace_launch *l
     pthread_mutex_lock(&lock);
     size_t size = shared_map_get(&launches, key, &known, sizeof known);
     known.call.serial = call->serial;
-    if (size && (size != trace_library_call_size(call) || memcmp(&known, call, size) != 0))
+    /* NCCL's arguments hold the whole call, so equal ones differ only in where they were made. */
+    if (size && !(call->flags & TRACE_LIBRARY_CALL_COLLECTIVE) &&
+        (size != trace_library_call_size(call) || memcmp(&known, call, size) != 0))
         call = &ambiguous;
     shared_map_put(&launches, key, call, trace_library_call_size(call));
     pthread_mutex_unlock(&lock);

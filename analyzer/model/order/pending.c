@@ -154,6 +154,10 @@ static struct operation *new_operation(struct model *model, const struct step *s
     if (call->tail_size)
         memcpy(&operation->tensors[tensors->len], call->tail, call->tail_size);
     operation->library = call_library(&operation->call);
+    if (operation->library && operation->library->thread && !step->replay.tick) {
+        operation->site.thread = operation->library->thread;
+        operation->site.names.thread = 0;
+    }
     operation->replay = step->replay;
     operation->measurement = step->measurement;
     operation->resolved = operation->code_is_unread = false;

@@ -12,7 +12,8 @@
 struct batch {
     struct batch *next;
     uint32_t serial;
-    uint32_t thread; /* while that is in the call that submitted it; then 0 */
+    uint32_t thread;
+    bool has_returned; /* the call that submitted it */
     bool is_launched, has_several_communicators;
     size_t count, capacity;
     struct collective *calls;
@@ -110,7 +111,7 @@ void batches_finish(int status, bool is_withdrawn)
 {
     pthread_mutex_lock(&lock);
     for (struct batch **link = &submitted, *batch; (batch = *link);) {
-        bool is_own = batch->thread == self.id;
+        bool is_own = batch->thread == self.id && !batch->has_returned;
 
         for (size_t i = 0; is_own && is_withdrawn && i < batch->count; i++)
             collective_withdraw(&batch->calls[i]);
@@ -119,7 +120,7 @@ void batches_finish(int status, bool is_withdrawn)
             free_batch(batch);
             continue;
         }
-        batch->thread = is_own ? 0 : batch->thread;
+        batch->has_returned |= is_own;
         link = &batch->next;
     }
     pthread_mutex_unlock(&lock);
@@ -139,7 +140,7 @@ void batches_retire(const struct communicator *communicator)
         return;
     pthread_mutex_lock(&lock);
     for (struct batch **link = &submitted, *batch; (batch = *link);) {
-        if (!batch->thread && uses(batch, communicator)) {
+        if (batch->has_returned && uses(batch, communicator)) {
             store_relaxed(link, batch->next);
             free_batch(batch);
         } else {
@@ -165,7 +166,7 @@ static struct batch *batch_launched_on(uint64_t stream, int device)
     for (struct batch *batch = submitted; batch; batch = batch->next) {
         if (!first_call_on(batch, stream, device))
             continue;
-        if (batch->thread == self.id)
+        if (batch->thread == self.id && !batch->has_returned)
             return batch;
         if (!found || found->is_launched)
             found = batch;
@@ -176,13 +177,16 @@ static struct batch *batch_launched_on(uint64_t stream, int device)
 /* NCCL joins all the streams of one communicator around its kernel, but not those of several. */
 static void list_operands(const struct batch *batch, uint64_t stream, int device, struct operands *operands)
 {
+    const struct collective *first = first_call_on(batch, stream, device);
+
     operands->call = (struct trace_library_call){
         .flags = TRACE_LIBRARY_CALL_COLLECTIVE | (batch->is_launched ? TRACE_LIBRARY_CALL_CONTINUED : 0),
         .serial = batch->serial,
+        .thread = batch->thread == self.id ? 0 : batch->thread,
     };
     for (size_t i = 0; i < batch->count; i++)
         if (!batch->has_several_communicators || is_on(&batch->calls[i], stream, device))
-            collective_add_operands(&batch->calls[i], operands);
+            collective_add_operands(&batch->calls[i], first, operands);
 }
 
 bool batches_describe_launch(struct call *call, uint64_t stream, struct operands *operands)

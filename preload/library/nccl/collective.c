@@ -52,42 +52,59 @@ void collective_record_return(struct hook *hook, int status, bool is_withdrawn)
     record_own(&call);
 }
 
+/* Where one call's buffers go, and what they say of that call. */
+struct adding {
+    struct operands *operands;
+    uint32_t stack;
+    uint8_t kind;
+};
+
 /* The sends and receives of an all-to-all exchange are many, but lie side by side. */
-static void add_bytes(struct operands *operands, unsigned use, uint64_t start, uint64_t size)
+static void add_bytes(const struct adding *to, unsigned use, uint64_t start, uint64_t size)
 {
     enum trace_operand_name name = use == WRITES ? TRACE_OPERAND_RECEIVED : TRACE_OPERAND_SENT;
+    struct operands *operands = to->operands;
+    uint32_t count = operands->call.count;
 
-    for (uint32_t i = 0; i < operands->call.count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         struct trace_buffer *buffer = &operands->call.buffers[i];
 
-        if (buffer->name == name && buffer->start + buffer->width == start) {
+        if (buffer->name == name && buffer->stack == to->stack && buffer->start + buffer->width == start) {
             buffer->width += size;
             return;
         }
     }
     operands_add_bytes(operands, name, use, (const void *)start, size);
+    if (operands->call.count > count) {
+        operands->call.buffers[count].kind = to->kind;
+        operands->call.buffers[count].stack = to->stack;
+    }
 }
 
 /* One block for each rank. In place, the rank's own block is where it belongs already, and is left alone. */
-static void add_blocks(struct operands *operands, unsigned use, uint64_t start, uint64_t block,
+static void add_blocks(const struct adding *to, unsigned use, uint64_t start, uint64_t block,
                        const struct communicator *communicator, uint64_t other_buffer)
 {
     uint64_t own = start + communicator->rank * block, end = start + communicator->size * block;
 
     if (other_buffer != own) {
-        add_bytes(operands, use, start, end - start);
+        add_bytes(to, use, start, end - start);
         return;
     }
-    add_bytes(operands, use, start, own - start);
-    add_bytes(operands, use, own + block, end - own - block);
+    add_bytes(to, use, start, own - start);
+    add_bytes(to, use, own + block, end - own - block);
 }
 
-void collective_add_operands(const struct collective *collective, struct operands *operands)
+void collective_add_operands(const struct collective *collective, const struct collective *first,
+                             struct operands *operands)
 {
     const struct trace_collective *call = &collective->record;
     const struct communicator *communicator = collective->communicator;
     uint64_t block = call->count * trace_element_size(call->type), all = block * communicator->size;
     bool is_root = call->peer == communicator->rank;
+    bool is_first_line = collective->stack == first->stack && collective->hook == first->hook;
+    const struct adding *to =
+        &(struct adding){operands, is_first_line ? 0 : collective->stack, is_first_line ? 0 : call->kind};
 
     if (!trace_element_size(call->type) || !communicator->size) {
         operands_set_partial(operands);
@@ -95,25 +112,25 @@ void collective_add_operands(const struct collective *collective, struct operand
     }
     switch (call->kind) {
     case TRACE_BROADCAST:
-        add_bytes(operands, READS, call->send, is_root ? block : 0);
-        add_bytes(operands, WRITES, call->receive, is_root && call->send == call->receive ? 0 : block);
+        add_bytes(to, READS, call->send, is_root ? block : 0);
+        add_bytes(to, WRITES, call->receive, is_root && call->send == call->receive ? 0 : block);
         break;
     case TRACE_ALL_GATHER:
     case TRACE_GATHER:
         if (call->kind == TRACE_ALL_GATHER || is_root)
-            add_blocks(operands, WRITES, call->receive, block, communicator, call->send);
-        add_bytes(operands, READS, call->send, block);
+            add_blocks(to, WRITES, call->receive, block, communicator, call->send);
+        add_bytes(to, READS, call->send, block);
         break;
     case TRACE_SCATTER:
         if (is_root)
-            add_blocks(operands, READS, call->send, block, communicator, call->receive);
+            add_blocks(to, READS, call->send, block, communicator, call->receive);
         if (!is_root || call->receive != call->send + communicator->rank * block)
-            add_bytes(operands, WRITES, call->receive, block);
+            add_bytes(to, WRITES, call->receive, block);
         break;
     default:
-        add_bytes(operands, READS, call->send,
+        add_bytes(to, READS, call->send,
                   call->kind == TRACE_REDUCE_SCATTER || call->kind == TRACE_ALL_TO_ALL ? all : block);
         if (call->kind != TRACE_REDUCE || is_root)
-            add_bytes(operands, WRITES, call->receive, call->kind == TRACE_ALL_TO_ALL ? all : block);
+            add_bytes(to, WRITES, call->receive, call->kind == TRACE_ALL_TO_ALL ? all : block);
     }
 }

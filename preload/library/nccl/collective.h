@@ -19,6 +19,8 @@ void collective_withdraw(const struct collective *collective);
 
 void collective_record_return(struct hook *hook, int status, bool is_withdrawn);
 
-void collective_add_operands(const struct collective *collective, struct operands *operands);
+/* `first` is the call that the launch is recorded under. */
+void collective_add_operands(const struct collective *collective, const struct collective *first,
+                             struct operands *operands);
 
 #endif

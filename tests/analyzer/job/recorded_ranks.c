@@ -83,6 +83,7 @@ static const struct {
     {"scatter", "from=0 read", false},
     {"{ all_reduce from=8192 to=8192 all_reduce }", "from=8192 read", true},
 
+    {"blocking=0 init comm=1 ready all_reduce ready", "from=0 read", true},
     /* The kernel polls, which is no reason to doubt a race on what comes behind it. */
     {"all_reduce to=9000 write", "from=9000 read", true},
     {"all_reduce sync", "from=0 read", false},
@@ -104,6 +105,18 @@ TEST(a_send_reads_and_a_receive_writes)
         record_job("2", "init peer=1 send stream=1 write sync", "init receive stream=1 read sync");
 
     ck_assert_str_eq(findings_without_notes(report_on_trace(folder)), RACE "; " RACE);
+}
+
+TEST(a_race_in_a_group_names_the_call_that_gave_the_buffer)
+{
+    json_t *report =
+        report_on_trace(record_job("1", "init { send to=4096 receive } stream=1 from=4096 read sync", NULL));
+    json_t *alone =
+        report_on_trace(record_job("1", "init send sync to=4096 receive stream=1 from=4096 read sync", NULL));
+
+    assert_contains(text_at(report, "findings/0/sites/1/detail"), "receive, the receive buffer");
+    ck_assert_int_eq(number_at(report, "findings/0/sites/1/stack/0/line"),
+                     number_at(alone, "findings/0/sites/1/stack/0/line"));
 }
 
 TEST(the_unique_id_is_in_no_trace)

@@ -27,7 +27,8 @@ static struct comm *join(int size, const struct nccl_id *id, int rank)
 {
     struct comm *comm = calloc(1, sizeof *comm);
     bool is_alone = getenv("STANDIN_NCCL_ALONE");
-    int file = open(id->bytes, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int file =
+        is_alone ? memfd_create("board", MFD_CLOEXEC) : open(id->bytes, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     CUmodule module;
 
     if (!comm || ftruncate(file, sizeof *comm->board))
@@ -39,7 +40,9 @@ static struct comm *join(int size, const struct nccl_id *id, int rank)
     cuCtxGetDevice(&comm->device);
     cuModuleLoadData(&module, kernel_image);
     cuModuleGetFunction(&comm->kernel, module, "ncclDevKernel_StandIn");
-    if ((comm->board->joined += is_alone ? size : 1) >= size)
+    if (is_alone)
+        comm->board->joined = size;
+    else if (++comm->board->joined == size)
         unlink(id->bytes);
     progress_watch(comm);
     return comm;

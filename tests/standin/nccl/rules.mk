@@ -13,7 +13,7 @@ $(STANDIN_NCCL_KERNEL): $(STANDIN_SOURCE)/nccl/kernel.cu
 	mkdir -p $(@D) && $(NVCC) -fatbin -arch=sm_90 --no-compress $< -o $@
 
 $(STANDIN_BUILD)/shared/nccl/comm.o: $(STANDIN_NCCL_KERNEL)
-$(STANDIN_BUILD)/shared/nccl/comm.o: override CFLAGS += -Wa,-I$(dir $(STANDIN_NCCL_KERNEL))
+$(STANDIN_BUILD)/shared/nccl/comm.o: override CFLAGS += -D_GNU_SOURCE -Wa,-I$(dir $(STANDIN_NCCL_KERNEL))
 
 # A rank that runs a script, for the tests and the benchmark of whole jobs.
 standin: $(STANDIN_BUILD)/nccl/rank
