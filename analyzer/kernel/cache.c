@@ -26,16 +26,19 @@ static uint64_t hash_bytes(uint64_t hash, const unsigned char *bytes, size_t siz
     return hash;
 }
 
-uint64_t cache_key(const struct trace_kernel *kernel, const struct call *launch)
+uint64_t shape_key(const struct trace_kernel *kernel, const struct trace_launch *shape)
 {
-    const struct trace_launch *shape = &launch->launch;
     uint64_t key = hash_pair(kernel->code_hash, (uint64_t)kernel->parameter_count << 32 | shape->flags);
 
     key = hash_bytes(key, (const void *)kernel->parameters,
                      kernel->parameter_count * sizeof *kernel->parameters);
-    key = hash_bytes(key, (const unsigned char *)shape + offsetof(struct trace_launch, grid),
-                     sizeof *shape - offsetof(struct trace_launch, grid));
-    return hash_bytes(key, launch->tail, shape->argument_bytes);
+    return hash_bytes(key, (const unsigned char *)shape + offsetof(struct trace_launch, grid),
+                      sizeof *shape - offsetof(struct trace_launch, grid));
+}
+
+uint64_t cache_key(const struct trace_kernel *kernel, const struct call *launch)
+{
+    return hash_bytes(shape_key(kernel, &launch->launch), launch->tail, launch->launch.argument_bytes);
 }
 
 const struct footprint *cache_add(struct footprint_cache *cache, uint64_t key, uint64_t stored_key,

@@ -17,6 +17,9 @@ struct footprint_cache {
     bool has_overflowed;
 };
 
+/* Covers a launch's code, parameters and dimensions. */
+uint64_t shape_key(const struct trace_kernel *kernel, const struct trace_launch *shape);
+
 /* Covers the same as footprint_key, in a fraction of the time. */
 uint64_t cache_key(const struct trace_kernel *kernel, const struct call *launch);
 

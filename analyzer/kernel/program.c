@@ -172,8 +172,8 @@ static bool has_threads(const struct trace_launch *launch)
     return true;
 }
 
-struct footprint *program_footprint(struct program *program, const struct trace_kernel *kernel,
-                                    const struct trace_launch *launch, const unsigned char *arguments)
+struct derivation program_derive(struct program *program, const struct trace_kernel *kernel,
+                                 const struct trace_launch *launch, const unsigned char *arguments)
 {
     struct arguments constants = {.launch = launch,
                                   .bytes = arguments,
@@ -192,9 +192,19 @@ struct footprint *program_footprint(struct program *program, const struct trace_
         explore_launch(walker, &ledger, &box);
     walker_free(walker);
 
-    struct footprint *footprint = access_set_footprint(&ledger);
-    footprint->flags |= program->flags;
+    struct derivation derivation = access_set_derivation(&ledger);
+    derivation.footprint->flags |= program->flags;
     access_set_clear(&ledger);
     arguments_clear(&constants);
-    return footprint;
+    return derivation;
+}
+
+struct footprint *program_footprint(struct program *program, const struct trace_kernel *kernel,
+                                    const struct trace_launch *launch, const unsigned char *arguments)
+{
+    struct derivation derivation = program_derive(program, kernel, launch, arguments);
+
+    g_array_unref(derivation.anchors);
+    g_array_unref(derivation.dependencies);
+    return derivation.footprint;
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_KERNEL_PROGRAM_H
 #define ANALYZER_KERNEL_PROGRAM_H
 
-#include "analyzer/base/footprint.h"
+#include "analyzer/kernel/derivation.h"
 #include "analyzer/read/trace.h"
 
 struct program;
@@ -18,5 +18,9 @@ void program_free(struct program *program);
 /* Deterministic and bounded in time. `arguments` holds launch->argument_bytes bytes. */
 struct footprint *program_footprint(struct program *program, const struct trace_kernel *kernel,
                                     const struct trace_launch *launch, const unsigned char *arguments);
+
+/* The same with its grounds. All of the result is the caller's. */
+struct derivation program_derive(struct program *program, const struct trace_kernel *kernel,
+                                 const struct trace_launch *launch, const unsigned char *arguments);
 
 #endif

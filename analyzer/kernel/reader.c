@@ -3,7 +3,7 @@
 #include "analyzer/kernel/cache.h"
 #include "analyzer/kernel/disassembly.h"
 #include "analyzer/kernel/nvdisasm.h"
-#include "analyzer/kernel/program.h"
+#include "analyzer/kernel/reuse.h"
 #include "analyzer/kernel/stored.h"
 
 enum {
@@ -32,6 +32,7 @@ struct kernel_reader {
     GHashTable *codes;
     GHashTable *stored; /* key to const struct trace_footprint */
     struct footprint_cache cache;
+    struct reuse reuse;
     GPtrArray *wanted; /* struct code, not tried yet */
     size_t read_ahead; /* 0 while code is only noted as wanted */
     char *nvdisasm;
@@ -50,6 +51,7 @@ struct kernel_reader *kernel_reader_new(const struct trace *trace)
         .codes = code_index(trace),
         .stored = g_hash_table_new(g_int64_hash, g_int64_equal),
         .cache.entries = table_new(g_free),
+        .reuse = reuse_new(),
         .wanted = g_ptr_array_new(),
         .problem = NO_PROBLEM,
     };
@@ -66,6 +68,7 @@ void kernel_reader_free(struct kernel_reader *reader)
     g_hash_table_unref(reader->codes);
     g_hash_table_unref(reader->stored);
     table_clear(&reader->cache.entries);
+    reuse_clear(&reader->reuse);
     g_ptr_array_unref(reader->wanted);
     g_free(reader->nvdisasm);
     g_clear_error(&reader->disassembly_error);
@@ -119,7 +122,9 @@ static struct footprint *work_out(struct kernel_reader *reader, const struct tra
                                        : NOT_SAVED);
     if (!code->wanted)
         (reader->read_ahead ? load_now : want)(reader, code);
-    return code->program ? program_footprint(code->program, kernel, &launch->launch, launch->tail) : NULL;
+    return code->program
+               ? reuse_footprint(&reader->reuse, code->program, kernel, &launch->launch, launch->tail)
+               : NULL;
 }
 
 static const struct footprint *look_up(struct kernel_reader *reader, const struct trace_kernel *kernel,

@@ -180,6 +180,86 @@ SAMPLE(block_reduction, "a=W b=R exhaustive")
         store(a + blockIdx.x, partial[0]);
 }
 
+SAMPLE(limit_from_first_thread, "a=W exhaustive")
+{
+    __shared__ volatile int limit;
+
+    if (!(threadIdx.x | threadIdx.y | threadIdx.z))
+        limit = n - blockIdx.x * blockDim.x;
+    ON_GPU(__syncthreads());
+    if ((int)threadIdx.x < limit)
+        store(a + index_x(), 1);
+}
+
+SAMPLE(limit_from_data, "a=W?[] b=R attributed")
+{
+    __shared__ volatile int limit;
+
+    if (!(threadIdx.x | threadIdx.y | threadIdx.z))
+        limit = load(b);
+    ON_GPU(__syncthreads());
+    if ((int)threadIdx.x < limit)
+        store(a + index_x(), 1);
+}
+
+/* On the host the blocks run in order. */
+static __device__ void finish_in_block(int *a, int *counter, unsigned ticket)
+{
+    __shared__ volatile bool is_last;
+
+    ON_GPU(__threadfence());
+    if (!(threadIdx.x | threadIdx.y | threadIdx.z)) {
+        unsigned arrival = blockIdx.y + gridDim.y * blockIdx.z;
+
+        ON_GPU(arrival =) atomicAdd(counter, 1);
+        is_last = arrival == ticket;
+    }
+    ON_GPU(__syncthreads());
+    if (is_last)
+        store(a + index_x(), 1);
+}
+
+SAMPLE(last_block_finishes, "a=W b=A attributed signals")
+{
+    finish_in_block(a, b + blockIdx.x, gridDim.y * gridDim.z - 1);
+}
+
+SAMPLE(no_block_need_be_the_one, "a=W?[] b=A attributed signals")
+{
+    finish_in_block(a, b + blockIdx.x, gridDim.y * gridDim.z);
+}
+
+SAMPLE(alignment_decides, "a=W b=W exhaustive")
+{
+    store(a, 1);
+    if (((size_t)a | (size_t)(b + index_x() * 64) | (size_t)s.c) % 16 == 0)
+        store(b + index_x() * 64, 1);
+}
+
+SAMPLE(page_offset_decides, "a=W exhaustive")
+{
+    store(a + (size_t)b % 4096, 1);
+}
+
+SAMPLE(order_of_pointers_decides, "a=W exhaustive")
+{
+    if (a < b)
+        store(a, 1);
+    else
+        store(a + n, 1);
+}
+
+SAMPLE(distance_of_pointers_decides, "b=W exhaustive")
+{
+    store(b + ((b - a) >> 30 & 63), 1);
+}
+
+SAMPLE(up_to_an_end_pointer, "a=W exhaustive")
+{
+    for (int *at = a + threadIdx.x; s.c && at < a + n; at += blockDim.x)
+        store(at, 1);
+}
+
 NOT_INLINED void put(int *target, int index)
 {
     store(target + index, index);

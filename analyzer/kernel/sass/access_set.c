@@ -291,7 +291,7 @@ static unsigned certain_modes(const struct access_set *ledger, unsigned word)
 
 static void add_accesses(struct access_set *ledger, unsigned index, unsigned limit, GArray *accesses)
 {
-    const struct argument_word *word = &ledger->arguments->words[index];
+    struct argument_word *word = &ledger->arguments->words[index];
     unsigned count_before = accesses->len;
     struct access model = {extent_linear(word->value, 1), ACCESS_UNKNOWN, EVIDENCE_INFERRED, POSSIBLE,
                            .parameter = word->parameter};
@@ -307,12 +307,14 @@ static void add_accesses(struct access_set *ledger, unsigned index, unsigned lim
     /* A pointer that no access names would pass for unused. */
     bool may_be_used = ledger->total.coverage & COVERAGE_LOST ||
                        (ledger->total.coverage & COVERAGE_UNTRACED && word->was_loaded);
+    word->kind_matters |= may_be_used;
     if (accesses->len == count_before && may_be_used && argument_resembles_pointer(word))
         g_array_append_val(accesses, model);
 }
 
-struct footprint *access_set_footprint(struct access_set *ledger)
+struct derivation access_set_derivation(struct access_set *ledger)
 {
+    GArray *anchors = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) accesses = g_array_new(FALSE, FALSE, sizeof(struct access));
     unsigned word_count = ledger->arguments->word_count, certain_accounts = 0;
 
@@ -323,9 +325,12 @@ struct footprint *access_set_footprint(struct access_set *ledger)
         count_reads_as_atomic(ledger, word);
         certain_accounts += certain_modes(ledger, word);
     }
-    for (unsigned word = 1; word <= word_count; word++)
+    for (unsigned word = 1; word <= word_count; word++) {
         add_accesses(ledger, word, MAX(MOST_EXTENTS / MAX(certain_accounts, 1), FEWEST_EXTENTS_PER_ACCOUNT),
                      accesses);
+        for (uint32_t anchor = word - 1; anchors->len < accesses->len;)
+            g_array_append_val(anchors, anchor);
+    }
 
     struct footprint *footprint = g_malloc(sizeof *footprint + accesses->len * sizeof(struct access));
     footprint->flags = ledger->total.flags;
@@ -336,5 +341,5 @@ struct footprint *access_set_footprint(struct access_set *ledger)
     footprint->count = accesses->len;
     for (unsigned i = 0; i < accesses->len; i++)
         footprint->accesses[i] = g_array_index(accesses, struct access, i);
-    return footprint;
+    return (struct derivation){footprint, anchors, arguments_dependencies(ledger->arguments)};
 }

@@ -73,6 +73,6 @@ void access_set_escape(struct access_set *ledger, struct value low, struct value
 /* Certain accesses stay in either case. */
 void access_set_end_walk(struct access_set *ledger, bool is_final);
 
-struct footprint *access_set_footprint(struct access_set *ledger);
+struct derivation access_set_derivation(struct access_set *ledger);
 
 #endif

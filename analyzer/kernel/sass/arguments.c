@@ -26,7 +26,7 @@ static const struct bank_layout bank_layouts[] = {
 void arguments_init(struct arguments *arguments, const struct trace_kernel *kernel)
 {
     arguments->word_count = MIN(arguments->launch->argument_bytes, TRACE_ARGUMENTS_MAX) / 8;
-    arguments->words = g_new0(struct argument_word, arguments->word_count + 1);
+    arguments->words = g_new0(struct argument_word, arguments->word_count + 2);
     for (unsigned i = 1; i <= arguments->word_count; i++) {
         memcpy(&arguments->words[i].value, arguments->bytes + 8 * (i - 1), 8);
         arguments->words[i].parameter = -1;
@@ -97,26 +97,68 @@ static struct value driver_word(const struct arguments *arguments, uint32_t offs
     return unknown_from(offset == layout->shared_window + 4 ? ORIGIN_SHARED : 0);
 }
 
-const unsigned char *arguments_read(struct arguments *arguments, uint32_t offset, unsigned size)
+static bool has_bytes(const struct arguments *arguments, uint32_t offset, unsigned size)
 {
-    return (uint64_t)offset + size <= arguments->launch->argument_bytes ? arguments->bytes + offset : NULL;
+    return (uint64_t)offset + size <= MIN(arguments->launch->argument_bytes, TRACE_ARGUMENTS_MAX);
+}
+
+/* Gives the word if the bytes are read as a pointer or half of one. */
+static unsigned note_read(struct arguments *arguments, uint32_t offset, unsigned size)
+{
+    struct argument_word *word = &arguments->words[offset / 8 + 1];
+
+    if (size >= 4 && offset % size == 0 && argument_resembles_pointer(word)) {
+        word->moves = word->kind_matters = true;
+        return offset / 8 + 1;
+    }
+    for (uint32_t at = offset; at < offset + size; at++)
+        arguments->words[at / 8 + 1].read_bits |= UINT64_C(0xff) << at % 8 * 8;
+    return 0;
+}
+
+const unsigned char *arguments_read_map(struct arguments *arguments, uint32_t offset, unsigned size)
+{
+    if (!has_bytes(arguments, offset, size))
+        return NULL;
+    note_read(arguments, offset, 8);
+    for (uint32_t at = offset + 8; at < offset + size; at++)
+        note_read(arguments, at, 1);
+    return arguments->bytes + offset;
+}
+
+void arguments_pin(struct arguments *arguments, unsigned word)
+{
+    *(word == POINTER_SEVERAL ? &arguments->are_all_pinned : &arguments->words[word].is_pinned) = true;
+}
+
+GArray *arguments_dependencies(const struct arguments *arguments)
+{
+    GArray *dependencies = g_array_new(FALSE, FALSE, sizeof(struct dependency));
+
+    for (unsigned i = 0; i <= arguments->word_count; i++) {
+        const struct argument_word *word = &arguments->words[i + 1];
+        struct dependency dependency = {word->read_bits, i, word->kind_matters};
+
+        if (word->moves)
+            dependency.mask |= word->is_pinned || arguments->are_all_pinned ? UINT64_MAX : UINT8_MAX;
+        if (dependency.mask || dependency.on_kind)
+            g_array_append_val(dependencies, dependency);
+    }
+    return dependencies;
 }
 
 static struct value argument_bytes(struct arguments *arguments, uint32_t offset, unsigned size)
 {
-    const unsigned char *bytes = arguments_read(arguments, offset, size);
     struct value value = value_constant(0);
 
-    if (!bytes)
+    if (!has_bytes(arguments, offset, size))
         return value_unknown();
-    memcpy(&value.base, bytes, size);
-    if (size == 4 && offset % 4 == 0 && offset / 8 < arguments->word_count &&
-        argument_resembles_pointer(&arguments->words[offset / 8 + 1]))
-        value.pointer = offset / 8 + 1;
+    memcpy(&value.base, arguments->bytes + offset, size);
+    value.pointer = note_read(arguments, offset, size);
     if (offset % 8 == 4 && size == 4 && offset / 8 < arguments->word_count) {
         struct argument_word *word = &arguments->words[offset / 8 + 1];
 
-        word->was_loaded = true;
+        word->was_loaded = word->kind_matters = true;
         if (word->may_be_pointer)
             value.origin.words[0] = offset / 8 + 1;
         else if (!word->value)

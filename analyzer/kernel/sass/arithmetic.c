@@ -206,7 +206,10 @@ static void shift_add(struct machine *machine, struct results *results)
 
     struct value term = machine_operand(machine, &shifted, 0);
     int bits = (int)amount->number;
-    if (!is_high)
+    /* The top byte of a shared address picks the block. Its own is the only one that is followed. */
+    if (term.role == ROLE_CLUSTER_RANK && bits == 24 && !is_high)
+        term = value_constant(0);
+    else if (!is_high)
         term = value_scale(term, UINT32_C(1) << bits);
     else if (extends)
         term = shift_right(machine, &term, 32 - bits, true);
@@ -253,6 +256,11 @@ static struct value relation(struct machine *machine, const struct value a[2], c
     if (a->role == ROLE_KNOWN_SIGN && value_equals(b, 0) && if_equal == if_greater &&
         !machine_has(machine, TRAIT_UNSIGNED | TRAIT_64 | TRAIT_CARRY))
         return (struct value){(int32_t)a->base < 0 ? if_less : if_greater, .doubt.taints = a->doubt.taints};
+
+    struct value is_last;
+    if (if_less == if_greater && if_less != if_equal && !machine_has(machine, TRAIT_64 | TRAIT_CARRY) &&
+        (ticket_is_last(machine, a, b, &is_last) || ticket_is_last(machine, b, a, &is_last)))
+        return if_equal ? is_last : predicate_not(is_last);
     subtract(machine, a, b, &difference);
 
     /* With .EX these are upper halves, and the lower halves' result breaks a tie. */

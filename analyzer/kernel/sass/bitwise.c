@@ -34,8 +34,7 @@ static struct value logic_change(const struct box *box, unsigned table, const st
     return change;
 }
 
-/* The bits of one input that can change the result, given those inputs that are constants. */
-static uint32_t deciding_bits(unsigned table, const struct value inputs[3], unsigned index)
+uint32_t logic_deciding_bits(unsigned table, const struct value inputs[3], unsigned index)
 {
     uint32_t bits = 0;
 
@@ -64,7 +63,7 @@ static bool settle_low_bytes(unsigned table, struct value inputs[3])
     bool all_known = true;
 
     for (unsigned i = 0; i < 3; i++) {
-        if (inputs[i].role == ROLE_KNOWN_LOW_BYTE && deciding_bits(table, inputs, i) <= UINT8_MAX)
+        if (inputs[i].role == ROLE_KNOWN_LOW_BYTE && logic_deciding_bits(table, inputs, i) <= UINT8_MAX)
             inputs[i] = (struct value){inputs[i].base & UINT8_MAX, .doubt.taints = inputs[i].doubt.taints};
         all_known &= value_is_known(&inputs[i]) || inputs[i].role == ROLE_KNOWN_LOW_BYTE;
     }
@@ -127,6 +126,9 @@ static void permute(struct machine *machine, struct results *results)
     struct value selector = value_pinned(&machine->box, machine_source(machine, 1));
     struct value word = value_with_doubt(value_constant(0), selector.doubt);
 
+    /* As in shift_add. */
+    if (halves[0].role == ROLE_CLUSTER_RANK && selector.base == 0x0654)
+        halves[0] = value_constant(0);
     for (unsigned byte = 0, run; byte < 4; byte += run) {
         unsigned choice = selector.base >> 4 * byte & 15, first = choice % 4 * 8;
         const struct value *half = &halves[choice / 4 % 2];
@@ -168,8 +170,11 @@ static void pack_predicates(struct machine *machine, struct results *results)
 
     struct value word = value_mask(&machine->box, &rest, ~mask.base);
     for (unsigned bit = 0; bit < 7; bit++)
-        if (mask.base >> bit & 1)
-            word = value_add(word, value_scale(machine_register(machine, sources[0].file, bit), 1U << bit));
+        if (mask.base >> bit & 1) {
+            struct operand predicate = {.kind = OPERAND_PREDICATE, .file = sources[0].file, .index = bit};
+
+            word = value_add(word, value_scale(machine_operand(machine, &predicate, 0), 1U << bit));
+        }
     results_add(results, word);
 }
 

@@ -81,9 +81,12 @@ static bool find_tile(struct machine *machine, const struct tensor_map *map, str
     uint64_t counts[MOST_DIMENSIONS] = {0};
 
     for (unsigned i = 0; i < map->rank; i++) {
-        struct value first = coordinate(machine, i), count = clip(touch->box, &first, &map->dimensions[i]);
+        struct value first = coordinate(machine, i);
         struct sum offset;
 
+        machine_pin(machine, &first);
+
+        struct value count = clip(touch->box, &first, &map->dimensions[i]);
         if (value_equals(&count, 0))
             return false;
         sum_set(touch->box, &offset, &first, true);
@@ -127,8 +130,9 @@ static void tensor_copy(struct machine *machine)
     }
     machine_want_split(machine, offset.doubt);
 
-    const unsigned char *bytes =
-        value_is_known(&offset) ? arguments_read(machine->arguments, offset.base, TENSOR_MAP_BYTES) : NULL;
+    const unsigned char *bytes = value_is_known(&offset)
+                                     ? arguments_read_map(machine->arguments, offset.base, TENSOR_MAP_BYTES)
+                                     : NULL;
     offset.base += machine->arguments->base + 4;
     touch.origin = arguments_load(machine->arguments, 0, offset, 4).origin;
     if (bytes && touch.origin.words[0])

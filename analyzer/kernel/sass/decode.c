@@ -108,9 +108,9 @@ static const struct suffix arithmetic_suffixes[] = {
 };
 
 static const struct suffix memory_suffixes[] = {
-    {"STRONG MMIO", TRAIT_STRONG},        {"SYS", TRAIT_SYSTEM},    {"CTA SM", TRAIT_BLOCK_SCOPE},
-    {"CAS CAST", TRAIT_COMPARE_AND_SWAP}, {"EXCH", TRAIT_EXCHANGE}, {"ZFILL", TRAIT_ZERO_FILL},
-    {"S8 S16", TRAIT_SIGN_EXTENDED},
+    {"STRONG MMIO", TRAIT_STRONG},        {"SYS", TRAIT_SYSTEM},     {"CTA SM", TRAIT_BLOCK_SCOPE},
+    {"CAS CAST", TRAIT_COMPARE_AND_SWAP}, {"EXCH", TRAIT_EXCHANGE},  {"ZFILL", TRAIT_ZERO_FILL},
+    {"S8 S16", TRAIT_SIGN_EXTENDED},      {"ADD INC", TRAIT_COUNTS}, {"SYNC", TRAIT_SYNCHRONIZES},
 };
 
 static bool listed(const char *list, const char *word)

@@ -10,6 +10,10 @@ enum {
     NODE_ENTRY,
 };
 
+enum {
+    MOST_BROADCASTS = 32
+};
+
 struct node {
     const struct instruction *instruction;
     unsigned first_edge, edge_count; /* the first edge goes to the next instruction, the rest are jumps */
@@ -19,6 +23,7 @@ struct node {
     unsigned loop_end;      /* for the head of a loop, the highest rank in it */
     bool may_be_fatal;      /* leads straight to a trap, or to a call that may be a failed assert */
     bool stores_pointer;    /* in a slice: what it stores is computed, since it may be a pointer */
+    uint8_t broadcast;      /* in a slice: from 1, the same for a store to shared memory and its loads */
     uint32_t return_offset; /* for a return, what its register must hold */
 };
 
@@ -27,6 +32,7 @@ struct graph {
     unsigned *edges;   /* NODE_NOWHERE also stands for an edge that is never taken */
     unsigned *sources; /* the edges, reversed */
     unsigned count;
+    unsigned broadcast_count;
     bool has_doubtful_calls; /* taken for jumps, so that a return may not go where the graph says */
 };
 

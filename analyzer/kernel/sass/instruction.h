@@ -144,6 +144,8 @@ enum trait {
     TRAIT_ANY = 1 << 25,
     TRAIT_ALL = 1 << 26,
     TRAIT_WAITS = 1 << 27, /* sleeps, or reads a clock */
+    TRAIT_COUNTS = 1 << 28,
+    TRAIT_SYNCHRONIZES = 1 << 29,
 };
 
 struct instruction {

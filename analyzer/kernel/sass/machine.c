@@ -120,7 +120,7 @@ static struct value cluster_rank(const struct box *box)
     return rank;
 }
 
-static struct value special_value(const struct machine *machine, enum special special)
+struct value machine_special(const struct machine *machine, enum special special)
 {
     struct value value = value_constant(0);
 
@@ -138,6 +138,7 @@ static struct value special_value(const struct machine *machine, enum special sp
         value.role = ROLE_OWN_LANE;
     } else if (special == SPECIAL_CLUSTER_RANK) {
         value = cluster_rank(&machine->box);
+        value.role = ROLE_CLUSTER_RANK;
     } else if (special != SPECIAL_ZERO) {
         value = value_unknown();
         value.origin.flags = special == SPECIAL_SHARED_WINDOW ? ORIGIN_SHARED : 0;
@@ -148,11 +149,16 @@ static struct value special_value(const struct machine *machine, enum special sp
 struct value machine_offset(const struct machine *machine, const struct operand *operand)
 {
     struct value offset = operand->altered ? value_unknown() : value_constant(operand->number);
+    const uint16_t indexes[FILE_COUNT] = {[FILE_GENERAL] = operand->index, [FILE_UNIFORM] = operand->uniform};
 
-    if (operand->index != ZERO_REGISTER)
-        offset = value_add(offset, machine_register(machine, FILE_GENERAL, operand->index));
-    if (operand->uniform != ZERO_REGISTER)
-        offset = value_add(offset, machine_register(machine, FILE_UNIFORM, operand->uniform));
+    for (enum register_file file = FILE_UNIFORM; file <= FILE_GENERAL; file++) {
+        if (indexes[file] == ZERO_REGISTER)
+            continue;
+
+        struct value term = machine_register(machine, file, indexes[file]);
+        machine_pin(machine, &term);
+        offset = value_add(offset, term);
+    }
     return offset;
 }
 
@@ -172,7 +178,7 @@ static struct value plain_operand(struct machine *machine, const struct operand 
     }
     case OPERAND_SPECIAL:
         return word && operand->number != SPECIAL_ZERO ? value_unknown()
-                                                       : special_value(machine, operand->number);
+                                                       : machine_special(machine, operand->number);
     default:
         return value_unknown();
     }
@@ -182,10 +188,12 @@ struct value machine_operand(struct machine *machine, const struct operand *oper
 {
     if (operand->altered || operand->absolute)
         return value_unknown();
-    if (!operand->inverted)
-        return plain_operand(machine, operand, word);
 
     struct value value = plain_operand(machine, operand, word);
+    if (value.pointer)
+        pointer_note(machine, operand, &value);
+    if (!operand->inverted)
+        return value;
     return operand->kind == OPERAND_PREDICATE ? predicate_not(value) : value_invert(value);
 }
 
@@ -235,6 +243,7 @@ static void execute(struct machine *machine)
     struct results results;
 
     results.word_count = results.flag_count = 0;
+    machine->moving_sources = 0;
     machine->time++;
     if (instruction->operation == OP_NOTHING)
         return;
@@ -242,6 +251,8 @@ static void execute(struct machine *machine)
         execute_memory(machine, &results);
     else if (instruction->operation != OP_OPAQUE)
         execute_arithmetic(machine, &results);
+    if (machine->moving_sources)
+        pointer_follow(machine, &results);
 
     struct value rest = opaque_result(machine);
     for (unsigned i = 0, word = 0; i < instruction->result_count; i++) {

@@ -35,6 +35,13 @@ struct guarded_touches {
     uint64_t time;
 };
 
+/* What a block's first thread left in shared memory. */
+struct broadcast {
+    uint32_t address;
+    unsigned bytes; /* 0 if that is not known */
+    struct value words[2];
+};
+
 struct machine {
     const struct graph *graph;
     const struct layout *layout;
@@ -56,6 +63,14 @@ struct machine {
     /* Division by a constant is a product and a shift; only both together may be affine. */
     struct sum fractions[MOST_FRACTIONS];
     unsigned fraction_count;
+
+    bool follows_leaders; /* only to learn the broadcasts, for the first thread of each block in the box */
+    struct broadcast broadcasts[MOST_BROADCASTS + 1];
+    struct doubt leaders_split;
+    unsigned counter_axes; /* a bit for each axis along which blocks have counters of their own */
+
+    unsigned moving_sources; /* a bit for each source of this instruction that moves with a pointer */
+    struct value source_values[MOST_OPERANDS];
 
     struct doubt wanted_split; /* TOO_VARIED once a smaller box would show more */
     struct doubt table_split;  /* the same, if this instruction took its pick of several pointers */
@@ -81,6 +96,8 @@ void machine_set_register(struct machine *machine, enum register_file file, unsi
 
 /* Word `word` of an operand, with its inversion but without its minus sign. */
 struct value machine_operand(struct machine *machine, const struct operand *operand, unsigned word);
+
+struct value machine_special(const struct machine *machine, enum special special);
 
 /* The registers and number in brackets, as a 32-bit address. */
 struct value machine_offset(const struct machine *machine, const struct operand *operand);
@@ -110,6 +127,26 @@ void machine_record(struct machine *machine, struct touch *touch, struct value c
 
 /* Loads may have a last predicate that turns them off. */
 struct value machine_load_condition(struct machine *machine);
+
+/* The bits of one input of a logical operation that can change the result, given the constant ones. */
+uint32_t logic_deciding_bits(unsigned table, const struct value inputs[3], unsigned index);
+
+/* Notes that the footprint holds only for the very pointer that the value moves with, if any. */
+void machine_pin(const struct machine *machine, const struct value *value);
+void pointer_note(struct machine *machine, const struct operand *operand, const struct value *value);
+void pointer_follow(struct machine *machine, struct results *results);
+void pointer_check_address(const struct machine *machine, const struct value general[2],
+                           const struct value uniform[2], const struct origin *origin);
+
+void broadcast_store(struct machine *machine);
+/* False if the load gets nothing that is known. */
+bool broadcast_load(struct machine *machine, struct results *results);
+
+/* The taint of what an atomic returns. */
+unsigned ticket_take(struct machine *machine, const struct touch *touch);
+/* False unless being equal to `number` makes the ticket that of the last block. */
+bool ticket_is_last(struct machine *machine, const struct value *ticket, const struct value *number,
+                    struct value *is_last);
 
 void constant_load(struct machine *machine, unsigned bank, struct value offset, struct results *results);
 

@@ -29,6 +29,7 @@ struct touch machine_touch(struct machine *machine, unsigned index, enum access_
     sum_add(touch.box, &touch.address, &offset, 1);
     touch.address.base = (uint64_t)(touch.address.base + operand->number);
     touch.origin = value_add(general[1], uniform[1]).origin;
+    pointer_check_address(machine, general, uniform, &touch.origin);
     touch.window_offset = value_add(value_add(general[0], uniform[0]), value_constant(operand->number));
     return touch;
 }
@@ -49,7 +50,7 @@ void machine_record(struct machine *machine, struct touch *touch, struct value c
     bool only_guarded = value_is_known(&condition);
 
     condition = predicate_and(machine->guard, condition);
-    if (value_equals(&condition, 0))
+    if (value_equals(&condition, 0) || machine->follows_leaders)
         return;
 
     /* The compiler lets one lane do a whole warp's atomics on one address. */
@@ -92,7 +93,7 @@ static void note_stored_pointers(struct machine *machine, const struct operand *
 {
     unsigned words = machine->node->stores_pointer ? MIN(machine_instruction(machine)->bytes / 4, 4) : 0;
 
-    for (unsigned word = 1; word < words; word += 2)
+    for (unsigned word = 1; word < words && !machine->follows_leaders; word += 2)
         access_set_escape(machine->ledger, machine_operand(machine, data, word - 1),
                           machine_operand(machine, data, word));
 }
@@ -149,7 +150,9 @@ static void atomic(struct machine *machine, struct results *results)
     machine_record(machine, &touch, value_constant(1));
     if (touch_is_only_from(&touch, ORIGIN_SHARED))
         return;
-    add_loaded_words(machine, results, polling_taint(machine) | (touch.updates ? TAINT_UPDATED : 0));
+    add_loaded_words(machine, results,
+                     polling_taint(machine) | ticket_take(machine, &touch) |
+                         (touch.updates ? TAINT_UPDATED : 0));
     if (machine->ledger->has_fenced || machine_has(machine, TRAIT_EXCHANGE))
         machine->ledger->run.flags |= FOOTPRINT_SIGNALS;
 }
@@ -200,8 +203,12 @@ void execute_memory(struct machine *machine, struct results *results)
     case OP_STORE_LOCAL:
         return stack_store(machine, machine_offset(machine, &sources[0]), &sources[1]);
     case OP_LOAD_SHARED:
-        return add_loaded_words(machine, results, 0);
+        if (!machine->node->broadcast || !broadcast_load(machine, results))
+            add_loaded_words(machine, results, 0);
+        return;
     case OP_STORE_SHARED:
+        if (machine->node->broadcast && machine->follows_leaders)
+            broadcast_store(machine);
         return note_stored_pointers(machine, &sources[1]);
     case OP_LOAD:
         return load(machine, results);

@@ -110,6 +110,7 @@ static bool is_only_passed(const struct instruction *instruction, unsigned index
     case OP_NOTHING:
     case OP_BARRIER:
     case OP_UNTRACED_ACCESS:
+    case OP_LOAD_SHARED:
         return true;
     case OP_STORE:
     case OP_STORE_SHARED:

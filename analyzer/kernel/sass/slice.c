@@ -1,5 +1,6 @@
 #include "analyzer/kernel/sass/slice.h"
 
+#include "analyzer/kernel/sass/broadcasts.h"
 #include "analyzer/kernel/sass/postdominators.h"
 
 enum {
@@ -13,13 +14,14 @@ struct fact {
     struct register_set shared;   /* something from an atomic or a strong load */
     struct register_set live;     /* something that the slice reads later */
     bool is_needed, stores_pointer;
+    uint8_t broadcast;
 };
 
 struct slicer {
     const struct graph *graph;
     struct fact *facts;
-    unsigned *by_rank, *postdominators;
-    unsigned visits;
+    unsigned *by_rank, *postdominators, *broadcasters;
+    unsigned visits, broadcast_count;
 };
 
 static bool may_give_pointer(const struct instruction *instruction, const struct fact *fact)
@@ -104,8 +106,10 @@ static void seed(struct slicer *slicer, unsigned id)
     if (fact->stores_pointer || (operation != OP_STORE && operation != OP_ATOMIC))
         registers_unite(&fact->use.read, &fact->use.passed);
 
-    if (operation == OP_STORE_SHARED || operation == OP_BARRIER)
-        fact->is_needed = fact->stores_pointer || passes_shared;
+    if (operation == OP_STORE_SHARED)
+        fact->is_needed = fact->stores_pointer;
+    else if (operation == OP_BARRIER)
+        fact->is_needed = passes_shared;
     else if (operation == OP_RETURN)
         fact->is_needed = slicer->graph->has_doubtful_calls;
     else
@@ -126,6 +130,24 @@ static bool controls_slice(struct slicer *slicer, unsigned id)
     return false;
 }
 
+/* A load that matters brings in the store that it may get its value from. */
+static void add_broadcast(struct slicer *slicer, unsigned load)
+{
+    const unsigned pair[] = {slicer->broadcasters[load], load};
+    struct fact *store = &slicer->facts[pair[0]];
+
+    if (!store->broadcast && slicer->broadcast_count < MOST_BROADCASTS)
+        store->broadcast = ++slicer->broadcast_count;
+    for (unsigned i = 0; i < 2 && store->broadcast; i++) {
+        struct register_use whole = register_use_of(slicer->graph->nodes[pair[i]].instruction);
+        struct fact *fact = &slicer->facts[pair[i]];
+
+        registers_unite(&fact->use.read, &whole.passed);
+        fact->broadcast = store->broadcast;
+        fact->is_needed = true;
+    }
+}
+
 static bool flow_backwards(struct slicer *slicer, unsigned id)
 {
     const struct node *node = &slicer->graph->nodes[id];
@@ -136,6 +158,8 @@ static bool flow_backwards(struct slicer *slicer, unsigned id)
     for (unsigned edge = 0; edge < node->edge_count; edge++, slicer->visits++)
         registers_unite(&live, &slicer->facts[graph_successor(slicer->graph, node, edge)].live);
     fact->is_needed = was_needed || registers_meet(&live, &fact->use.written) || controls_slice(slicer, id);
+    if (fact->is_needed && !was_needed && slicer->broadcasters[id])
+        add_broadcast(slicer, id);
     live = after(live, &fact->use, false);
     if (fact->is_needed)
         registers_unite(&live, &fact->use.read);
@@ -186,7 +210,8 @@ static struct node copy_node(struct copier *copier, unsigned original)
                         .first_edge = copier->edges->len,
                         .edge_count = original ? node->edge_count : 1,
                         .return_offset = node->return_offset,
-                        .stores_pointer = copier->slicer->facts[original].stores_pointer};
+                        .stores_pointer = copier->slicer->facts[original].stores_pointer,
+                        .broadcast = copier->slicer->facts[original].broadcast};
 
     for (unsigned edge = 0; edge < copy.edge_count; edge++) {
         unsigned next = original ? graph_successor(whole, node, edge) : NODE_NOWHERE;
@@ -209,15 +234,18 @@ static struct graph *copy_needed(const struct slicer *slicer)
 
         g_array_append_val(nodes, node);
     }
-    return graph_new(nodes, copier.edges);
+
+    struct graph *slice = graph_new(nodes, copier.edges);
+    slice->broadcast_count = slicer->broadcast_count;
+    return slice;
 }
 
 struct graph *graph_slice(const struct graph *whole, struct register_set *read)
 {
     g_autofree struct fact *facts = g_new0(struct fact, whole->count);
     g_autofree unsigned *by_rank = g_new0(unsigned, whole->count),
-                        *postdominators = postdominators_find(whole);
-    struct slicer slicer = {whole, facts, by_rank, postdominators, 0};
+                        *postdominators = postdominators_find(whole), *broadcasters = broadcasts_find(whole);
+    struct slicer slicer = {whole, facts, by_rank, postdominators, broadcasters, 0, 0};
 
     for (unsigned id = NODE_ENTRY; id < whole->count; id++) {
         facts[id].use = register_use_of(whole->nodes[id].instruction);

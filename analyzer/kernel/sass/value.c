@@ -22,6 +22,8 @@ struct value value_with_doubt(struct value value, struct doubt doubt)
     doubt_add(&value.doubt, doubt);
     if (!value_is_known(&value))
         memset(value.steps, 0, sizeof value.steps);
+    if (value.doubt.knowledge == UNKNOWN)
+        value.pointer = 0;
     return value;
 }
 
@@ -85,6 +87,7 @@ struct value value_select(struct value condition, struct value if_true, struct v
         return chosen;
     origin_add(&chosen.origin, &other->origin);
     chosen.role = ROLE_NONE;
+    chosen.pointer = pointer_join(chosen.pointer, other->pointer);
     if (same_number(&if_true, &if_false))
         return chosen;
     condition.doubt.taints = chosen.doubt.taints | other->doubt.taints;
@@ -101,6 +104,7 @@ bool value_join(struct value *value, const struct value *other)
     struct value before = *value;
     origin_add(&value->origin, &other->origin);
     value->doubt.taints |= other->doubt.taints;
+    value->pointer = pointer_join(value->pointer, other->pointer);
     if (value->role != other->role || value->role == ROLE_KNOWN_SIGN || value->role == ROLE_KNOWN_LOW_BYTE)
         value->role = ROLE_NONE;
     if (!same_number(value, other))

@@ -14,6 +14,7 @@ enum taint {
     TAINT_THREAD = 1 << 0,  /* may differ within a warp */
     TAINT_POLLED = 1 << 1,  /* read by a strong load or an atomic inside a loop */
     TAINT_UPDATED = 1 << 2, /* returned by a compare-and-swap that updates a value */
+    TAINT_TICKET = 1 << 3,  /* returned by a counter that a block steps once, after a fence */
 };
 
 struct doubt {
@@ -56,8 +57,23 @@ enum role {
     ROLE_ELECTED,  /* true in one active lane of each warp */
     ROLE_THREAD_X, /* the bits from 5 upwards are the same in a warp */
     ROLE_SAME_IN_WARP,
+    ROLE_CLUSTER_RANK,
     ROLE_FIRST_FRACTION, /* and up: the upper half of a product that the machine has kept */
 };
+
+/* A value that is part of a pointer argument, or of an address at a fixed distance from it, names its word.
+ */
+enum pointer {
+    POINTER_WORD = 0xffff, /* a mask; words count from 1, as in struct origin */
+    POINTER_SEVERAL = POINTER_WORD,
+    POINTER_MANGLED =
+        1 << 16, /* it depends on the pointer in another way; a number's low byte only on that */
+};
+
+static inline uint32_t pointer_join(uint32_t a, uint32_t b)
+{
+    return a | b | ((a ^ b) & POINTER_WORD ? POINTER_SEVERAL : 0);
+}
 
 /*
  * base + the sum of steps[i] * variable i, modulo 2^32. A predicate is 0 or 1 and has no steps.
@@ -68,7 +84,7 @@ struct value {
     struct doubt doubt;
     struct origin origin;
     uint8_t role;
-    uint32_t pointer; /* the word of the arguments that it moves with, as in struct origin; or 0 */
+    uint32_t pointer; /* see enum pointer */
 };
 
 static inline struct value value_constant(uint32_t number)

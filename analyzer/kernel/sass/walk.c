@@ -309,7 +309,7 @@ static bool step(struct walker *walker)
     return !machine->trapped && advance(walker, graph_successor(machine->graph, machine->node, 0));
 }
 
-void walker_walk(struct walker *walker, const struct box *box, struct walk *walk)
+static void walk_box(struct walker *walker, const struct box *box, struct walk *walk)
 {
     struct machine *machine = &walker->machine;
 
@@ -338,4 +338,34 @@ void walker_walk(struct walker *walker, const struct box *box, struct walk *walk
     forget_meetings(walker);
     walk->wanted_split = machine->wanted_split;
     walk->steps = machine->steps;
+}
+
+/* The variables keep their places, so that what the first threads compute holds in the box as it is. */
+static uint64_t follow_leaders(struct walker *walker, struct box box)
+{
+    struct machine *machine = &walker->machine;
+    struct outcome before = machine->ledger->run;
+    struct walk walk = {0};
+
+    memset(box.first, 0, SPECIAL_BLOCK_X * sizeof *box.first);
+    for (unsigned i = 0; i < box.count; i++)
+        if (box.variables[i].axis < SPECIAL_BLOCK_X)
+            box.variables[i] = (struct variable){.count = 1};
+    for (unsigned i = 1; i <= machine->graph->broadcast_count; i++)
+        machine->broadcasts[i].bytes = 0;
+    machine->leaders_split = (struct doubt){0};
+    machine->follows_leaders = true;
+    walk_box(walker, &box, &walk);
+    machine->follows_leaders = false;
+    machine->leaders_split = walk.wanted_split;
+    machine->ledger->run = before;
+    return walk.steps;
+}
+
+void walker_walk(struct walker *walker, const struct box *box, struct walk *walk)
+{
+    uint64_t steps = walker->machine.graph->broadcast_count ? follow_leaders(walker, *box) : 0;
+
+    walk_box(walker, box, walk);
+    walk->steps += steps;
 }

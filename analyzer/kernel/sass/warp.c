@@ -56,8 +56,7 @@ static void vote(struct machine *machine, struct results *results)
 /* The first active lane is elected. It is taken to be lane 0, and the launch checks that one came here. */
 static void elect(struct machine *machine, struct results *results)
 {
-    struct value lane =
-        machine_operand(machine, &(struct operand){.kind = OPERAND_SPECIAL, .number = SPECIAL_LANE}, 0);
+    struct value lane = machine_special(machine, SPECIAL_LANE);
     uint64_t site = UINT64_C(1) << (machine->node - machine->graph->nodes) % 64;
     struct sum number;
 

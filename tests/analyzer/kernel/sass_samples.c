@@ -5,6 +5,7 @@
  * "a=W" is every written byte of a, for certain; "a=W~" some of them; "a=W*" SOMEWHERE; "a=W?" POSSIBLE;
  * "[]" that a bound is known; and "+28" a distance from the pointer.
  */
+#include "analyzer/kernel/reuse.h"
 #include "tests/analyzer/kernel/sass_cubin.h"
 #include "tests/kernels/kernels.h"
 #include "tests/support/test.h"
@@ -20,6 +21,11 @@ enum {
 
 /* The first two make addresses carry into their upper half, or borrow from it. */
 static const uint64_t pointers[BUFFERS] = {0x7f12ffffff00, 0x7f3400000100, 0x302000000};
+/* Earlier launches had these, with another alignment and with another order. */
+static const uint64_t decoys[][BUFFERS] = {{0x7f12ffffff04, 0x7f3400000100, 0x302000000},
+                                           {0x7f5610000200, 0x7f2020000300, 0x7f0030000400}};
+static const char *const pinning_samples[] = {"page_offset_decides", "order_of_pointers_decides",
+                                              "distance_of_pointers_decides", NULL};
 static const int parameters_holding[BUFFERS] = {0, 1, 5};
 
 static const struct shape {
@@ -200,6 +206,14 @@ static char *describe(const struct footprint *footprint)
     return g_strchug(g_string_free(text, FALSE));
 }
 
+static struct sample_arguments arguments_with(const uint64_t addresses[BUFFERS], const struct shape *shape)
+{
+    int *a = (int *)addresses[0], *b = (int *)addresses[1];
+
+    return (struct sample_arguments){
+        a, b, shape->n, shape->m, shape->k, {2, 9, (int *)addresses[2], {0, 500, 300, 900}, {a, b}}};
+}
+
 static void check_launch(struct program *program, const struct sample *sample, const struct shape *shape,
                          GString *problems)
 {
@@ -210,17 +224,29 @@ static void check_launch(struct program *program, const struct sample *sample, c
     const struct trace_parameter parameters[] = {PARAMETER(a), PARAMETER(b), PARAMETER(n),
                                                  PARAMETER(m), PARAMETER(k), PARAMETER(s)};
     g_autofree struct trace_kernel *kernel = kernel_with(parameters, G_N_ELEMENTS(parameters));
-    int *a = (int *)pointers[0], *b = (int *)pointers[1];
-    struct sample_arguments arguments = {
-        a, b, shape->n, shape->m, shape->k, {2, 9, (int *)pointers[2], {0, 500, 300, 900}, {a, b}}};
+    struct sample_arguments arguments = arguments_with(pointers, shape);
     struct trace_launch launch = {.argument_bytes = sizeof arguments};
 
     memcpy(launch.grid, shape->grid, sizeof launch.grid);
     memcpy(launch.block, shape->block, sizeof launch.block);
     run_on_host(sample, shape, &arguments);
 
+    /* Half of the launches are executed, and half may get their footprint from a decoy's. */
+    struct reuse reuse = reuse_new();
+    bool has_decoys = (shape - shapes) % 2;
+    for (size_t i = 0; has_decoys && i < G_N_ELEMENTS(decoys); i++)
+        g_free(reuse_footprint(&reuse, program, kernel, &launch,
+                               (const void *)(struct sample_arguments[]){arguments_with(decoys[i], shape)}));
+
+    uint64_t executions = reuse.executions;
     g_autofree struct footprint *footprint =
-        program_footprint(program, kernel, &launch, (const unsigned char *)&arguments);
+        reuse_footprint(&reuse, program, kernel, &launch, (const void *)&arguments);
+    bool is_reused = reuse.executions == executions;
+    reuse_clear(&reuse);
+    if (has_decoys && !is_reused && !g_strv_contains(pinning_samples, sample->name))
+        g_string_append_printf(problems, "\n%s, launch %d: executed again", sample->name,
+                               (int)(shape - shapes));
+
     const char *falsehood = find_falsehood(footprint);
     g_autofree char *found = describe(footprint);
     if (falsehood)
