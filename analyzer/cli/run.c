@@ -1,6 +1,7 @@
 #include "analyzer/cli/child.h"
 #include "analyzer/cli/pipeline.h"
 #include "analyzer/cli/recorder.h"
+#include "analyzer/cli/roll_call.h"
 #include "analyzer/cli/search.h"
 #include "trace/size.h"
 
@@ -146,7 +147,7 @@ static bool should_pack(const struct trace_facts *facts)
 }
 
 static void analyze_run(const struct run_options *options, const char *folder, const struct child_end *end,
-                        struct report *report)
+                        bool used_cuda_unrecorded, struct report *report)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     struct pipeline_options pipeline = options->pipeline;
@@ -158,19 +159,22 @@ static void analyze_run(const struct run_options *options, const char *folder, c
     pipeline.should_pack = should_pack;
     if (paths->len)
         say("%u %s in %s", paths->len, paths->len == 1 ? "trace" : "traces", folder);
-    if (!analyze_traces(&pipeline, paths, SCOPE_MACHINE, report) && !options->allow_no_cuda)
+    if (!analyze_traces(&pipeline, paths, SCOPE_MACHINE, report) && !used_cuda_unrecorded &&
+        !options->allow_no_cuda)
         report_add_problem(report, PROBLEM_NO_CUDA, NO_CUDA);
 }
 
-static int report_on_run(const struct run_options *options, const char *folder, const struct child_end *end)
+static int report_on_run(const struct run_options *options, const char *folder, const struct child_end *end,
+                         struct roll_call *roll_call)
 {
     g_autoptr(owned_report) report = report_new(&options->pipeline.report);
     g_autofree char *ending = g_strdup_printf("the program ended with status %d", end->status);
+    bool used_cuda_unrecorded = roll_call_finish(roll_call, folder, report);
 
     if (end->status)
         report_add_problem(report, PROBLEM_PROGRAM_FAILED, end->started ? ending : last_message());
     if (end->started)
-        analyze_run(options, folder, end, report);
+        analyze_run(options, folder, end, used_cuda_unrecorded, report);
 
     int status = finish_pipeline(&options->pipeline, report);
     if (report_has_problem(report, PROBLEM_NO_CUDA))
@@ -197,9 +201,10 @@ static int record_and_analyze(const struct run_options *options, char **program)
     /* Opened first, so that a bad path does not waste a long run. */
     if (outputs_open(options->pipeline.outputs, stderr) && outputs_empty(options->pipeline.outputs)) {
         g_auto(GStrv) environment = recording_environment(options, recorder, folder);
+        struct roll_call *roll_call = roll_call_start(&environment);
         struct child_end end = run_child(program, environment);
 
-        status = report_on_run(options, folder, &end);
+        status = report_on_run(options, folder, &end, roll_call);
         if (end.status)
             status = end.status;
     }

@@ -9,6 +9,7 @@
 
 enum {
     LIMIT = 64,
+    NOBODY = 65534,
     ROUNDS_THAT_GROW_THE_FILE = 10000
 };
 
@@ -60,5 +61,18 @@ SCENARIO(starts_without_descriptors)
     OK(cuInit(0));
     close_every_descriptor();
     set_up();
+    work();
+}
+
+SCENARIO(changes_user_first)
+{
+    OK(setuid(NOBODY));
+    OK(cuInit(0));
+}
+
+SCENARIO(changes_user_while_recorded)
+{
+    set_up();
+    OK(setuid(NOBODY));
     work();
 }
