@@ -81,7 +81,7 @@ static const struct access_summary *summary_of(struct interval *node)
     if (node->is_summarized)
         return summary;
     *summary = (struct access_summary){placed->operation->timeline, placed->operation->tick,
-                                       is_change(placed) ? node->end : 0};
+                                       is_change(placed) ? node->end : 0, columns_of(&placed->access.extent)};
     for (int side = 0; side < 2; side++) {
         const struct access_summary *part = node->below[side] ? summary_of(node->below[side]) : summary;
 
@@ -89,6 +89,7 @@ static const struct access_summary *summary_of(struct interval *node)
             summary->timeline = NULL;
         summary->newest = MAX(summary->newest, part->newest);
         summary->furthest_change = MAX(summary->furthest_change, part->furthest_change);
+        summary->columns = columns_join(summary->columns, part->columns);
     }
     node->is_summarized = true;
     return summary;
@@ -103,7 +104,8 @@ static bool may_hold_conflict(const struct search *search, struct interval *node
 
     const struct access_summary *summary = summary_of(node);
     return (is_change(search->placed) || summary->furthest_change > start) &&
-           !(summary->timeline && comes_before(search, summary->timeline, summary->newest));
+           !(summary->timeline && comes_before(search, summary->timeline, summary->newest)) &&
+           columns_may_meet(summary->columns, columns_of(&search->placed->access.extent));
 }
 
 static void search_subtree(const struct search *search, struct interval *node)

@@ -4,6 +4,7 @@
 #define ANALYZER_MODEL_OBJECTS_OPERATION_H
 
 #include "analyzer/base/access.h"
+#include "analyzer/base/columns.h"
 #include "analyzer/model/objects/allocations.h"
 #include "analyzer/model/objects/tensors.h"
 #include "trace/library.h"
@@ -20,6 +21,7 @@ struct access_summary {
     const struct timeline *timeline; /* NULL if they may be on several */
     tick newest;
     uint64_t furthest_change;
+    struct columns columns;
 };
 
 struct placed_access {

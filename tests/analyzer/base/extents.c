@@ -1,4 +1,5 @@
 /* Extents and the interval tree, against brute force. */
+#include "analyzer/base/columns.h"
 #include "analyzer/base/extent.h"
 #include "analyzer/base/intervals.h"
 #include "tests/support/test.h"
@@ -47,6 +48,10 @@ REPEATED_TEST(extents_agree_with_their_bytes, SEEDS)
                           (!overlap || (in_a[shared] && in_b[shared])) &&
                           (covers || !extent_covers(&a, &b)) && extent_end(&a) == end,
                       "round %d", round);
+
+        struct extent third = random_extent(random, in_b);
+        ck_assert(!overlap ||
+                  columns_may_meet(columns_of(&a), columns_join(columns_of(&b), columns_of(&third))));
     }
 }
 
@@ -103,4 +108,17 @@ REPEATED_TEST(the_tree_agrees_with_a_list, SEEDS)
         inserted[i] = !inserted[i];
         assert_finds_exactly(root, all, inserted, start, start + g_rand_int_range(random, 1, 10));
     }
+}
+
+TEST(columns_of_one_matrix_are_told_apart_in_any_row)
+{
+    struct extent column = {4096, 4, 64, 400, 1, 0}, next = column, lower = column;
+
+    next.start += 4;
+    lower.start += 8 * column.pitch + 8;
+
+    struct columns both = columns_join(columns_of(&column), columns_of(&next));
+    ck_assert(!columns_may_meet(both, columns_of(&lower)));
+    lower.start--;
+    ck_assert(columns_may_meet(both, columns_of(&lower)));
 }
