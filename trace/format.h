@@ -36,6 +36,7 @@ enum trace_file_flag {
 
     TRACE_FILE_HOST_FUNCTIONS = 1 << 12, /* some were queued, and their ends are recorded */
     TRACE_FILE_FAILED = 1 << 13,         /* it exited with a status other than 0 */
+    TRACE_FILE_BYPASSED = 1 << 17,       /* a runtime reached the driver past the hooks */
     TRACE_FILE_TEXTURES = 1 << 14,       /* it made a texture or surface object; from format 3 on */
 
     TRACE_FILE_MEASURING_FAILED = 1 << 20, /* a module could not be patched, or a GPU set up to measure */

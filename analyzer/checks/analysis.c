@@ -12,15 +12,15 @@ static bool has_error(const GPtrArray *findings)
     return false;
 }
 
-/* A missing object can make anything look wrong, except a call that CUDA itself refused. */
-static void doubt_errors(GPtrArray *findings)
+/* A missing object or call can make anything look wrong, except a call that CUDA itself refused. */
+static void doubt_errors(GPtrArray *findings, const char *missing)
 {
     for (unsigned i = 0; i < findings->len; i++) {
         struct finding *finding = findings->pdata[i];
 
         if (finding->severity == SEVERITY_ERROR && finding->rule != RULE_FAILED_CALL &&
             finding->rule != RULE_DEVICE_FAULT)
-            finding_downgrade(finding, "the trace may lack some live objects");
+            finding_downgrade(finding, "the trace may lack some %s", missing);
     }
 }
 
@@ -55,7 +55,9 @@ static struct analysis *analyze_once(const struct loaded_trace *loaded, const GA
     analysis->findings = findings_finish(&checker.findings);
     analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);
     if (trace_facts(trace)->header.flags & TRACE_FILE_TORN)
-        doubt_errors(analysis->findings);
+        doubt_errors(analysis->findings, "live objects");
+    if (trace_facts(trace)->header.flags & TRACE_FILE_BYPASSED)
+        doubt_errors(analysis->findings, "calls");
     model_free(checker.model);
     g_hash_table_unref(checker.bad_launches);
     if (is_outdated)

@@ -79,7 +79,30 @@ static bool is_foreign_memory(const struct region *region, const struct context 
     return region && region->kind == TRACE_MEMORY_DEVICE && is_foreign(&region->lifetime, context);
 }
 
-static struct mismatch find_refused(struct checker *checker, const struct step *step)
+/* Where the recorder did not see the function looked up, it is from the only other context, if there is one.
+ */
+static struct context *home_of_function(const struct model *model, const struct step *step)
+{
+    const struct trace_context *stated = trace_context(model->trace, step->call->launch.function_context);
+    struct context *other = NULL;
+
+    if (stated)
+        return find_context(model, stated->handle);
+    for (unsigned i = 0; i < model->all_contexts->len; i++) {
+        struct context *context = model->all_contexts->pdata[i];
+
+        if (context->parent || !is_foreign(&(struct lifetime){.context = context}, context_of_work(step)))
+            continue;
+        if (other)
+            return NULL;
+        other = context;
+    }
+    return other;
+}
+
+/* `function` is room for a lifetime that the model does not keep. */
+static struct mismatch find_refused(struct checker *checker, const struct step *step,
+                                    struct lifetime *function)
 {
     const struct context *context = context_of_work(step);
     enum trace_op op = step_op(step);
@@ -94,6 +117,15 @@ static struct mismatch find_refused(struct checker *checker, const struct step *
     }
     if (step->stream && is_foreign(&step->stream->lifetime, step->context))
         return (struct mismatch){"a stream", &step->stream->lifetime, step->context, NULL};
+    /* The driver has described the kernel, so its handle is good somewhere. */
+    if (op == TRACE_OP_LAUNCH && step->stream && step->call->launch.kernel &&
+        step->call->head.result != CUDA_ERROR_INVALID_VALUE) {
+        function->context = home_of_function(checker->model, step);
+        if (is_foreign(function, context)) {
+            function->made = function->context->lifetime.made;
+            return (struct mismatch){"a function", function, context, NULL};
+        }
+    }
     for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(step->call); operand++) {
         const struct region *region = regions_at(&checker->model->regions, step->call->copy.address[operand]);
 
@@ -116,7 +148,8 @@ static bool explain_failure(void *state, const struct step *step)
     if (likelier_reason)
         return false;
 
-    struct mismatch mismatch = find_refused(checker, step);
+    struct lifetime function = {0};
+    struct mismatch mismatch = find_refused(checker, step, &function);
     struct finding *finding =
         mismatch.lifetime ? report_mismatch(checker, step, mismatch, SEVERITY_ERROR) : NULL;
     if (finding)
@@ -165,7 +198,7 @@ static void check_memory(struct checker *checker, const struct step *step, struc
         struct mismatch mismatch = {"memory", &region->lifetime, context, region};
 
         if (!is_foreign_memory(region, context) ||
-            g_hash_table_contains(context->peers, region->lifetime.context))
+            g_hash_table_contains(root_of(operation->stream.context)->peers, region->lifetime.context))
             continue;
         if (operation_kind(operation) == TRACE_OP_LAUNCH && crosses_devices(mismatch))
             check_kernel_reach(checker, step, operation, mismatch);

@@ -94,9 +94,19 @@ static bool report_stale(struct checker *checker, const struct step *step, struc
     return true;
 }
 
+/* From CUDA 13.5 on, a green context's streams outlive it for this call alone. */
+static bool destroys_detached_stream(const struct step *step)
+{
+    const struct lifetime *stream = &step->stream->lifetime;
+
+    return step_op(step) == TRACE_OP_STREAM_DESTROY && call_succeeded(step->call) && stream->state == ALIVE &&
+           stream->context->parent;
+}
+
 static bool check_handles(struct checker *checker, const struct step *step)
 {
-    if (step->stream && step->stream->label.number && state_of(&step->stream->lifetime) != ALIVE)
+    if (step->stream && step->stream->label.number && state_of(&step->stream->lifetime) != ALIVE &&
+        !destroys_detached_stream(step))
         return report_stale(checker, step, (struct stale){"a stream", &step->stream->lifetime, NULL});
     if (step->event && state_of(&step->event->lifetime) != ALIVE)
         return report_stale(checker, step, (struct stale){"an event", &step->event->lifetime, NULL});
@@ -197,7 +207,7 @@ static bool check_free(struct checker *checker, const struct step *step)
     if (!region_is_alive(region))
         return (step->call->head.result || region->kind == TRACE_MEMORY_POOL) &&
                report_stale(checker, step, stale_memory(region));
-    if (call_succeeded(step->call) && !step->stream)
+    if (call_succeeded(step->call) && !step->stream && !region->reopened)
         check_free_in_use(checker, step, region);
     return false;
 }

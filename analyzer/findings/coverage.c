@@ -114,6 +114,10 @@ GPtrArray *list_gaps(const struct checker *checker)
     incomplete(add_if(gaps, facts->header.flags & TRACE_FILE_STOPPED, "recorder-stopped",
                       "everything after the recorder had to stop"),
                "remove the cause that the recorder printed on standard error, and record again");
+    incomplete(
+        add_if(gaps, facts->header.flags & TRACE_FILE_BYPASSED, "bypassed-hooks",
+               "the calls of a CUDA runtime that reached the driver past the recorder"),
+        "load its library without RTLD_DEEPBIND, and preload cudatrace after any other dlsym interposer");
     add_unmodelled(gaps, checker->model);
     incomplete(add_counted(gaps, model->launches_without_arguments, "kernel-arguments",
                            "launches whose arguments the driver would not describe"),
@@ -130,11 +134,15 @@ GPtrArray *list_gaps(const struct checker *checker)
     add_counted(gaps, model->unknown_graph_launches, "unknown-graphs",
                 "launches of graphs whose nodes are not known");
     add_counted(gaps, model->unknown_nodes, "unknown-nodes",
-                "runs of conditional graph nodes and what is in them");
+                "runs of conditional and batch nodes in graphs, and what is in them");
+    add_counted(gaps, model->device_graphs, "device-launched-graphs",
+                "graphs that kernels may launch, where they do");
+    add_counted(gaps, model->updatable_nodes, "updatable-nodes",
+                "runs of graph nodes whose arguments kernels may have changed");
     add_counted(gaps, model->forgotten_conflicts, "forgotten-operations",
                 "possible conflicts with work that stayed unsynchronized for too long to remember");
     add_counted(gaps, model->programmatic_launches, "programmatic-launches",
-                "programmatic dependent launches, taken to wait for the kernel before them");
+                "programmatic launches, events and edges, taken to wait for the kernel before them");
     add_counted(gaps, checker->summary->unrecorded_collectives, "unrecorded-collectives",
                 "NCCL kernels with no recorded call, as from a statically linked NCCL");
     add_counted(
@@ -142,6 +150,8 @@ GPtrArray *list_gaps(const struct checker *checker)
         "whether other ranks match NCCL calls that are one-sided, or on a communicator of unknown origin");
     add_counted(gaps, checker->summary->unchecked_shared_operations, "shared-memory",
                 "later operations on memory that other processes share: there were too many to compare");
+    add_counted(gaps, model->aliased_mappings, "aliased-mappings",
+                "second mappings of the same physical memory, taken for other memory");
     add_counted(gaps, model->array_copies, "arrays", "copies to or from CUDA arrays, on the array's side");
     add_if(gaps, model->missed_runtime_calls, "callbacks-off",
            "the device choice and early failures of a statically linked runtime, while CUPTI was off");

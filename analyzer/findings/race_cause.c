@@ -2,6 +2,7 @@
 
 #include "analyzer/findings/messages.h"
 #include "analyzer/findings/threads.h"
+#include "analyzer/model/order/copy_batches.h"
 
 struct race {
     struct checker *checker;
@@ -108,6 +109,12 @@ static char *fix_for(const struct race *race, struct remedy *remedy)
         operation_noun(race->later));
 }
 
+static bool in_one_batch(const struct operation *a, const struct operation *b)
+{
+    return is_batch_member(&a->call) && is_batch_member(&b->call) && a->site.thread == b->site.thread &&
+           a->stream.context == b->stream.context && a->call.copy.stream == b->call.copy.stream;
+}
+
 static void explain_race(struct checker *checker, struct finding *finding, const struct operation *earlier,
                          const struct operation *later)
 {
@@ -121,6 +128,18 @@ static void explain_race(struct checker *checker, struct finding *finding, const
         finding->fix = g_strdup("add a dependency between the nodes; in a capture, record an event after one "
                                 "and wait for it before the other");
         finding->remedy.kind = REMEDY_DEPENDENCY;
+        return;
+    }
+    if (is_early_read(later)) {
+        finding->why =
+            g_strdup("the copy's srcAccessOrder lets it read its source ahead of its stream, and of "
+                     "all that the stream waits for");
+        finding->fix = g_strdup_printf("ask for the source in stream order, or synchronize %s first", first);
+        return;
+    }
+    if (in_one_batch(earlier, later)) {
+        finding->why = g_strdup("the copies of a batch run in any order");
+        finding->fix = g_strdup("put the copy that depends on the other in a later batch");
         return;
     }
     finding->why = mistaken_wait(&race);
@@ -143,6 +162,12 @@ static char *message_for(const struct checker *checker, const struct placed_acce
         return g_strdup_printf("a %s in a graph %s a buffer while a %s on another branch %s it",
                                operation_noun(later->operation), access_verb(later),
                                operation_noun(earlier->operation), access_verb(earlier));
+    if (is_early_read(later->operation))
+        return g_strdup_printf("a copy may read its source while an earlier %s %s it",
+                               operation_noun(earlier->operation), access_verb(earlier));
+    if (in_one_batch(earlier->operation, later->operation))
+        return g_strdup_printf("within one batch, a copy %s a buffer while another %s it", access_verb(later),
+                               access_verb(earlier));
     if (crosses_threads(checker, &earlier->operation->site, &later->operation->site))
         return g_strdup_printf("one thread's %s %s a buffer while another's %s %s it",
                                operation_noun(later->operation), access_verb(later),

@@ -3,6 +3,7 @@
 #include "analyzer/model/memory/tensor_uses.h"
 #include "analyzer/model/objects/graphs.h"
 #include "analyzer/model/objects/handles.h"
+#include "analyzer/model/order/copy_batches.h"
 #include "analyzer/model/order/cpu_accesses.h"
 #include "analyzer/model/order/external_sync.h"
 #include "analyzer/model/order/graph_launch.h"
@@ -10,6 +11,7 @@
 #include "analyzer/model/order/pending.h"
 #include "analyzer/model/order/pending_returns.h"
 #include "analyzer/model/order/progress.h"
+#include "analyzer/model/order/unknown_calls.h"
 
 #include <cuda.h>
 
@@ -34,6 +36,7 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
         .progress = progress_new(trace),
         .horizon = trace_facts(trace)->header.horizon,
         .variables = g_hash_table_new_full(NULL, NULL, NULL, free_regions),
+        .mapped_at = g_hash_table_new(NULL, NULL),
         .signatures = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .scratch_conflicts = g_array_new(false, false, sizeof(struct conflict)),
         .scratch_pointers = g_ptr_array_new(),
@@ -42,8 +45,10 @@ struct model *model_new(const struct trace *trace, struct symbols *symbols, stru
     };
     regions_init(&model->regions);
     regions_init(&model->mappings);
+    model->mappings.last_serial = UINT64_MAX / 2; /* a serial names one cause of findings among both kinds */
     handles_init(model);
     signals_init(model);
+    copy_batches_init(model);
     return model;
 }
 
@@ -94,10 +99,12 @@ void model_free(struct model *model)
     freelist_clear(&model->freelist);
     graphs_free(model->graphs);
     signals_clear(model);
+    copy_batches_clear(model);
     handles_clear(model);
     g_ptr_array_unref(model->exits);
     g_array_unref(model->captures);
     regions_clear(&model->mappings);
+    g_hash_table_unref(model->mapped_at);
     g_hash_table_unref(model->variables);
     regions_clear(&model->regions);
     g_hash_table_unref(model->signatures);
@@ -121,16 +128,6 @@ static void schedule_exit(struct model *model, const struct step *step, const st
         finish_call(model, &exit);
     else
         exits_add(model->exits, &exit);
-}
-
-static void note_unmodelled(struct model *model, const struct step *step)
-{
-    void *api = GUINT_TO_POINTER(step->site.api);
-    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(model->gaps.unmodelled, api));
-
-    g_hash_table_insert(model->gaps.unmodelled, api, GSIZE_TO_POINTER(count + 1));
-    model->unmodelled = (struct moment){step->site, model->now};
-    model->unmodelled_may_be_pending = true;
 }
 
 static void note_not_ready(struct model *model, const struct step *step)
@@ -182,7 +179,9 @@ static void model_step(struct model *model, const struct call *call, struct step
         note_not_ready(model, step);
     track_capture(model, step);
     if (step_op(step) == TRACE_OP_UNMODELLED && !call->head.result)
-        note_unmodelled(model, step);
+        note_unknown_call(model, step);
+    if (step_op(step) == TRACE_OP_OPAQUE_WORK && !call->head.result)
+        count_unmodelled(model, step);
     progress_enter(model, step);
     if (!call_succeeded(call))
         return;
@@ -196,13 +195,14 @@ static void model_step(struct model *model, const struct call *call, struct step
         return;
     }
 
-    model->unmodelled_may_be_pending &= step_op(step) != TRACE_OP_CONTEXT_SYNC;
     adopt_unknown_handles(model, step);
     if (is_judged && step->stream && step->stream->may_have_lost_functions)
         allow_for_lost_functions(model, step->stream);
     edit_graphs(model, step);
     if (is_judged && step_op(step) == TRACE_OP_GRAPH_LAUNCH)
         replay_graph(model, step);
+    else if (is_judged && step_op(step) == TRACE_OP_GRAPH_UPLOAD)
+        upload_graph(model, step);
     else if (is_judged && !order_signal(model, step))
         order_call(model, step, &wait);
     progress_leave(model, step);

@@ -174,7 +174,9 @@ static const char *owner_name(const struct call *call)
         return "handle";
     if (op_object(call->head.record.op) == OBJECT_TENSOR)
         return "block_size";
-    return op_object(call->head.record.op) == OBJECT_VALUE ? "value" : "module";
+    return op_object(call->head.record.op) == OBJECT_VALUE ? "value"
+           : call->head.record.op == TRACE_OP_MAP          ? "handle"
+                                                           : "module";
 }
 
 static void add_memory(const struct writer *out, const struct call *call)

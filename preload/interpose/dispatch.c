@@ -51,6 +51,7 @@ static int call_driver(struct invocation *invocation)
 
     runtime_start_callbacks();
     runtime_drop_stale_scope();
+    self.runtime.reached_driver = true;
     exact_prepare(call);
     replay_before(call);
     if (!only_failures)

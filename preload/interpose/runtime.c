@@ -20,8 +20,20 @@ void runtime_enter(const struct call *call, bool by_symbol)
     self.chose_device |= call->hook == &hooks[HOOK_cudaSetDevice];
 }
 
+/* A callback comes from the real runtime, which cannot do these without the driver. */
+static bool has_bypassed_hooks(const struct call *call)
+{
+    enum trace_op op = call->encoder->op;
+
+    return !self.runtime.caller.pc && !self.runtime.reached_driver &&
+           (op == TRACE_OP_STREAM_CREATE || op == TRACE_OP_CONTEXT_SYNC ||
+            (call->hook == &hooks[HOOK_cudaMalloc] && argument(call, BYTES)));
+}
+
 void runtime_leave(struct call *call, int result)
 {
+    if (!result && has_bypassed_hooks(call) && record_is_on())
+        ring_set_flag(TRACE_FILE_BYPASSED);
     if (!result && self.runtime.failure && ring_is_open()) {
         self.runtime.failure->flags |= TRACE_CALL_HANDLED;
         if (self.runtime.failure == &self.workspace->shared.call)

@@ -11,6 +11,7 @@ struct runtime_scope {
     struct caller caller;       /* only if a symbol hook saw it; else pc is 0 */
     int coverage;               /* an enum callback_coverage, at entry */
     int direction;              /* a cudaMemcpyKind */
+    bool reached_driver;        /* through a hook */
     bool driver_failed;         /* the last driver call in it did */
     struct trace_call *failure; /* its record, while that is still in this thread's chunk */
 };

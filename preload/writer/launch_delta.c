@@ -1,8 +1,8 @@
 #include "preload/writer/launch_delta.h"
 
 #include "preload/arch/x86_64/cpu.h"
+#include "preload/ring/ring.h"
 #include "preload/state/define.h"
-#include "preload/util/settings.h"
 
 #include <stdlib.h>
 
@@ -91,8 +91,8 @@ static bool consider(struct search *search, struct pattern *pattern)
 
 static bool claim_room(size_t size)
 {
-    uint64_t share = settings_get()->max_size / RING_PARTS;
-    uint64_t most = share && share < MOST_BYTES ? share : MOST_BYTES;
+    uint64_t share = ring_size_limit() / RING_PARTS;
+    uint64_t most = share < MOST_BYTES ? share : MOST_BYTES;
 
     return load_relaxed(&defined_bytes) + size <= most &&
            __atomic_add_fetch(&defined_bytes, size, __ATOMIC_RELAXED) <= most;

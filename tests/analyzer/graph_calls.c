@@ -33,7 +33,7 @@ void as_node(enum test_node node, struct call *action)
     action->tail = g_byte_array_free(bytes, false);
 }
 
-void add_edge(enum test_node from, enum test_node to)
+struct call *add_edge(enum test_node from, enum test_node to)
 {
     struct call *call = add_call(INSTANTIATE, TRACE_OP_GRAPH_EDGES, 0);
     uint64_t edge[] = {from, to};
@@ -41,6 +41,7 @@ void add_edge(enum test_node from, enum test_node to)
     call->part.graph = GRAPH;
     call->tail = g_memdup2(edge, sizeof edge);
     call->tail_size = sizeof edge;
+    return call;
 }
 
 struct call *on_graph(enum trace_op op, uint64_t node)

@@ -12,7 +12,7 @@ enum test_node {
 void instantiate_graph(void);
 /* Turns `action`, the last call added, into a node. */
 void as_node(enum test_node node, struct call *action);
-void add_edge(enum test_node from, enum test_node to);
+struct call *add_edge(enum test_node from, enum test_node to);
 
 /* Any operation that names the graph, and perhaps a node. */
 struct call *on_graph(enum trace_op op, uint64_t node);

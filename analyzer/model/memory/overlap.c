@@ -7,11 +7,22 @@ enum {
     LARGEST_PLAIN_STRUCTURE = 64
 };
 
+/* A kernel may have given the node other arguments, or disabled it. */
+static bool may_be_outdated(const struct placed_access *placed)
+{
+    const struct operation *operation = placed->operation;
+
+    return operation_kind(operation) == TRACE_OP_LAUNCH &&
+           operation->call.launch.flags & TRACE_LAUNCH_UPDATABLE && !operation->measurement;
+}
+
 bool may_be_leftover(const struct model *model, const struct placed_access *placed)
 {
     const struct kernel *kernel = trace_kernel(model->trace, placed->operation->site.kernel);
     unsigned parameter = placed->access.parameter;
 
+    if (may_be_outdated(placed))
+        return true;
     /* A direction from the code means that the code can use this very pointer. */
     if (placed->access.certainty != POSSIBLE || placed->operand ||
         (placed->access.evidence == EVIDENCE_INFERRED && placed->access.mode != ACCESS_UNKNOWN))
@@ -129,7 +140,7 @@ enum overlap overlap_of(struct model *model, const struct conflict *conflict)
         return OVERLAP_HARMLESS;
     if (is_unsure_of_unknown_memory(a, b) || may_be_forgotten(model, a->region))
         return OVERLAP_UNKNOWN_MEMORY;
-    if (modes_conflict(first, second) && is_proven(a, b))
+    if (modes_conflict(first, second) && is_proven(a, b) && !may_be_outdated(a) && !may_be_outdated(b))
         return OVERLAP_PROVEN;
     /* An unproven atomic access may be a volatile load, which is only a read. */
     return !has_write || is_vague(model, b) || is_vague(model, a) ? OVERLAP_UNKNOWN : OVERLAP_LIKELY;

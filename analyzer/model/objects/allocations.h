@@ -24,6 +24,8 @@ struct region {
     enum trace_memory_kind kind;
     int device; /* -1 for host and managed memory, or if unknown */
     bool sync_memops;
+    uint64_t physical;                  /* the handle behind a mapping, or 0 */
+    unsigned reopened;                  /* an IPC mapping outlasts so many closes */
     const struct context *pool_context; /* where pool memory, which belongs to none, was allocated */
     uint64_t serial;                    /* never reused */
     unsigned references;

@@ -90,6 +90,7 @@ void define_graph(struct model *model, const struct step *step)
     graph->nodes = g_ptr_array_new();
     graph->edges = g_array_new(false, false, sizeof(struct edge));
     graph->defined_by = step->site;
+    model->gaps.device_graphs += (step->call->handles.flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0;
     if (updated) {
         graph->is_unknown = has_disabled_node(updated);
         clock_copy(&graph->last_replay, &updated->last_replay);
@@ -118,6 +119,43 @@ static struct site site_of_node(const struct graphs *graphs, const struct step *
     return made ? *made : step->site;
 }
 
+static struct node *add_node(struct graph *graph, uint64_t handle)
+{
+    struct node *node = g_new0(struct node, 1);
+
+    node->handle = handle;
+    node->before = g_ptr_array_new();
+    node->after = g_ptr_array_new();
+    g_hash_table_insert(graph->by_handle, (void *)handle, node);
+    g_ptr_array_add(graph->nodes, node);
+    return node;
+}
+
+/* Its key only makes the table its owner. */
+struct node *add_empty_node(struct graph *graph)
+{
+    uint64_t key = ~(uint64_t)graph->nodes->len;
+
+    while (g_hash_table_contains(graph->by_handle, (void *)key))
+        key--;
+
+    struct node *node = add_node(graph, key);
+    node->action.head.record.op = TRACE_OP_STREAM_PASS;
+    return node;
+}
+
+static void add_edges(struct graph *graph, const struct call *call)
+{
+    const uint64_t(*ends)[2] = (const void *)call->tail;
+    enum trace_edge_kind kind =
+        call->part.edge_kind < TRACE_EDGE_KIND_COUNT ? call->part.edge_kind : TRACE_EDGE_AFTER_END;
+
+    for (size_t i = 0; i < call->tail_size / sizeof *ends; i++) {
+        g_array_append_vals(graph->edges, &(struct edge){ends[i][0], ends[i][1], kind}, 1);
+        graph->programmatic_edges += kind == TRACE_EDGE_PROGRAMMATIC;
+    }
+}
+
 static void set_node(struct model *model, struct graph *graph, const struct step *step)
 {
     struct node *node = g_hash_table_lookup(graph->by_handle, (void *)step->call->part.node);
@@ -129,14 +167,11 @@ static void set_node(struct model *model, struct graph *graph, const struct step
         return;
     }
     if (!node) {
-        node = g_new0(struct node, 1);
-        node->handle = step->call->part.node;
-        node->before = g_ptr_array_new();
-        node->after = g_ptr_array_new();
+        node = add_node(graph, step->call->part.node);
         node->site = site_of_node(model->graphs, step, site_of(&action).kernel);
-        g_hash_table_insert(graph->by_handle, (void *)step->call->part.node, node);
-        g_ptr_array_add(graph->nodes, node);
     }
+    if (action.head.record.op == TRACE_OP_LAUNCH && node->action.head.record.op == TRACE_OP_LAUNCH)
+        action.launch.flags |= node->action.launch.flags & TRACE_LAUNCH_UPDATABLE;
     g_free((void *)node->action.tail);
     node->action = action;
     node->action.tail = g_memdup2(action.tail, action.tail_size);
@@ -169,7 +204,7 @@ void edit_graphs(struct model *model, const struct step *step)
     else if (graph && op == TRACE_OP_GRAPH_NODE)
         set_node(model, graph, step);
     else if (graph && op == TRACE_OP_GRAPH_EDGES)
-        g_array_append_vals(graph->edges, call->tail, call->tail_size / sizeof(struct edge));
+        add_edges(graph, call);
     else if (graph && op == TRACE_OP_GRAPH_ENABLE)
         enable_node(graph, &call->handles);
     else if (graph && op == TRACE_OP_GRAPH_CHANGE)

@@ -85,6 +85,8 @@ struct event {
     struct moment recorded;
     const struct timeline *recorded_on;
     struct clock clock;
+    struct clock_entry
+        kernel; /* of a programmatic record: it fires before that ends. Else it has no timeline. */
     struct tombstone tombstone;
 };
 

@@ -73,6 +73,7 @@ struct model_gaps {
     uint64_t array_copies;
     uint64_t unguarded_buffers;
     uint64_t unknown_graph_launches, unknown_nodes;
+    uint64_t device_graphs, updatable_nodes, aliased_mappings;
     bool missed_runtime_calls;
     GHashTable *unmodelled; /* api id to count */
 };
@@ -92,19 +93,20 @@ struct model {
     uint64_t horizon;
 
     tick now;
-    struct moment unmodelled;       /* the last call that might have ordered work unseen */
-    bool unmodelled_may_be_pending; /* it may be a wait that still holds work back */
-    struct site failed_allocation;  /* the last one */
+    struct moment unmodelled;      /* the last call that might have ordered work unseen */
+    struct site failed_allocation; /* the last one */
 
     struct regions regions;
     struct regions mappings; /* inside reserved ranges */
     struct tensors tensors;
+    GHashTable *mapped_at; /* the address of each physical allocation's last mapping, by its handle */
     struct table contexts, streams, events, threads; /* by handle or id */
     GQueue ended_streams, ended_events;              /* struct tombstone, oldest first */
     GPtrArray *all_contexts, *primary_contexts;      /* the latter are alive */
     GPtrArray *timelines, *idle_timelines;
     GQueue abandoned_timelines; /* closed but unfinished, oldest first */
     unsigned stream_count;
+    uint64_t sync_memops_devices; /* by device_bit: their primary contexts have that flag, or will */
     size_t pending_bytes;
     struct freelist freelist; /* for operations and their accesses */
     GPtrArray *exits;         /* see pending_returns.h */
@@ -112,6 +114,7 @@ struct model {
     GHashTable *variables; /* lists of regions, by module handle */
     GArray *captures;      /* struct capture */
     struct graphs *graphs;
+    GHashTable *batches;        /* by thread; see copy_batches.h */
     GHashTable *host_functions; /* struct host_function, by number */
     GHashTable *values;         /* the stream writes to each address */
     unsigned unsettled_values, open_gates;
@@ -170,6 +173,11 @@ static inline bool step_has_failed(const struct step *step)
     int result = step->call->head.result;
 
     return result && result != CUDA_ERROR_NOT_READY && !runtime_recovered(step);
+}
+
+static inline uint64_t device_bit(int device)
+{
+    return UINT64_C(1) << (unsigned)device % 64;
 }
 
 static inline unsigned device_count(const struct model *model)

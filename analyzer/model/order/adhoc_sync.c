@@ -32,10 +32,14 @@ static struct order stronger(struct order a, struct order b)
     return b.verdict + b.is_likely > a.verdict + a.is_likely ? b : a;
 }
 
-static bool spans_unknown_call(const struct model *model, const struct operation *earlier)
+static bool has_unknown_call_since(const struct model *model, tick tick)
 {
-    return model->unmodelled.site.thread &&
-           (model->unmodelled.tick >= earlier->tick || model->unmodelled_may_be_pending);
+    return model->unmodelled.site.thread && model->unmodelled.tick >= tick;
+}
+
+static enum order_cause cause_of(const struct host_function *function)
+{
+    return function->is_unknown_call ? BY_UNKNOWN_CALL : BY_HOST_FUNCTION;
 }
 
 /* What holds whatever the later side is. Nodes of one replay give the host no turn to poll between them. */
@@ -53,7 +57,7 @@ static struct order order_after(struct model *model, const struct operation *ear
     if (earlier->tick <= timeline->waited.tick)
         return likely(timeline->waited_by_function ? BY_FUNCTION_START : BY_UNPROMISED_WAIT,
                       timeline->waited.site);
-    if (spans_unknown_call(model, earlier))
+    if (has_unknown_call_since(model, earlier->tick))
         return possibly(BY_UNKNOWN_CALL, model->unmodelled.site);
     if (host_has_turn && (flag = watched_flag_after(model, mark_of(earlier))))
         return possibly(BY_POLLED_FLAG, *flag);
@@ -103,7 +107,7 @@ struct order order_of_cpu_access(struct model *model, const struct placed_access
         host_function_before(model, &operation->past->clock, &(struct clock){0});
 
     if (function)
-        return likely(BY_HOST_FUNCTION, function->site);
+        return likely(cause_of(function), function->site);
     if (is_atomic_or_may_be(placed) || operation->footprint_flags & (FOOTPRINT_POLLS | FOOTPRINT_SIGNALS))
         return likely(BY_ATOMICS, (struct site){0});
 
@@ -142,6 +146,8 @@ static struct order order_on_release(struct model *model, const struct blocker *
 {
     if (blocker->poller.timeline)
         return possibly(BY_POLLING_KERNEL, blocker->poller.launch.site);
+    if (has_unknown_call_since(model, blocker->other.tick))
+        return possibly(BY_UNKNOWN_CALL, model->unmodelled.site);
 
     /* No guard logs what a host function reads. */
     const struct site *flag = flag_after(model, blocker->other);
@@ -168,7 +174,7 @@ static struct order order_by_blocker(struct model *model, const struct blocker *
     if (!function && !is_polling)
         return order_on_release(model, blocker);
 
-    struct order order = function ? possibly(BY_HOST_FUNCTION, function->site)
+    struct order order = function ? possibly(cause_of(function), function->site)
                                   : possibly(BY_POLLING_KERNEL, poller->launch.site);
     order.may_change = !other_is_done && !is_last;
     return order;

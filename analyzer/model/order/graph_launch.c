@@ -1,81 +1,13 @@
 #include "analyzer/model/order/graph_launch.h"
 
+#include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/objects/graphs.h"
 #include "analyzer/model/objects/handles.h"
-#include "analyzer/model/objects/timelines.h"
 #include "analyzer/model/order/external_sync.h"
+#include "analyzer/model/order/graph_plan.h"
 #include "analyzer/model/order/lifetimes.h"
 #include "analyzer/model/order/pending.h"
-
-static void link_nodes(struct graph *graph)
-{
-    for (unsigned i = 0; i < graph->edges->len; i++) {
-        const struct edge *edge = &g_array_index(graph->edges, struct edge, i);
-        struct node *from = g_hash_table_lookup(graph->by_handle, (void *)edge->from);
-        struct node *to = g_hash_table_lookup(graph->by_handle, (void *)edge->to);
-
-        if (!from || !to) {
-            graph->is_unknown = true;
-            return;
-        }
-        g_ptr_array_add(to->before, from);
-        g_ptr_array_add(from->after, to);
-    }
-}
-
-static void sort_nodes(struct graph *graph)
-{
-    GPtrArray *sorted = g_ptr_array_sized_new(graph->nodes->len);
-
-    for (unsigned i = 0; i < graph->nodes->len; i++) {
-        struct node *node = graph->nodes->pdata[i];
-
-        node->unsorted_before = node->before->len;
-        if (!node->unsorted_before)
-            g_ptr_array_add(sorted, node);
-    }
-    for (unsigned i = 0; i < sorted->len; i++) {
-        const GPtrArray *after = ((const struct node *)sorted->pdata[i])->after;
-
-        for (unsigned j = 0; j < after->len; j++)
-            if (--((struct node *)after->pdata[j])->unsorted_before == 0)
-                g_ptr_array_add(sorted, after->pdata[j]);
-    }
-    graph->is_unknown |= sorted->len < graph->nodes->len;
-    g_ptr_array_unref(graph->nodes);
-    graph->nodes = sorted;
-}
-
-/* Each node passes its timeline on to one of those after it. Replays run in order, so they share these. */
-static void assign_timelines(struct model *model, struct graph *graph, const struct clock *start)
-{
-    for (unsigned i = 0; i < graph->nodes->len; i++) {
-        struct node *node = graph->nodes->pdata[i];
-
-        if (!node->timeline) {
-            struct timeline *inherited = inherit_timeline(model, start);
-
-            node->timeline = inherited ? inherited : open_timeline(model);
-            g_ptr_array_add(graph->timelines, node->timeline);
-        }
-        for (unsigned j = 0; j < node->after->len; j++) {
-            struct node *next = node->after->pdata[j];
-
-            if (!next->timeline) {
-                next->timeline = node->timeline;
-                break;
-            }
-        }
-    }
-}
-
-static void plan(struct model *model, struct graph *graph, const struct clock *start)
-{
-    graph->timelines = g_ptr_array_new();
-    link_nodes(graph);
-    sort_nodes(graph);
-    assign_timelines(model, graph, start);
-}
+#include "analyzer/model/order/transfers.h"
 
 static void run_event_node(struct model *model, struct step *step, struct node *node)
 {
@@ -85,6 +17,18 @@ static void run_event_node(struct model *model, struct step *step, struct node *
         record_event(model, step, &node->clock);
     else
         clock_join(&node->clock, &step->event->clock);
+}
+
+/* The driver knew nothing of memory that was made after the listing, as a graph's own always is. */
+static void find_operands(struct model *model, struct call *action)
+{
+    for (enum trace_operand operand = TRACE_TARGET; operand <= last_operand(action); operand++) {
+        if (action->copy.found[operand] != TRACE_MEMORY_PAGEABLE ||
+            !region_is_alive(regions_at(&model->regions, action->copy.address[operand])))
+            continue;
+        action->copy.found[operand] = TRACE_MEMORY_UNKNOWN;
+        action->copy.found[operand] = operand_kind(model, action, operand);
+    }
 }
 
 static void run_node(struct model *model, struct step step, struct node *node, unsigned place)
@@ -101,14 +45,18 @@ static void run_node(struct model *model, struct step step, struct node *node, u
     switch (step_op(&step)) {
     case TRACE_OP_LAUNCH:
         count_launch(model, &node->action.launch);
+        model->gaps.updatable_nodes +=
+            node->action.launch.flags & TRACE_LAUNCH_UPDATABLE && !step.measurement;
         pending_add(model, &step, node->timeline, &node->clock);
         break;
     case TRACE_OP_ALLOCATE:
         allocate(model, &step);
         note_made(model, &step);
-        /* fall through */
+        pending_add(model, &step, node->timeline, &node->clock);
+        break;
     case TRACE_OP_COPY:
     case TRACE_OP_MEMSET:
+        find_operands(model, &node->action);
         pending_add(model, &step, node->timeline, &node->clock);
         break;
     case TRACE_OP_FREE:
@@ -164,8 +112,9 @@ void replay_graph(struct model *model, const struct step *step)
         return;
     stream_wait_for(stream, graph ? &graph->last_replay : &stream->clock);
     if (graph && !graph->timelines)
-        plan(model, graph, &stream->clock);
+        plan_graph(model, graph, &stream->clock);
     if (graph && !graph->is_unknown) {
+        model->gaps.programmatic_launches += graph->programmatic_edges;
         run_nodes(model, step, graph, &stream->clock);
     } else {
         model->gaps.unknown_graph_launches++;
@@ -174,4 +123,15 @@ void replay_graph(struct model *model, const struct step *step)
     if (graph)
         clock_copy(&graph->last_replay, &stream->clock);
     stream_publish(stream);
+}
+
+void upload_graph(struct model *model, const struct step *step)
+{
+    struct graph *graph = find_graph(model, step->call->handles.object);
+
+    if (!step->stream)
+        return;
+    stream_wait_for(step->stream, graph ? &graph->last_replay : &step->stream->clock);
+    if (graph)
+        clock_copy(&graph->last_replay, &step->stream->clock);
 }

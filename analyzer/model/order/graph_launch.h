@@ -6,4 +6,7 @@
 
 void replay_graph(struct model *model, const struct step *step);
 
+/* An upload takes its turn among the graph's launches and other uploads. */
+void upload_graph(struct model *model, const struct step *step);
+
 #endif

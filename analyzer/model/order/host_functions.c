@@ -38,22 +38,35 @@ static struct timeline *timeline_after(struct model *model, const struct clock *
     return timeline;
 }
 
-void queue_host_function(struct model *model, const struct step *step)
+static struct host_function *queue(struct model *model, struct stream *stream, struct site site,
+                                   uint64_t number)
 {
-    struct clock *clock = &step->stream->clock;
+    struct clock *clock = &stream->clock;
     struct timeline *timeline = timeline_after(model, clock);
     struct host_function *function = g_new(struct host_function, 1);
 
     timeline->last = ++model->now;
     *function = (struct host_function){.link.data = function,
-                                       .number = step->call->handles.object,
-                                       .site = step->site,
-                                       .stream = step->stream->label,
+                                       .number = number,
+                                       .site = site,
+                                       .stream = stream->label,
                                        .place = {timeline, timeline->last}};
     g_queue_push_tail_link(&timeline->functions, &function->link);
     g_hash_table_insert(model->host_functions, (void *)function->number, function);
     clock_copy(&function->earlier, clock);
     clock_advance(clock, timeline, timeline->last);
+    return function;
+}
+
+void queue_host_function(struct model *model, const struct step *step)
+{
+    queue(model, step->stream, step->site, step->call->handles.object);
+}
+
+/* The recorder's numbers count up, and these down. */
+void queue_unknown_wait(struct model *model, struct stream *stream, struct site site)
+{
+    queue(model, stream, site, ~model->now)->is_unknown_call = true;
 }
 
 static struct host_function *function_of(const struct model *model, const struct call *call)

@@ -11,6 +11,7 @@ struct host_function {
     struct stream_label stream;
     struct clock_entry place;
     struct clock earlier; /* the work that it waits for, until it starts */
+    bool is_unknown_call; /* may be a wait, which holds its stream back as a function that never starts */
     bool has_started;
     uint64_t start_time;
 };
@@ -20,6 +21,7 @@ void host_functions_clear(struct model *model);
 
 /* For a stream that has caught up. */
 void queue_host_function(struct model *model, const struct step *step);
+void queue_unknown_wait(struct model *model, struct stream *stream, struct site site);
 void start_host_function(struct model *model, const struct call *call);
 void end_host_function(struct model *model, const struct call *call);
 

@@ -32,6 +32,10 @@ struct region *end_region(struct model *model, const struct step *step)
 
     if (!region_is_alive(region) || region->start != step->call->memory.address)
         return NULL;
+    if (region->reopened && step->call->memory.kind == TRACE_MEMORY_FOREIGN) {
+        region->reopened--;
+        return NULL;
+    }
     regions_end(&model->regions, region, step->site);
     return region;
 }
@@ -94,7 +98,7 @@ void end_objects(struct model *model, const struct step *step, struct wait *wait
         break;
     case TRACE_OP_PEER_DISABLE:
         if (step->context)
-            g_hash_table_remove(step->context->peers, find_context(model, handles->object));
+            g_hash_table_remove(root_of(step->context)->peers, root_of(find_context(model, handles->object)));
         break;
     case TRACE_OP_STREAM_DESTROY:
         if (step->stream && step->stream->label.number)
@@ -131,10 +135,13 @@ void allocate(struct model *model, const struct step *step)
     struct region *region = regions_at(&model->regions, memory->address);
     bool is_lookup = memory->kind == TRACE_MEMORY_GLOBAL || memory->kind == TRACE_MEMORY_FOREIGN;
 
-    if (!memory->address || !memory->size ||
-        (is_lookup && region_is_alive(region) && region->kind == memory->kind &&
-         region->start == memory->address))
+    if (!memory->address || !memory->size)
         return;
+    if (is_lookup && region_is_alive(region) && region->kind == memory->kind &&
+        region->start == memory->address) {
+        region->reopened += memory->kind == TRACE_MEMORY_FOREIGN;
+        return;
+    }
     region = regions_add(&model->regions, memory->address, memory->size, memory->kind);
     region->lifetime = lifetime_from(step);
     if (memory->kind == TRACE_MEMORY_DEVICE && step->context)
@@ -196,10 +203,26 @@ static void make_stream(struct model *model, const struct step *step)
 static void map(struct model *model, const struct step *step)
 {
     const struct trace_memory *memory = &step->call->memory;
+    const struct region *other =
+        regions_at(&model->mappings, (uint64_t)g_hash_table_lookup(model->mapped_at, (void *)memory->owner));
 
-    if (memory->size)
-        regions_add(&model->mappings, memory->address, memory->size, TRACE_MEMORY_DEVICE)->lifetime.made =
-            step->site;
+    if (!memory->size)
+        return;
+    model->gaps.aliased_mappings +=
+        memory->owner && region_is_alive(other) && other->physical == memory->owner;
+    g_hash_table_insert(model->mapped_at, (void *)memory->owner, (void *)memory->address);
+
+    struct region *mapping =
+        regions_add(&model->mappings, memory->address, memory->size, TRACE_MEMORY_DEVICE);
+    mapping->lifetime.made = step->site;
+    mapping->physical = memory->owner;
+}
+
+static void set_primary_flags(struct model *model, int device, unsigned flags)
+{
+    model->sync_memops_devices &= ~device_bit(device);
+    if (flags & CU_CTX_SYNC_MEMOPS)
+        model->sync_memops_devices |= device_bit(device);
 }
 
 static void make_in_context(struct model *model, const struct step *step)
@@ -210,9 +233,11 @@ static void make_in_context(struct model *model, const struct step *step)
     switch (step_op(step)) {
     case TRACE_OP_CONTEXT_FLAGS:
         step->context->sync_memops = handles->flags & CU_CTX_SYNC_MEMOPS;
+        if (step->context->is_primary)
+            set_primary_flags(model, step->context->device, 0);
         break;
     case TRACE_OP_PEER_ENABLE:
-        g_hash_table_add(step->context->peers, find_context(model, handles->object));
+        g_hash_table_add(root_of(step->context)->peers, root_of(find_context(model, handles->object)));
         break;
     case TRACE_OP_EVENT_CREATE:
         event = add_event(model, handles->event, lifetime_from(step));
@@ -238,6 +263,9 @@ void make_objects(struct model *model, const struct step *step)
         allocate(model, step);
         if (step->stream && step->stream->timeline && step->call->head.entry > model->horizon)
             stream_queue(model, step);
+        break;
+    case TRACE_OP_PRIMARY_FLAGS:
+        set_primary_flags(model, step->call->handles.device, step->call->handles.flags);
         break;
     case TRACE_OP_MAP:
         map(model, step);

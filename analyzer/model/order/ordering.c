@@ -100,10 +100,42 @@ void context_wait_for(struct context *context, const struct clock *clock)
 void record_event(struct model *model, const struct step *step, const struct clock *clock)
 {
     clock_copy(&step->event->clock, clock);
+    step->event->kernel.timeline = NULL;
     step->event->recorded = (struct moment){step->site, model->now};
     step->event->recorded_on = step->stream ? step->stream->timeline : NULL;
     if (step->event->interprocess)
         signal_completion(clock);
+}
+
+/* The launch that makes the record is the stream's last operation, unless that is over already. */
+static void record_from_kernel(struct model *model, const struct step *step)
+{
+    const struct operation *kernel = g_queue_peek_tail(&step->stream->timeline->pending);
+
+    record_event(model, step, kernel ? &kernel->past->clock : &step->stream->clock);
+    if (!kernel)
+        return;
+    if (kernel->link.prev)
+        clock_advance(&step->event->clock, kernel->timeline,
+                      ((const struct operation *)kernel->link.prev->data)->tick);
+    else if (kernel->timeline->forgotten)
+        clock_advance(&step->event->clock, kernel->timeline, kernel->timeline->forgotten);
+    if (step->call->handles.flags & TRACE_RECORD_PROGRAMMATIC)
+        step->event->kernel = (struct clock_entry){kernel->timeline, kernel->tick};
+}
+
+static void record_on_stream(struct model *model, const struct step *step)
+{
+    struct stream *stream = step->stream;
+
+    if (step->call->handles.flags & (TRACE_RECORD_AT_KERNEL_START | TRACE_RECORD_PROGRAMMATIC)) {
+        record_from_kernel(model, step);
+        return;
+    }
+    stream_catch_up(stream);
+    clock_share(&stream->clock);
+    record_event(model, step, &stream->clock);
+    stream->timeline->history.recorded = step->event->recorded;
 }
 
 static void wait_for_event(struct model *model, const struct step *step)
@@ -119,6 +151,10 @@ static void wait_for_event(struct model *model, const struct step *step)
         step->stream->has_unpublished = true;
     }
     stream_wait_for(step->stream, &event->clock);
+    if (event->kernel.timeline) {
+        stream_wait_for(step->stream, &(struct clock){.own = {&step->event->kernel, .count = 1}});
+        model->gaps.programmatic_launches++;
+    }
     if (event->recorded.site.thread) {
         history->wait = now;
         history->awaited = event->recorded_on;
@@ -159,10 +195,7 @@ static void order_on_stream(struct model *model, const struct step *step, struct
         wait_for_event(model, step);
         break;
     case TRACE_OP_EVENT_RECORD:
-        stream_catch_up(stream);
-        clock_share(&stream->clock);
-        record_event(model, step, &stream->clock);
-        stream->timeline->history.recorded = step->event->recorded;
+        record_on_stream(model, step);
         break;
     case TRACE_OP_STREAM_SYNC:
     case TRACE_OP_STREAM_QUERY:
@@ -172,6 +205,7 @@ static void order_on_stream(struct model *model, const struct step *step, struct
             wait_for_clock(&wait->guaranteed, &stream->lifetime.context->blocking);
         break;
     case TRACE_OP_STREAM_PASS:
+    case TRACE_OP_OPAQUE_WORK:
         stream_catch_up(stream);
         stream_publish(stream);
         break;
@@ -208,6 +242,8 @@ void order_call(struct model *model, const struct step *step, struct wait *wait)
     case TRACE_OP_EVENT_SYNC:
     case TRACE_OP_EVENT_QUERY:
         clock_join(&wait->guaranteed, &step->event->clock);
+        if (step->event->kernel.timeline)
+            clock_advance(&wait->usual, step->event->kernel.timeline, step->event->kernel.tick);
         break;
     case TRACE_OP_EVENT_ELAPSED:
         clock_join(&wait->usual, &step->event->clock);

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/objects/timelines.h"
+#include "analyzer/model/order/copy_batches.h"
 #include "analyzer/model/order/pending.h"
 
 enum promise {
@@ -67,8 +68,11 @@ static bool syncs_memops(struct model *model, const struct call *call, enum trac
 
 static bool is_forced_synchronous(struct model *model, const struct step *step)
 {
-    return step->stream->lifetime.context->sync_memops || syncs_memops(model, step->call, TRACE_TARGET) ||
-           syncs_memops(model, step->call, TRACE_SOURCE);
+    const struct context *root = root_of(step->stream->lifetime.context);
+
+    return step->stream->lifetime.context->sync_memops || root->sync_memops ||
+           (root->is_primary && model->sync_memops_devices & device_bit(root->device)) ||
+           syncs_memops(model, step->call, TRACE_TARGET) || syncs_memops(model, step->call, TRACE_SOURCE);
 }
 
 static enum promise promise_of(struct model *model, const struct step *step)
@@ -118,12 +122,19 @@ void order_transfer(struct model *model, const struct step *step, struct wait *w
     const struct trace_copy *copy = &step->call->copy;
     struct stream *stream = step->stream;
 
+    if (is_batch_member(step->call))
+        queue_batch_member(model, step, wait);
     if (!copy->width)
         return;
     model->gaps.array_copies +=
         copy->stated[TRACE_TARGET] == TRACE_SIDE_ARRAY || copy->stated[TRACE_SOURCE] == TRACE_SIDE_ARRAY;
 
     enum promise promise = promise_of(model, step);
+    if (is_batch_member(step->call)) {
+        if (promise != NOTHING)
+            wait_for_clock(&wait->usual, &stream->clock);
+        return;
+    }
     if (promise == EARLIER_WORK_DONE) {
         stream_catch_up(stream);
         wait_for_clock(&wait->guaranteed, &stream->clock);

@@ -1,7 +1,7 @@
 #include "preload/cuda/code/saved.h"
 
+#include "preload/ring/ring.h"
 #include "preload/state/define.h"
-#include "preload/util/settings.h"
 #include "trace/code.h"
 
 #include <fcntl.h>
@@ -80,12 +80,11 @@ static bool write_pieces(const struct machine_code *code, const unsigned char *b
 
 bool save_code(const struct machine_code *code, const unsigned char *place)
 {
-    uint64_t limit = settings_get()->max_size;
     uint64_t cost = code->size + (code->size / PIECE_SIZE + 1) * sizeof(struct trace_code);
 
     if (is_saved(code->hash))
         return true;
-    if ((limit && saved.bytes + cost > limit / RING_PARTS) || !make_room())
+    if (saved.bytes + cost > ring_size_limit() / RING_PARTS || !make_room())
         return false;
 
     unsigned char *bytes = malloc(code->size);

@@ -1,8 +1,10 @@
 /* Programs that are long, wide or never wait: the model stays small, and races are still found. */
 #include "analyzer/checks/analysis.h"
 #include "analyzer/model/model.h"
+#include "analyzer/model/objects/graphs.h"
 #include "analyzer/model/objects/handles.h"
 #include "analyzer/model/order/pending.h"
+#include "tests/analyzer/graph_calls.h"
 #include "tests/analyzer/judge.h"
 #include "tests/support/nvdisasm.h"
 
@@ -261,4 +263,29 @@ TEST(code_that_is_first_needed_late_is_read_on_the_spot)
         read += call->head.record.op == TRACE_OP_LAUNCH && kernel_reader_footprint(kernels, call);
     ck_assert_uint_eq(read, 2);
     ck_assert(!kernel_reader_load_wanted(kernels));
+}
+
+static const bool branches_rejoin[] = {false, true};
+
+/* The side branch is listed first, so that it is the one that a plain walk would take for the chain. */
+TABLE_TEST(a_chain_with_a_branch_on_each_node_has_narrow_clocks, branches_rejoin)
+{
+    const int last = FIRST_NODE + 3 * 10 * FEW;
+
+    new_program();
+    instantiate_graph();
+    for (int node = FIRST_NODE; node <= last; node++)
+        as_node(node, sized(fill(BUFFER + node - FIRST_NODE, 0), 1));
+    for (int node = FIRST_NODE; node < last; node += 3) {
+        add_edge(node, node + 1);
+        add_edge(node, node + 2);
+        add_edge(node + 2, node + 3);
+        if (branches_rejoin[row])
+            add_edge(node + 1, node + 3);
+    }
+
+    uint64_t handle = launch_graph(STREAM_A)->handles.object;
+    const GPtrArray *nodes = find_graph(model_of_program(), handle)->nodes;
+    for (unsigned i = 0; i < nodes->len; i++)
+        ck_assert_uint_le(clock_width(&((const struct node *)nodes->pdata[i])->clock), 2);
 }

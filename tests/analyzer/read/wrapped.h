@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
-void assert_invents_nothing(json_t *wrapped, json_t *whole);
+/* Returns how many it looked for: those of `other` whose first frame has at least this offset. */
+size_t assert_has_findings_of(json_t *report, json_t *other, json_int_t first_offset);
 
 #endif

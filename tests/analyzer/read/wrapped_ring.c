@@ -40,20 +40,26 @@ static bool has_equal(json_t *report, json_t *finding)
     return false;
 }
 
-void assert_invents_nothing(json_t *wrapped, json_t *whole)
+size_t assert_has_findings_of(json_t *report, json_t *other, json_int_t first_offset)
 {
-    json_t *findings = json_at(wrapped, "findings");
+    size_t index, count = 0;
+    json_t *finding;
 
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        ck_assert_msg(has_equal(whole, json_array_get(findings, i)), "only the wrapped trace has: %s",
-                      text_at(json_array_get(findings, i), "message"));
+    json_array_foreach (json_at(other, "findings"), index, finding) {
+        if (json_integer_value(json_at(finding, "sites/0/stack/0/offset")) < first_offset)
+            continue;
+        ck_assert_msg(has_equal(report, finding), "only the %s trace has: %s",
+                      number_at(other, "traces/0/lost") ? "wrapped" : "whole", text_at(finding, "message"));
+        count++;
+    }
+    return count;
 }
 
 static void assert_both_find(const char *expected, const char *scenario, int seed)
 {
     json_t *whole = report_on_run(scenario, seed, "0"), *wrapped = report_on_run(scenario, seed, "1M");
 
-    assert_invents_nothing(wrapped, whole);
+    assert_has_findings_of(whole, wrapped, 0);
     ck_assert_str_eq(findings_without_notes(whole), expected);
     ck_assert_str_eq(findings_without_notes(wrapped), expected);
     ck_assert(json_is_true(json_at(whole, "traces/0/complete")));

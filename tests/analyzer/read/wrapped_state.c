@@ -9,6 +9,8 @@ enum {
     SEEDS = 24,
     STEPS = 300,
     THREADS = 5,
+    PIECES = 6,
+    RESERVED = NEW_BUFFER + 0x1000000,
     WHILES_TO_WRAP = 10
 };
 
@@ -158,13 +160,47 @@ static void allocate_again(GRand *random, uint64_t buffer, uint64_t stream)
     }
 }
 
+/* What a random program holds besides its buffers: pieces of one reserved range, and another process's
+ * memory. */
+static struct {
+    bool is_mapped[PIECES];
+    int opens;
+} held;
+
+static uint64_t piece_at(int piece)
+{
+    return RESERVED + (uint64_t)piece * BUFFER_SIZE;
+}
+
+/* An unmap takes the next piece along if it can. */
+static void map_or_unmap(int piece)
+{
+    bool maps = !held.is_mapped[piece];
+    int count = !maps && piece + 1 < PIECES && held.is_mapped[piece + 1] ? 2 : 1;
+
+    with_memory(maps ? "cuMemMap" : "cuMemUnmap", maps ? TRACE_OP_MAP : TRACE_OP_UNMAP, piece_at(piece),
+                (uint64_t)count * BUFFER_SIZE, 0);
+    while (count--)
+        held.is_mapped[piece + count] = maps;
+}
+
+static void open_or_close(bool opens)
+{
+    struct call *call =
+        with_memory(opens ? "cuIpcOpenMemHandle" : "cuIpcCloseMemHandle",
+                    opens ? TRACE_OP_ALLOCATE : TRACE_OP_FREE, NEW_BUFFER, BUFFER_SIZE, TRACE_MEMORY_FOREIGN);
+
+    call->memory.flags = opens ? TRACE_MEMORY_COUNTED : 0;
+    held.opens += opens ? 1 : -1;
+}
+
 static void take_step(GRand *random)
 {
     uint64_t stream = g_rand_int_range(random, STREAM_A, BLOCKING_B + 1);
     uint64_t buffer = pick(random, BUFFER, OTHER_BUFFER), event = pick(random, EVENT, OTHER_EVENT);
 
     on_thread(MAIN_THREAD + g_rand_int_range(random, 0, THREADS));
-    switch (g_rand_int_range(random, 0, 14)) {
+    switch (g_rand_int_range(random, 0, 17)) {
     case 0:
         pass_a_while();
         break;
@@ -204,23 +240,84 @@ static void take_step(GRand *random)
     case 11:
         sync_stream(stream);
         break;
+    case 12:
+        map_or_unmap(g_rand_int_range(random, 0, PIECES));
+        break;
+    case 13:
+        open_or_close(!held.opens || g_rand_boolean(random));
+        break;
+    case 14:
+        with_handles("cuDevicePrimaryCtxSetFlags", TRACE_OP_PRIMARY_FLAGS,
+                     (struct trace_handles){.flags = pick(random, CU_CTX_SYNC_MEMOPS, 0)});
+        break;
     default:
         sync_context();
     }
 }
 
-REPEATED_TEST(wrap_invents_nothing_in_a_faulty_program, SEEDS)
+static void run_at_random(int seed)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(row);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 
     new_program();
+    memset(&held, 0, sizeof held);
+    with_memory("cuMemAddressReserve", TRACE_OP_ALLOCATE, RESERVED, (uint64_t)PIECES * BUFFER_SIZE,
+                TRACE_MEMORY_RESERVED);
     define_branches();
     for (int i = 0; i < STEPS; i++)
         take_step(random);
+}
+
+REPEATED_TEST(wrap_invents_nothing_in_a_faulty_program, SEEDS)
+{
+    run_at_random(row);
 
     json_t *whole = report_through_ring("0"), *wrapped = report_through_ring("1M");
     ck_assert_int_gt(number_at(wrapped, "traces/0/lost"), 0);
-    assert_invents_nothing(wrapped, whole);
+    assert_has_findings_of(whole, wrapped, 0);
+}
+
+/* Each of these gives a finding, or none, that depends on what is known of one object. */
+static void misuse_every_live_object(void)
+{
+    for (uint64_t stream = STREAM_A; stream <= BLOCKING_B; stream++) {
+        fill_sync(stream % 2 ? BUFFER : OTHER_BUFFER);
+        fill(stream % 2 ? BUFFER : OTHER_BUFFER, stream);
+        sync_context();
+    }
+    for (uint64_t event = EVENT; event <= OTHER_EVENT; event++) {
+        destroy_event(event);
+        fails(sync_event(event), CUDA_ERROR_INVALID_HANDLE);
+    }
+    for (int piece = PIECES; piece--;) {
+        if (held.is_mapped[piece]) {
+            map_or_unmap(piece);
+            fails(with_stale_target(fill(piece_at(piece), STREAM_A)), CUDA_ERROR_INVALID_VALUE);
+        }
+    }
+    while (held.opens) {
+        open_or_close(false);
+        launch(WRITER, NEW_BUFFER, 1, STREAM_A);
+        sync_context();
+    }
+}
+
+REPEATED_TEST(wrap_keeps_every_live_object, SEEDS)
+{
+    run_at_random(row);
+    sync_context();
+    for (int thread = 0; row % 2 && thread < THREADS; thread++) {
+        on_thread(MAIN_THREAD + thread);
+        pass_a_while();
+    }
+    wrap();
+
+    uint32_t first_line = sync_context()->head.stack;
+    misuse_every_live_object();
+
+    json_t *whole = report_through_ring("0"), *wrapped = report_through_ring("1M");
+    assert_has_findings_of(whole, wrapped, 0);
+    ck_assert_uint_gt(assert_has_findings_of(wrapped, whole, first_line), 0);
 }
 
 TEST(what_was_dropped_is_reported_and_never_blamed)
@@ -247,6 +344,6 @@ TEST(what_was_dropped_is_reported_and_never_blamed)
     fill(BUFFER, STREAM_B);
     assert_findings(RACE);
     program_header()->flags |= TRACE_FILE_KERNELS_DROPPED;
-    assert_findings(CLEAN);
+    assert_findings(LIKELY_RACE);
     ck_assert_int_eq(unchecked_count("lost-kernels"), 1);
 }

@@ -31,6 +31,7 @@ static const struct probe self_describing[] = {
     {"static", "profiler_comes_later", NULL},
     {"shared", "changes_folder", NULL},
     {"shared", "keeps_no_descriptor", NULL},
+    {"shared", "batches", NULL},
 };
 
 TABLE_TEST(trace_holds_what_the_probe_expects, self_describing)

@@ -161,6 +161,12 @@ static void call_two_runtimes(int scope_of_newer)
     REFUSED(FIND(newer, plugin_set_device)(6), cudaErrorInvalidDevice, "cudaSetDevice> set-device device=6");
 }
 
+SCENARIO(runtime_behind_the_hooks)
+{
+    start_by_dlsym();
+    OK(FIND(open_library("plugin.so", RTLD_DEEPBIND), plugin_synchronize)());
+}
+
 SCENARIO(two_local_runtimes)
 {
     call_two_runtimes(RTLD_LOCAL);

@@ -8,6 +8,11 @@ int plugin_set_device(int device)
     return cudaSetDevice(device);
 }
 
+int plugin_synchronize(void)
+{
+    return cudaDeviceSynchronize();
+}
+
 void *plugin_dlsym(void *handle, const char *name)
 {
     return dlsym(handle, name);

@@ -8,6 +8,7 @@ enum {
 };
 
 int plugin_set_device(int device);
+int plugin_synchronize(void);
 void *plugin_dlsym(void *handle, const char *name);
 
 #endif
