@@ -22,7 +22,8 @@ static struct frame read_frame(const json_t *object)
 static struct reported_site *read_site(const json_t *object)
 {
     const json_t *frames = json_object_get(object, "stack");
-    struct reported_site site = {.call = text_in(object, "call"),
+    struct reported_site site = {.role = text_in(object, "role"),
+                                 .call = text_in(object, "call"),
                                  .kernel = text_in(object, "kernel"),
                                  .ranges = g_ptr_array_new(),
                                  .stack = g_array_new(FALSE, FALSE, sizeof(struct frame))};

@@ -98,6 +98,12 @@ static GArray *new_candidates(void)
     return candidates;
 }
 
+/* A folded finding's call, or the caller of backward(). After a finding's only site, it is the second. */
+static bool is_annotation(const struct reported_site *site)
+{
+    return g_strcmp0(site->role, "also") == 0 || g_strcmp0(site->role, "from") == 0;
+}
+
 static void add_candidates(GArray *candidates, const GPtrArray *findings, GStringChunk *strings)
 {
     for (size_t i = 0; i < findings->len; i++) {
@@ -108,7 +114,7 @@ static void add_candidates(GArray *candidates, const GPtrArray *findings, GStrin
 
         for (size_t j = 0; j < TELLING_SITES; j++) {
             candidate.paths[j].steps = g_array_new(FALSE, FALSE, sizeof(struct path_step));
-            if (j < finding->sites->len)
+            if (j < finding->sites->len && !is_annotation(finding->sites->pdata[j]))
                 trace_path(&candidate.paths[j], finding->sites->pdata[j], strings);
         }
         g_array_append_val(candidates, candidate);

@@ -128,7 +128,7 @@ class ReportFormats(unittest.TestCase):
 
     def test_a_clean_run_has_passing_cases(self):
         reports = Reports("analyze", CLEAN)
-        assert (reports.status, reports.suite.tests, reports.run["results"]) == (0, 8, [])
+        assert (reports.status, reports.suite.tests, reports.run["results"]) == (0, 9, [])
         assert Reports("run", "--allow-no-cuda", "true").status == 0
 
     def test_failures_follow_fail_on(self):

@@ -57,6 +57,11 @@ TEST(notes_for_each_tensor_that_is_moved_collapse_to_a_count)
     assert_findings("note unpinned-async/pageable-copy x5");
     assert_contains(cudatrace("analyze", "--show=notes", write_program()).output,
                     "4 more places with the same reason");
+
+    char *baseline = file_holding("known.json", json_dumps(report_on_program(), 0));
+
+    assert_contains(cudatrace("analyze", "--baseline", baseline, write_program()).output,
+                    "0 notes; 1 known from the baseline, 0 gone");
 }
 
 static const char *const pinned_sources[][2] = {
