@@ -5,19 +5,19 @@
 //   expect error lifetime/use-after-free first=@store "then returned cudaErrorIllegalAddress"
 // variant host_pointer
 //   environment STANDIN_FAULTING_KERNEL=store_at
-//   expect error api-misuse/device-fault first=@store @before "argument 1" "pageable host memory"
+//   expect error api-misuse/device-fault first=@store "argument 1" "pageable host memory"
 // variant null_pointer
 //   environment STANDIN_FAULTING_KERNEL=store_at
-//   expect error api-misuse/device-fault first=@store @before "argument 1 is null"
+//   expect error api-misuse/device-fault first=@store "argument 1 is null"
 // variant out_of_bounds
 //   environment STANDIN_FAULTING_KERNEL=store_at
-//   expect error api-misuse/device-fault first=@store @before "past the end of the allocation"
+//   expect error api-misuse/device-fault first=@store "past the end of the allocation"
 // variant misaligned
 //   environment STANDIN_FAULTING_KERNEL=store_at STANDIN_FAULT=716
-//   expect error api-misuse/device-fault first=@store @before "aligned to only 1 byte"
+//   expect error api-misuse/device-fault first=@store "aligned to only 1 byte"
 // variant failed_assertion
 //   environment STANDIN_FAULTING_KERNEL=expect_value STANDIN_FAULT=710
-//   expect error api-misuse/device-fault first=@assert @before "such as assert"
+//   expect error api-misuse/device-fault first=@assert "such as assert"
 // variant valid_pointer correct
 //   forbid api-misuse
 // variant true_assertion correct
@@ -58,7 +58,7 @@ template <typename Launch> static bool among_innocents(Launch launch)
 {
     spin<<<1, 1, 0, stream>>>();
     for (int i = 0; i < 3; i++)
-        fill<<<1, COUNT, 0, stream>>>(input, VALUE); // @before
+        fill<<<1, COUNT, 0, stream>>>(input, VALUE);
     launch();
     increment<<<1, COUNT, 0, stream>>>(output, input);
     return CHECK(cudaStreamSynchronize(stream)) && device_holds(output, VALUE + 1);

@@ -36,11 +36,11 @@ static void *beat(void *unused)
 {
     self.busy = true;
     REAL(pthread_setname_np)(pthread_self(), "cudatrace");
-    while (goes_on()) {
+    do {
         nanosleep(&(struct timespec){.tv_nsec = BEAT_NS}, NULL);
         counters_save();
         store_relaxed(&ring_header()->alive_time, wall_clock_ns());
-    }
+    } while (goes_on());
     return unused;
 }
 
@@ -66,7 +66,7 @@ static void let_go(void *unused)
     bool was_busy = self.busy;
 
     (void)unused;
-    if (!ring_is_mapped())
+    if (!ring_is_open())
         return;
     self.busy = true;
     pthread_mutex_lock(&heart.lock);

@@ -186,7 +186,7 @@ static bool concerns_stream(const struct call *call)
 void markers_enter(const struct call *call)
 {
     plan.stream = NULL;
-    if (!call->record || !call->record->context || settings_get()->markers == MARKERS_OFF)
+    if (!call->record || !call->record->context || !ring_is_open() || settings_get()->markers == MARKERS_OFF)
         return;
     heartbeat_keep();
     if (!concerns_stream(call))

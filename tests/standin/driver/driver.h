@@ -105,6 +105,7 @@ CUresult resolve_stream(CUstream *stream);
 void release_streams(CUcontext context);
 
 // event.c
+CUresult create_event(CUevent *event, unsigned flags);
 void release_events(CUcontext context);
 
 // address_space.c

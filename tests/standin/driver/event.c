@@ -50,7 +50,7 @@ static CUresult elapsed_time(float *milliseconds, CUevent start, CUevent end)
                   (float)(int64_t)(end->marker.ticket - start->marker.ticket) * MILLISECONDS_PER_TICKET);
 }
 
-ENTRY(cuEventCreate, , 2000, NEEDS_CONTEXT, (CUevent *, event), (unsigned, flags))
+CUresult create_event(CUevent *event, unsigned flags)
 {
     if (!event || flags > (CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS))
         return CUDA_ERROR_INVALID_VALUE;
@@ -59,6 +59,11 @@ ENTRY(cuEventCreate, , 2000, NEEDS_CONTEXT, (CUevent *, event), (unsigned, flags
         return CUDA_ERROR_OUT_OF_MEMORY;
     (*event)->flags = flags;
     return CUDA_SUCCESS;
+}
+
+ENTRY(cuEventCreate, , 2000, NEEDS_CONTEXT, (CUevent *, event), (unsigned, flags))
+{
+    return create_event(event, flags);
 }
 
 ENTRY(cuEventDestroy, _v2, 4000, NEEDS_CONTEXT, (CUevent, event))
