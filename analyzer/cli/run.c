@@ -19,6 +19,7 @@ enum run_option {
     OPTION_ALLOW_NO_CUDA,
     OPTION_EXACT,
     OPTION_EXACT_KERNELS,
+    OPTION_GUARDS,
     OPTION_NO_GUARDS,
     OPTION_MARKERS,
 };
@@ -29,8 +30,8 @@ struct run_options {
     const char *max_size;
     const char *exact_kernels;
     const char *markers;
+    const char *guards;
     bool exact;
-    bool no_guards;
     bool no_cupti;
     bool allow_no_cuda;
 };
@@ -91,8 +92,9 @@ static struct run_options parse_options(int argc, char **argv)
                 usage_error(&run_command, "--markers takes 0, 1 or all, not '%s'", optarg);
             options.markers = optarg;
             break;
+        case OPTION_GUARDS:
         case OPTION_NO_GUARDS:
-            options.no_guards = true;
+            options.guards = option == OPTION_GUARDS ? "1" : "0";
             break;
         default:
             pipeline_set_option(&options.pipeline, &run_command, option, optarg);
@@ -132,8 +134,8 @@ static char **recording_environment(const struct run_options *options, const cha
         environment = g_environ_setenv(environment, "CUDATRACE_EXACT_KERNELS", options->exact_kernels, true);
     if (options->markers)
         environment = g_environ_setenv(environment, "CUDATRACE_MARKERS", options->markers, true);
-    if (options->no_guards)
-        environment = g_environ_setenv(environment, "CUDATRACE_GUARDS", "0", true);
+    if (options->guards)
+        environment = g_environ_setenv(environment, "CUDATRACE_GUARDS", options->guards, true);
     return options->no_cupti ? g_environ_setenv(environment, "CUDATRACE_CUPTI", "0", true) : environment;
 }
 
@@ -229,7 +231,8 @@ const struct command run_command = {
             "  --max-size SIZE       keep only the newest SIZE (64M, 2G) per process (default: no limit)\n"
             "  --exact               measure what kernels and the CPU touch; slower\n"
             "  --exact-kernels REGEX as --exact, but measure only kernels whose mangled names match\n"
-            "  --no-guards           with --exact, do not watch the CPU's accesses\n"
+            "  --guards              watch the CPU's accesses to all memory that kernels use\n"
+            "  --no-guards           do not watch the CPU's accesses\n"
             "  --markers all         mark the GPU's progress after every operation (0: never)\n"
             "  --no-cupti            leave CUPTI to a profiler\n"
             "  --allow-no-cuda       pass even if no process used CUDA\n" PIPELINE_HELP "\n"
@@ -246,6 +249,7 @@ const struct command run_command = {
             {"exact", no_argument, NULL, OPTION_EXACT},
             {"exact-kernels", required_argument, NULL, OPTION_EXACT_KERNELS},
             {"markers", required_argument, NULL, OPTION_MARKERS},
+            {"guards", no_argument, NULL, OPTION_GUARDS},
             {"no-guards", no_argument, NULL, OPTION_NO_GUARDS},
             PIPELINE_OPTIONS,
             HELP_OPTION,

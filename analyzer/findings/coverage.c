@@ -60,6 +60,10 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
             gaps, flags & TRACE_FILE_EXACT && !measuring, "no-sanitizer",
             "kernels' exact bytes: exact mode could not use NVIDIA's Sanitizer API (libsanitizer-public.so)"),
         "'cudatrace doctor' says how to get it");
+    incomplete(
+        add_if(gaps, flags & TRACE_FILE_MEASURING_FAILED, "measuring-failed",
+               "some kernels' exact bytes: exact mode's device code did not load on this GPU and driver"),
+        "build cudatrace with a CUDA toolkit that matches them, and leave 20 MB of the GPU's memory free");
     add_counted(gaps, measuring ? unmeasured : 0, "unmeasured-launches",
                 "launches that exact mode did not measure");
     add_counted(gaps, model->partly_measured_launches, "partial-measurements",
@@ -157,7 +161,9 @@ GPtrArray *list_gaps(const struct checker *checker)
            "the device choice and early failures of a statically linked runtime, while CUPTI was off");
     add_unmeasured(gaps, checker);
     add_if(gaps, model->uses_host_memory && !(facts->header.flags & TRACE_FILE_GUARDS), "host-accesses",
-           "CPU accesses to pinned and managed memory");
+           facts->header.flags & TRACE_FILE_COPY_GUARDS
+               ? "CPU accesses beyond the pages that a copy has to itself (--guards watches them)"
+               : "CPU accesses to pinned and managed memory");
     add_counted(gaps, model->unguarded_buffers, "unguarded-buffers",
                 "later CPU accesses to buffers that became too costly to watch");
     return gaps;

@@ -422,6 +422,16 @@ static void add_range(const struct writer *out, const struct trace_range *range)
                                     count_value(range->pitch)));
 }
 
+static const struct {
+    enum trace_measurement_flag flag;
+    const char *name;
+} measurement_marks[] = {
+    {TRACE_MEASUREMENT_CONTINUED, "continued"},         {TRACE_MEASUREMENT_PARTIAL, "partial"},
+    {TRACE_MEASUREMENT_TOO_LARGE, "too_large"},         {TRACE_MEASUREMENT_TOO_SCATTERED, "too_scattered"},
+    {TRACE_MEASUREMENT_TENSOR_COPIES, "tensor_copies"}, {TRACE_MEASUREMENT_BULK_COPIES, "bulk_copies"},
+    {TRACE_MEASUREMENT_TEXTURES, "textures"},
+};
+
 static void add_measured(const struct writer *out, const struct trace_measured *measured)
 {
     const struct trace_measurement *measurement =
@@ -431,8 +441,9 @@ static void add_measured(const struct writer *out, const struct trace_measured *
     add_unless_zero(out, "node", measured->node);
     for (uint32_t i = 0; measurement && i < measurement->range_count; i++)
         add_range(out, &measurement->ranges[i]);
-    if (measurement && measurement->flags & TRACE_MEASUREMENT_PARTIAL)
-        add_mark(out, "partial");
+    for (size_t i = 0; measurement && i < G_N_ELEMENTS(measurement_marks); i++)
+        if (measurement->flags & measurement_marks[i].flag)
+            add_mark(out, measurement_marks[i].name);
 }
 
 static void add_arguments(const struct writer *out, const struct call *call)

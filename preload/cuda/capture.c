@@ -9,6 +9,15 @@ void capture_count_open(int change)
     __atomic_add_fetch(&open_captures, change, __ATOMIC_RELAXED);
 }
 
+void capture_note_failure(enum trace_op op, int result)
+{
+    bool has_ended =
+        result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+
+    if (op == TRACE_OP_CAPTURE_BEGIN || (op == TRACE_OP_CAPTURE_END && has_ended))
+        capture_count_open(-1);
+}
+
 bool capture_is_open(void)
 {
     return load_relaxed(&open_captures) > 0;

@@ -12,6 +12,9 @@ struct capture {
 /* While none is open, no stream is queried. */
 void capture_count_open(int change);
 
+/* Corrects that count after a call has failed. */
+void capture_note_failure(enum trace_op op, int result);
+
 bool capture_is_open(void);
 
 struct capture capture_of_stream(const struct call *call, uint64_t stream);

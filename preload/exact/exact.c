@@ -1,5 +1,6 @@
 #include "preload/exact/exact.h"
 
+#include "preload/cuda/capture.h"
 #include "preload/exact/guards/guards.h"
 #include "preload/exact/kernels/kept_graphs.h"
 #include "preload/exact/kernels/measure.h"
@@ -52,6 +53,8 @@ void exact_leave(const struct call *call, int result)
         guards_leave(call);
     if (unlikely(measure_is_on())) {
         measure_after(result);
+        if (result && call->record)
+            capture_note_failure(call->encoder->op, result);
         if (!result)
             kept_graphs_after(call);
     }

@@ -69,11 +69,9 @@ static bool spares_libraries(void)
     return !settings_get()->exact_kernels;
 }
 
-enum patch_time measure_patch_time(void)
+bool measure_spares_module(void)
 {
-    if (self.library && spares_libraries())
-        return PATCH_ON_REQUEST;
-    return capture_is_open() ? PATCH_SOON : PATCH_NOW;
+    return self.library && spares_libraries();
 }
 
 void measure_before(const struct call *call)
@@ -89,8 +87,10 @@ void measure_before(const struct call *call)
         return;
     if (op == TRACE_OP_LAUNCH)
         patching_request(pointer_argument(call, FUNCTION));
-    if ((op == TRACE_OP_LAUNCH || op == TRACE_OP_GRAPH_DEFINE) && !capture_is_open())
+    if (op == TRACE_OP_LAUNCH || op == TRACE_OP_GRAPH_DEFINE)
         patching_catch_up();
+    if (op == TRACE_OP_CAPTURE_BEGIN)
+        patching_wait();
     if (op != TRACE_OP_LAUNCH && op != TRACE_OP_GRAPH_LAUNCH)
         return;
 

@@ -16,8 +16,8 @@ void measure_stop(void);
 void measure_before(const struct call *call);
 void measure_after(int result);
 
-/* For a module that the calling thread is loading. */
-enum patch_time measure_patch_time(void);
+/* Whether a module that the calling thread loads now is unlikely to need patches. */
+bool measure_spares_module(void);
 
 /* Inside a launch: what to hand to this kernel's patches, or NULL. `node` is 0 outside a graph. */
 void *measure_kernel(const char *name, struct patched_kernel kernel, uint64_t node, uint64_t grid_id);

@@ -1,5 +1,6 @@
 #include "preload/exact/kernels/patching.h"
 
+#include "preload/cuda/capture.h"
 #include "preload/cuda/driver.h"
 #include "preload/exact/kernels/module_survey.h"
 #include "preload/ring/ring.h"
@@ -185,9 +186,20 @@ static void patch(CUcontext context, CUmodule module)
     pthread_mutex_unlock(&known.lock);
 }
 
-void patching_note_load(const struct tool_module *loaded, enum patch_time time)
+/* Never waits: the lock's holder may be waiting for a lock of the driver's that this thread holds. */
+static bool try_to_begin(void)
 {
-    struct target module = {loaded->module, loaded->context, time == PATCH_ON_REQUEST ? UNWANTED_SO_FAR : DUE,
+    if (pthread_mutex_trylock(&api_lock) != 0)
+        return false;
+    if (!capture_is_open())
+        return true;
+    pthread_mutex_unlock(&api_lock);
+    return false;
+}
+
+void patching_note_load(const struct tool_module *loaded, bool on_request)
+{
+    struct target module = {loaded->module, loaded->context, on_request ? UNWANTED_SO_FAR : DUE,
                             .is_late = true, .survey = survey_module(loaded->cubin, loaded->size)};
 
     patching_forget(loaded->module); /* a context's end may not report its modules */
@@ -195,8 +207,7 @@ void patching_note_load(const struct tool_module *loaded, enum patch_time time)
         free(module.survey);
         return;
     }
-    /* The lock's holder may be waiting for a lock of the driver's that this thread holds. */
-    if (time != PATCH_NOW || pthread_mutex_trylock(&api_lock) != 0) {
+    if (on_request || !try_to_begin()) {
         remember(module);
         return;
     }
@@ -250,8 +261,14 @@ void patching_catch_up(void)
     if (!load_relaxed(&known.due) || !driver_answers(cuCtxGetCurrent, &context))
         return;
     pthread_mutex_lock(&api_lock);
-    for (CUmodule module; (module = take_due(context));)
+    for (CUmodule module; !capture_is_open() && (module = take_due(context));)
         patch(context, module);
+    pthread_mutex_unlock(&api_lock);
+}
+
+void patching_wait(void)
+{
+    pthread_mutex_lock(&api_lock);
     pthread_mutex_unlock(&api_lock);
 }
 

@@ -9,12 +9,6 @@
 
 #include <stdbool.h>
 
-enum patch_time {
-    PATCH_NOW,
-    PATCH_SOON,       /* at the next patching_catch_up */
-    PATCH_ON_REQUEST, /* at the first one after a patching_request */
-};
-
 struct patched_kernel {
     uint32_t unseen; /* the causes that make every measurement of it partial */
     bool is_late;    /* a graph made earlier may run it without the patches */
@@ -22,7 +16,8 @@ struct patched_kernel {
 
 void patching_start(const struct tool_functions *functions);
 
-void patching_note_load(const struct tool_module *loaded, enum patch_time time);
+/* With `on_request`, the module is left alone until a patching_request for one of its kernels. */
+void patching_note_load(const struct tool_module *loaded, bool on_request);
 
 /* For a module or a context that is about to end. */
 void patching_forget(const void *handle);
@@ -30,8 +25,11 @@ void patching_forget(const void *handle);
 /* A kernel that is about to be launched or captured is to be measured. Not in a callback. */
 void patching_request(void *function);
 
-/* For the current context. Not in a callback. */
+/* Patches what had to wait, in the current context, unless a capture is open. Not in a callback. */
 void patching_catch_up(void);
+
+/* Before a capture begins, since patching would invalidate it. */
+void patching_wait(void);
 
 bool is_patched(CUmodule module, const char *name, struct patched_kernel *kernel);
 

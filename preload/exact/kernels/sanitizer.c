@@ -33,7 +33,7 @@ static void on_resource(enum tool_callback id, const struct tool_module *details
                                  details->cubin, details->size};
     if (id == RESOURCE_MODULE_LOADED) {
         tool.handlers->module_loaded(&image);
-        patching_note_load(details, measure_patch_time());
+        patching_note_load(details, measure_spares_module());
     } else {
         tool.handlers->module_unloading(&image);
         patching_forget(details->module);

@@ -229,6 +229,23 @@ TEST(run_passes_exact_options_on)
     assert_contains(outcome.output, "1 a|b 0");
 }
 
+TEST(run_turns_guards_on_without_exact_mode)
+{
+    struct outcome outcome = cudatrace("run", "--allow-no-cuda", "--guards", "/bin/sh", "-c",
+                                       "echo \"[$CUDATRACE_EXACT] $CUDATRACE_GUARDS\"");
+
+    assert_contains(outcome.output, "[] 1");
+}
+
+TEST(a_failure_to_measure_does_not_pass)
+{
+    new_measured_program();
+    fill(BUFFER, STREAM_A);
+    ck_assert_int_eq(cudatrace("analyze", write_program()).status, 0);
+    program_header()->flags |= TRACE_FILE_MEASURING_FAILED;
+    ck_assert_int_eq(cudatrace("analyze", write_program()).status, 2);
+}
+
 TEST(freed_pool_memory_is_still_known_unless_its_context_was_reset)
 {
     for (int resets = 0; resets < 2; resets++) {
