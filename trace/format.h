@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 #define TRACE_MAGIC       "\177CTRACE\n"
-#define TRACE_VERSION     2
+#define TRACE_VERSION     3
 #define TRACE_HEADER_SIZE 4096
 #define TRACE_CHUNK_SIZE  65536
 #define TRACE_CHUNK_MAGIC 0x4b4e4843u /* "CHNK" */

@@ -149,6 +149,16 @@ static void add_operands(struct model *model, struct operation *operation)
     }
 }
 
+/* A limit that the code reads from memory leaves a bound wider than the tensor that it starts in. */
+static void add_within_tensor(struct model *model, struct operation *operation, struct access access)
+{
+    const struct tensor *tensor = touched_tensor(operation, access.extent.start);
+
+    if (access.is_bound && tensor && extent_end(&access.extent) > tensor->interval.end)
+        access.extent = extent_linear(access.extent.start, tensor->interval.end - access.extent.start);
+    add_if_touched(model, operation, &access);
+}
+
 static void add_inferred(struct model *model, struct operation *operation, const struct footprint *footprint)
 {
     model->gaps.guessed_launches += !(footprint->flags & FOOTPRINT_EXHAUSTIVE);
@@ -156,7 +166,7 @@ static void add_inferred(struct model *model, struct operation *operation, const
     model->gaps.indirect_launches -= !operation->measurement && footprint->flags & FOOTPRINT_ATTRIBUTED;
     reserve_accesses(model, operation, operation->access_count + footprint->count);
     for (unsigned i = 0; i < footprint->count; i++)
-        add_if_touched(model, operation, &footprint->accesses[i]);
+        add_within_tensor(model, operation, footprint->accesses[i]);
     if (!(footprint->flags & FOOTPRINT_ATTRIBUTED))
         add_unexplained_pointers(model, operation);
 }

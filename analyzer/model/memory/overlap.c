@@ -125,9 +125,26 @@ static bool is_proven(const struct placed_access *a, const struct placed_access 
            encloses(b, a);
 }
 
-static bool is_vague(struct model *model, const struct placed_access *placed)
+/* Launches that share a tensor map or an operand mostly use different parts of it. */
+static bool bound_suggests_overlap(const struct placed_access *bound, const struct placed_access *other)
 {
-    return placed->access.is_bound || may_be_leftover(model, placed) || is_slice(model, placed);
+    const struct extent first = extent_linear(bound->access.extent.start, 1);
+    uint64_t shared;
+
+    if (bound->is_implied || bound->operand)
+        return false;
+    if (bound->operation->footprint_flags & FOOTPRINT_BULK_COPIES)
+        return other->access.certainty == CERTAIN &&
+               extent_covers(&other->access.extent, &bound->access.extent);
+    return other->access.certainty == CERTAIN ? extents_overlap(&other->access.extent, &first, &shared)
+                                              : other->access.extent.start == first.start;
+}
+
+static bool is_vague(struct model *model, const struct placed_access *placed,
+                     const struct placed_access *other)
+{
+    return (placed->access.is_bound && !bound_suggests_overlap(placed, other)) ||
+           may_be_leftover(model, placed) || is_slice(model, placed);
 }
 
 enum overlap overlap_of(struct model *model, const struct conflict *conflict)
@@ -143,5 +160,5 @@ enum overlap overlap_of(struct model *model, const struct conflict *conflict)
     if (modes_conflict(first, second) && is_proven(a, b) && !may_be_outdated(a) && !may_be_outdated(b))
         return OVERLAP_PROVEN;
     /* An unproven atomic access may be a volatile load, which is only a read. */
-    return !has_write || is_vague(model, b) || is_vague(model, a) ? OVERLAP_UNKNOWN : OVERLAP_LIKELY;
+    return !has_write || is_vague(model, b, a) || is_vague(model, a, b) ? OVERLAP_UNKNOWN : OVERLAP_LIKELY;
 }

@@ -198,3 +198,19 @@ TABLE_TEST(a_call_with_a_malformed_buffer_is_ignored, malformed)
     json_t *arguments = json_at(dumped_launch(write_program()), "arguments");
     ck_assert(json_object_get(arguments, "kernel") && !json_object_get(arguments, "operands"));
 }
+
+static const struct {
+    uint64_t start;
+    const char *findings;
+} beside_condition[] = {{1024, LIKELY_RACE}, {1536, UNDECIDED}, {2048, CLEAN}};
+
+TABLE_TEST(a_conditional_store_is_a_warning_at_its_first_byte, beside_condition)
+{
+    struct access store = {extent_linear(BUFFER + 1024, 1024), ACCESS_WRITE, EVIDENCE_INFERRED, POSSIBLE,
+                           .is_bound = true};
+
+    new_program();
+    launch_inferred_on(BUFFER + 1024, STREAM_A, FOOTPRINT_ATTRIBUTED, &store);
+    sized(fill(BUFFER + beside_condition[row].start, STREAM_B), 8);
+    assert_findings(beside_condition[row].findings);
+}
