@@ -105,6 +105,9 @@ static void compare_launch(void *data, const struct step *step, struct operation
 
     const struct footprint *footprint =
         kernel_reader_footprint(comparison->input->loaded->kernels, step->call);
+    bool may_miss_copies = trace_facts(comparison->input->loaded->trace)->header.version < 3;
+    if (footprint && footprint->flags & FOOTPRINT_BULK_COPIES && may_miss_copies)
+        return;
     comparison->measured++;
     comparison->read += footprint != NULL;
     for (unsigned i = 0; footprint && i < footprint->count; i++) {

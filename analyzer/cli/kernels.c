@@ -9,7 +9,7 @@
 #include <string.h>
 
 struct counts {
-    uint64_t launches, read, attributed, exhaustive;
+    uint64_t launches, read, attributed, exhaustive, device_maps;
 };
 
 struct argument {
@@ -59,6 +59,7 @@ static void count_launch(struct counts *counts, const struct footprint *footprin
     counts->read++;
     counts->attributed += (footprint->flags & FOOTPRINT_ATTRIBUTED) != 0;
     counts->exhaustive += (footprint->flags & FOOTPRINT_EXHAUSTIVE) != 0;
+    counts->device_maps += (footprint->flags & FOOTPRINT_DEVICE_MAP) != 0;
 }
 
 /* For names without a signature. */
@@ -125,6 +126,8 @@ static void print_tally(struct symbols *symbols, const struct tally *tally)
     fputs("  ", stdout);
     print_launch_count(counts->launches);
     printf("%" PRIu64 " attributed, %" PRIu64 " exhaustive", counts->attributed, counts->exhaustive);
+    if (counts->device_maps)
+        printf(", %" PRIu64 " with a tensor map in memory", counts->device_maps);
     if (counts->read < counts->launches)
         printf(", %" PRIu64 " not read", counts->launches - counts->read);
     putchar('\n');

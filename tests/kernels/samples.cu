@@ -140,6 +140,22 @@ SAMPLE(broadcast_warp_index, "a=W b=W* attributed")
     store(b + first, 1);
 }
 
+SAMPLE(broadcast_common_value, "a=W exhaustive")
+{
+    int first = blockIdx.x * m;
+
+    ON_GPU(first = __shfl_sync(~0U, first + s.table[0], 0));
+    store(a + first, 1);
+}
+
+SAMPLE(broadcast_own_value, "a=W?+28 attributed")
+{
+    int first = m;
+
+    ON_GPU(if (threadIdx.x % 32) first = n; first = __shfl_sync(~0U, first, 0));
+    store(a + first, 1);
+}
+
 SAMPLE(large_division, "a=W exhaustive")
 {
     for (unsigned i = index_x(); i < 8 * blockDim.x * gridDim.x; i += blockDim.x * gridDim.x)

@@ -168,12 +168,13 @@ static void pack_predicates(struct machine *machine, struct results *results)
     if (!value_is_constant(&mask) || mask.base > 0x7f)
         return;
 
-    struct value word = value_mask(&machine->box, &rest, ~mask.base);
+    unsigned first = 8 * machine_instruction(machine)->results[0].byte;
+    struct value word = value_mask(&machine->box, &rest, ~(mask.base << first));
     for (unsigned bit = 0; bit < 7; bit++)
         if (mask.base >> bit & 1) {
             struct operand predicate = {.kind = OPERAND_PREDICATE, .file = sources[0].file, .index = bit};
 
-            word = value_add(word, value_scale(machine_operand(machine, &predicate, 0), 1U << bit));
+            word = value_add(word, value_scale(machine_operand(machine, &predicate, 0), 1U << (first + bit)));
         }
     results_add(results, word);
 }
@@ -181,13 +182,18 @@ static void pack_predicates(struct machine *machine, struct results *results)
 static void unpack_predicates(struct machine *machine)
 {
     const struct operand *sources = machine_instruction(machine)->sources;
-    struct value word = machine_source(machine, 1);
+    struct operand whole = sources[1];
+
+    whole.altered &= !whole.byte;
+
+    struct value word = machine_operand(machine, &whole, 0);
     bool has_mask = sources[2].kind == OPERAND_INTEGER;
 
     for (unsigned bit = 0; bit < 7; bit++)
         if (!has_mask || sources[2].number >> bit & 1)
-            machine_set_register(machine, sources[0].file, bit,
-                                 value_pinned(&machine->box, bit_field(&machine->box, &word, bit, 1)));
+            machine_set_register(
+                machine, sources[0].file, bit,
+                value_pinned(&machine->box, bit_field(&machine->box, &word, 8 * whole.byte + bit, 1)));
 }
 
 static void count_bits(struct machine *machine, struct results *results)

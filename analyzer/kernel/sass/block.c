@@ -74,7 +74,7 @@ bool ticket_is_last(struct machine *machine, const struct value *ticket, const s
         !value_is_constant(number) || !is_first_thread(&machine->box))
         return false;
     machine_pin(machine, number);
-    *is_last = value_constant(1);
+    *is_last = (struct value){1, .doubt.taints = TAINT_THREAD};
     for (unsigned axis = SPECIAL_BLOCK_X; axis < AXES; axis++) {
         struct value index = machine_special(machine, axis);
         struct sum sum;

@@ -368,10 +368,12 @@ void instruction_decode(struct instruction *instruction, const char *mnemonic, c
             instruction->source_count >= opcode->fewest_sources &&
             instruction->source_count <= opcode->most_sources;
 
-        if (opcode->operation == OP_OPAQUE)
+        if (opcode->operation == OP_PACK_PREDICATES && parts[1] && !parts[2] && listed("B1 B2 B3", parts[1]))
+            instruction->results[0].byte = parts[1][1] - '0';
+        else if (opcode->operation == OP_OPAQUE)
             decode_floating_point(instruction, mnemonic);
         else if (!understood && opcode->operation == OP_UNPACK_PREDICATES)
-            instruction->sources[1].altered = true;
+            instruction->sources[1].kind = OPERAND_OTHER;
         else if (!understood)
             instruction->operation = OP_OPAQUE;
     }

@@ -53,6 +53,7 @@ struct operand {
     };
     uint16_t index, uniform;
     uint8_t kind, file, bank;
+    uint8_t byte; /* that of a register, for moving predicates in and out */
     bool negated : 1, inverted : 1, absolute : 1;
     bool altered : 1; /* by a selector that is not modelled */
     bool narrow : 1;  /* an address whose general register is a 32-bit offset */

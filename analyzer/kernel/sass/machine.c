@@ -130,6 +130,8 @@ struct value machine_special(const struct machine *machine, enum special special
         value = axis_value(&machine->box, special);
         if (block[0] % 32 == 0 || block[1] * block[2] == 1)
             value.role = special == SPECIAL_THREAD_X ? ROLE_THREAD_X : ROLE_SAME_IN_WARP;
+        if (value.role == ROLE_SAME_IN_WARP)
+            value.doubt.taints = 0;
     } else if (special == SPECIAL_LANE) {
         for (unsigned axis = SPECIAL_BLOCK_X; axis-- > 0;)
             value = value_add(value_scale(value, machine->arguments->launch->block[axis]),
@@ -271,10 +273,11 @@ void machine_execute(struct machine *machine)
 {
     const struct instruction *instruction = machine_instruction(machine);
 
+    machine->has_diverged |= machine->guard.doubt.taints & TAINT_THREAD;
     if (!value_equals(&machine->guard, 0))
         execute(machine);
     if (instruction->result_count && instruction->results[0].file == FILE_UNIFORM &&
-        instruction->guard.file == FILE_PREDICATE && instruction->guard.index != ZERO_REGISTER &&
+        instruction->guard.file == FILE_PREDICATE && machine->guard.doubt.taints & TAINT_THREAD &&
         !value_equals(&machine->guard, 1))
         forget_uniform_result(machine);
 }

@@ -54,6 +54,8 @@ struct machine {
     struct value guard;
     bool certain; /* every thread of the box gets here */
 
+    bool has_diverged; /* lanes may differ in a value that shows no sign of it */
+
     candidate_set touched; /* on every path to here */
     struct guarded_touches guarded_touches;
     struct guarded_write *guarded_writes;

@@ -137,6 +137,9 @@ static struct operand parse_operand(const char *text)
     } else if (parse_register(&text, &operand.file, &operand.index)) {
         operand.kind = operand.file < FILE_UNIFORM ? OPERAND_PREDICATE : OPERAND_REGISTER;
         operand.altered = !is_plain_ending(text);
+        skip(&text, ".reuse");
+        if (skip(&text, ".B") && *text >= '1' && *text <= '3' && is_plain_ending(text + 1))
+            operand.byte = *text - '0';
     } else if (skip(&text, "c[")) {
         if (parse_integer(&text, &bank) && bank >= 0 && bank <= UINT8_MAX && skip(&text, "][")) {
             operand.kind = OPERAND_CONSTANT;

@@ -62,6 +62,7 @@ void stack_store(struct machine *machine, struct value address, const struct ope
 {
     unsigned bytes = machine_instruction(machine)->bytes;
 
+    machine->has_diverged |= address.doubt.taints & TAINT_THREAD;
     address = value_pinned(&machine->box, address);
     for (unsigned i = 0; i < (bytes + 3) / 4; i++) {
         struct value stored = bytes < 4 ? value_unknown() : machine_operand(machine, data, i);

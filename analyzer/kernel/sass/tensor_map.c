@@ -5,7 +5,6 @@
 enum {
     STRIDE_UNIT = 16,
     IM2COL_FLAG = 1,
-    FIRST_PACKED_TYPE = 13,
 };
 
 struct encoded_map {
@@ -28,8 +27,8 @@ static unsigned field(uint32_t word, unsigned first, unsigned count)
 
 bool tensor_map_decode(const unsigned char bytes[TENSOR_MAP_BYTES], struct tensor_map *map)
 {
-    /* Numbered as in PTX's tensormap.replace. An element of the packed types takes at most a byte. */
-    static const uint8_t element_sizes[] = {1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2, 4, 4, 1, 1, 1};
+    /* As ptxas encodes tensormap.replace. Higher numbers are for types of less than a byte. */
+    static const uint8_t element_sizes[] = {1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2};
     struct encoded_map encoded;
 
     memcpy(&encoded, bytes, sizeof encoded);
@@ -38,9 +37,9 @@ bool tensor_map_decode(const unsigned char bytes[TENSOR_MAP_BYTES], struct tenso
     *map = (struct tensor_map){
         .address = encoded.address,
         .rank = field(encoded.format, 4, 3) + 1,
-        .has_plain_tiles = !(encoded.format & IM2COL_FLAG) && type < FIRST_PACKED_TYPE,
+        .has_plain_tiles = !(encoded.format & IM2COL_FLAG),
     };
-    if (map->rank > MOST_DIMENSIONS || interleave)
+    if (map->rank > MOST_DIMENSIONS || interleave || type >= sizeof element_sizes)
         return false;
     for (unsigned i = 0; i < map->rank; i++) {
         struct dimension *dimension = &map->dimensions[i];

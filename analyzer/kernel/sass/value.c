@@ -141,10 +141,12 @@ struct value predicate_logic(unsigned table, struct value a, struct value b, str
 
 struct value predicate_and(struct value a, struct value b)
 {
+    a.doubt.taints |= b.doubt.taints & TAINT_THREAD;
     return value_is_known(&b) && b.base ? a : predicate_logic(0xc0, a, b, value_constant(0));
 }
 
 struct value predicate_or(struct value a, struct value b)
 {
+    a.doubt.taints |= b.doubt.taints & TAINT_THREAD;
     return value_is_known(&b) && !b.base ? a : predicate_logic(0xfc, a, b, value_constant(0));
 }

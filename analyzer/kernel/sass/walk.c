@@ -271,6 +271,8 @@ static bool jump(struct walker *walker)
         has_second_condition ? predicate_and(machine->guard, machine_source(machine, 0)) : machine->guard;
     unsigned next = graph_successor(machine->graph, machine->node, 0), target;
 
+    machine->has_diverged |=
+        condition.doubt.taints & TAINT_THREAD && machine_instruction(machine)->operation != OP_EXIT;
     if (value_is_known(&condition))
         return condition.base ? take_jump(walker, &target) && advance(walker, target) : advance(walker, next);
 
@@ -318,6 +320,7 @@ static void walk_box(struct walker *walker, const struct box *box, struct walk *
     machine->box = *box;
     machine->node = &machine->graph->nodes[NODE_ENTRY];
     machine->certain = true;
+    machine->has_diverged = false;
     machine->fraction_count = 0;
     machine->touched = 0;
     machine->state_time = machine->time;
@@ -326,6 +329,10 @@ static void walk_box(struct walker *walker, const struct box *box, struct walk *
     machine->steps = machine->layout->size / VALUES_PER_STEP;
     for (unsigned i = 0; i < machine->layout->size; i++)
         machine->state[i] = value_unknown();
+    /* The compiler builds short numbers in registers that it never set, and ignores the other half. */
+    for (unsigned i = 0; i < MOST_REGISTERS; i++)
+        if (machine->layout->slots[FILE_GENERAL][i] != NO_SLOT)
+            machine->state[machine->layout->slots[FILE_GENERAL][i]] = value_constant(0);
 
     walk->finished = true;
     while (step(walker) || (walk->finished && resume(walker)))

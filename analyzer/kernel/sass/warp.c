@@ -33,9 +33,11 @@ static void shuffle(struct machine *machine, struct results *results)
 {
     struct value value = machine_source(machine, 0);
 
-    /* Libraries broadcast the warp's index to tell the compiler that it is uniform. */
-    bool is_uniform = machine_has(machine, TRAIT_INDEXED) && value.role == ROLE_SAME_IN_WARP &&
-                      has_one_definition(machine, &machine_instruction(machine)->sources[0]);
+    /* Libraries broadcast what all lanes have, or the warp's index, to tell the compiler that it is uniform.
+     */
+    bool is_uniform = (!machine->has_diverged && !(value.doubt.taints & TAINT_THREAD)) ||
+                      (machine_has(machine, TRAIT_INDEXED) && value.role == ROLE_SAME_IN_WARP &&
+                       has_one_definition(machine, &machine_instruction(machine)->sources[0]));
     results_add(results, is_uniform ? value : from_other_lanes(&value));
 }
 

@@ -80,6 +80,49 @@ TEST(a_prefetch_is_no_access)
     ck_assert_uint_eq(footprint->flags, FOOTPRINT_ATTRIBUTED | FOOTPRINT_EXHAUSTIVE | FOOTPRINT_NO_LOOPS);
 }
 
+TEST(predicates_survive_in_any_byte_of_a_register)
+{
+    g_autofree char *listing =
+        listing_of(POINTER_IN_R2 "ISETP.EQ.AND P1, PT, RZ, RZ, PT; P2R.B2 R5, PR, RZ, 0x2;"
+                                 "ISETP.NE.AND P1, PT, RZ, RZ, PT; P2R R5, PR, R5, 0x2; R2P PR, R5.B2, 0x2;"
+                                 "@!P1 EXIT; MOV R0, RZ;" STORE_AT_R0);
+    g_autofree struct footprint *footprint = footprint_of(listing, 1);
+
+    ck_assert_uint_eq(footprint->count, 1);
+    ck_assert_int_eq(footprint->accesses[0].certainty, CERTAIN);
+}
+
+TEST(a_lane_that_skips_the_write_of_a_uniform_register_does_not_keep_the_old_value)
+{
+    g_autofree char *listing =
+        listing_of(POINTER_IN_R2 "S2R R4, SR_TID.X; ISETP.EQ.AND P0, PT, R4, RZ, PT; UMOV UR4, URZ;"
+                                 "MOV R5, 0x8; @P0 R2UR UR4, R5; MOV R0, UR4;" STORE_AT_R0);
+    g_autofree struct footprint *footprint = footprint_of(listing, 1);
+
+    ck_assert_uint_eq(footprint->count, 2);
+    ck_assert_uint_eq(footprint->accesses[0].extent.start, POINTER + 32);
+    ck_assert_int_ne(footprint->accesses[1].certainty, CERTAIN);
+}
+
+static const struct {
+    const char *lines;
+    unsigned flags;
+} durations[] = {
+    {"S2R R0, SR_CLOCKLO; EXIT", FOOTPRINT_NO_LOOPS},
+    {"FSETP.GT.AND P0, PT, R0, R1, PT; @P0 BRA 0x0; EXIT", 0},
+    {"CS2R R0, SR_CLOCKLO; ISETP.GT.AND P0, PT, R0, R4, PT; @P0 BRA 0x0; EXIT", FOOTPRINT_SLEEPS},
+    {"NANOSLEEP 0x100; @P0 BRA 0x0; EXIT", FOOTPRINT_SLEEPS},
+    {"NANOSLEEP.SYNCS 0x100; @P0 BRA 0x0; EXIT", 0},
+};
+
+TABLE_TEST(loops_and_sleeps_show_though_they_touch_nothing, durations)
+{
+    g_autofree char *listing = listing_of(durations[row].lines);
+    g_autofree struct footprint *footprint = footprint_of(listing, 1);
+
+    ck_assert_uint_eq(footprint->flags & (FOOTPRINT_NO_LOOPS | FOOTPRINT_SLEEPS), durations[row].flags);
+}
+
 TEST(the_largest_grid_is_one_extent)
 {
     g_autofree char *listing = listing_of(POINTER_IN_R2 "S2R R0, SR_CTAID.X;" STORE_AT_R0);

@@ -81,3 +81,39 @@ TABLE_TEST(a_copy_touches_its_tile_or_lies_within_the_tensor, layouts)
         ck_assert(footprint->flags & FOOTPRINT_BULK_COPIES);
     }
 }
+
+/* From launches of cuBLAS and cuDNN on an H200, but for the last three. */
+static const struct {
+    uint64_t words[TENSOR_MAP_BYTES / 8];
+    uint64_t size; /* of the tensor, from its first byte to its last; 0 if it cannot be told */
+    bool has_plain_tiles;
+} maps[] = {
+    {{SOURCE, 0x10000046522, 0x1000000000000000, 0, 0x1fff000007ff, 0, 0x3f00000000000000, 0x3f},
+     8192 * 2048 * 2,
+     true},
+    {{SOURCE, 0x10000060b2, 0x4000000004000, 0, 0x3ff0000007f, 0x10000000f, 0x3f000e0000000000, 0x7f},
+     2 * 16 * 1024 * 128 * 2,
+     true},
+    {{SOURCE, 0x1000046543, 0xc40000000380, 0xc400, 0x370000007f, 0x37, 0x3f0000000000000f, 0x7f03ff03ff},
+     16 * 56 * 56 * 128 * 2,
+     false},
+    {{SOURCE, 0x0000010000000390, 0, 0, 0xa000000ff, 0, 0x1f00000800000000, 1},
+     10 * 4096 + 1024,
+     false}, /* every other row */
+    {{SOURCE, 0x0000010000000b90, 0, 0, 0xa000000ff, 0, 0x1f00000000000000, 1}, 0, false}, /* interleaved */
+    {{SOURCE, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}, 0, false},
+};
+
+TABLE_TEST(a_map_gives_the_extent_of_its_tensor, maps)
+{
+    struct tensor_map map;
+
+    ck_assert_int_eq(tensor_map_decode((const unsigned char *)maps[row].words, &map), maps[row].size != 0);
+    if (!maps[row].size)
+        return;
+
+    struct lattice extent = tensor_map_extent(&map);
+    ck_assert_uint_eq(extent.start, SOURCE);
+    ck_assert_uint_eq(lattice_end(&extent) - SOURCE, maps[row].size);
+    ck_assert_int_eq(map.has_plain_tiles, maps[row].has_plain_tiles);
+}
