@@ -72,7 +72,7 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
     add_if(gaps, model->has_concurrent_work && model->indirect_launches, "indirect-accesses",
            measuring ? "what unmeasured kernels reach through pointers in memory or device variables"
                      : "what kernels reach through pointers in memory or device variables");
-    add_if(gaps, model->has_concurrent_work && model->launches && 0, "textures",
+    add_if(gaps, model->has_concurrent_work && model->launches && flags & TRACE_FILE_TEXTURES, "textures",
            "what kernels reach through textures and surfaces");
 }
 

@@ -172,8 +172,6 @@ static const char *owner_name(const struct call *call)
 {
     if (call->head.record.op == TRACE_OP_MEMORY_EXPORT || call->memory.kind == TRACE_MEMORY_FOREIGN)
         return "handle";
-    if (op_object(call->head.record.op) == OBJECT_TENSOR)
-        return "block_size";
     return op_object(call->head.record.op) == OBJECT_VALUE ? "value"
            : call->head.record.op == TRACE_OP_MAP          ? "handle"
                                                            : "module";
@@ -188,7 +186,10 @@ static void add_memory(const struct writer *out, const struct call *call)
         add_number(out, "size", memory->size);
     if (memory->kind)
         add_word(out, "kind", memory_kind_names[memory->kind]);
-    add_unless_zero(out, owner_name(call), memory->owner);
+    if (call->head.record.op == TRACE_OP_TENSOR_CREATE)
+        add_number(out, "block_size", memory->owner);
+    else
+        add_unless_zero(out, owner_name(call), memory->owner);
     add_stream(out, call, memory->stream, false);
     add_unless_zero(out, "flags", memory->flags);
 }
