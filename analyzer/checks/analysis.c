@@ -2,6 +2,7 @@
 
 #include "analyzer/checks/dispatch.h"
 #include "analyzer/findings/coverage.h"
+#include "analyzer/findings/framework_fixes.h"
 #include "analyzer/model/order/sleepers.h"
 
 static bool has_error(const GPtrArray *findings)
@@ -73,6 +74,8 @@ struct analysis *analyze(struct loaded_trace *loaded)
     loaded_trace_collect_measurements(loaded);
     while (!analysis)
         analysis = analyze_once(loaded, sleeps);
+    for (guint i = 0; i < analysis->findings->len; i++)
+        translate_fix(loaded->symbols, analysis->findings->pdata[i]);
     add_kernel_problem(analysis->gaps, kernel_reader_problem(loaded->kernels));
     return analysis;
 }

@@ -17,9 +17,10 @@ static const struct {
 } fixes[] = {
     {"stream-race",
      REMEDY_EVENT,
-     {[FRAMEWORK_PYTORCH] = {"call later.wait_stream(earlier) before the first line above" WHICH_IS_WHICH
-                             "; or run both on one stream",
-                             {"record", "wait_stream"}},
+     {[FRAMEWORK_PYTORCH] =
+          {"call later.wait_stream(earlier) before the first line above" WHICH_IS_WHICH
+           "; to wait for less, record an event after the second line and pass it to later.wait_event",
+           {"record", "wait_stream"}},
       [FRAMEWORK_CUPY] = {"call later.wait_event(earlier.record()) before the first line above" WHICH_IS_WHICH
                           "; or run both on one stream",
                           {"record", "wait_event"}}}},
@@ -41,7 +42,7 @@ static const struct {
      REMEDY_EVENT,
      {[FRAMEWORK_PYTORCH] =
           {"call tensor.record_stream(stream) before the last reference goes, with stream = $2",
-           {"record_stream", "wait"}},
+           {"record_stream", "last reference"}},
       [FRAMEWORK_CUPY] =
           {"keep the array until later.wait_event(earlier.record()) has been called" WHICH_IS_WHICH,
            {"record", "wait_event"}}}},
@@ -70,7 +71,7 @@ static const struct {
 static const struct wording after_collective = {
     "call handle.wait() before the first line above, on the handle that the collective returned; if it has "
     "none, call later.wait_stream(earlier)" WHICH_IS_WHICH,
-    {"record", "handle.wait()"}};
+    {"collective", "handle.wait()"}};
 
 static const struct finding_site *site_at(const struct finding *finding, guint index)
 {
@@ -79,7 +80,9 @@ static const struct finding_site *site_at(const struct finding *finding, guint i
 
 static enum framework framework_of(struct symbols *symbols, const struct finding_site *site)
 {
-    if (!site || !symbols_called_by_library(symbols, site->site.stack))
+    const struct frame *caller = site ? symbols_native_caller(symbols, site->site.stack) : NULL;
+
+    if (!caller || !(caller->is_library_by_trace || frame_framework(caller)))
         return FRAMEWORK_NONE;
 
     enum framework framework = stack_framework(symbols_stack(symbols, site->site.stack));

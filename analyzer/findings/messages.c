@@ -146,6 +146,9 @@ void finding_add_access(const struct checker *checker, struct finding *finding,
     finding_add_site(finding, is_allocator_operation(operation) ? allocator_role : roles[placed->access.mode],
                      &site, access_detail(checker, placed),
                      g_strconcat(operation->replay.tick ? "in a graph on " : "", stream, NULL));
+    if (operation->site.thread)
+        g_array_index(finding->sites, struct finding_site, finding->sites->len - 1).stream_first_stack =
+            operation->stream.first_stack;
 }
 
 void finding_set_memory(struct finding *finding, const struct region *region)

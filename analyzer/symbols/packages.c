@@ -10,13 +10,15 @@ static const struct {
 } frameworks[] = {
     {"torch", "libtorch", FRAMEWORK_PYTORCH},
     {"torch", "libc10", FRAMEWORK_PYTORCH},
+    {"triton", "__triton_launcher", FRAMEWORK_PYTORCH}, /* whose streams it launches on */
+    {"triton", "cuda_utils.cpython-", FRAMEWORK_PYTORCH},
     {"cupy", "_kernel.cpython-", FRAMEWORK_CUPY},
     {"cupyx", NULL, FRAMEWORK_CUPY},
     {"cupy_backends", NULL, FRAMEWORK_CUPY},
     {"jax", "xla_", FRAMEWORK_OTHER},
     {"jaxlib", NULL, FRAMEWORK_OTHER},
     {"tensorflow", "libtensorflow", FRAMEWORK_OTHER},
-    {"triton", NULL, FRAMEWORK_OTHER},
+
     {"numba", NULL, FRAMEWORK_OTHER},
 };
 

@@ -16,7 +16,7 @@ enum framework {
 const char *frame_package(const struct frame *frame);
 
 enum framework frame_framework(const struct frame *frame);
-/* Of struct frame. PyTorch and CuPy come before those that they call, such as Triton. */
+/* Of struct frame. The innermost, but PyTorch and CuPy come before any other. */
 enum framework stack_framework(const GArray *stack);
 
 /* The outermost PyTorch operator that the native frames show, such as "aten::linear". For g_free(). */

@@ -84,7 +84,7 @@ static struct stream *new_stream(struct model *model, struct lifetime lifetime, 
 
     stream->lifetime = lifetime;
     stream->label =
-        (struct stream_label){lifetime.context, is_default ? 0 : ++model->stream_count, kind, NULL};
+        (struct stream_label){lifetime.context, is_default ? 0 : ++model->stream_count, kind, NULL, 0};
     stream->timeline = open_timeline(model);
     stream->may_have_lost_functions = model->horizon && host_function_ends_are_recorded(model);
     return stream;
@@ -271,6 +271,9 @@ void resolve_step(struct model *model, const struct call *call, struct step *ste
     step->context = current_context(model, call);
     step->stream = call_uses_stream(call) ? stream_of(model, step) : NULL;
     step->event = op_is(call->head.record.op, OP_USES_EVENT) ? find_event(model, call->handles.event) : NULL;
+    if (step->stream && step->stream->label.number && !step->stream->label.first_stack &&
+        op_is(call->head.record.op, OP_TAKES_TURN | OP_QUEUES_WORK))
+        step->stream->label.first_stack = call->head.stack;
     if (step->stream && (call->names.stream || step->stream->label.name))
         step->stream->label.name = trace_name(model->trace, call->names.stream);
 }

@@ -56,7 +56,8 @@ struct stream_label {
     struct context *context;
     unsigned number;
     enum stream_kind kind;
-    const char *name; /* the program's, or NULL */
+    const char *name;     /* the program's, or NULL */
+    uint32_t first_stack; /* of the first call that queued anything on it, or 0 */
 };
 
 /* Where the stream's newest work stands to the last marker that the GPU reached in it. */
