@@ -145,7 +145,10 @@ static struct batch *batch_for(struct collectives *state, struct thread_state *t
     for (unsigned i = holder->len; call->batch && !(call->flags & TRACE_COLLECTIVE_FIRST) && i--;)
         if (((const struct batch *)holder->pdata[i])->serial == call->batch)
             return holder->pdata[i];
-    return batches_open(&state->batches, call->batch, thread->id, holder);
+    struct batch *batch = batches_open(&state->batches, call->batch, thread->id, holder);
+
+    batch->stage = is_replayed ? BATCH_REPLAYED : BATCH_IN_GROUP;
+    return batch;
 }
 
 /* An abort releases every kernel and thread that was stuck, so what they waited for must be taken first. */
@@ -156,12 +159,25 @@ static void give_up(struct collectives *state, const struct call *at)
             take_standstill(state->checker->model, &state->batches, &state->threads, at);
 }
 
-static void note_ending(struct membership *membership, const struct step *step)
+static bool has_unfinished_call(const struct standstill *standstill, const struct membership *membership)
 {
-    if (!membership->ended.thread)
-        membership->ended = step->site;
-    membership->is_aborted |= step->call->collective.kind == TRACE_ABORT && !membership->is_destroyed;
-    membership->is_destroyed |= step->call->collective.kind == TRACE_DESTROY && !membership->is_aborted;
+    for (unsigned i = 0; i < standstill->calls->len; i++)
+        if (g_array_index(standstill->calls, struct unfinished_call, i).channel.communicator ==
+            membership->communicator)
+            return true;
+    return false;
+}
+
+/* An abort with nothing in flight is how some frameworks clean up at exit. */
+static void note_ending(const struct collectives *state, struct membership *membership,
+                        const struct step *step)
+{
+    if (membership->is_aborted || membership->is_destroyed)
+        return;
+    membership->ended = step->site;
+    membership->is_destroyed = step->call->collective.kind == TRACE_DESTROY;
+    membership->is_aborted =
+        !membership->is_destroyed && has_unfinished_call(state->summary->standstill, membership);
 }
 
 static bool is_matched(const struct trace_collective *call, const struct membership *membership)
@@ -195,7 +211,7 @@ static void note_collective(struct collectives *state, struct thread_state *thre
     }
     state->summary->unmatched_collectives += call->kind == TRACE_ONE_SIDED || (is_queued && !membership);
     if (membership && (call->kind == TRACE_ABORT || call->kind == TRACE_DESTROY))
-        note_ending(membership, step);
+        note_ending(state, membership, step);
     if (!(call->flags & (TRACE_COLLECTIVE_GROUPED | TRACE_COLLECTIVE_REPLAYED)))
         enter_nccl(thread, step);
 }

@@ -65,7 +65,9 @@ struct unfinished_call {
 struct unfinished_batch {
     struct slice calls;
     struct slice after;   /* in `links`: the batches that it is queued behind */
-    uint32_t group_of;    /* the thread that has yet to end its group, or 0 */
+    unsigned context;     /* its number, once it is launched; else 0 */
+    uint32_t held_in;     /* the thread that must get further to launch it, or 0 */
+    bool is_in_group;     /* that the thread has not ended */
     bool has_not_started; /* as its open group or markers show */
     struct site held_by;  /* then, if it is first in line: the other work ahead of it; or no site */
 };

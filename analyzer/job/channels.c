@@ -166,6 +166,17 @@ struct kept_call channel_call(const struct channel *channel, uint64_t sequence)
     return (struct kept_call){0};
 }
 
+uint64_t channel_next_kept(const struct channel *channel, uint64_t sequence)
+{
+    for (unsigned i = 0; i < channel->segments->len; i++) {
+        const struct segment *segment = &g_array_index(channel->segments, struct segment, i);
+
+        if (sequence < segment->first + segment->count)
+            return MAX(sequence, segment->first);
+    }
+    return 0;
+}
+
 const struct collective *party_call(const struct channel *channel, const struct party *party,
                                     uint64_t sequence)
 {

@@ -44,6 +44,9 @@ GPtrArray *channels_sorted(const struct job *job);
 
 struct kept_call channel_call(const struct channel *channel, uint64_t sequence);
 
+/* The number of the first call from `sequence` on that is kept; 0 if there is none. */
+uint64_t channel_next_kept(const struct channel *channel, uint64_t sequence);
+
 /* NULL if the party did not make that call, or it is not kept. Its site may be another rank's. */
 const struct collective *party_call(const struct channel *channel, const struct party *party,
                                     uint64_t sequence);

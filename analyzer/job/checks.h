@@ -4,19 +4,14 @@
 
 #include "analyzer/job/wait_graph.h"
 
-#define FIX_MISSING_CALL                                                                                     \
-    "Make the same number of calls on every rank: look for a loop whose length, or an early exit, depends "  \
-    "on a "                                                                                                  \
-    "rank's own data. If the rank failed, its own output says why."
-
 void check_missing_ranks(struct job *job);
 void check_process_races(struct job *job);
 
 /* Ranks that disagree on a call. What follows on that channel is not judged. */
 void check_mismatch(struct job *job, const struct channel *channel);
 
-/* A call that some ranks made and others did not, in a job that ran to its end. True if it is reported. */
-bool check_unmatched(struct job *job, const struct channel *channel);
+/* A call that a rank has left for good without making. */
+void check_unmatched(struct job *job, const struct channel *channel);
 
 /* Marks the nodes that wait for a deadlock as explained. */
 void check_deadlocks(struct job *job, struct wait_graph *graph);

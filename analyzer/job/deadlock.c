@@ -1,3 +1,4 @@
+#include "analyzer/findings/findings.h"
 #include "analyzer/job/checks.h"
 #include "analyzer/job/verdict.h"
 #include "analyzer/job/words.h"
@@ -146,6 +147,7 @@ static void tell_of_collective(struct story *story, const struct wait_graph *gra
     tell(story, "stuck", &collective->site, g_strdup_printf("%s, needs %s", call, other),
          g_strdup_printf("in %s, %s needs %s.", rank, call, other));
     story->member = peer;
+    g_array_append_val(story->members, peer);
     if (next->call)
         tell(story, "queued", &next->call->collective.site, g_strdup("has not started"),
              g_strdup_printf("%s has queued its part, but behind step %u.", other, step_after(story)));
@@ -192,6 +194,10 @@ static void report(struct job *job, const struct wait_graph *graph, const GPtrAr
     found->finding->fix = g_strdup(
         "Make these calls in the same order on every rank, across communicators too. Put a send and a "
         "receive that must overlap into one group: ncclGroupStart, or batch_isend_irecv in PyTorch.");
+    if (graph->is_serial)
+        finding_downgrade(found->finding,
+                          "these are on different streams, so they block each other only if a GPU does not "
+                          "run them side by side; but they have long been stuck");
 }
 
 void check_deadlocks(struct job *job, struct wait_graph *graph)
@@ -207,7 +213,7 @@ void check_deadlocks(struct job *job, struct wait_graph *graph)
         g_autoptr(GPtrArray) cycle = shortest_cycle(&search, start);
         g_autoptr(GArray) stuck = g_array_append_val(g_array_new(false, false, sizeof(unsigned)), start);
 
-        /* A thread that waits in an open group of its own has no other rank to blame. */
+        /* A cycle within one rank has no collective to start from. */
         if (node_at(graph, ((const struct wait_edge *)cycle->pdata[0])->to)->kind == NODE_COLLECTIVE)
             report(job, graph, cycle);
         wait_graph_explain(graph, stuck);

@@ -21,6 +21,7 @@ struct job *job_new(enum job_scope scope)
     *job = (struct job){scope, g_ptr_array_new_with_free_func((GDestroyNotify)process_summary_free),
                         g_ptr_array_new_with_free_func(free_communicator),
                         .communicators_by_identity = table_new(NULL)};
+    job->left_early = g_hash_table_new(NULL, NULL);
     channels_init(job);
     verdict_init(&job->verdict);
     return job;
@@ -29,6 +30,7 @@ struct job *job_new(enum job_scope scope)
 void job_free(struct job *job)
 {
     verdict_free(&job->verdict);
+    g_hash_table_unref(job->left_early);
     table_clear(&job->channels);
     table_clear(&job->communicators_by_identity);
     g_ptr_array_unref(job->communicators);
@@ -88,26 +90,51 @@ const struct process_summary *job_process(const struct job *job, unsigned proces
     return job_process_at(job, process);
 }
 
+static bool is_creating(const struct process_summary *process, const struct communicator *communicator)
+{
+    for (unsigned i = 0; process->standstill && i < process->standstill->calls->len; i++) {
+        const struct unfinished_call *call =
+            &g_array_index(process->standstill->calls, struct unfinished_call, i);
+
+        if (call->channel.communicator == communicator->identity &&
+            call->collective.arguments.kind == TRACE_CREATE)
+            return true;
+    }
+    return false;
+}
+
 /*
- * A rank that has not begun to create a communicator has no record of it. If the communicator spans the job,
- * and numbers its ranks as the launcher does, that rank's process is known all the same. Once one rank has
- * used it, all have created it, and what is missing is a trace.
+ * A rank that has not begun to create a communicator has no record of it. If the others are still creating
+ * one that spans the job, and numbers its ranks as the launcher does, that rank's process is known all the
+ * same.
+ */
+static bool awaits_job_ranks(const struct job *job, const struct communicator *communicator)
+{
+    bool is_awaited = false;
+
+    for (unsigned i = 0; i < communicator->members->len; i++) {
+        const struct member *member = &g_array_index(communicator->members, struct member, i);
+        const struct process_summary *process = process_of(job, member);
+
+        if (process->rank != member->rank || process->job_size != communicator->size)
+            return false;
+        is_awaited |= is_creating(process, communicator);
+    }
+    return is_awaited;
+}
+
+/* A rank's helper processes inherit its number, and exit before it. So those that have not exited come first.
  */
 static void find_latecomers(const struct job *job, struct communicator *communicator)
 {
-    for (unsigned i = 0; i < communicator->members->len; i++) {
-        const struct member *member = &g_array_index(communicator->members, struct member, i);
+    for (unsigned i = 0; i < 2 * job->processes->len; i++) {
+        unsigned place = i % job->processes->len;
+        const struct process_summary *process = job_process_at(job, place);
 
-        if (member->membership->callers[0] || process_of(job, member)->rank != member->rank ||
-            process_of(job, member)->job_size != communicator->size)
-            return;
-    }
-    for (unsigned i = 0; i < job->processes->len; i++) {
-        const struct process_summary *process = job_process_at(job, i);
-
-        if (process->has_rank && process->job_size == communicator->size &&
-            process->rank < communicator->size && !member_at(communicator, process->rank))
-            add_member(communicator, (struct member){process->rank, i, NULL});
+        if ((process->state != PROCESS_EXITED || i != place) && process->has_rank &&
+            process->job_size == communicator->size && process->rank < communicator->size &&
+            !member_at(communicator, process->rank))
+            add_member(communicator, (struct member){process->rank, place, NULL});
     }
 }
 
@@ -133,7 +160,8 @@ static void review_communicators(struct job *job)
         struct communicator *communicator = job->communicators->pdata[i];
 
         name_ranks(job, communicator);
-        if (communicator->has_job_ranks && communicator->members->len < communicator->size)
+        if (communicator->has_job_ranks && communicator->members->len < communicator->size &&
+            awaits_job_ranks(job, communicator))
             find_latecomers(job, communicator);
         some_are_claimed_twice |= communicator->is_claimed_twice;
     }
@@ -153,43 +181,41 @@ static bool may_be_misnumbered(const struct job *job, const struct channel *chan
     return false;
 }
 
-static void check_waits(struct job *job, const struct table *reported)
+static void check_waits(struct job *job)
 {
-    struct wait_graph *graph = wait_graph_new(job, reported);
-    g_autoptr(GArray) explained = g_array_new(false, false, sizeof(unsigned));
+    unsigned before = job->verdict.findings->len;
+    struct wait_graph *graph = wait_graph_new(job, false);
 
-    for (unsigned i = 0; i < graph->nodes->len; i++)
-        if (node_at(graph, i)->is_explained)
-            g_array_append_val(explained, i);
-    wait_graph_explain(graph, explained);
     check_deadlocks(job, graph);
     check_stalls(job, graph);
+    wait_graph_free(graph);
+    if (job->verdict.findings->len > before)
+        return;
+    graph = wait_graph_new(job, true);
+    check_deadlocks(job, graph);
     wait_graph_free(graph);
 }
 
 const struct job_verdict *job_judge(struct job *job)
 {
     g_autoptr(GPtrArray) channels = channels_sorted(job);
-    struct table reported = table_new(NULL);
 
     review_communicators(job);
     check_missing_ranks(job);
     check_process_races(job);
     for (unsigned i = 0; i < channels->len; i++) {
         struct channel *channel = channels->pdata[i];
-
         unsigned before = job->verdict.findings->len;
 
         if (channel->first_dissent)
             check_mismatch(job, channel);
-        if (channel->first_dissent || check_unmatched(job, channel))
-            table_set(&reported, channel_key(channel->id), channel);
+        else
+            check_unmatched(job, channel);
         if (job->verdict.findings->len > before && may_be_misnumbered(job, channel))
             finding_downgrade(((struct job_finding *)job->verdict.findings->pdata[before])->finding,
                               "some of NCCL's kernels have no recorded call, which may shift the numbers");
     }
-    check_waits(job, &reported);
-    table_clear(&reported);
+    check_waits(job);
     if (job->omitted_findings)
         job_add_gap(job, "collectives",
                     g_strdup_printf("the lines of %" PRIu64 " more findings like those listed",

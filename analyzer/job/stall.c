@@ -9,7 +9,6 @@ enum {
 };
 
 enum cause {
-    CAUSE_LEFT,       /* the rank has left for good without making the call */
     CAUSE_LATE,       /* it has not made the call */
     CAUSE_OPEN_GROUP, /* it made the call, in a group that it has not ended */
     CAUSE_DIED,       /* it made the call, and died */
@@ -78,7 +77,8 @@ static uint64_t waiter_time(const struct stalls *stalls, unsigned node)
 /* One process is blamed once, however many communicators wait for it. */
 static void blame(struct stalls *stalls, struct culprit culprit)
 {
-    if (g_hash_table_add(stalls->blamed, GUINT_TO_POINTER(culprit.member.process + 1)))
+    if (!g_hash_table_contains(stalls->job->left_early, GUINT_TO_POINTER(culprit.member.process)) &&
+        g_hash_table_add(stalls->blamed, GUINT_TO_POINTER(culprit.member.process + 1)))
         g_array_append_val(stalls->culprits, culprit);
 }
 
@@ -123,9 +123,8 @@ static void examine_arrival(struct stalls *stalls, unsigned node)
     if (!missed || !standstill || waits_for_other_ranks(stalls, node) ||
         time_between(last_time, MAX(standstill->time, waiter_time(stalls, node))) < stalls->graph->patience)
         return;
-    blame(stalls,
-          (struct culprit){missed->is_firm && has_left(stalls->job, member) ? CAUSE_LEFT : CAUSE_LATE,
-                           missed->from, *member, standstill->last_call_hash, &standstill->last_call});
+    blame(stalls, (struct culprit){CAUSE_LATE, missed->from, *member, standstill->last_call_hash,
+                                   &standstill->last_call});
 }
 
 /* Every rank has made the call. */
@@ -148,7 +147,7 @@ static void examine_collective(struct stalls *stalls, unsigned node)
             time_between(standstill->last_activity, standstill->time) < graph->patience &&
             time_between(standstill->time, waiter_time(stalls, node)) >= graph->patience) {
             blame(stalls, culprit);
-        } else if (start->batch->group_of) {
+        } else if (start->batch->is_in_group) {
             culprit.cause = CAUSE_OPEN_GROUP;
             blame(stalls, culprit);
         } else if (start->batch->held_by.thread &&
@@ -232,7 +231,6 @@ static char *add_waiting(const struct stalls *stalls, struct job_finding *found,
 static const struct {
     const char *state, *why, *fix;
 } causes[] = {
-    [CAUSE_LEFT] = {"ended without calling", "The call can never finish.", FIX_MISSING_CALL},
     [CAUSE_LATE] =
         {"not called",
          "No collective holds that rank back. The trace does not show whether it was stuck or only "
@@ -270,10 +268,7 @@ static char *awaited_phrase(const struct communicator *communicator, const struc
 
 static void report(const struct stalls *stalls, const struct culprit *culprits, unsigned count)
 {
-    bool has_left = culprits->cause == CAUSE_LEFT;
-    struct job_finding *found =
-        job_finding_new(stalls->job, has_left ? RULE_MISSING_COLLECTIVE : RULE_STALLED_RANK,
-                        has_left ? SEVERITY_ERROR : SEVERITY_WARNING);
+    struct job_finding *found = job_finding_new(stalls->job, RULE_STALLED_RANK, SEVERITY_WARNING);
 
     if (!found)
         return;
@@ -292,9 +287,9 @@ static void report(const struct stalls *stalls, const struct culprit *culprits, 
     job_blame(found, members);
     found->grid = channel ? grid_new(stalls->job, channel, call->sequence, members) : NULL;
     found->finding->message = g_strdup_printf("%s %s%s %s, in which %s waited for %.1f s", ranks,
-                                              has_left || culprits->cause == CAUSE_DIED ? ""
-                                              : count == 1                              ? "has "
-                                                                                        : "have ",
+                                              culprits->cause == CAUSE_DIED ? ""
+                                              : count == 1                  ? "has "
+                                                                            : "have ",
                                               causes[culprits->cause].state, what, waiting,
                                               waited_seconds(stalls, culprits->collective));
     found->finding->why = g_strdup(causes[culprits->cause].why);

@@ -26,7 +26,8 @@ struct job {
     GPtrArray *processes;     /* struct process_summary */
     GPtrArray *communicators; /* as they came */
     struct table communicators_by_identity;
-    struct table channels; /* by channel_key: see channels.h */
+    struct table channels;  /* by channel_key: see channels.h */
+    GHashTable *left_early; /* the processes that a finding names for that */
     struct job_verdict verdict;
     uint64_t finding_counts[RULE_COUNT], omitted_findings;
 };

@@ -4,72 +4,113 @@
 #include "analyzer/job/verdict.h"
 #include "analyzer/job/words.h"
 
-/* The lowest last call among the ranks, if all of them ended in good order; else UINT64_MAX. */
-static uint64_t fewest_calls(const struct job *job, const GArray *all)
+/* The first call that a rank has left without making, and who is on which side of it. */
+struct unmatched {
+    uint64_t sequence;
+    GArray *absent, *present; /* struct member */
+    bool is_proven;           /* otherwise a signal may have ended a correct job */
+};
+
+static bool will_not_come(const struct job *job, const struct attendance *rank)
 {
-    uint64_t fewest = UINT64_MAX;
-
-    for (unsigned i = 0; i < all->len; i++) {
-        const struct attendance *each = &g_array_index(all, struct attendance, i);
-
-        if (!has_left(job, &each->member))
-            return UINT64_MAX;
-        if (each->is_known)
-            fewest = MIN(fewest, each->last);
-    }
-    return fewest;
+    return rank->is_known && has_left(job, &rank->member);
 }
 
-static void describe(struct job *job, struct job_finding *found, const struct channel *channel,
-                     uint64_t sequence, const GArray *absent, const GArray *present)
+static bool has_long_waited(const struct standstill *standstill)
+{
+    for (unsigned i = 0; standstill && i < standstill->threads->len; i++)
+        if (g_array_index(standstill->threads, struct blocked_thread, i).time_stuck >= LEAST_PATIENCE)
+            return true;
+    return false;
+}
+
+static void take_sides(const struct job *job, const GArray *all, struct unmatched *unmatched)
+{
+    for (unsigned i = 0; i < all->len; i++) {
+        const struct attendance *each = &g_array_index(all, struct attendance, i);
+        const struct membership *membership = each->member.membership;
+        bool is_present = each->last >= unmatched->sequence;
+
+        if (!is_present && !will_not_come(job, each))
+            continue;
+        g_array_append_val(is_present ? unmatched->present : unmatched->absent, each->member);
+        unmatched->is_proven |= membership && membership->is_destroyed;
+        if (is_present)
+            unmatched->is_proven |=
+                (each->party && each->party->finished >= unmatched->sequence && !membership->is_aborted) ||
+                has_long_waited(process_of(job, &each->member)->standstill);
+    }
+}
+
+static void add_ending(const struct job *job, struct job_finding *found,
+                       const struct communicator *communicator, const struct member *member)
+{
+    const struct standstill *standstill = process_of(job, member)->standstill;
+    char *rank = rank_phrase(job, communicator, member);
+
+    if (member->membership && member->membership->is_destroyed)
+        job_add_site(found, member->process, "ended", &member->membership->ended, NULL, rank);
+    else
+        job_add_site(found, member->process, "last", standstill ? &standstill->last_call : &(struct site){0},
+                     g_strdup("before it exited"), rank);
+}
+
+static void describe(const struct job *job, struct job_finding *found, const struct channel *channel,
+                     const struct unmatched *unmatched)
 {
     const struct communicator *communicator = communicator_of(job, channel->id);
-    struct kept_call kept = channel_call(channel, sequence);
-    const struct member *first = &g_array_index(absent, struct member, 0);
-    g_autofree char *who = ranks_phrase(job, communicator, absent);
-    g_autofree char *others = ranks_phrase(job, communicator, present);
-    g_autofree char *call = call_phrase(communicator, kept.collective->arguments.kind, sequence);
+    struct kept_call kept = channel_call(channel, unmatched->sequence);
+    const struct collective_arguments *arguments = &kept.collective->arguments;
+    g_autofree char *absent = ranks_phrase(job, communicator, unmatched->absent);
+    g_autofree char *present = ranks_phrase(job, communicator, unmatched->present);
+    g_autofree char *call = call_phrase(communicator, arguments->kind, unmatched->sequence);
 
     job_add_site(found, member_at(communicator, kept.rank)->process, "call", &kept.collective->site,
-                 arguments_phrase(&kept.collective->arguments), g_strdup(others));
-    if (first->membership)
-        job_add_site(found, first->process, "ended", &first->membership->ended, NULL,
-                     rank_phrase(job, communicator, first));
-    job_blame(found, absent);
-    found->grid = grid_new(job, channel, sequence, absent);
+                 arguments_phrase(arguments), g_strdup(present));
+    add_ending(job, found, communicator, &g_array_index(unmatched->absent, struct member, 0));
+    job_blame(found, unmatched->absent);
+    found->grid = grid_new(job, channel, unmatched->sequence, unmatched->absent);
     found->finding->message =
-        g_strdup_printf("%s ended without matching %s, which %s called", who, call, others);
-    found->finding->why =
-        g_strdup("A small send or broadcast can finish in NCCL's buffers with nobody to take "
-                 "it. With more data, the same program hangs.");
-    found->finding->fix = g_strdup(FIX_MISSING_CALL);
+        g_strdup_printf("%s ended without matching %s, which %s called", absent, call, present);
+    found->finding->why = g_strdup(trace_collective_row(arguments->kind).traits & TRACE_NEEDS_ALL
+                                       ? "That call can never finish."
+                                       : "A small transfer can finish in NCCL's buffers with nobody to take "
+                                         "it. With more data, the same program hangs.");
+    found->finding->fix =
+        g_strdup("Make the same number of calls on every rank: look for a loop's length, or an early exit, "
+                 "that depends on a rank's own data. If the rank failed, its own output says why.");
+    if (!unmatched->is_proven)
+        finding_downgrade(found->finding,
+                          "nobody waited long for the call, so the job may have been cut short");
 }
 
-bool check_unmatched(struct job *job, const struct channel *channel)
+/* A rank that leaves early is missed on each of its communicators, for one reason. */
+static bool names_new_process(struct job *job, const GArray *absent)
 {
-    g_autoptr(GArray) all = channel_attendance(job, channel);
-    g_autoptr(GArray) absent = members_new(), present = members_new();
-    uint64_t fewest = fewest_calls(job, all);
-    bool was_meant = false;
+    bool is_new = false;
 
-    if (channel->id.kind == TRACE_CHANNEL_SETUP || fewest == UINT64_MAX ||
-        !channel_call(channel, fewest + 1).collective)
-        return false;
-    for (unsigned i = 0; i < all->len; i++) {
-        const struct attendance *each = &g_array_index(all, struct attendance, i);
+    for (unsigned i = 0; i < absent->len; i++)
+        is_new |= g_hash_table_add(job->left_early,
+                                   GUINT_TO_POINTER(g_array_index(absent, struct member, i).process));
+    return is_new;
+}
 
-        if (each->last > fewest) {
-            g_array_append_val(present, each->member);
-            was_meant |= each->party->finished > fewest || each->member.membership->is_destroyed;
-        } else if (each->is_known) {
-            g_array_append_val(absent, each->member);
-        }
-    }
-    struct job_finding *found = job_finding_new(job, RULE_MISSING_COLLECTIVE, SEVERITY_ERROR);
+void check_unmatched(struct job *job, const struct channel *channel)
+{
+    g_autoptr(GArray) all = channel_attendance(job, channel), absent = members_new(), present = members_new();
+    struct unmatched unmatched = {UINT64_MAX, absent, .present = present};
+
+    for (unsigned i = 0; i < all->len; i++)
+        if (will_not_come(job, &g_array_index(all, struct attendance, i)))
+            unmatched.sequence = MIN(unmatched.sequence, g_array_index(all, struct attendance, i).last + 1);
+    /* The others' rings may have dropped that call, and kept later ones. */
+    unmatched.sequence = channel_next_kept(channel, unmatched.sequence);
+    if (!unmatched.sequence)
+        return;
+    take_sides(job, all, &unmatched);
+    struct job_finding *found =
+        names_new_process(job, absent) ? job_finding_new(job, RULE_MISSING_COLLECTIVE, SEVERITY_ERROR) : NULL;
 
     if (found)
-        describe(job, found, channel, fewest + 1, absent, present);
-    if (found && !was_meant)
-        finding_downgrade(found->finding, "nobody waited for the call, so the job may have been cut short");
-    return true;
+        describe(job, found, channel, &unmatched);
 }

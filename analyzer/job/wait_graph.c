@@ -1,14 +1,10 @@
 #include "analyzer/job/wait_graph.h"
 
-#define SECOND UINT64_C(1000000000)
-
-/* A thread that has been in a call for less may simply be on its way. */
-#define SHORTEST_BLOCK SECOND
-#define LEAST_PATIENCE (5 * SECOND)
+/* A thread that has been in a call for fewer nanoseconds may simply be on its way. */
+#define SHORTEST_BLOCK UINT64_C(1000000000)
 
 struct builder {
     struct wait_graph *graph;
-    const struct table *reported;
     unsigned *first_nodes;    /* by process: its threads, then each batch's finish and start */
     struct table collectives; /* these two give a node, from 1 */
     struct table arrivals;
@@ -44,6 +40,14 @@ static void add_edge(struct wait_graph *graph, unsigned from, unsigned to, const
 static bool is_long_idle(const struct wait_graph *graph, const struct standstill *standstill)
 {
     return time_between(standstill->last_activity, standstill->time) >= graph->patience;
+}
+
+static bool is_long_blocked(const struct wait_graph *graph, const struct standstill *standstill)
+{
+    for (unsigned i = 0; i < standstill->threads->len; i++)
+        if (g_array_index(standstill->threads, struct blocked_thread, i).time_stuck >= graph->patience)
+            return is_long_idle(graph, standstill);
+    return false;
 }
 
 /* A root that only receives needs them all. */
@@ -124,7 +128,7 @@ static unsigned collective_of(struct builder *builder, unsigned process, const s
     if (found)
         return found - 1;
     const struct channel *channel = table_get(&builder->graph->job->channels, channel_name);
-    bool is_reported = table_get(builder->reported, channel_name) && call->sequence >= channel->first_dissent;
+    bool is_reported = channel && channel->first_dissent && call->sequence >= channel->first_dissent;
     unsigned node = add_node(builder->graph, (struct wait_node){NODE_COLLECTIVE, process, .call = call,
                                                                 .is_explained = is_reported});
 
@@ -151,6 +155,13 @@ static void wait_for_batches(struct builder *builder, unsigned node, struct slic
                  NULL, true);
 }
 
+/* Whether the batch before it in the list was launched too, on the same GPU. */
+static bool follows_on_its_gpu(const struct standstill *standstill, const struct unfinished_batch *batch)
+{
+    return batch != (const void *)standstill->batches->data && batch->context &&
+           batch->context == batch[-1].context;
+}
+
 static void link_batch(struct builder *builder, unsigned finish)
 {
     struct wait_graph *graph = builder->graph;
@@ -160,6 +171,8 @@ static void link_batch(struct builder *builder, unsigned finish)
 
     add_edge(graph, finish, start, NULL, true);
     wait_for_batches(builder, start, batch->after);
+    if (graph->is_serial && follows_on_its_gpu(standstill, batch) && is_long_blocked(graph, standstill))
+        add_edge(graph, start, finish - 2, NULL, true);
     for (uint32_t i = batch->calls.first; i < batch->calls.first + batch->calls.count; i++) {
         const struct unfinished_call *call = &g_array_index(standstill->calls, struct unfinished_call, i);
 
@@ -171,8 +184,8 @@ static void link_batch(struct builder *builder, unsigned finish)
         if (!node_at(graph, collective)->is_explained)
             add_edge(graph, collective, start, call, true);
     }
-    for (unsigned i = 0; batch->group_of && i < standstill->threads->len; i++)
-        if (g_array_index(standstill->threads, struct blocked_thread, i).site.thread == batch->group_of)
+    for (unsigned i = 0; batch->held_in && i < standstill->threads->len; i++)
+        if (g_array_index(standstill->threads, struct blocked_thread, i).site.thread == batch->held_in)
             wait_for_thread(builder, start, i);
 }
 
@@ -208,16 +221,26 @@ static struct adjacency list_edges(const struct wait_graph *graph, bool leaving)
     return adjacency;
 }
 
-struct wait_graph *wait_graph_new(const struct job *job, const struct table *reported)
+static void explain_by_mismatches(struct wait_graph *graph)
+{
+    g_autoptr(GArray) explained = g_array_new(false, false, sizeof(unsigned));
+
+    for (unsigned i = 0; i < graph->nodes->len; i++)
+        if (node_at(graph, i)->is_explained)
+            g_array_append_val(explained, i);
+    wait_graph_explain(graph, explained);
+}
+
+struct wait_graph *wait_graph_new(const struct job *job, bool is_serial)
 {
     struct wait_graph *graph = g_new(struct wait_graph, 1);
     g_autofree unsigned *first_nodes = g_new(unsigned, job->processes->len);
-    struct builder builder = {graph,           reported,        first_nodes,
-                              table_new(NULL), table_new(NULL), table_new((GDestroyNotify)g_array_unref)};
+    struct builder builder = {graph, first_nodes, table_new(NULL), table_new(NULL),
+                              table_new((GDestroyNotify)g_array_unref)};
 
     *graph = (struct wait_graph){job, g_array_new(false, false, sizeof(struct wait_node)),
                                  g_array_new(false, false, sizeof(struct wait_edge)),
-                                 .patience = patience_for(job)};
+                                 .patience = patience_for(job), .is_serial = is_serial};
     for (unsigned i = 0; i < job->processes->len; i++) {
         first_nodes[i] = graph->nodes->len;
         add_process_nodes(graph, i);
@@ -230,6 +253,7 @@ struct wait_graph *wait_graph_new(const struct job *job, const struct table *rep
     }
     graph->out = list_edges(graph, true);
     graph->in = list_edges(graph, false);
+    explain_by_mismatches(graph);
     table_clear(&builder.attendance);
     table_clear(&builder.arrivals);
     table_clear(&builder.collectives);

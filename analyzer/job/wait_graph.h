@@ -7,6 +7,9 @@
 
 #include "analyzer/job/channels.h"
 
+/* In nanoseconds: no shorter wait is long. */
+#define LEAST_PATIENCE UINT64_C(5000000000)
+
 enum node_kind {
     NODE_THREAD,     /* returns once some batches have finished */
     NODE_FINISH,     /* of a batch: needs its start, and its collectives */
@@ -45,14 +48,15 @@ struct wait_graph {
     GArray *nodes, *edges;
     struct adjacency out, in;
     uint64_t patience; /* a wait of more nanoseconds than this is long */
+    bool is_serial;    /* supposes that each GPU runs one collective at a time, as it may */
 };
 
 #define EACH_EDGE(edge, adjacency, node)                                                                     \
     for (const struct wait_edge **at_ = (adjacency).edges + (adjacency).starts[node], *(edge);               \
          at_ < (adjacency).edges + (adjacency).starts[(node) + 1] && ((edge) = *at_); at_++)
 
-/* `reported` holds the keys of channels that have a finding already. */
-struct wait_graph *wait_graph_new(const struct job *job, const struct table *reported);
+/* What waits for a call that ranks disagree on is explained from the start. */
+struct wait_graph *wait_graph_new(const struct job *job, bool is_serial);
 void wait_graph_free(struct wait_graph *graph);
 
 /* Gives each node with label 0 the label of one that leads to it by `adjacency`, starting from `queue`. */

@@ -115,6 +115,7 @@ void batch_add_kernel(struct batch *batch, const struct operation *kernel)
     batch->last = (struct clock_entry){kernel->timeline, kernel->tick};
     if (!batch->past) {
         batch->first = batch->last;
+        batch->context = kernel->stream.context->number;
         batch->past = past_ref(kernel->past);
     }
     batch->stage = BATCH_LAUNCHED;

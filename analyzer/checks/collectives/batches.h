@@ -7,6 +7,7 @@
 
 enum batch_stage {
     BATCH_IN_GROUP,
+    BATCH_REPLAYED, /* by a graph launch that has not returned */
     BATCH_SUBMITTED,
     BATCH_LAUNCHED,
     BATCH_OVER, /* without a kernel */
@@ -24,6 +25,7 @@ struct batch {
     GArray *calls; /* struct batch_call: those that other ranks must match */
 
     /* Once it is launched. */
+    unsigned context;
     struct past *past;
     struct clock_entry first, last; /* of its kernels */
     uint32_t place;                 /* scratch: in a standstill */

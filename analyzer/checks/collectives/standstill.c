@@ -11,6 +11,7 @@ enum {
 
 struct taking {
     const struct model *model;
+    const struct threads *threads;
     bool is_at_end;
     uint64_t stamp, moved_time;
     struct standstill *standstill;
@@ -103,11 +104,26 @@ static struct site work_ahead_of(const struct model *model, const struct batch *
     return oldest ? oldest->site : (struct site){0};
 }
 
+static bool is_in_cuda(const struct taking *taking, const struct thread_state *thread)
+{
+    return thread->wait.thread && thread->wait_exit > taking->stamp;
+}
+
+/* Inside NCCL, a first launch or an allocation may have to wait for the GPU. */
+static bool is_held_by_gpu(const struct taking *taking, uint32_t id)
+{
+    const struct thread_state *thread = table_get(&taking->threads->by_id, id);
+
+    return thread && is_in_cuda(taking, thread) && !thread->is_polling &&
+           !clock_is_complete(&thread->awaited.clock);
+}
+
 static void add_batch(const struct taking *taking, const struct batch *batch)
 {
     struct standstill *standstill = taking->standstill;
     struct unfinished_batch added = {.calls = {standstill->calls->len, batch->calls->len},
-                                     .group_of = batch->stage == BATCH_IN_GROUP ? batch->thread : 0};
+                                     .context = batch->context,
+                                     .is_in_group = batch->stage == BATCH_IN_GROUP};
     uint32_t first_link = standstill->links->len;
 
     for (unsigned i = 0; i < batch->calls->len; i++)
@@ -117,7 +133,10 @@ static void add_batch(const struct taking *taking, const struct batch *batch)
         link_up_to(taking, (struct clock_entry){batch->first.timeline, batch->first.tick - 1});
     }
     added.after = links_since(taking, first_link);
-    added.has_not_started = added.group_of;
+    if (batch->stage < BATCH_SUBMITTED ||
+        (batch->stage == BATCH_SUBMITTED && is_held_by_gpu(taking, batch->thread)))
+        added.held_in = batch->thread;
+    added.has_not_started = added.held_in;
     if (batch->stage == BATCH_LAUNCHED && taking->is_at_end &&
         standing_at(batch->first.timeline, batch->first.tick) == WORK_NOT_STARTED) {
         added.has_not_started = true;
@@ -132,11 +151,6 @@ static bool is_chosen(const struct taking *taking, const struct batch *batch)
     return batch->place < taking->batches->len && taking->batches->pdata[batch->place] == batch;
 }
 
-static bool is_in_cuda(const struct taking *taking, const struct thread_state *thread)
-{
-    return thread->wait.thread && thread->wait_exit > taking->stamp;
-}
-
 /* NCCL connects to a peer, on the host, at the first call that needs it. */
 static void link_nccl_call(const struct taking *taking, const struct thread_state *thread)
 {
@@ -148,15 +162,15 @@ static void link_nccl_call(const struct taking *taking, const struct thread_stat
     }
 }
 
-static void add_thread(const struct taking *taking, const struct threads *threads,
-                       const struct thread_state *thread)
+static void add_thread(const struct taking *taking, const struct thread_state *thread)
 {
     struct standstill *standstill = taking->standstill;
+    const struct threads *threads = taking->threads;
     bool in_nccl = thread->nccl_call.thread, in_cuda = is_in_cuda(taking, thread);
     uint64_t since = in_nccl ? thread->nccl_start : thread->wait_start;
     uint32_t first_link = standstill->links->len;
 
-    if (in_nccl)
+    if (in_nccl && !is_held_by_gpu(taking, thread->id))
         link_nccl_call(taking, thread);
     if (in_cuda)
         link_clock(taking, &thread->awaited.clock);
@@ -205,8 +219,9 @@ static int by_id(const void *left, const void *right)
                    (*(const struct thread_state *const *)right)->id);
 }
 
-static void add_threads(const struct taking *taking, const struct threads *threads)
+static void add_threads(const struct taking *taking)
 {
+    const struct threads *threads = taking->threads;
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     const struct thread_state *last = NULL;
 
@@ -217,7 +232,7 @@ static void add_threads(const struct taking *taking, const struct threads *threa
     for (unsigned i = 0; i < all->len; i++) {
         const struct thread_state *thread = all->pdata[i];
 
-        add_thread(taking, threads, thread);
+        add_thread(taking, thread);
         if ((thread->calls_nccl || !threads->main) && (!last || thread->last_time > last->last_time))
             last = thread;
     }
@@ -243,6 +258,7 @@ struct standstill *take_standstill(const struct model *model, const struct batch
     struct standstill *standstill = standstill_new();
     g_autoptr(GPtrArray) chosen = choose_batches(batches, !at), launched = g_ptr_array_new();
     struct taking taking = {model,
+                            threads,
                             !at,
                             at ? at->head.entry : UINT64_MAX - 1,
                             at ? 0 : time_markers_moved(model->trace),
@@ -261,6 +277,6 @@ struct standstill *take_standstill(const struct model *model, const struct batch
     g_ptr_array_sort(launched, by_timeline_then_tick);
     for (unsigned i = 0; i < chosen->len; i++)
         add_batch(&taking, chosen->pdata[i]);
-    add_threads(&taking, threads);
+    add_threads(&taking);
     return standstill;
 }

@@ -16,7 +16,7 @@ struct expected {
     struct expected *next;
     struct communicator *communicator;
     void *const *place;
-    uint32_t thread;
+    uint32_t thread; /* whose open group it is in, or 0 */
 };
 
 static struct shared_map by_handle = SHARED_MAP(1 << 17);
@@ -86,25 +86,32 @@ static bool has_handle(const struct expected *each, const void *handle)
     return handle_at(each->place) == handle;
 }
 
-static bool has_arrived_for(const struct expected *each, const void *thread)
+static bool is_in_group_of(const struct expected *each, const void *thread)
 {
-    return each->thread == *(const uint32_t *)thread && handle_at(each->place);
+    return each->thread == *(const uint32_t *)thread;
 }
 
-void communicator_expect(struct communicator *communicator, void *const *place)
+static void wait_for_handle(struct communicator *communicator, void *const *place, uint32_t thread)
+{
+    struct expected *added = malloc(sizeof *added);
+
+    if (!added)
+        return;
+    pthread_mutex_lock(&lock);
+    *added = (struct expected){expected, communicator, place, thread};
+    expected = added;
+    pthread_mutex_unlock(&lock);
+}
+
+void communicator_expect(struct communicator *communicator, void *const *place, bool is_grouped)
 {
     void *handle = load_acquire(place);
-    struct expected *added = handle ? NULL : malloc(sizeof *added);
 
     free(take_expected(is_at, place));
     if (handle)
         remember(handle, communicator);
-    if (!added)
-        return;
-    pthread_mutex_lock(&lock);
-    *added = (struct expected){expected, communicator, place, self.id};
-    expected = added;
-    pthread_mutex_unlock(&lock);
+    else
+        wait_for_handle(communicator, place, is_grouped ? self.id : 0);
 }
 
 struct communicator *communicator_find(const void *handle)
@@ -152,13 +159,17 @@ struct communicator *communicator_ready(const struct library_scope *scope, void 
     return communicator;
 }
 
-void communicators_collect(const struct library_scope *scope)
+void communicators_collect(const struct library_scope *scope, bool is_complete)
 {
-    for (struct expected *found; (found = take_expected(has_arrived_for, &self.id)); free(found)) {
-        void *handle = handle_at(found->place);
+    for (struct expected *found; (found = take_expected(is_in_group_of, &self.id)); free(found)) {
+        void *handle = is_complete ? *found->place : NULL;
 
-        remember(handle, found->communicator);
-        describe(scope, handle, found->communicator);
+        if (handle) {
+            remember(handle, found->communicator);
+            describe(scope, handle, found->communicator);
+        } else {
+            wait_for_handle(found->communicator, found->place, 0);
+        }
     }
 }
 

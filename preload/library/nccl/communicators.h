@@ -22,10 +22,10 @@ struct communicator {
 struct communicator *communicator_new(uint64_t identity, int rank, int size);
 
 /* NCCL has stored its handle at `place`, or will: a split does so only when it is complete. */
-void communicator_expect(struct communicator *communicator, void *const *place);
+void communicator_expect(struct communicator *communicator, void *const *place, bool is_grouped);
 
-/* Looks for the handles that this thread expects, all of which are complete. */
-void communicators_collect(const struct library_scope *scope);
+/* At the end of a group. Only if that is complete are its handles sure to be in their places, and ready. */
+void communicators_collect(const struct library_scope *scope, bool is_complete);
 
 /* NULL for an unknown handle. */
 struct communicator *communicator_find(const void *handle);

@@ -106,5 +106,6 @@ static void end_group(struct nccl_call *call, bool is_simulated)
 
 NCCL_HOOK(ncclGroupStart, (void), (), group_depth++, )
 NCCL_HOOK(ncclGroupEnd, (void), (), end_group(&call, false),
-          if (call.ends_group && !status) communicators_collect(&call.scope))
-NCCL_HOOK(ncclGroupSimulateEnd, (void *estimate), (estimate), end_group(&call, true), )
+          if (call.ends_group) communicators_collect(&call.scope, !status))
+NCCL_HOOK(ncclGroupSimulateEnd, (void *estimate), (estimate), end_group(&call, true),
+          if (call.ends_group) communicators_collect(&call.scope, false))

@@ -22,7 +22,7 @@ static void created(const struct nccl_call *call, struct communicator *communica
 {
     if (!communicator || !handle || nccl_has_failed(status))
         return;
-    communicator_expect(communicator, handle);
+    communicator_expect(communicator, handle, nccl_is_in_group());
     if (!status && !nccl_is_in_group() && *handle)
         communicator_ready(&call->scope, *handle);
 }

@@ -40,8 +40,34 @@ TEST(a_cycle_on_the_streams_alone_needs_no_time_to_show)
 {
     use_in_opposite_orders(STREAM_A, false, 0);
     assert_job_findings(DEADLOCK);
-    use_in_opposite_orders(STREAM_B, false, 60 * SECONDS);
+}
+
+TEST(opposite_orders_on_separate_streams_are_suspected_only_once_they_hang)
+{
+    use_in_opposite_orders(STREAM_B, false, 2 * SECONDS);
     assert_job_findings(CLEAN);
+    use_in_opposite_orders(STREAM_B, false, 60 * SECONDS);
+    assert_job_findings("warning collective/collective-deadlock");
+}
+
+static const bool is_inside_nccl[] = {false, true};
+
+TABLE_TEST(a_call_that_waits_for_the_whole_gpu_can_close_a_cycle, is_inside_nccl)
+{
+    new_job(2);
+    begin_rank(0);
+    all_reduce(WORLD, STREAM_A);
+    if (is_inside_nccl[row])
+        enter_nccl((struct trace_collective){STREAM_B, .count = 256, .communicator = TWIN,
+                                             .kind = TRACE_ALL_REDUCE, .type = FLOAT32});
+    never_returns(release(OTHER_BUFFER));
+    rank_is_killed(60 * SECONDS);
+    begin_rank(1);
+    all_reduce(TWIN, STREAM_A);
+    all_reduce(WORLD, STREAM_A);
+    never_returns(sync_context());
+    rank_is_killed(60 * SECONDS);
+    assert_job_findings(DEADLOCK);
 }
 
 TEST(a_cycle_may_pass_through_an_event)
@@ -149,6 +175,14 @@ TEST(a_short_wait_is_no_stall)
 TEST(a_rank_that_has_exited_will_never_come)
 {
     wait_for_last_rank(2, 8 * SECONDS);
+    rank_exits();
+    assert_job_findings(MISSING);
+}
+
+TEST(a_rank_that_has_destroyed_its_communicator_needs_no_long_wait)
+{
+    wait_for_last_rank(2, SECONDS);
+    manage(TRACE_DESTROY, WORLD);
     rank_exits();
     assert_job_findings(MISSING);
 }

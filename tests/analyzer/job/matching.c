@@ -155,6 +155,20 @@ TEST(a_send_that_nobody_receives_is_an_error_once_it_was_awaited)
     assert_job_findings("warning collective/missing-collective");
 }
 
+TEST(an_abort_with_nothing_in_flight_is_an_ordinary_end)
+{
+    new_job(2);
+    for (unsigned rank = 0; rank < 2; rank++) {
+        begin_rank(rank);
+        if (rank == 0)
+            transfer(TRACE_SEND, 1, STREAM_A);
+        sync_context();
+        manage(TRACE_ABORT, WORLD);
+        rank_exits();
+    }
+    assert_job_findings(MISSING);
+}
+
 TEST(a_trace_that_stopped_early_proves_no_missing_call)
 {
     new_job(2);

@@ -136,7 +136,8 @@ REPEATED_TEST(a_job_with_a_mistake_gets_the_simulators_verdict, SEEDS)
     if (ranks_disagree(&job))
         return;
     ck_assert_msg(!strstr(found, DEADLOCK) == !is_deadlocked(job), "%s", found);
-    ck_assert_msg(!*found == !(hangs || is_deadlocked(job)), "%s", found);
+    ck_assert_msg(!strstr(found, "missing-collective") == !has_left_early(&job), "%s", found);
+    ck_assert_msg(!*found == !(hangs || has_left_early(&job) || is_deadlocked(job)), "%s", found);
     if (!is_deadlocked(job))
         assert_only_free_ranks_are_blamed(&job, report);
 }

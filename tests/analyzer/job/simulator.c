@@ -120,6 +120,18 @@ bool ranks_disagree(const struct simulation *job)
     return false;
 }
 
+bool has_left_early(const struct simulation *job)
+{
+    for (unsigned own = 0; own < job->size; own++)
+        for (unsigned at = 0; at < job->ranks[own].next; at++)
+            for (unsigned other = 0; is_call(&job->ranks[own], at) && other < job->size; other++)
+                if (job->ranks[other].next == job->ranks[other].count &&
+                    involves(&job->ranks[own].steps[at].call, own, other) &&
+                    counterpart(job, own, at, other) < 0)
+                    return true;
+    return false;
+}
+
 /* It is, if some call stays stuck even when every rank that is free to go on does whatever is needed. */
 bool is_deadlocked(struct simulation job)
 {

@@ -40,8 +40,9 @@ void simulate(struct simulation *job, GRand *random, unsigned most_moves);
 
 bool is_blocked(const struct simulated_rank *rank);
 
-/* These are about the calls that have been made. The second is for a job that cannot move. */
+/* These are about the calls that have been made. The last is for a job that cannot move. */
 bool ranks_disagree(const struct simulation *job);
+bool has_left_early(const struct simulation *job);
 bool is_deadlocked(struct simulation job);
 
 #endif
