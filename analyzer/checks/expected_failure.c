@@ -55,6 +55,8 @@ static const char *expectation(struct checker *checker, const struct step *step)
     switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
         return "allocators try, free something and try again";
+    case CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE:
+        return "programs set a device's flags only if nothing has used it yet";
     case CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED:
     case CUDA_ERROR_PEER_ACCESS_NOT_ENABLED:
     case CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED:

@@ -21,7 +21,9 @@ def headers_of(version):
 @pytest.mark.parametrize("version", RUNTIME_WHEELS)
 def test_the_hook_table_fits(tmp_path, version):
     toolkit = run(tmp_path, ROOT / "scripts/cuda-home").stdout.strip()
-    checked = run(tmp_path, sys.executable, ROOT / "tests/hook_table.py", headers_of(version), f"{toolkit}/include")
+    checked = run(
+        tmp_path, sys.executable, ROOT / "tests/hook_table.py", headers_of(version), f"{toolkit}/include"
+    )
     assert f"CUDA {version[:4]}" in checked.stdout
 
 

@@ -79,3 +79,11 @@ TEST(only_two_mappings_at_once_are_aliases)
             with_memory("cuMemUnmap", TRACE_OP_UNMAP, NEW_BUFFER, BUFFER_SIZE, 0);
     }
 }
+
+TEST(flags_for_an_active_context_may_be_refused)
+{
+    new_program();
+    fails(with_handles("cuDevicePrimaryCtxSetFlags", TRACE_OP_PRIMARY_FLAGS, (struct trace_handles){0}),
+          CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE);
+    assert_findings("note api-misuse/expected-failure");
+}

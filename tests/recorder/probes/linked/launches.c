@@ -1,5 +1,6 @@
 /* Every form of launch, on the kernels of kernel.cu. */
 #include "tests/recorder/probes/linked/fixture.h"
+#include "trace/calls.h"
 
 #include <cuda_runtime_api.h>
 
@@ -49,6 +50,14 @@ SCENARIO(driver_launches)
     TRACED(cuLaunchKernelEx(&config, mixed, parameters, NULL), "cuLaunchKernelEx async %s flags=2", launch);
     config.numAttrs = 2;
     TRACED(cuLaunchKernelEx(&config, mixed, parameters, NULL), "cuLaunchKernelEx async %s flags=3", launch);
+    config.attrs = (CUlaunchAttribute[]){
+        {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT, .value.programmaticEvent.event = event},
+        {CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT, .value.launchCompletionEvent.event = event}};
+    TRACED(cuLaunchKernelEx(&config, mixed, parameters, NULL), "cuLaunchKernelEx async %s", launch);
+    expect("cuLaunchKernelEx async event-record stream=stream event=event flags=%d",
+           TRACE_RECORD_PROGRAMMATIC);
+    expect("cuLaunchKernelEx async event-record stream=stream event=event flags=%d",
+           TRACE_RECORD_AT_KERNEL_START);
     REFUSED(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL), CUDA_ERROR_INVALID_VALUE,
             "cuLaunchKernel async launch mixed <<<1,1,1 1,1,1 0>>>");
     REFUSED(cuLaunchKernel(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL), CUDA_ERROR_INVALID_HANDLE,
