@@ -31,6 +31,11 @@ void doubt_for_order(struct checker *checker, struct finding *finding, struct or
             order.cause == BY_POLLING_KERNEL ? "a kernel that waits for a flag in memory"
                                              : "a host function");
         break;
+    case BY_COLLECTIVE:
+        finding_add_site(finding, "holds", &order.site, NULL, NULL);
+        finding_downgrade(finding, "one of the two is queued behind a collective; unless the other GPU joins "
+                                   "that only after its own access, the race is real");
+        break;
     case BY_FUNCTION_START:
         finding_add_site(finding, "signal", &order.site, NULL, NULL);
         finding_downgrade(

@@ -8,7 +8,7 @@
 #include "analyzer/job/channels.h"
 
 /* In nanoseconds: no shorter wait is long. */
-#define LEAST_PATIENCE UINT64_C(5000000000)
+#define LEAST_PATIENCE UINT64_C(4000000000)
 
 enum node_kind {
     NODE_THREAD,     /* returns once some batches have finished */

@@ -2,6 +2,7 @@
 
 #include "analyzer/model/order/flag_writes.h"
 #include "analyzer/model/order/host_functions.h"
+#include "analyzer/model/order/local_ranks.h"
 #include "analyzer/model/order/polling_kernels.h"
 
 /* A host function or polling kernel in front of one operation, which may wait until the other is done. */
@@ -76,6 +77,20 @@ static bool may_be_blocked(struct model *model, const struct operation *held, co
            poller_before(model, held, other).timeline;
 }
 
+static struct order order_by_collective(const struct model *model, const struct operation *earlier,
+                                        const struct operation *later)
+{
+    const struct operation *between = collective_between(model, earlier, later);
+
+    if (between && precedes_collective(model, earlier))
+        return likely(BY_COLLECTIVE, between->site);
+    /* With a thread for each GPU, the other side's call may be yet to come. */
+    between = between ? between : collective_between(model, later, earlier);
+    if (between && earlier->site.thread != later->site.thread)
+        return possibly(BY_COLLECTIVE, between->site);
+    return (struct order){.verdict = UNORDERED};
+}
+
 struct order order_of(struct model *model, const struct operation *earlier, const struct operation *later)
 {
     if (earlier->timeline == later->timeline ||
@@ -86,7 +101,8 @@ struct order order_of(struct model *model, const struct operation *earlier, cons
     if (later->tick <= later->timeline->signalled)
         return likely(BY_SIGNAL, (struct site){0});
 
-    struct order order = order_after(model, earlier, !in_one_replay(earlier, later));
+    struct order order = stronger(order_after(model, earlier, !in_one_replay(earlier, later)),
+                                  order_by_collective(model, earlier, later));
     order.may_change =
         !order.is_likely && (may_be_blocked(model, later, earlier) || may_be_blocked(model, earlier, later));
     return order;

@@ -19,6 +19,7 @@ enum order_cause {
     BY_POLLED_FLAG,    /* the host may have polled a word that is written after the first */
     BY_HOST_FUNCTION,  /* may hold one back until the other is done */
     BY_POLLING_KERNEL, /* likewise */
+    BY_COLLECTIVE,     /* between two GPUs of the process */
     BY_FUNCTION_START, /* a host function behind the first had begun, and may have told the program */
     BY_SIGNAL,         /* a flag or another process was told that one is done */
     BY_GATE,           /* one is behind a wait whose other end the trace does not show */

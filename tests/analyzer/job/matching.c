@@ -232,3 +232,33 @@ TEST(a_trace_that_is_given_twice_counts_once)
 
     assert_contains(text, "rank 1 disagrees with rank 0 ");
 }
+
+static const struct {
+    bool has_barrier;
+    const char *findings;
+} barriers[] = {{true, CLEAN}, {false, RACE}};
+
+TABLE_TEST(a_collective_orders_the_gpus_of_one_process, barriers)
+{
+    struct trace_communicator second = {
+        {{sizeof second / 8, .type = TRACE_COMMUNICATOR}, COMMUNICATOR_COUNT}, (uint64_t)WORLD << 60, 1, 2};
+    struct trace_collective call = {STREAM_A, .count = 1, .communicator = WORLD, .kind = TRACE_ALL_REDUCE};
+
+    new_job(2);
+    begin_rank(0);
+    add_definition(&second.head);
+    if (barriers[row].has_barrier)
+        fill(BUFFER, STREAM_A);
+    nccl_call(call);
+    if (!barriers[row].has_barrier)
+        fill(BUFFER, STREAM_A);
+    in_context(SECOND_GPU);
+    create_stream(call.stream = NEW_STREAM, CU_STREAM_NON_BLOCKING);
+    struct call *entered = nccl_call(call);
+
+    entered->collective.communicator = second.head.id;
+    entered->collective.sequence = 1;
+    copy_async(OTHER_BUFFER, BUFFER, NEW_STREAM);
+    rank_exits();
+    assert_job_findings(barriers[row].findings);
+}

@@ -10,12 +10,13 @@ static const char launcher[] =
 /* Gives the folder of the traces. */
 static char *record_job(const char *size, const char *first_script, const char *other_script)
 {
+    const char *mode = strstr(first_script, "capture") ? "STANDIN_NCCL_ALONE=1" : NULL;
     g_autofree char *preload = g_strconcat("LD_PRELOAD=", built_path("lib/libcudatrace.so"), NULL);
     char *folder = scratch_folder();
     struct outcome outcome =
         run_program(STRINGS("sh", "-c", launcher, size, "env", preload, "CUDATRACE_DIR=.",
                             built_path("standin/nccl/rank"), first_script, other_script),
-                    NULL, folder);
+                    STRINGS(mode), folder);
 
     ck_assert_msg(!outcome.status && !*outcome.errors, "status %d: %s", outcome.status, outcome.errors);
     return folder;
@@ -38,6 +39,13 @@ static const struct {
      "init split split comm=2 count=1 all_reduce sync", MISMATCH},
     {"blocking=0 init ready split comm=1 ready all_reduce ready sync",
      "blocking=0 init ready split comm=1 ready type=2 all_reduce ready sync", MISMATCH},
+    /* A capture makes no call, and each launch makes them all again, equal ones included. */
+    {"init capture all_reduce all_reduce count=8 bcast captured replay replay sync destroy",
+     "init repeat count=256 all_reduce all_reduce count=8 bcast again sync destroy", CLEAN},
+    {"init capture all_reduce captured replay replay sync destroy", "init all_reduce sync destroy", MISSING},
+    {"init capture { peer=1 send receive } captured replay sync", "init { receive count=8 send } sync",
+     MISMATCH},
+    {"init capture all_reduce captured replay stream=1 read sync", "init all_reduce sync", RACE},
     {"init peer=1 send send sync destroy", "init receive sync destroy", MISSING},
 };
 

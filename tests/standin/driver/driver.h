@@ -26,6 +26,7 @@ struct CUstream_st {
     ticket_t blocker; // the newest hung kernel or host function that it is behind
     unsigned long long id;
     ticket_t awaited; // the newest work of another stream that this one waits for
+    CUgraph capture;  // or NULL
 };
 
 struct CUctx_st {
@@ -85,6 +86,10 @@ bool work_is_done(struct marker marker);
 CUresult poll_work(struct marker marker);
 CUresult wait_for_work(struct marker marker);
 CUresult wait_for_context(CUcontext context);
+
+// graph.c
+CUresult capture_kernel(CUgraph graph, const CUlaunchConfig *config, CUfunction function,
+                        const struct cubin_symbol *kernel, void **arguments);
 
 // mishap.c; the wait lets go of driver_lock.
 void start_mishap(CUstream stream, const struct cubin_symbol *kernel, void **arguments);

@@ -66,6 +66,8 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
         TRY(find_argument_buffer(&buffer, extra, kernel->size));
     if (kernel->parameter_count > 0 && !arguments && !buffer)
         return CUDA_ERROR_INVALID_VALUE;
+    if (stream->capture)
+        return capture_kernel(stream->capture, config, function, kernel, arguments);
     for (size_t i = 0; device_count > 1 && i < kernel->parameter_count; i++) {
         const struct cubin_parameter *parameter = &kernel->parameters[i];
         if (points_out_of_reach(context, parameter, arguments ? arguments[i] : buffer + parameter->offset))

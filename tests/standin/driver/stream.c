@@ -110,13 +110,6 @@ TWIN_ENTRIES(cuStreamGetId, , _ptsz, 12000, (CUstream, stream), (unsigned long l
     return ANSWER(id, stream->id);
 }
 
-// The stand-in cannot capture.
-TWIN_ENTRIES(cuStreamIsCapturing, , _ptsz, 10000, (CUstream, stream), (CUstreamCaptureStatus *, status))
-{
-    TRY(resolve_stream(&stream));
-    return ANSWER(status, CU_STREAM_CAPTURE_STATUS_NONE);
-}
-
 ENTRY(cuThreadExchangeStreamCaptureMode, , 10010, NEEDS_INIT, (CUstreamCaptureMode *, mode))
 {
     static _Thread_local CUstreamCaptureMode current;

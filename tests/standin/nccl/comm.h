@@ -2,6 +2,7 @@
 // GPU back until the other ranks have launched as many. As in NCCL, arguments are not compared.
 //
 // With STANDIN_NCCL_ALONE a rank waits for nobody, so that a job of any size can run one rank at a time.
+// Graphs need that too: their launches do not tell the other ranks.
 #ifndef STANDIN_NCCL_COMM_H
 #define STANDIN_NCCL_COMM_H
 
@@ -36,6 +37,7 @@ struct comm {
 
     // The open group's.
     CUstream stream;
+    size_t hash_of_calls;
     int collectives, sends[MOST_RANKS], receives[MOST_RANKS];
 };
 

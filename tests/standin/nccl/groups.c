@@ -79,6 +79,7 @@ static int add(struct comm *comm, CUstream stream, size_t count, int type, int *
         group.comms[at] = comm;
         group.count += at == group.count;
         comm->stream = stream;
+        comm->hash_of_calls = 31 * comm->hash_of_calls + count;
         ++*counter;
     }
     int error = group.error, status = ncclGroupEnd();

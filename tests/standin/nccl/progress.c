@@ -69,6 +69,8 @@ void progress_launch(struct comm *comm)
     update_flag();
     pthread_mutex_unlock(&lock);
     cuCtxPushCurrent(comm->context);
-    cuLaunchKernel(comm->kernel, 1, 1, 1, 1, 1, 1, 0, comm->stream, (void *[]){&flag}, NULL);
+    cuLaunchKernel(comm->kernel, 1, 1, 1, 1, 1, 1, 0, comm->stream, (void *[]){&flag, &comm->hash_of_calls},
+                   NULL);
+    comm->hash_of_calls = 0;
     cuCtxPopCurrent(&previous);
 }
