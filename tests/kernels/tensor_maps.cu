@@ -53,6 +53,15 @@ COPIER(tile_per_block)
     }
 }
 
+/* As Triton writes it: the compiler turns the predicate into a vote. */
+COPIER(predicated)
+{
+    asm volatile(
+        "{ .reg .pred p; setp.ne.u32 p, %4, 0;"
+        "@p cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3]; }" ::"l"(&target),
+        "r"(x), "r"(y), "r"(128), "r"(unsigned(is_elected() && threadIdx.x < 32)));
+}
+
 COPIER(reduces)
 {
     if (threadIdx.x == 0)

@@ -141,9 +141,20 @@ static void tensor_copy(struct machine *machine)
         outcome->coverage |= COVERAGE_LOST;
 }
 
+/* A warp copies once for all its lanes, so the lane whose vote brings that about accounts for it. */
+static bool is_for_other_lane(const struct machine *machine)
+{
+    const struct operand *guard = &machine_instruction(machine)->guard;
+
+    return !machine->guard.base && machine_register(machine, guard->file, guard->index).role == ROLE_OWN_VOTE;
+}
+
 void execute_copy(struct machine *machine)
 {
     enum operation operation = machine_instruction(machine)->operation;
 
-    (operation == OP_ASYNC_LOAD ? async_load : operation == OP_BULK_COPY ? bulk_copy : tensor_copy)(machine);
+    if (operation == OP_ASYNC_LOAD)
+        async_load(machine);
+    else if (!is_for_other_lane(machine))
+        (operation == OP_BULK_COPY ? bulk_copy : tensor_copy)(machine);
 }

@@ -55,6 +55,7 @@ enum role {
     ROLE_LEADING_LANE,
     ROLE_OWN_LANE,
     ROLE_ELECTED,  /* true in one active lane of each warp */
+    ROLE_OWN_VOTE, /* a predicate that is `base` unless another lane votes otherwise */
     ROLE_THREAD_X, /* the bits from 5 upwards are the same in a warp */
     ROLE_SAME_IN_WARP,
     ROLE_CLUSTER_RANK,

@@ -50,9 +50,12 @@ static void vote(struct machine *machine, struct results *results)
     results_add(results, ballot);
     if (machine_instruction(machine)->sources[0].index == ZERO_REGISTER)
         others = own;
-    if (machine_has(machine, TRAIT_ANY | TRAIT_ALL))
-        results_add_flag(results,
-                         (machine_has(machine, TRAIT_ANY) ? predicate_or : predicate_and)(own, others));
+    if (!machine_has(machine, TRAIT_ANY | TRAIT_ALL))
+        return;
+
+    struct value outcome = (machine_has(machine, TRAIT_ANY) ? predicate_or : predicate_and)(own, others);
+    outcome.role = value_is_known(&own) && !value_is_known(&outcome) ? ROLE_OWN_VOTE : ROLE_NONE;
+    results_add_flag(results, outcome);
 }
 
 /* The first active lane is elected. It is taken to be lane 0, and the launch checks that one came here. */

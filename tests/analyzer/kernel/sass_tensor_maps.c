@@ -31,6 +31,7 @@ static const struct copy {
     {"one_tile", 256, 0, "exhaustive"},
     {"tile_per_block", 256, 0, "source R 0+1024x8, target W 0+128x8, exhaustive"},
     {"tile_per_block", 64, 6, "source R 24576+256x5, target W 24576+128x5, exhaustive"},
+    {"predicated", 0, 2, "target W 8192+128x2, exhaustive"},
     {"reduces", 0, 2, "target A 8192+128x2, exhaustive"},
     {"tile_from_data", 0, 0, "table R 0+4x1, target W* 0+1024x11 bound, attributed"},
     {"under_data", 0, 0, "table R 0+4x1, target W? 0+1024x11 bound, attributed"},
