@@ -27,3 +27,10 @@ TEST(patches_that_do_not_load_are_reported)
     assert_contains(recording.outcome.errors, "cannot patch");
     ck_assert(header_of(&recording)->flags & TRACE_FILE_MEASURING_FAILED);
 }
+
+TEST(a_module_that_loads_during_a_capture_is_patched_before_its_graph_is_made)
+{
+    struct recording recording = record((struct probe){"shared", "module_loaded_in_capture", NULL});
+
+    assert_contains(recording.outcome.output, "patched 0, then 1");
+}

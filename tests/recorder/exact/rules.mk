@@ -1,7 +1,7 @@
 # What the tests of exact mode's measuring need.
 
 $(TEST_BUILD)/recorder: $(patsubst %,$(BUILD)/obj/preload/%.o,util/base util/settings cuda/code/cubin \
-    $(addprefix exact/kernels/,module_survey page_runs selection))
+    $(addprefix exact/kernels/,kept_graphs module_survey page_runs results selection))
 
 $(TEST_BUILD)/special_accesses.%.cubin: tests/recorder/exact/special_accesses.cu
 	$(COMPILE_SAMPLE)

@@ -7,34 +7,59 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void load_module(int error)
+static void *sanitizer;
+
+static void set_up_exact_mode(void)
 {
-    static unsigned char cubin[1 << 20];
     const char *image = kernel_image_path();
     char path[PATH_MAX];
 
     snprintf(path, sizeof path, "%.*s/libsanitizer-public.so", (int)(strrchr(image, '/') - image), image);
-
-    void *sanitizer = open_library(path, RTLD_LOCAL);
-    FILE *file = fopen(image, "rb");
-    REQUIRE(file);
-
-    size_t size = fread(cubin, 1, sizeof cubin, file);
-    void (*report_load)(const struct tool_module *) = find_symbol(sanitizer, "report_load");
-    OK(fclose(file));
+    sanitizer = open_library(path, RTLD_LOCAL);
     OK(setenv("CUDATRACE_EXACT", "1", true));
     set_up();
-    *(int *)find_symbol(sanitizer, "patches_error") = error;
-    report_load(&(struct tool_module){context, module, size, cubin});
-    printf("patched %d\n", *(int *)find_symbol(sanitizer, "patched_modules"));
+}
+
+static int patched_modules(void)
+{
+    return *(int *)find_symbol(sanitizer, "patched_modules");
+}
+
+static void announce_module(void)
+{
+    static unsigned char cubin[1 << 20];
+    void (*report_load)(const struct tool_module *) = find_symbol(sanitizer, "report_load");
+    FILE *file = fopen(kernel_image_path(), "rb");
+
+    REQUIRE(file);
+    report_load(&(struct tool_module){context, module, fread(cubin, 1, sizeof cubin, file), cubin});
+    OK(fclose(file));
 }
 
 SCENARIO(module_for_exact_mode)
 {
-    load_module(0);
+    set_up_exact_mode();
+    announce_module();
+    printf("patched %d\n", patched_modules());
 }
 
 SCENARIO(patches_do_not_load)
 {
-    load_module(7);
+    set_up_exact_mode();
+    *(int *)find_symbol(sanitizer, "patches_error") = 7;
+    announce_module();
+}
+
+SCENARIO(module_loaded_in_capture)
+{
+    CUgraph graph;
+    CUgraphExec executable;
+
+    set_up_exact_mode();
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    announce_module();
+    OK(cuStreamEndCapture(stream, &graph));
+    printf("patched %d, ", patched_modules());
+    OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    printf("then %d\n", patched_modules());
 }
