@@ -53,6 +53,10 @@ static struct analysis *analyze_once(const struct loaded_trace *loaded, const GA
     analysis->post_mortem = checker.post_mortem;
     analysis->summary = checker.summary;
     analysis->gaps = list_gaps(&checker);
+    analysis->launches = (struct launch_coverage){checker.model->gaps.contested_launches,
+                                                  checker.model->gaps.contested_launches -
+                                                      checker.model->gaps.unread_launches -
+                                                      checker.model->gaps.guessed_launches};
     analysis->findings = findings_finish(&checker.findings);
     analysis->used_cuda = checker.model->all_contexts->len || has_error(analysis->findings);
     if (trace_facts(trace)->header.flags & TRACE_FILE_TORN)

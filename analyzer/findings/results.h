@@ -37,9 +37,15 @@ struct post_mortem {
     struct work_list unfinished;
 };
 
+/* The launches that might conflict, and those of them whose every byte is known. */
+struct launch_coverage {
+    uint64_t contested, understood;
+};
+
 struct analysis {
-    GPtrArray *findings;             /* struct finding *, in order of first occurrence */
-    GPtrArray *gaps;                 /* struct gap * */
+    GPtrArray *findings; /* struct finding *, in order of first occurrence */
+    GPtrArray *gaps;     /* struct gap * */
+    struct launch_coverage launches;
     bool used_cuda;                  /* some call got as far as a context, or was an error */
     struct post_mortem *post_mortem; /* NULL after a clean exit, or if the trace ends early */
     struct process_summary *summary; /* NULL once a job has taken it */

@@ -48,6 +48,9 @@ static const char *read_header(struct trace_file *file)
         return "written in a newer version of the trace format; upgrade cudatrace to read it";
     if (size < sizeof *header || !header->version)
         return "the trace's header is cut or damaged";
+    /* Older recorders did not look out for textures. */
+    if (header->version < 3)
+        header->flags |= TRACE_FILE_TEXTURES;
     header->host[sizeof header->host - 1] = '\0';
     header->program[sizeof header->program - 1] = '\0';
     return NULL;

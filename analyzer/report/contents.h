@@ -115,11 +115,12 @@ struct report {
     GHashTable *test_findings;   /* a test's name -> GPtrArray of its own copies of those that may fail it */
     GPtrArray *gaps;             /* struct reported_gap * */
     GPtrArray *traces;           /* struct reported_trace * */
-    GPtrArray *hints;            /* strings */
-    GPtrArray *problems;         /* struct reported_problem * */
-    GPtrArray *suppressed;       /* struct reported_finding *, no longer among the findings */
-    GPtrArray *unused;           /* struct suppression *: those that have matched nothing so far */
-    size_t gone;                 /* how many of the baseline's findings were not seen */
+    struct launch_coverage launches; /* of all traces */
+    GPtrArray *hints;                /* strings */
+    GPtrArray *problems;             /* struct reported_problem * */
+    GPtrArray *suppressed;           /* struct reported_finding *, no longer among the findings */
+    GPtrArray *unused;               /* struct suppression *: those that have matched nothing so far */
+    size_t gone;                     /* how many of the baseline's findings were not seen */
     struct source_tree *tree;
     struct source_lines *sources; /* NULL if none are to be quoted */
 };

@@ -182,6 +182,10 @@ void write_footer(const struct report *report, const struct look *look, FILE *ou
     write_counts(report, look, out);
     write_traces(report->traces, out);
     write_versions(report->traces, out);
+    if (report->launches.contested)
+        write_line(out, "  %" PRIu64 " of %" PRIu64 " launch%s that might conflict fully understood",
+                   report->launches.understood, report->launches.contested,
+                   report->launches.contested == 1 ? "" : "es");
     for (size_t i = 0; i < report->hints->len; i++)
         write_wrapped(out, "hint: ", report->hints->pdata[i]);
     for (size_t i = 0; i < report->unused->len; i++) {

@@ -220,6 +220,8 @@ json_t *report_as_json(const struct report *report)
     set_field(object, "version", json_string(CUDATRACE_VERSION));
     set_field(object, "findings", list_of_pointers(report->findings, convert_finding));
     set_field(object, "traces", list_of_pointers(report->traces, convert_trace));
+    set_field(object, "contested_launches", count_value(report->launches.contested));
+    set_field(object, "understood_launches", count_value(report->launches.understood));
     set_field(object, "not_checked", list_of_pointers(report->gaps, convert_gap));
     set_field(object, "hints", list_of_pointers(report->hints, convert_string));
     set_field(object, "problems", list_of_pointers(report->problems, convert_problem));

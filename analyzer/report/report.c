@@ -116,6 +116,8 @@ void report_add(struct report *report, const struct trace *trace, struct symbols
 
     for (size_t i = 0; i < analysis->gaps->len; i++)
         add_gap(report, analysis->gaps->pdata[i])->trace_count++;
+    report->launches.contested += analysis->launches.contested;
+    report->launches.understood += analysis->launches.understood;
     keep_hints(report, symbols);
 
     if (report->sources)

@@ -171,6 +171,15 @@ static void add_inferred(struct model *model, struct operation *operation, const
         add_unexplained_pointers(model, operation);
 }
 
+/* No measurement sees such a copy, and those from format 2 do not say so. */
+static bool may_use_tensor_map(const struct footprint *footprint)
+{
+    for (unsigned i = 0; footprint && footprint->flags & FOOTPRINT_BULK_COPIES && i < footprint->count; i++)
+        if (footprint->accesses[i].is_bound)
+            return true;
+    return footprint && footprint->flags & FOOTPRINT_DEVICE_MAP;
+}
+
 static void add_kernel_accesses(struct model *model, struct operation *operation)
 {
     model->gaps.contested_launches++;
@@ -183,10 +192,7 @@ static void add_kernel_accesses(struct model *model, struct operation *operation
     operation->code_is_unread = !footprint;
     operation->footprint_flags = footprint ? footprint->flags : 0;
 
-    /* Measurements before format 3 do not own up to the tensor copies that they miss. */
-    bool is_measured = measurement_is_complete(operation->measurement) &&
-                       (trace_facts(model->trace)->header.version >= 3 ||
-                        !(operation->footprint_flags & FOOTPRINT_BULK_COPIES));
+    bool is_measured = measurement_is_complete(operation->measurement) && !may_use_tensor_map(footprint);
     if (!is_measured && footprint) {
         add_inferred(model, operation, footprint);
     } else if (!is_measured) {

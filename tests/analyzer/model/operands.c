@@ -214,3 +214,20 @@ TABLE_TEST(a_conditional_store_is_a_warning_at_its_first_byte, beside_condition)
     sized(fill(BUFFER + beside_condition[row].start, STREAM_B), 8);
     assert_findings(beside_condition[row].findings);
 }
+
+TEST(the_footer_counts_the_launches_that_were_understood_and_lists_only_real_gaps)
+{
+    new_program();
+    product(STREAM_A, columns(0, 64, TRACE_RANGE_WRITE));
+    product(STREAM_B, columns(64, 64, TRACE_RANGE_WRITE));
+    assert_contains(cudatrace("analyze", write_program()).output, "not checked: nothing known");
+    store_through_map(STREAM_C);
+    launch(WRITER, OTHER_BUFFER, 0, STREAM_C);
+    assert_contains(cudatrace("analyze", write_program()).output,
+                    "2 of 3 launches that might conflict fully understood");
+    ck_assert_int_eq(number_at(report_on_program(), "understood_launches"), 2);
+    ck_assert_int_eq(unchecked_count("indirect-accesses"), 1);
+    ck_assert_int_eq(unchecked_count("textures"), 0);
+    program_header()->flags |= TRACE_FILE_TEXTURES;
+    ck_assert_int_eq(unchecked_count("textures"), 1);
+}
