@@ -54,5 +54,9 @@ def staging_refilled() -> bool:
 
 if __name__ == "__main__":
     run_variant(
-        {"loader": loader, "download_read_at_once": download_read_at_once, "staging_refilled": staging_refilled}
+        {
+            "loader": loader,
+            "download_read_at_once": download_read_at_once,
+            "staging_refilled": staging_refilled,
+        }
     )
