@@ -24,6 +24,7 @@ struct host {
     GArray *uses;
     struct process_order *order;
     GHashTable *findings; /* by the lines of both sides */
+    GHashTable *counted;  /* by finding: the later operation that it has last counted */
 };
 
 static const char *verb_of(const struct access *access)
@@ -50,7 +51,7 @@ static void describe(struct job_finding *found, const struct job *job, const str
     struct finding *finding = found->finding;
 
     finding->message =
-        g_strdup_printf("a %s %s shared memory that a %s of another process %s, with no order between them",
+        g_strdup_printf("a %s %s IPC memory that a %s of another process %s, with no order between them",
                         later->operation->noun, verb_of(&later->shared->access), earlier->operation->noun,
                         verb_of(&earlier->shared->access));
     finding->why = g_strdup_printf("when process %u queued the one, no process had seen the other finish in "
@@ -78,15 +79,15 @@ static void report(struct host *host, const struct use *earlier, const struct us
     void *key = (void *)hash_pair(line_of(earlier) + line_of(later), severity);
     struct job_finding *found;
 
-    if (g_hash_table_lookup_extended(host->findings, key, NULL, (void **)&found)) {
+    if (!g_hash_table_lookup_extended(host->findings, key, NULL, (void **)&found)) {
+        found = job_finding_new(host->job, RULE_PROCESS_RACE, severity);
+        g_hash_table_insert(host->findings, key, found);
         if (found)
-            found->finding->count++;
-        return;
+            describe(found, host->job, earlier, later, doubt);
+    } else if (found && g_hash_table_lookup(host->counted, found) != later->operation) {
+        found->finding->count++;
     }
-    found = job_finding_new(host->job, RULE_PROCESS_RACE, severity);
-    g_hash_table_insert(host->findings, key, found);
-    if (found)
-        describe(found, host->job, earlier, later, doubt);
+    g_hash_table_insert(host->counted, found, (void *)later->operation);
 }
 
 static bool is_sure_to_meet(const struct access *a, const struct access *b)
@@ -164,7 +165,8 @@ static void judge_host(struct job *job, const GSList *processes)
     g_autoptr(GPtrArray) works = g_ptr_array_new();
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct use));
     g_autoptr(GHashTable) findings = g_hash_table_new(NULL, NULL);
-    struct host host = {job, works, uses, .findings = findings};
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    struct host host = {job, works, uses, .findings = findings, .counted = counted};
 
     for (const GSList *at = processes; at; at = at->next)
         add_process(&host, GPOINTER_TO_UINT(at->data));
