@@ -233,7 +233,7 @@ const struct command run_command = {
             "  --exact-kernels REGEX as --exact, but measure only kernels whose mangled names match\n"
             "  --guards              watch the CPU's accesses to all memory that kernels use\n"
             "  --no-guards           do not watch the CPU's accesses\n"
-            "  --markers all         mark the GPU's progress after every operation (0: never)\n"
+            "  --markers all         mark the GPU's progress after every operation (1: now and then)\n"
             "  --no-cupti            leave CUPTI to a profiler\n"
             "  --allow-no-cuda       pass even if no process used CUDA\n" PIPELINE_HELP "\n"
             "The report goes to standard error.\n"

@@ -189,7 +189,7 @@ void markers_enter(const struct call *call)
     if (!call->record || !call->record->context || !ring_is_open() || settings_get()->markers == MARKERS_OFF)
         return;
     heartbeat_keep();
-    if (!concerns_stream(call))
+    if (settings_get()->markers < MARKERS_SPARSE || !concerns_stream(call))
         return;
 
     const struct trace_launch *launch = payload_of(call);
@@ -249,6 +249,6 @@ void markers_leave(const struct call *call, int result)
     else if (op == TRACE_OP_STREAM_CREATE && !(argument(call, FLAGS) & CU_STREAM_NON_BLOCKING))
         store_relaxed(&has_blocking_streams, true);
     else if ((op == TRACE_OP_PRIMARY_RETAIN || op == TRACE_OP_CONTEXT_CREATE) &&
-             settings_get()->markers != MARKERS_OFF)
+             settings_get()->markers >= MARKERS_SPARSE)
         counters_add_context((CUcontext)returned(call, OUT));
 }

@@ -69,7 +69,9 @@ static enum marker_density read_markers(void)
 {
     const char *value = variable("CUDATRACE_MARKERS");
 
-    if (!value || strcmp(value, "0") == 0)
+    if (!value)
+        return MARKERS_HEARTBEAT_ONLY;
+    if (strcmp(value, "0") == 0)
         return MARKERS_OFF;
     if (strcmp(value, "1") == 0)
         return MARKERS_SPARSE;

@@ -8,6 +8,7 @@
 
 enum marker_density {
     MARKERS_OFF,
+    MARKERS_HEARTBEAT_ONLY,
     MARKERS_SPARSE,
     MARKERS_ALL,
 };

@@ -7,4 +7,11 @@ extern "C" __global__ void mixed(char, int *, Triple, int) {}
 
 extern "C" __global__ void bare() {}
 
+extern "C" __global__ void waits(int *) {}
+
+extern "C" __global__ void triggers()
+{
+    cudaTriggerProgrammaticLaunchCompletion();
+}
+
 __device__ int table[8];

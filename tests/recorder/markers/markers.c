@@ -1,0 +1,129 @@
+/* Where progress markers go, and what the trace holds of them. What needs a GPU is in marker_manners.cu. */
+#include "tests/recorder/recording.h"
+#include "tests/support/test.h"
+#include "trace/progress.h"
+
+#include <signal.h>
+
+#define SPARSE "CUDATRACE_MARKERS=1"
+#define ALL    "CUDATRACE_MARKERS=all"
+#define MARKED (TRACE_CALL_MARKED_BEFORE | TRACE_CALL_MARKED_AFTER)
+
+/* A letter for each launch, copy and wait, in order, and a bar for each marker. */
+static char *outline(struct recording recording)
+{
+    static const char letters[TRACE_OP_COUNT] = {
+        [TRACE_OP_LAUNCH] = 'k', [TRACE_OP_COPY] = 'c', [TRACE_OP_STREAM_WAIT] = 'w'};
+    GString *text = g_string_new(NULL);
+
+    for (const struct call *call; (call = trace_next(recording.trace));)
+        if (letters[call->head.record.op])
+            g_string_append_printf(text, "%s%c%s", call->head.flags & TRACE_CALL_MARKED_BEFORE ? "|" : "",
+                                   letters[call->head.record.op],
+                                   call->head.flags & TRACE_CALL_MARKED_AFTER ? "|" : "");
+    return g_string_free(text, false);
+}
+
+static const struct {
+    const char *scenario, *variable, *outline;
+} placements[] = {
+    {"launches_programmatically", ALL, "k|kwkk|k"},
+    {"launches_programmatically", SPARSE, "k|kwkk|k"},
+    {"launches_programmatically", NULL, "kkwkkk"},
+    {"launches_programmatically", "CUDATRACE_MARKERS=0", "kkwkkk"},
+    {"uses_the_legacy_stream_beside_a_blocking_one", ALL, "kkcck|"},
+    {"launches_around_a_reset", ALL, "k|k|"},
+};
+
+TABLE_TEST(markers_go_only_where_they_order_nothing, placements)
+{
+    struct probe probe = {"shared", placements[row].scenario, placements[row].variable};
+
+    ck_assert_str_eq(outline(record(probe)), placements[row].outline);
+}
+
+struct census {
+    unsigned launches, marked;
+    uint64_t first_time, last_time;
+};
+
+static struct census count_markers(const char *scenario, const char *variable)
+{
+    struct recording recording = record((struct probe){"shared", scenario, variable});
+    struct census census = {0};
+
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_LAUNCH));) {
+        census.first_time = census.launches++ ? census.first_time : call->head.time;
+        census.last_time = call->head.time;
+        census.marked += __builtin_popcount(call->head.flags & MARKED);
+    }
+    return census;
+}
+
+/* At 2 µs each, that is under 2% of whatever time the loop took. */
+TEST(a_loop_gets_a_marker_every_160_microseconds_at_most)
+{
+    struct census census = count_markers("launches_in_a_loop", SPARSE);
+
+    ck_assert_uint_gt(census.marked, 8);
+    ck_assert_uint_le(census.marked, 16 + (census.last_time - census.first_time) / 160000);
+}
+
+TEST(markers_leave_most_of_a_blocked_queue_to_the_program)
+{
+    ck_assert_uint_eq(count_markers("queues_much_behind_a_hang", SPARSE).marked, 1 + 128);
+}
+
+TEST(streams_that_are_done_give_their_counters_to_new_ones)
+{
+    ck_assert_uint_eq(count_markers("launches_on_many_streams", ALL).marked, 1000);
+}
+
+static const struct {
+    const char *scenario;
+    int signal;
+} deaths[] = {{"is_killed_in_a_hang", SIGALRM}, {"aborts_after_a_fault", SIGABRT}};
+
+TABLE_TEST(the_trace_of_a_dead_process_has_the_last_marker_reached, deaths)
+{
+    struct recording recording = try_recording((struct probe){"shared", deaths[row].scenario, SPARSE});
+    const struct trace_progress *progress = trace_definitions(recording.trace, TRACE_PROGRESS)->pdata[0];
+    uint64_t first_launch = next_call_of(&recording, TRACE_OP_LAUNCH)->head.entry;
+
+    ck_assert_int_eq(recording.outcome.status, KILLED_BY + deaths[row].signal);
+    ck_assert_uint_eq(progress->reached[0], trace_marker(first_launch, TRACE_MARKER_AFTER));
+    ck_assert_uint_ge(progress->stamp, next_call_of(&recording, TRACE_OP_STREAM_SYNC)->head.entry);
+}
+
+TEST(the_heartbeat_goes_on_while_the_program_waits)
+{
+    struct recording recording = try_recording((struct probe){"shared", "is_killed_in_a_hang", NULL});
+
+    ck_assert_uint_gt(header_of(&recording)->alive_time,
+                      next_call_of(&recording, TRACE_OP_STREAM_SYNC)->head.time);
+}
+
+static const char *const delicate_programs[] = {"main_thread_leaves", "awaits_a_blocked_signal"};
+
+TABLE_TEST(the_heartbeat_neither_keeps_a_process_alive_nor_takes_its_signals, delicate_programs)
+{
+    struct recording recording = record((struct probe){"shared", delicate_programs[row], NULL});
+
+    ck_assert_uint_ne(header_of(&recording)->alive_time, 0);
+}
+
+TEST(a_forked_child_leaves_its_parents_markers_alone)
+{
+    struct probe probe = {"shared", "forks_a_child_whose_calls_fail", "CUDATRACE_DIR=both"};
+
+    ck_assert_int_eq(try_recording(probe).outcome.status, 0);
+}
+
+TEST(a_bad_setting_is_named)
+{
+    struct recording recording =
+        try_recording((struct probe){"shared", "launches_around_a_reset", "CUDATRACE_MARKERS=every"});
+
+    assert_contains(recording.outcome.errors, "CUDATRACE_MARKERS=every is not 0, 1 or all");
+    ck_assert_str_eq(outline(recording), "k|k|");
+}
