@@ -86,6 +86,7 @@ struct blocked_thread {
 struct standstill {
     uint64_t time;
     bool gave_up;
+    bool is_untimed;        /* with no heartbeat, `time` is only that of the last call */
     uint64_t last_activity; /* when it last queued work, or its GPU was seen to advance */
     uint64_t longest_wait;  /* for a collective, among those that ended well */
     GArray *batches, *calls, *threads;

@@ -181,6 +181,18 @@ static bool may_be_misnumbered(const struct job *job, const struct channel *chan
     return false;
 }
 
+static bool has_untimed_wait(const struct job *job)
+{
+    for (unsigned i = 0; i < job->processes->len; i++) {
+        const struct process_summary *process = job_process_at(job, i);
+
+        if (process->state != PROCESS_EXITED && process->standstill && process->standstill->is_untimed &&
+            process->standstill->threads->len)
+            return true;
+    }
+    return false;
+}
+
 static void check_waits(struct job *job)
 {
     unsigned before = job->verdict.findings->len;
@@ -216,6 +228,9 @@ const struct job_verdict *job_judge(struct job *job)
                               "some of NCCL's kernels have no recorded call, which may shift the numbers");
     }
     check_waits(job);
+    if (has_untimed_wait(job))
+        job_add_gap(job, "wait-times",
+                    g_strdup("how long ranks waited for collectives: their traces have no heartbeat"), NULL);
     if (job->omitted_findings)
         job_add_gap(job, "collectives",
                     g_strdup_printf("the lines of %" PRIu64 " more findings like those listed",

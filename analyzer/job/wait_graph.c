@@ -79,7 +79,7 @@ static void wait_for_thread(struct builder *builder, unsigned node, unsigned pla
     bool is_firm = (standstill->caller_count == 1 && thread->is_certain) ||
                    (thread->duration >= graph->patience && is_long_idle(graph, standstill));
 
-    if (thread->duration >= SHORTEST_BLOCK)
+    if (thread->duration >= SHORTEST_BLOCK || standstill->is_untimed)
         add_edge(graph, node, builder->first_nodes[node_at(graph, node)->process] + place, NULL, is_firm);
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,23 @@ ENVIRONMENT = {
     "PYTHONPATH": str(HERE),
     "PYTHONDONTWRITEBYTECODE": "1",
 }
+MPIRUN = [
+    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    *("--mca", "plm", "isolated", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+]
+SYSTEM_PYTHON = "/usr/bin/python3"
+
+
+def torchrun(processes):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    return [
+        *(SYSTEM_PYTHON, "-m", "torch.distributed.run", f"--nproc_per_node={processes}"),
+        *("--master_addr=127.0.0.1", f"--master_port={port}", "--monitor_interval=1", "--no_python"),
+        # Debian's PyTorch 1.13 cannot parse the default, 0, of these two under Python 3.11.
+        *("--redirects=1", "--tee=1", "--log_dir=logs"),
+    ]
 
 
 def run(folder, *command, status=0, **variables):

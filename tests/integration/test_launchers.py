@@ -7,26 +7,20 @@ import subprocess
 import sys
 
 import pytest
-from running import CUDATRACE, ENVIRONMENT, PROGRAM, RECORDER, TIMEOUT_SECONDS, only_finding, run, run_traced
+from running import (
+    CUDATRACE,
+    ENVIRONMENT,
+    MPIRUN,
+    PROGRAM,
+    RECORDER,
+    TIMEOUT_SECONDS,
+    only_finding,
+    run,
+    run_traced,
+    torchrun,
+)
 
 HOST = socket.gethostname()
-MPIRUN = [
-    *("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-    *("--mca", "plm", "isolated", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
-]
-SYSTEM_PYTHON = "/usr/bin/python3"
-
-
-def torchrun(processes):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    return [
-        *(SYSTEM_PYTHON, "-m", "torch.distributed.run", f"--nproc_per_node={processes}"),
-        *("--master_addr=127.0.0.1", f"--master_port={port}", "--monitor_interval=1", "--no_python"),
-        # Debian's PyTorch 1.13 cannot parse the default, 0, of these two under Python 3.11.
-        *("--redirects=1", "--tee=1", "--log_dir=logs"),
-    ]
 
 
 def test_run_around_mpirun(tmp_path):

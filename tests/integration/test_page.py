@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from running import BUILD, CUDATRACE, ROOT, run
+from running import BUILD, CUDATRACE, MPIRUN, ROOT, run, run_traced
 
 TRACES = ROOT / "tests/traces"
 RACY = TRACES / "mutex_handover.non_blocking.ctrace"
@@ -26,7 +26,7 @@ FLAWS = """() => {
       if (x + width > frames[index].x + frames[index].width) flaws.push(text.textContent);
     }
   });
-  if (!document.querySelector("figure .box.culprit")) flaws.push("no guilty call");
+  if (!document.querySelector("figure :is(.box.culprit, td.odd)")) flaws.push("no guilty call");
   if (/NaN|undefined/.test(document.querySelector("figure").innerHTML)) flaws.push("NaN or undefined");
   return flaws;
 }"""
@@ -87,6 +87,15 @@ def test_light_and_dark(open_report):
     assert backgrounds["light"] != backgrounds["dark"]
     page.click("#theme")
     expect(page.locator("body")).to_have_css("background-color", backgrounds["light"])
+
+
+def test_ranks_are_drawn_against_their_collectives(open_report, tmp_path):
+    usual, odd = "init all_gather all_reduce bcast sync", "init all_gather bcast all_reduce sync"
+    run_traced(tmp_path, *MPIRUN, "-n", "4", BUILD / "standin/nccl/rank", usual, usual, odd, usual)
+    page = open_report(tmp_path / "traces")
+    assert sorted(page.locator(".grid th[scope=row]").all_inner_texts()) == ["rank 2", "ranks 0-1, 3"]
+    expect(page.locator(".grid td.odd")).to_have_text("broadcast of 256 float32 with root 0")
+    page.screenshot(path=BUILD / "screenshots/ranks.png")
 
 
 def test_every_recorded_finding_is_drawn_cleanly(open_report):

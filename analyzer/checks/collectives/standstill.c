@@ -268,6 +268,7 @@ struct standstill *take_standstill(const struct model *model, const struct batch
 
     standstill->time = at ? at->head.time : MAX(threads->now, trace_facts(model->trace)->ending.alive_time);
     standstill->gave_up = at;
+    standstill->is_untimed = !at && !trace_facts(model->trace)->ending.alive_time;
     standstill->last_activity = MAX(threads->last_queued, taking.moved_time);
     standstill->longest_wait = threads->longest_wait;
     standstill->caller_count = threads->caller_count;

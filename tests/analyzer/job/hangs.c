@@ -36,6 +36,13 @@ TEST(a_thread_that_has_just_begun_to_wait_proves_nothing)
     assert_job_findings(CLEAN);
 }
 
+TEST(without_a_heartbeat_a_cycle_still_counts_and_the_times_are_not_checked)
+{
+    use_in_opposite_orders(STREAM_A, true, 0);
+    assert_job_findings(DEADLOCK);
+    assert_contains(cudatrace("analyze", job_folder()).output, "how long ranks waited for collectives");
+}
+
 TEST(a_cycle_on_the_streams_alone_needs_no_time_to_show)
 {
     use_in_opposite_orders(STREAM_A, false, 0);
