@@ -40,10 +40,21 @@ static void on_glib_error(const char *domain, GLogLevelFlags level, const char *
     g_log_default_handler(domain, level, text, data);
 }
 
+/* When GLib cannot allocate its own complaint, it recurses until the stack overflows. */
+void handle_out_of_memory_in_thread(void)
+{
+    static _Thread_local char signal_stack[64 << 10];
+    stack_t current;
+
+    if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
+}
+
 void handle_out_of_memory(void)
 {
-    struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO};
+    struct sigaction action = {.sa_sigaction = on_fatal_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
 
+    handle_out_of_memory_in_thread();
     /* Jansson would leave out of a report whatever it cannot allocate. */
     json_set_alloc_funcs(g_malloc, g_free);
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);

@@ -4,5 +4,7 @@
 
 /* Before anything is allocated. */
 void handle_out_of_memory(void);
+/* For each further thread that allocates much. */
+void handle_out_of_memory_in_thread(void);
 
 #endif

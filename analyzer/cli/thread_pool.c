@@ -1,6 +1,7 @@
 #include "analyzer/cli/thread_pool.h"
 
 #include "analyzer/cli/command.h"
+#include "analyzer/cli/out_of_memory.h"
 #include "analyzer/cli/progress.h"
 
 #include <pthread.h>
@@ -105,6 +106,7 @@ static void *do_tasks(void *data)
 {
     struct pool *pool = data;
 
+    handle_out_of_memory_in_thread();
     for (struct task *task; (task = take_task(pool));) {
         task->messages = g_string_new(NULL);
         hold_messages(task->messages);

@@ -71,11 +71,6 @@ static uint64_t cause_key(struct occurrence occurrence)
     return hash_pair(hash_pair(occurrence.cause_kind, occurrence.site->names.test), occurrence.cause);
 }
 
-struct finding *findings_find(const struct findings *findings, struct occurrence occurrence)
-{
-    return g_hash_table_lookup(findings->by_sites, sites_key(occurrence));
-}
-
 /* A wait before the first race's later operation orders it, and all behind it, after all queued by then. */
 static bool one_wait_cures_both(const struct root *root, struct occurrence race)
 {
@@ -96,7 +91,7 @@ static const struct finding *root_of(const struct findings *findings, struct occ
 struct finding *findings_add(struct findings *findings, struct occurrence occurrence)
 {
     const struct finding *root = root_of(findings, occurrence);
-    struct finding *finding = findings_find(findings, occurrence);
+    struct finding *finding = g_hash_table_lookup(findings->by_sites, sites_key(occurrence));
     bool is_repeat = finding && finding->severity >= occurrence.severity;
 
     if (!finding) {

@@ -42,9 +42,6 @@ GPtrArray *findings_finish(struct findings *findings);
 /* An empty finding to fill in, or NULL if this only added to the count of an earlier one. */
 struct finding *findings_add(struct findings *findings, struct occurrence occurrence);
 
-/* The finding that a repeat of `occurrence` would count towards, or NULL. */
-struct finding *findings_find(const struct findings *findings, struct occurrence occurrence);
-
 /* To fill in now, while the model can describe it, and to add or free once its verdict is known. */
 struct finding *finding_draft(struct occurrence occurrence);
 /* As findings_add, with the contents of `draft`, which it frees. */

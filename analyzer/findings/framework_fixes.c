@@ -15,7 +15,7 @@ static const struct {
     enum remedy_kind remedy;
     struct wording in[FRAMEWORK_OTHER];
 } fixes[] = {
-    {"stream-race",
+    {"unsynchronized-kernel",
      REMEDY_EVENT,
      {[FRAMEWORK_PYTORCH] =
           {"call later.wait_stream(earlier) before the first line above" WHICH_IS_WHICH
@@ -24,7 +24,7 @@ static const struct {
       [FRAMEWORK_CUPY] = {"call later.wait_event(earlier.record()) before the first line above" WHICH_IS_WHICH
                           "; or run both on one stream",
                           {"record", "wait_event"}}}},
-    {"stream-race",
+    {"cross-thread",
      REMEDY_HAND_OVER,
      {[FRAMEWORK_PYTORCH] = {"call earlier.synchronize() before the tensor is handed to the other thread, or "
                              "later.wait_stream(earlier) once that has it" WHICH_IS_WHICH,
@@ -32,7 +32,7 @@ static const struct {
       [FRAMEWORK_CUPY] = {"call earlier.synchronize() before the array is handed to the other thread, or "
                           "later.wait_event(earlier.record()) once that has it" WHICH_IS_WHICH,
                           {"synchronize"}}}},
-    {"stream-race",
+    {"unsynchronized-kernel",
      REMEDY_DEPENDENCY,
      {[FRAMEWORK_PYTORCH] =
           {"while capturing, make the first line's stream wait for the second's with wait_stream"},
@@ -128,9 +128,9 @@ void translate_fix(struct symbols *symbols, struct finding *finding)
         if (fixes[i].remedy != finding->remedy.kind || !rule_goes_by(finding->rule, fixes[i].rule))
             continue;
 
-        bool needs_handle = framework == FRAMEWORK_PYTORCH && finding->rule == RULE_STREAM_RACE &&
-                            finding->remedy.kind == REMEDY_EVENT &&
-                            is_collective(symbols, site_at(finding, 1));
+        bool needs_handle =
+            framework == FRAMEWORK_PYTORCH && rules[finding->rule].kind == KIND_UNSYNCHRONIZED_KERNEL &&
+            finding->remedy.kind == REMEDY_EVENT && is_collective(symbols, site_at(finding, 1));
 
         reword(finding, needs_handle ? &after_collective : &fixes[i].in[framework]);
         return;

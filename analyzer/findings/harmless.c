@@ -12,15 +12,15 @@ enum {
 
 /* Every condition that is set must hold. All are in the trace, so no binary is needed to decide. */
 struct entry {
-    enum rule_id rule;
     const char *reason;
+    enum rule_id rule;
     enum trace_op op;
     const char *const *callers;  /* how the name of the binary that called CUDA begins */
     const char *call, *kernel;   /* a part of the name */
     const char *python_function; /* how the innermost one's name ends; it is not the user's */
     const int *results;
-    enum trace_memory_kind source;
     uint64_t most_bytes;
+    enum trace_memory_kind source;
     bool is_synchronous;
     bool is_on_own_memory;       /* that one of the callers allocated */
     bool is_not_from_users_line; /* the innermost frame is not the user's */

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_KERNEL_PROGRAM_H
 #define ANALYZER_KERNEL_PROGRAM_H
 
-#include "analyzer/kernel/derivation.h"
+#include "analyzer/kernel/sass/derivation.h"
 #include "analyzer/read/trace.h"
 
 struct program;

@@ -304,13 +304,6 @@ bool symbols_called_by_library(struct symbols *symbols, uint32_t stack)
     return caller && caller->is_library_by_trace;
 }
 
-bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack)
-{
-    const struct frame *caller = symbols_native_caller(symbols, stack);
-
-    return caller && module_is_nvidias(caller->module);
-}
-
 static const char *name_as_written(struct symbols *symbols, const char *entry_point)
 {
     static const char *const variants[] = {"_ptsz", "_ptds", NULL};

@@ -74,8 +74,6 @@ const struct frame *symbols_native_caller(struct symbols *symbols, uint32_t stac
 
 /* Whether that code is not the user's, as far as the trace shows. */
 bool symbols_called_by_library(struct symbols *symbols, uint32_t stack);
-/* Whether it is in one of NVIDIA's own libraries, such as cuBLAS, cuDNN or NCCL. */
-bool symbols_called_by_nvidia(struct symbols *symbols, uint32_t stack);
 
 /* The call as the program wrote it: "cudaLaunchKernel" for <<<>>>, "cuMemAlloc" for cuMemAlloc_v2. */
 const char *symbols_call_name(struct symbols *symbols, const struct site *site);

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_KERNEL_SASS_ARGUMENTS_H
 #define ANALYZER_KERNEL_SASS_ARGUMENTS_H
 
-#include "analyzer/kernel/derivation.h"
+#include "analyzer/kernel/sass/derivation.h"
 #include "analyzer/kernel/sass/value.h"
 #include "trace/calls.h"
 #include "trace/definitions.h"

@@ -6,8 +6,8 @@
 
 static const struct {
     uint32_t flags;
-    uint64_t lost_calls;
     bool has_unread_kernels;
+    uint64_t lost_calls;
     const char *why, *advice;
 } holes[] = {
     {TRACE_FILE_DAMAGED, .why = "cut or damaged", .advice = "record the trace again"},

@@ -13,7 +13,7 @@ struct first_free {
     const struct frame *frames;
     size_t count;
     const char *hint;
-    bool by_nvidia;
+    bool by_library;
 };
 
 static struct first_free first_free_in(const char *path)
@@ -30,7 +30,7 @@ static struct first_free first_free_in(const char *path)
     const GPtrArray *hints = symbols_hints(symbols);
     return (struct first_free){&g_array_index(stack, struct frame, 0), stack->len,
                                hints->len ? hints->pdata[0] : "",
-                               symbols_called_by_nvidia(symbols, call->head.stack)};
+                               symbols_called_by_library(symbols, call->head.stack)};
 }
 
 static void assert_source_lines(struct first_free found)
@@ -41,7 +41,7 @@ static void assert_source_lines(struct first_free found)
     ck_assert_str_eq(found.frames[1].function, "main");
     ck_assert_uint_eq(found.frames[1].line, 25);
     ck_assert_str_eq(path_file_name(found.frames[1].file), "double_free.c");
-    ck_assert(!found.frames[0].is_library && !found.by_nvidia);
+    ck_assert(!found.frames[0].is_library && !found.by_library);
     ck_assert_str_eq(found.hint, "");
 }
 
@@ -95,8 +95,8 @@ TEST(nvidias_libraries_are_known_after_scrubbing)
 {
     g_autofree char *trace = trace_of_build("libcublas.so.13", "-s");
 
-    ck_assert(first_free_in(trace).by_nvidia);
-    ck_assert(first_free_in(packed_copy(trace, "--scrub")).by_nvidia);
+    ck_assert(first_free_in(trace).by_library);
+    ck_assert(first_free_in(packed_copy(trace, "--scrub")).by_library);
 }
 
 TEST(stack_of_plumbing_alone_is_kept)
@@ -104,7 +104,7 @@ TEST(stack_of_plumbing_alone_is_kept)
     struct first_free found = first_free_in(trace_of_build("libcudart.so.13", "-s"));
 
     ck_assert_uint_gt(found.count, 0);
-    ck_assert(!found.by_nvidia);
+    ck_assert(!found.by_library);
 }
 
 static const char *const lambdas[][2] = {

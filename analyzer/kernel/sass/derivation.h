@@ -1,6 +1,6 @@
 /* A footprint, with what it took from the launch's arguments. Their words of 8 bytes count from 0. */
-#ifndef ANALYZER_KERNEL_DERIVATION_H
-#define ANALYZER_KERNEL_DERIVATION_H
+#ifndef ANALYZER_KERNEL_SASS_DERIVATION_H
+#define ANALYZER_KERNEL_SASS_DERIVATION_H
 
 #include "analyzer/base/footprint.h"
 
