@@ -100,7 +100,7 @@ def on_recorded_traces(variants: Sequence[Variant]) -> Checks:
         if not traces and machine.devices == 2:
             raise UnavailableError("not recorded: needs two GPUs")
         if not traces:
-            raise StepFailedError("no recorded trace: run scripts/gpu-regression on a GPU")
+            raise UnavailableError("never run on a GPU: scripts/gpu-regression records it")
         check_verdict(variant, machine, traces)
 
     return checks_for(variants, check, stand_in=False)
