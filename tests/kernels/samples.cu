@@ -297,6 +297,13 @@ SAMPLE(float_argument, "a=W exhaustive")
     store(a, 1);
 }
 
+SAMPLE(interpolation, "a=W b=R exhaustive")
+{
+    float source = (threadIdx.x + 0.5F) * (m * 0.125F) - 1.5F;
+
+    store(a + 100 + (int)__builtin_floorf(source), load(b + (int)__builtin_fmaxf(source, 0)));
+}
+
 SAMPLE(after_spinning, "a=W exhaustive")
 {
     ON_GPU(for (long long start = clock64(); clock64() - start < k;){});

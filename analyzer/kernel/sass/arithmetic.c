@@ -384,6 +384,10 @@ void execute_arithmetic(struct machine *machine, struct results *results)
     case OP_COMPARE:
         return compare(machine, results);
     case OP_COMPARE_REALS:
+    case OP_ADD_REALS:
+    case OP_MULTIPLY_REALS:
+    case OP_EXTREME_REAL:
+    case OP_ROUND_TO_INTEGER:
         return execute_real(machine, results);
     case OP_EXTREME:
     case OP_ADD_EXTREME:

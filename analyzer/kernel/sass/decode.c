@@ -260,7 +260,20 @@ static uint32_t half_bits(double real)
     return (signbit(real) ? 0x8000 : 0) + ((exponent + 14) << 10) + lround(ldexp(fabs(real), 10 - exponent));
 }
 
-/* Floating-point arithmetic matters only where the compiler loads a constant or divides integers with it. */
+/* The forms with which the compiler divides integers, and those that scale an index. Others stay opaque. */
+static const struct opcode real_forms[] = {
+    {"I2F.RP I2F.U32.RP I2F.U64.RP", OP_TO_FLOAT, 0, 1, 1},
+    {"MUFU.RCP", OP_RECIPROCAL, 0, 1, 1},
+    {"F2I.FTZ.U32.TRUNC.NTZ F2I.U64.TRUNC", OP_TO_INTEGER, 0, 1, 1},
+    {"FADD FADD.FTZ", OP_ADD_REALS, 0, 2, 2},
+    {"FMUL FMUL.FTZ FFMA FFMA.FTZ", OP_MULTIPLY_REALS, 0, 2, 3},
+    {"FMNMX FMNMX.FTZ", OP_EXTREME_REAL, 0, 3, 3},
+    {"I2F I2F.U32 I2FP.F32.S32 I2FP.F32.U32", OP_TO_NEAREST_FLOAT, 0, 1, 1},
+    {"F2I.TRUNC.NTZ F2I.FTZ.TRUNC.NTZ", OP_ROUND_TO_INTEGER, 0, 1, 1},
+    {"F2I.FLOOR.NTZ F2I.FTZ.FLOOR.NTZ", OP_ROUND_TO_INTEGER, TRAIT_LESS, 1, 1},
+    {"F2I.CEIL.NTZ F2I.FTZ.CEIL.NTZ", OP_ROUND_TO_INTEGER, TRAIT_GREATER, 1, 1},
+};
+
 static void decode_floating_point(struct instruction *instruction, const char *mnemonic)
 {
     struct operand *sources = instruction->sources;
@@ -272,12 +285,13 @@ static void decode_floating_point(struct instruction *instruction, const char *m
             .kind = OPERAND_INTEGER, .number = half_bits(sources[2].real) << 16 | half_bits(sources[3].real)};
         instruction->source_count = 1;
         instruction->operation = OP_MOVE;
-    } else if (listed("I2F.RP I2F.U32.RP I2F.U64.RP", mnemonic)) {
-        instruction->operation = OP_TO_FLOAT;
-    } else if (listed("MUFU.RCP", mnemonic)) {
-        instruction->operation = OP_RECIPROCAL;
-    } else if (listed("F2I.FTZ.U32.TRUNC.NTZ F2I.U64.TRUNC", mnemonic)) {
-        instruction->operation = OP_TO_INTEGER;
+    }
+    for (const struct opcode *form = real_forms; form < real_forms + G_N_ELEMENTS(real_forms); form++) {
+        if (listed(form->names, mnemonic) && instruction->source_count >= form->fewest_sources &&
+            instruction->source_count <= form->most_sources) {
+            instruction->operation = form->operation;
+            instruction->traits |= form->traits;
+        }
     }
 }
 

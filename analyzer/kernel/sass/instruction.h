@@ -83,6 +83,11 @@ enum operation {
     OP_POPULATION,
     OP_REVERSE,
     OP_COMPARE_REALS,
+    OP_ADD_REALS,
+    OP_MULTIPLY_REALS, /* and add a third source, if there is one */
+    OP_EXTREME_REAL,
+    OP_TO_NEAREST_FLOAT,
+    OP_ROUND_TO_INTEGER, /* down with TRAIT_LESS, up with TRAIT_GREATER, else towards zero */
     OP_TO_FLOAT,
     OP_RECIPROCAL,
     OP_TO_INTEGER,

@@ -187,6 +187,19 @@ static bool parse_line(char *line, struct instruction *instruction)
     return true;
 }
 
+/* Following floating point takes steps, and pays only where it becomes an index. */
+static void ignore_plain_reals(GArray *instructions)
+{
+    struct instruction *all = (struct instruction *)instructions->data;
+
+    for (unsigned i = 0; i < instructions->len; i++)
+        if (all[i].operation == OP_ROUND_TO_INTEGER)
+            return;
+    for (unsigned i = 0; i < instructions->len; i++)
+        if (all[i].operation >= OP_ADD_REALS && all[i].operation <= OP_TO_NEAREST_FLOAT)
+            all[i].operation = OP_OPAQUE;
+}
+
 GArray *instructions_parse(const char *text, size_t length)
 {
     GArray *instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction));
@@ -202,5 +215,6 @@ GArray *instructions_parse(const char *text, size_t length)
             g_array_append_val(instructions, instruction);
         at += size + 1;
     }
+    ignore_plain_reals(instructions);
     return instructions;
 }
