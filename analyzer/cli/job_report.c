@@ -44,7 +44,7 @@ static void add_finding(struct report *report, const struct job *job, const stru
 {
     g_autoptr(GHashTable) traces = g_hash_table_new_full(NULL, NULL, NULL, close_again);
     GArray *sites = found->finding->sites;
-    g_autofree struct symbols **by_site = g_new0(struct symbols *, sites->len + 1);
+    g_autoptr(GPtrArray) by_site = g_ptr_array_sized_new(sites->len + 1);
 
     for (unsigned i = 0; i < sites->len; i++) {
         struct finding_site *site = &g_array_index(sites, struct finding_site, i);
@@ -57,9 +57,10 @@ static void add_finding(struct report *report, const struct job *job, const stru
         if (!g_hash_table_contains(traces, GUINT_TO_POINTER(site->process)))
             g_hash_table_insert(traces, GUINT_TO_POINTER(site->process), reopened);
         site->site.names = names_of(reopened->trace, &site->site);
-        by_site[i] = reopened->symbols;
+        g_ptr_array_add(by_site, reopened->symbols);
     }
-    report_add_job_finding(report, found, by_site);
+    g_ptr_array_add(by_site, NULL);
+    report_add_job_finding(report, found, (struct symbols **)by_site->pdata);
 }
 
 void report_on_job(struct report *report, struct job *job, const struct folders *folders,

@@ -202,7 +202,7 @@ static void report(struct job *job, const struct wait_graph *graph, const GPtrAr
 
 void check_deadlocks(struct job *job, struct wait_graph *graph)
 {
-    g_autofree unsigned *ways = count_ways_to_cycles(graph);
+    unsigned *ways = count_ways_to_cycles(graph);
     struct search search = {graph, ways, g_new0(bool, graph->nodes->len),
                             g_new0(const struct wait_edge *, graph->nodes->len)};
 
@@ -220,4 +220,5 @@ void check_deadlocks(struct job *job, struct wait_graph *graph)
     }
     g_free(search.reached_by);
     g_free(search.is_walked);
+    g_free(ways);
 }

@@ -50,7 +50,7 @@ static char *add_waiting(const struct stalls *stalls, struct job_finding *found,
     const struct wait_node *node = node_at(graph, collective);
     const struct wait_node *waiter = node_at(graph, stalls->waiters[collective] - 1);
     const struct communicator *communicator = communicator_of(stalls->job, node->call->channel);
-    const struct wait_edge *shown = NULL;
+    const struct wait_edge *shown = graph->in.edges[graph->in.starts[collective]];
     g_autoptr(GArray) members = members_new();
 
     EACH_EDGE (edge, graph->in, collective) {
@@ -59,7 +59,7 @@ static char *add_waiting(const struct stalls *stalls, struct job_finding *found,
         if (member.process == waiter->process ||
             !g_hash_table_contains(stalls->blamed, GUINT_TO_POINTER(member.process + 1)))
             g_array_append_val(members, member);
-        shown = !shown || member.process == waiter->process ? edge : shown;
+        shown = member.process == waiter->process ? edge : shown;
     }
     char *ranks = ranks_phrase(stalls->job, communicator, members);
 

@@ -36,9 +36,9 @@ static void take_sides(const struct job *job, const GArray *all, struct unmatche
         g_array_append_val(is_present ? unmatched->present : unmatched->absent, each->member);
         unmatched->is_proven |= membership && membership->is_destroyed;
         if (is_present)
-            unmatched->is_proven |=
-                (each->party && each->party->finished >= unmatched->sequence && !membership->is_aborted) ||
-                has_long_waited(process_of(job, &each->member)->standstill);
+            unmatched->is_proven |= (each->party && membership && !membership->is_aborted &&
+                                     each->party->finished >= unmatched->sequence) ||
+                                    has_long_waited(process_of(job, &each->member)->standstill);
     }
 }
 

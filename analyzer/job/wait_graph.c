@@ -253,10 +253,10 @@ struct wait_graph *wait_graph_new(const struct job *job, bool is_serial)
     }
     graph->out = list_edges(graph, true);
     graph->in = list_edges(graph, false);
-    explain_by_mismatches(graph);
     table_clear(&builder.attendance);
     table_clear(&builder.arrivals);
     table_clear(&builder.collectives);
+    explain_by_mismatches(graph);
     return graph;
 }
 

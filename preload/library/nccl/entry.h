@@ -5,15 +5,16 @@
 #include "preload/library/nccl/batches.h"
 
 struct nccl_call {
-    struct library_scope scope;
     bool is_outermost; /* NCCL calls some of its own entry points */
     bool is_recorded;
     bool ends_group; /* or is outside any: NCCL acts, and the return is recorded */
     bool is_withdrawn;
     struct collective setup; /* a creation or a split; else its number is 0 */
+    struct library_scope scope;
 };
 
 /* `before` and `after` are statements that run only if the call is recorded, and see `call` and `status`. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own
 #define NCCL_HOOK(name, parameters, arguments, before, after)                                                \
     LIBRARY_HOOK(int, name, parameters)                                                                      \
     {                                                                                                        \
@@ -31,6 +32,7 @@ struct nccl_call {
         nccl_leave(&call);                                                                                   \
         return status;                                                                                       \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The thread is marked busy from the first to the second, and from the third to the fourth. */
 bool nccl_enter(struct nccl_call *call, struct library_hook *hook, struct caller caller);
