@@ -34,11 +34,12 @@ static const struct {
     /* The handles of reductions that a program makes differ between ranks. */
     {"init op=100 all_reduce sync", "init op=200 all_reduce sync", CLEAN},
     {"init split comm=1 all_reduce sync", "init split comm=1 op=2 all_reduce sync", MISMATCH},
+    {"init { split } comm=1 all_reduce sync", "init split comm=1 op=2 all_reduce sync", MISMATCH},
     {"init split comm=1 all_reduce sync", "init colour=1 split comm=1 broadcast sync", CLEAN},
     {"init colour=-1 split colour=0 split comm=2 all_reduce sync",
      "init split split comm=2 count=1 all_reduce sync", MISMATCH},
-    {"blocking=0 init ready split comm=1 ready all_reduce ready sync",
-     "blocking=0 init ready split comm=1 ready type=2 all_reduce ready sync", MISMATCH},
+    {"blocking=0 init ready split ready comm=1 ready all_reduce ready sync",
+     "blocking=0 init ready split ready comm=1 ready type=2 all_reduce ready sync", MISMATCH},
     /* A capture makes no call, and each launch makes them all again, equal ones included. */
     {"init capture all_reduce all_reduce count=8 bcast captured replay replay sync destroy",
      "init repeat count=256 all_reduce all_reduce count=8 bcast again sync destroy", CLEAN},

@@ -100,7 +100,11 @@ int ncclCommSplit(struct comm *parent, int colour, int key, struct comm **comm,
         rank += board->colours[round % 2][peer] == colour && peer < parent->rank;
     }
     snprintf(id.bytes, sizeof id.bytes, "%.100s.%d.%d", parent->id.bytes, round, colour);
-    return colour < 0 ? 0 : ncclCommInitRankConfig(comm, size, id, rank, settings);
+    if (colour < 0)
+        return 0;
+    ncclCommInitRankConfig(&parent->child, size, id, rank, settings);
+    parent->childs_place = comm;
+    return group_add_split(parent);
 }
 
 int ncclCommAbort(struct comm *comm)

@@ -35,11 +35,17 @@ struct comm {
     atomic_bool is_ended, is_in_progress;
     atomic_int received[MOST_RANKS];
 
+    // A split's handle reaches the program only when the split is complete.
+    struct comm *child, **childs_place;
+
     // The open group's.
     CUstream stream;
     size_t hash_of_calls;
     int collectives, sends[MOST_RANKS], receives[MOST_RANKS];
 };
+
+// Finishes the parent's split: at the end of the group, and if it does not block, later still.
+int group_add_split(struct comm *parent);
 
 // Has the kernels of this process wait for the communicator's other ranks too.
 void progress_watch(struct comm *comm);

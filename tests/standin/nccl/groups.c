@@ -16,12 +16,21 @@ int ncclGroupStart(void)
     return 0;
 }
 
+static void carry_out(struct comm *comm)
+{
+    if (comm->child)
+        __atomic_store_n(comm->childs_place, comm->child, __ATOMIC_RELEASE);
+    else
+        progress_launch(comm);
+    comm->child = NULL;
+}
+
 static void *launch_later(void *data)
 {
     struct comm *comm = data;
 
     usleep(PAUSE_MICROSECONDS);
-    progress_launch(comm);
+    carry_out(comm);
     comm->is_in_progress = false;
     return NULL;
 }
@@ -31,7 +40,7 @@ static int launch(struct comm *comm)
     pthread_t thread;
 
     if (comm->is_blocking) {
-        progress_launch(comm);
+        carry_out(comm);
         return 0;
     }
     comm->is_in_progress = true;
@@ -64,6 +73,13 @@ int ncclGroupEnd(void)
     group.error = 0;
     group.count = 0;
     return status;
+}
+
+int group_add_split(struct comm *parent)
+{
+    ncclGroupStart();
+    group.comms[group.count++] = parent;
+    return ncclGroupEnd();
 }
 
 static int add(struct comm *comm, CUstream stream, size_t count, int type, int *counter)
