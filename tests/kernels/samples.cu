@@ -379,6 +379,15 @@ SAMPLE(scatter_at_offset, "a=W?+600 b=R attributed")
     store(a + n + load(b + index_x()), 1);
 }
 
+SAMPLE(sure_elsewhere_and_unsure_here, "a=W? b=R attributed")
+{
+    int index = load(b + index_x());
+
+    store(a + 1000 + index, 1);
+    if (index > 100)
+        store(a + index, 1);
+}
+
 SAMPLE(pointer_chosen_by_data, "a=W? b=R c=W? attributed")
 {
     store((load(b + index_x()) % 2 ? a : s.c) + index_x(), 1);

@@ -156,11 +156,13 @@ static void add_unresolved(struct access_set *ledger, const struct touch *touch)
         struct account *account = account_of(ledger, word, touch->mode);
         uint64_t start = likely_start(ledger, word, sample);
 
-        if (touch->bound)
+        if (touch->bound) {
             add_bound(ledger, touch->site, account, touch->bound);
-        else
+            account->run.happens_in_bounds |= happens;
+        } else {
             estimate_add_start(open_estimate(ledger, account), start);
-        *(touch->bound ? &account->happens_in_bounds : &account->happens_somewhere) |= happens;
+            account->run.happens_at_pointer |= happens && start == ledger->arguments->words[word].value;
+        }
     }
     if (origin->flags & ORIGIN_ANY_ARGUMENT)
         ledger->run.coverage |= COVERAGE_LOST;

@@ -29,10 +29,13 @@ void estimate_move(struct estimate *to, struct estimate *from)
 {
     if (to && from->bounds)
         lattices_add(&to->bounds, (const struct lattice *)from->bounds->data, from->bounds->len);
-    if (to)
+    if (to) {
         estimate_add_start(to, from->lowest);
+        to->happens_in_bounds |= from->happens_in_bounds;
+        to->happens_at_pointer |= from->happens_at_pointer;
+    }
     g_clear_pointer(&from->bounds, g_array_unref);
-    from->lowest = 0;
+    *from = (struct estimate){0};
 }
 
 static bool is_covered(const GArray *certain, const struct extent *extent)
@@ -91,12 +94,12 @@ bool account_list(struct account *account, struct access model, unsigned limit, 
         g_autoptr(GArray) bounds = uncovered_bounds(estimate->bounds, certain, &is_one);
 
         bound.is_bound = true;
-        bound.certainty = account->happens_in_bounds && is_one ? SOMEWHERE : POSSIBLE;
+        bound.certainty = estimate->happens_in_bounds && is_one ? SOMEWHERE : POSSIBLE;
         add_each(accesses, bound, bounds);
     }
     if (estimate->lowest) {
         model.certainty =
-            account->happens_somewhere && estimate->lowest == model.extent.start ? SOMEWHERE : POSSIBLE;
+            estimate->happens_at_pointer && estimate->lowest == model.extent.start ? SOMEWHERE : POSSIBLE;
         model.extent.start = estimate->lowest;
         g_array_append_val(accesses, model);
     }

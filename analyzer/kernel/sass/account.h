@@ -9,12 +9,12 @@
 struct estimate {
     GArray *bounds;  /* lattices that hold those of which that much is known; or NULL */
     uint64_t lowest; /* where the others start; 0 if there are none */
+    bool happens_in_bounds, happens_at_pointer;
 };
 
 struct account {
     GArray *lattices; /* certain; or NULL */
     struct estimate run, total;
-    bool happens_in_bounds, happens_somewhere;
     bool is_updated, is_open;
 };
 

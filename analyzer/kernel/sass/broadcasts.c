@@ -28,6 +28,13 @@ static unsigned only_successor(const struct graph *graph, const struct node *nod
     return node->edge_count == 1 ? graph_successor(graph, node, 0) : NODE_NOWHERE;
 }
 
+/* A second operand counts the threads that take part. */
+static bool holds_whole_block(const struct instruction *instruction)
+{
+    return instruction->operation == OP_BARRIER && instruction->traits & TRAIT_SYNCHRONIZES &&
+           instruction->source_count == 1 && !instruction_is_guarded(instruction);
+}
+
 static void find_loads(const struct graph *graph, unsigned store, unsigned *stores)
 {
     bool is_past_barrier = false;
@@ -39,10 +46,11 @@ static void find_loads(const struct graph *graph, unsigned store, unsigned *stor
 
         if (node->depth || may_write_shared(instruction) || (is_past_barrier && node->predecessors > 1))
             return;
+        if (is_past_barrier && instruction->operation == OP_BARRIER)
+            return;
         if (is_past_barrier && instruction->operation == OP_LOAD_SHARED)
             stores[id] = store;
-        is_past_barrier |= instruction->operation == OP_BARRIER && instruction->traits & TRAIT_SYNCHRONIZES &&
-                           !instruction_is_guarded(instruction);
+        is_past_barrier |= holds_whole_block(instruction);
     }
 }
 

@@ -99,22 +99,22 @@ static bool find_tile(struct machine *machine, const struct tensor_map *map, str
     return true;
 }
 
-static void copy_through_map(struct machine *machine, struct touch *touch, const unsigned char *bytes)
+static void copy_through_map(struct machine *machine, struct touch touch, const unsigned char *bytes)
 {
     struct tensor_map map;
     struct lattice tensor, tile;
     bool is_decoded = tensor_map_decode(bytes, &map);
 
-    touch->address = (struct sum){.base = map.address};
+    touch.address = (struct sum){.base = map.address};
     if (is_decoded) {
         tensor = tensor_map_extent(&map);
-        touch->bound = &tensor;
+        touch.bound = &tensor;
     }
     if (!is_decoded || !map.has_plain_tiles || machine_instruction(machine)->tile_rank != map.rank)
-        touch->address.doubt = value_unknown().doubt;
-    else if (!find_tile(machine, &map, touch, &tile))
+        touch.address.doubt = value_unknown().doubt;
+    else if (!find_tile(machine, &map, &touch, &tile))
         return;
-    machine_record(machine, touch, value_constant(1));
+    machine_record(machine, &touch, value_constant(1));
 }
 
 static void tensor_copy(struct machine *machine)
@@ -136,7 +136,7 @@ static void tensor_copy(struct machine *machine)
     offset.base += machine->arguments->base + 4;
     touch.origin = arguments_load(machine->arguments, 0, offset, 4).origin;
     if (bytes && touch.origin.words[0])
-        copy_through_map(machine, &touch, bytes);
+        copy_through_map(machine, touch, bytes);
     else if (touch.origin.flags != ORIGIN_NULL) /* a kernel that works does not use an empty map */
         outcome->coverage |= COVERAGE_LOST;
 }

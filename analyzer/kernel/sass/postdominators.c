@@ -68,7 +68,7 @@ static unsigned parent_of(const struct search *search, const struct node *node)
 
 unsigned *postdominators_find(const struct graph *graph)
 {
-    g_autofree unsigned *numbers = g_new0(unsigned, graph->count), *nodes = g_new0(unsigned, graph->count);
+    unsigned *numbers = g_new0(unsigned, graph->count), *nodes = g_new0(unsigned, graph->count);
     struct search search = {graph, g_new(unsigned, graph->count), numbers, nodes, 1};
 
     for (unsigned id = 0; id < graph->count; id++)
@@ -83,5 +83,7 @@ unsigned *postdominators_find(const struct graph *graph)
             search.parents[id] = parent;
         }
     }
+    g_free(numbers);
+    g_free(nodes);
     return search.parents;
 }

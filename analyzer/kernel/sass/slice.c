@@ -224,7 +224,7 @@ static struct node copy_node(struct copier *copier, unsigned original)
 
 static struct graph *copy_needed(const struct slicer *slicer)
 {
-    g_autofree unsigned *copies = g_new0(unsigned, slicer->graph->count);
+    unsigned *copies = g_new0(unsigned, slicer->graph->count);
     g_autoptr(GArray) originals = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(unsigned)), NODE_ENTRY);
     GArray *nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct node)), NODE_ENTRY);
     struct copier copier = {slicer, copies, originals, g_array_new(FALSE, FALSE, sizeof(unsigned))};
@@ -237,14 +237,15 @@ static struct graph *copy_needed(const struct slicer *slicer)
 
     struct graph *slice = graph_new(nodes, copier.edges);
     slice->broadcast_count = slicer->broadcast_count;
+    g_free(copies);
     return slice;
 }
 
 struct graph *graph_slice(const struct graph *whole, struct register_set *read)
 {
-    g_autofree struct fact *facts = g_new0(struct fact, whole->count);
-    g_autofree unsigned *by_rank = g_new0(unsigned, whole->count),
-                        *postdominators = postdominators_find(whole), *broadcasters = broadcasts_find(whole);
+    struct fact *facts = g_new0(struct fact, whole->count);
+    unsigned *by_rank = g_new0(unsigned, whole->count), *postdominators = postdominators_find(whole),
+             *broadcasters = broadcasts_find(whole);
     struct slicer slicer = {whole, facts, by_rank, postdominators, broadcasters, 0, 0};
 
     for (unsigned id = NODE_ENTRY; id < whole->count; id++) {
@@ -266,5 +267,11 @@ struct graph *graph_slice(const struct graph *whole, struct register_set *read)
         if (fact->is_needed)
             registers_unite(read, &fact->use.read);
     }
-    return copy_needed(&slicer);
+
+    struct graph *slice = copy_needed(&slicer);
+    g_free(facts);
+    g_free(by_rank);
+    g_free(postdominators);
+    g_free(broadcasters);
+    return slice;
 }
