@@ -35,3 +35,17 @@ TEST(tensor_has_its_stream_and_context_but_no_stack)
     ck_assert_uint_eq(birth->memory.stream, stream);
     ck_assert(birth->head.context && !birth->head.stack);
 }
+
+TEST(graph_nodes_carry_the_operands_of_their_captured_calls)
+{
+    struct recording recording = record((struct probe){"shared", "captured_products", NULL});
+    struct call action;
+
+    for (size_t rows = 1; rows <= 2; rows++) {
+        ck_assert(call_decode_action(next_call_of(&recording, TRACE_OP_GRAPH_NODE), &action));
+        ck_assert(call_library(&action) && call_library(&action)->count == 3);
+        ck_assert_uint_eq(call_library(&action)->buffers[2].width, rows * sizeof(float));
+    }
+    ck_assert(call_decode_action(next_call_of(&recording, TRACE_OP_GRAPH_NODE), &action));
+    ck_assert(action.head.record.op == TRACE_OP_LAUNCH && !call_library(&action));
+}

@@ -32,7 +32,7 @@ SCENARIO(by_dlsym)
     TRACED(FIND(driver, cuStreamSynchronize)(NULL), "cuStreamSynchronize async stream-sync");
     TRACED(per_thread(NULL), "cuStreamSynchronize_ptsz async per-thread stream-sync");
     REQUIRE(per_thread == find_symbol(driver, "cuStreamSynchronize_ptsz"));
-    REQUIRE(!dlsym(driver, "cuGraphLaunch") && strstr(dlerror(), "cuGraphLaunch"));
+    REQUIRE(!dlsym(driver, "cuGraphicsMapResources") && strstr(dlerror(), "cuGraphicsMapResources"));
 }
 
 typedef void *resolver(const char *name, int version, cuuint64_t flags);
@@ -79,7 +79,7 @@ static void call_resolved(resolver *resolve)
     TRACED(older(), "cuCtxSynchronize context-sync");
     TRACED(newer(NULL), "cuCtxSynchronize_v2 context-sync");
 
-    REQUIRE(!resolve("cuGraphLaunch", 13000, 0));
+    REQUIRE(!resolve("cuGraphicsMapResources", 13000, 0));
     REQUIRE(resolve("cuDeviceGetName", 13000, 0) == find_symbol(driver, "cuDeviceGetName"));
 }
 
@@ -132,7 +132,7 @@ SCENARIO(by_global_scope)
     REQUIRE(open_library("libcuda.so.1", RTLD_GLOBAL) == library);
     TRACED(FIND(RTLD_DEFAULT, cuInit)(0), "cuInit init");
     TRACED(FIND(RTLD_NEXT, cuInit)(0), "cuInit init");
-    REQUIRE(!dlsym(RTLD_DEFAULT, "cuGraphLaunch"));
+    REQUIRE(!dlsym(RTLD_DEFAULT, "cuGraphicsMapResources"));
 }
 
 /* Only code in the plugin has the plugin and its runtime in scope. */

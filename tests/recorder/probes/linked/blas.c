@@ -123,6 +123,34 @@ SCENARIO(nested_scopes)
     PRODUCT(cublasSgemm_v2, SMALL, " partial");
 }
 
+static void launch_with_arguments(void)
+{
+    static uint64_t value;
+    void *parameters[] = {&value, &value, &value, &value};
+    CUfunction mixed;
+
+    value++;
+    OK(cuModuleGetFunction(&mixed, module, "mixed"));
+    OK(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, stream, parameters, NULL));
+}
+
+/* Products with 1 and 2 rows, then a launch of the same kernel outside any call. */
+SCENARIO(captured_products)
+{
+    CUgraph graph;
+    CUgraphExec executable;
+
+    set_up_math();
+    math_settings->work = launch_with_arguments;
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    for (int rows = 1; rows <= 2; rows++)
+        OK(MATH(cublasSgemm_v2)(&on_host, N, N, rows, 1, 1, &one, first, rows, first, 1, &zero, second,
+                                rows));
+    launch_with_arguments();
+    OK(cuStreamEndCapture(stream, &graph));
+    OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+}
+
 /* Each caller must reach the version that it links or looked up, though neither is in the global scope. */
 SCENARIO(two_local_libraries)
 {
