@@ -144,6 +144,45 @@ static bool is_one_of_several_versions(const void *symbol)
     return false;
 }
 
+static bool was_loaded_before(uintptr_t address, const void *other)
+{
+    struct module module;
+
+    for (size_t i = 0; nth_module_named("", i, &module) && !module_holds(&module, (uintptr_t)other); i++)
+        if (module_holds(&module, address))
+            return true;
+    return false;
+}
+
+/*
+ * A wheel may bring a renamed copy of a library, such as libcublas-1a2b3c.so.12.4.5, whose symbols keep the
+ * version libcublas.so.12. If the global scope has that version, the caller's other symbols are bound there.
+ */
+static void *global_twin(const char *name, const void *own, void *global)
+{
+    struct module module;
+
+    /* Its symbols have no versions. */
+    if (module_at((uintptr_t)global, &module) && has_prefix(module.name, "libnccl"))
+        return global;
+
+    const char *file = module_at((uintptr_t)own, &module) ? basename(module.name) : "";
+    const char *suffix = strstr(file, ".so.");
+    char version[NAME_MAX + 1];
+
+    if (!suffix)
+        return NULL;
+    snprintf(version, sizeof version, "%.*s%s", (int)strcspn(file, "-."), file, suffix);
+    for (; strstr(version, ".so."); *strrchr(version, '.') = '\0') {
+        void *twin = dlvsym(RTLD_NEXT, name, version);
+
+        if (twin)
+            return twin;
+        dlerror();
+    }
+    return NULL;
+}
+
 /*
  * The global scope comes first, so that other preloaded libraries keep their turn. NVIDIA's
  * versioned libraries are the exception: a caller built for CUDA 12 must not land in CUDA 13.
@@ -158,7 +197,14 @@ void *symbol_for_caller(const char *name, uintptr_t caller)
         return global;
 
     void *own = module_at(caller, &module) && *module.name ? module_symbol(&module, name) : NULL;
-    return own ? own : global;
+    if (!own || !global || own == global)
+        return own ? own : global;
+    /* Python binds an extension as it loads it, so a library that comes later has no say. */
+    if (was_loaded_before(caller, global) && was_loaded_before((uintptr_t)own, global))
+        return own;
+
+    void *twin = global_twin(name, own, global);
+    return twin ? twin : own;
 }
 
 void *symbol_anywhere(const char *name)

@@ -173,6 +173,32 @@ SCENARIO(two_local_libraries)
     }
 }
 
+/* The global library makes the plugin's handles, so it must get the hooked calls too. */
+SCENARIO(renamed_copy)
+{
+    set_up_math();
+    open_library("libcublas.so.13", RTLD_GLOBAL);
+
+    int (*multiply)() = find_symbol(open_library("copy_user.so", RTLD_LOCAL), "multiply");
+    REQUIRE(multiply(&on_host, &one, first) == 10 * 13 + 3);
+    expect(LAUNCHED " flags=4 in cublasGemmStridedBatchedEx; operand A r first 4; operand B r first 4; "
+                    "operand C r first 4; operand C w first 4");
+}
+
+/* A plugin that was bound before the global library came keeps its own. */
+SCENARIO(renamed_copy_first)
+{
+    void *user = open_library("copy_user.so", RTLD_LOCAL);
+    int (*multiply)() = find_symbol(user, "multiply");
+
+    set_up_math();
+    open_library("libcublas.so.13", RTLD_GLOBAL);
+    ((struct standin_math *)find_symbol(user, "standin_math"))->work = launch_bare;
+    REQUIRE(multiply(&on_host, &one, first) == 10 * 11 + 3);
+    expect(LAUNCHED " flags=4 in cublasGemmStridedBatchedEx; operand A r first 4; operand B r first 4; "
+                    "operand C r first 4; operand C w first 4");
+}
+
 SCENARIO(absent_library)
 {
     set_up();
