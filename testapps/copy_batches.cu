@@ -19,8 +19,8 @@ static void copy_batch(std::vector<int *> targets, std::vector<int *> sources, c
 #if CUDART_VERSION >= 13000
     const std::vector<size_t> sizes(targets.size(), BYTES);
     const cudaMemcpyAttributes attributes = {order};
-    CHECK(cudaMemcpyBatchAsync(targets.data(), sources.data(), sizes.data(), sizes.size(), attributes, // @batch
-                               stream));
+    int **to = targets.data(), **from = sources.data();
+    CHECK(cudaMemcpyBatchAsync(to, from, sizes.data(), sizes.size(), attributes, stream)); // @batch
 #else
     skip("needs CUDA 13");
 #endif

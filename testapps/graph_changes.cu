@@ -1,4 +1,4 @@
-// Graphs that are refused an update, are uploaded, own their memory, or may be changed or launched by kernels.
+// Graphs that are refused an update, are uploaded, own their memory, or that kernels change or launch.
 //
 // tags gpu-only
 // variant refusal_handled correct

@@ -28,7 +28,7 @@ struct mapping {
 static struct file {
     const char *folder;
     char path[PATH_MAX + 128];
-    /* Kept, since on NFS a close writes out every dirty page. The program may close it and reuse the number. */
+    /* Kept, since on NFS a close flushes every dirty page. The program may close it and reuse the number. */
     int fd;
     dev_t device;
     ino_t inode;

@@ -27,8 +27,8 @@ static struct ring {
     size_t unused_count;
     struct trace_chunk *newest; /* the last one in the file that was handed out */
     uint64_t requests;          /* by threads, for a first chunk of their own */
-    uint64_t reachable_limit; /* lower than `chunk_limit` while the file cannot grow */
-    unsigned retry_after;     /* so many recycled chunks */
+    uint64_t reachable_limit;   /* lower than `chunk_limit` while the file cannot grow */
+    unsigned retry_after;       /* so many recycled chunks */
     bool has_failed_to_grow;
     struct {
         struct lane lane;
@@ -92,7 +92,8 @@ bool ring_open(const char *folder, uint64_t max_size, state_compactor *compact)
     uint64_t limit = max_size ? (max_size - TRACE_HEADER_SIZE) / TRACE_CHUNK_SIZE : UINT32_MAX;
 
     recycle_reset();
-    ring = (struct ring){PTHREAD_MUTEX_INITIALIZER, file_create(folder), compact, limit, .reachable_limit = limit};
+    ring = (struct ring){PTHREAD_MUTEX_INITIALIZER, file_create(folder), compact, limit,
+                         .reachable_limit = limit};
     if (!ring.header)
         return false;
     page->is_mapped = true;
@@ -228,7 +229,8 @@ static void trade_chunk(struct lane *lane)
 
     struct trace_chunk *chunk = take_unused(ring.chunk_limit > in_file ? ring.chunk_limit - in_file : 0);
     if (!chunk && !(chunk = recycle_oldest(ring.header, ring.compact)))
-        ring_stop(ring.reachable_limit < ring.chunk_limit ? NULL : "live objects have filled CUDATRACE_MAX_SIZE");
+        ring_stop(ring.reachable_limit < ring.chunk_limit ? NULL
+                                                          : "live objects have filled CUDATRACE_MAX_SIZE");
     else if (!recycle_open_chunk(chunk, lane->kind))
         ring_stop("out of memory");
     else
@@ -240,8 +242,8 @@ bool ring_next_chunk(struct lane *lane)
 {
     bool is_newcomer = !lane->chunk && lane->kind != TRACE_LANE_DEFINITIONS;
 
-    if (is_newcomer &&
-        __atomic_fetch_add(&ring.requests, 1, __ATOMIC_RELAXED) >= load_relaxed(&ring.reachable_limit) / HELD_PARTS)
+    if (is_newcomer && __atomic_fetch_add(&ring.requests, 1, __ATOMIC_RELAXED) >=
+                           load_relaxed(&ring.reachable_limit) / HELD_PARTS)
         return false;
 
     int cancel_state = lock_ring();

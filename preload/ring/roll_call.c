@@ -9,7 +9,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-/* The listener's queue is short, so a crowd of ranks may have to wait. A stopped listener must hold nobody. */
+/* The listener's queue is short, so many ranks may have to wait. A stopped listener must hold nobody. */
 static const struct timeval patience = {.tv_sec = 2};
 
 static struct trace_roll_call call; /* zeros outside `cudatrace run` */

@@ -33,7 +33,8 @@ bool fork_is_attempt(const struct call *call, int result)
 {
     enum trace_op op = call->encoder->op, outermost = self.runtime.hook ? self.runtime.hook->encoder->op : op;
 
-    return !op_is(outermost, OP_ENDS | OP_RECORDERS_OWN) && (result || op_is(op, OP_CREATES | OP_QUEUES_WORK));
+    return !op_is(outermost, OP_ENDS | OP_RECORDERS_OWN) &&
+           (result || op_is(op, OP_CREATES | OP_QUEUES_WORK));
 }
 
 void fork_record_inherited_init(void)
