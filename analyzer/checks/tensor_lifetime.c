@@ -59,7 +59,9 @@ static bool allocator_waits_for(struct deaths *deaths, const struct step *step, 
 
         const char *allocator = segment ? calling_module(checker, segment->lifetime.made.stack) : NULL;
         const char *recorder = calling_module(checker, record->stack);
-        if (!allocator || !recorder || strcmp(allocator, recorder) == 0)
+        /* A MemPool may get its segments from another library. */
+        if (!allocator || !recorder || g_str_equal(recorder, allocator) ||
+            g_str_has_suffix(recorder, "libc10_cuda.so"))
             return true;
     }
     return false;

@@ -1,5 +1,6 @@
 /* The blocks of a caching allocator: races inside them, and deaths under unfinished work. */
 #include "tests/analyzer/judge.h"
+#include "tests/analyzer/stacks.h"
 
 #define FREED_IN_USE "warning lifetime/tensor-freed-in-use"
 
@@ -158,6 +159,28 @@ TEST(an_event_for_another_stream_or_another_tensor_does_not)
     death(TENSOR);
     birth(NEXT_TENSOR, OWN);
     assert_findings(FREED_IN_USE);
+}
+
+#define IN_ALLOCATOR PACKAGES "torch/lib/libc10_cuda.so ? 1"
+
+static const struct {
+    const char *segment_maker, *event_recorder, *findings;
+} callers[] = {
+    {IN_ALLOCATOR, IN_ALLOCATOR, CLEAN},
+    {"/libnccl.so.2 ? 1", IN_ALLOCATOR, CLEAN}, /* a MemPool with an allocator of its own */
+    {IN_ALLOCATOR, IN_TORCH, FREED_IN_USE},
+};
+
+TABLE_TEST(only_the_allocators_event_is_record_stream_whoever_made_the_segment, callers)
+{
+    new_program();
+    called_from(allocate_at(NEW_BUFFER), callers[row].segment_maker);
+    birth(NEW_BUFFER, OWN);
+    sized(copy_async(OTHER_BUFFER, NEW_BUFFER, SIDE), SIZE);
+    called_from(record_on(EVENT, SIDE), callers[row].event_recorder);
+    death(NEW_BUFFER);
+    birth(NEXT_TENSOR, OWN);
+    assert_findings(callers[row].findings);
 }
 
 TEST(a_pointer_that_the_kernel_does_not_use_keeps_no_tensor_busy)
