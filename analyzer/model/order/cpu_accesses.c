@@ -5,8 +5,8 @@
 #include "analyzer/model/order/flag_writes.h"
 
 enum {
-    SEARCHED_OPERATIONS = 4096, /* on each stream, from the newest */
-    MOST_RIVALS = 16,           /* of each stream */
+    SEARCHED_OPERATIONS = 4096, /* on each stream, from its newest use of the region */
+    MOST_RIVALS = 16,           /* of each stream, and as many bounds, which must not crowd the others out */
     POLLING_READS = 3,          /* in a row, of one byte; compilers often peel the first off the loop */
 };
 
@@ -18,14 +18,14 @@ static bool touches(const struct operation *operation, const struct region *regi
     return false;
 }
 
-static void find_rivals(struct model *model, const struct timeline *timeline, const struct region *region,
+static void find_rivals(struct model *model, const struct operation *newest, const struct region *region,
                         const struct access *cpu, GPtrArray *rivals)
 {
-    const GList *at = timeline->pending.tail;
-    unsigned most = rivals->len + MOST_RIVALS;
+    const GList *at = &newest->link;
+    unsigned bounds = 0, others = 0, left = SEARCHED_OPERATIONS;
     uint64_t shared;
 
-    for (unsigned left = SEARCHED_OPERATIONS; at && left && rivals->len < most; left--, at = at->prev) {
+    for (; at && left && others < MOST_RIVALS; left--, at = at->prev) {
         struct operation *operation = at->data;
 
         if (is_allocator_operation(operation) || !touches(operation, region))
@@ -33,12 +33,15 @@ static void find_rivals(struct model *model, const struct timeline *timeline, co
         resolve_accesses(model, operation);
         for (unsigned i = 0; i < operation->access_count; i++) {
             struct placed_access *placed = &operation->accesses[i];
+            bool may_write = placed->is_implied && placed->access.mode == ACCESS_UNKNOWN;
 
-            if (modes_conflict(placed->access.mode, cpu->mode) &&
-                extents_overlap(&placed->access.extent, &cpu->extent, &shared))
+            if ((may_write || modes_conflict(placed->access.mode, cpu->mode)) &&
+                extents_overlap(&placed->access.extent, &cpu->extent, &shared) &&
+                (placed->access.is_bound ? bounds++ : others++) < MOST_RIVALS)
                 g_ptr_array_add(rivals, placed);
         }
     }
+    model->gaps.forgotten_conflicts += at && !left && !bounds && !others;
 }
 
 bool is_polling_memory(const struct thread *thread)
@@ -94,8 +97,9 @@ void track_cpu_accesses(struct model *model, const struct step *step)
     }
 
     g_autoptr(GPtrArray) rivals = g_ptr_array_new();
-    for (unsigned i = 0; i < model->timelines->len; i++)
-        find_rivals(model, model->timelines->pdata[i], region, &cpu, rivals);
+    g_autoptr(GPtrArray) users = pending_users_of(region);
+    for (unsigned i = 0; i < users->len; i++)
+        find_rivals(model, users->pdata[i], region, &cpu, rivals);
     if (rivals->len && model->observer.cpu_access)
         model->observer.cpu_access(model->observer.data, step, rivals);
     if (rivals->len && cpu.mode == ACCESS_READ)

@@ -56,6 +56,44 @@ TEST(an_unread_kernel_gives_a_warning_at_its_pointer_alone)
     assert_findings(UNDECIDED_ACCESS "; warning host-access/host-read");
 }
 
+TEST(a_kernel_that_may_write_leaves_a_read_undecided)
+{
+    new_program();
+    launch(OPAQUE, MANAGED, 0, STREAM_A);
+    cpu(TRACE_HOST_READ, MANAGED);
+    assert_findings(UNDECIDED_ACCESS);
+}
+
+TEST(a_download_is_found_behind_any_amount_of_other_work)
+{
+    new_program();
+    copy_async(PINNED, BUFFER, STREAM_A);
+    for (unsigned i = 0; i < 5000; i++)
+        fill(OTHER_BUFFER, STREAM_A);
+    cpu(TRACE_HOST_READ, PINNED);
+    assert_findings(EARLY_READ);
+}
+
+TEST(kernels_that_may_touch_the_byte_hide_no_download_before_them)
+{
+    new_program();
+    copy_async(PINNED, BUFFER, STREAM_A);
+    for (unsigned i = 0; i < 100; i++)
+        launch(WRITER, PINNED + 64, 0, STREAM_A);
+    cpu(TRACE_HOST_READ, PINNED);
+    assert_findings(EARLY_READ);
+}
+
+TEST(a_search_that_gives_up_among_later_uses_of_the_buffer_says_so)
+{
+    new_program();
+    sized(copy_async(PINNED, BUFFER, STREAM_A), 64);
+    for (unsigned i = 0; i < 5000; i++)
+        sized(copy_async(PINNED + 64, BUFFER, STREAM_A), 64);
+    cpu(TRACE_HOST_READ, PINNED);
+    ck_assert_int_eq(unchecked_count("forgotten-operations"), 1);
+}
+
 TEST(a_host_function_may_hold_work_back_until_the_cpu_is_done)
 {
     new_program();
