@@ -49,4 +49,6 @@ size_t request(size_t size)
 void report(void *block, int64_t change, int device_type)
 {
     report_usage(block, change, 1, 2, (struct device){(int8_t)device_type, 0});
+    /* No tail call: the real allocator goes on after its report, and is found by that return address. */
+    __asm__ volatile("");
 }
