@@ -135,7 +135,7 @@ static void check_access(void *state, const struct step *step, const GPtrArray *
         const struct placed_access *placed = rivals->pdata[i];
         struct rival rival = grade(checker, placed);
 
-        if (placed->access.mode != ACCESS_ATOMIC && (!worst.placed || weight_of(rival) > weight_of(worst)))
+        if (!worst.placed || weight_of(rival) > weight_of(worst))
             worst = rival;
     }
     if (!worst.placed || by_thread_get(accesses->first_reads, step))

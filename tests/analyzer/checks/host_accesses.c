@@ -131,3 +131,13 @@ TEST(the_report_says_which_cpu_accesses_went_unwatched)
     ck_assert_int_eq(unchecked_count("host-accesses"), 0);
     ck_assert_int_eq(unchecked_count("unguarded-buffers"), 1);
 }
+
+TEST(a_kernels_atomic_update_leaves_a_read_undecided)
+{
+    struct access counter = certain(ACCESS_ATOMIC, MANAGED, 4);
+
+    new_program();
+    launch_inferred_on(MANAGED, STREAM_A, FOOTPRINT_ATTRIBUTED, &counter);
+    cpu(TRACE_HOST_READ, MANAGED);
+    assert_findings(UNDECIDED_ACCESS);
+}
