@@ -17,6 +17,8 @@ static const struct {
     {"v2/packed.ctrace", 20, THREADS_RACE, "consume  mutex_handover.cu:53"},
     {"v2/packed_names.ctrace", 18, THREADS_RACE, "in range \"epoch 7\" > \"step 3\""},
     {"v2/packed_host_function.ctrace", 31, RACE, "consume_behind_function  hidden_order.cu:80"},
+    {"v3/raw.ctrace", 20, THREADS_RACE, NULL},
+    {"v3/packed.ctrace", 20, THREADS_RACE, "consume  mutex_handover.cu:53"},
 };
 
 static char *frozen_path(const char *name)
