@@ -14,7 +14,8 @@ static uint32_t define(enum trace_record_type type, void *fixed, size_t fixed_si
     struct trace_definition *definition = g_malloc0(size);
 
     memcpy(definition, fixed, fixed_size);
-    memcpy((char *)definition + fixed_size, tail, tail_size);
+    if (tail_size)
+        memcpy((char *)definition + fixed_size, tail, tail_size);
     *definition = (struct trace_definition){{size / 8, .type = type}, ++last_id};
     add_definition(definition);
     return last_id;
