@@ -76,12 +76,13 @@ struct trace_footprint *footprint_encode(const struct footprint *footprint, uint
 
 bool footprint_pack(const struct footprint *footprint, uint64_t key, uint32_t id, struct packer *packer)
 {
-    g_autofree struct trace_footprint *stored = footprint_encode(footprint, key);
+    struct trace_footprint *stored = footprint_encode(footprint, key);
 
     if (!stored)
         return false;
     stored->head.id = id;
     packer_add_definition(packer, &stored->head);
+    g_free(stored);
     return true;
 }
 
