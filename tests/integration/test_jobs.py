@@ -68,7 +68,7 @@ def test_a_live_job_is_clean_until_a_rank_has_long_been_missed(tmp_path):
             time.sleep(0.5)
             seen.append(verdicts(tmp_path))
         assert job.wait(TIMEOUT_SECONDS) == 0
-    assert seen[0] == seen[-1] == []
+    assert seen[0] == verdicts(tmp_path) == []
     stalled = [each for each in seen if each]
     assert stalled
     assert all(each == [("stalled-rank", [0])] for each in stalled)
