@@ -1,6 +1,6 @@
 // Threads that wait for a kernel which spins on a flag that nobody sets, until SIGUSR1 does.
 //
-// environment STANDIN_WAITING_KERNEL=wait_for_flag CUDATRACE_MARKERS=1
+// environment STANDIN_WAITING_KERNEL=wait_for_flag
 // variant synchronize hangs
 //   open @synchronize "cudaStreamSynchronize"
 //   awaits @stuck @behind

@@ -1,22 +1,28 @@
 // Programs that stall or go wrong if a progress marker adds order, or lands in a capture.
 //
 // tags gpu-only same-output
-// environment CUDATRACE_MARKERS=all
 // variant programmatic_launch
+// variant programmatic_launch_with_all
+//   environment CUDATRACE_MARKERS=all
 // variant one_connection
 //   environment CUDA_DEVICE_MAX_CONNECTIONS=1
 // variant many_streams
 // variant blocking_streams
+// variant blocking_streams_with_all
+//   environment CUDATRACE_MARKERS=all
 // variant capture
+// variant capture_with_all
+//   environment CUDATRACE_MARKERS=all
 // variant reset
 // variant deep_queue
-//   environment CUDATRACE_MARKERS=1
 #include "testapps/flag_wait.cuh"
 
 #include <thread>
 #include <vector>
 
 constexpr unsigned long long MOST_NANOSECONDS = 3000000000ULL;
+// Long enough for the recorder to ask about its events.
+constexpr unsigned POLL_MICROSECONDS = 100000;
 
 // Others must count `*left` down to 0 meanwhile.
 __device__ void wait_until_zero(const volatile int *left, int *met)
@@ -90,6 +96,10 @@ static bool meet_across_streams(int others, unsigned flags)
         stream = new_stream(flags);
     fill<<<1, COUNT>>>(device_buffer(), VALUE);
     await_others<<<1, 1, 0, streams[others]>>>(meeting.left, meeting.met);
+    // A wait that no work follows.
+    cudaEvent_t event = new_event();
+    CHECK(cudaEventRecord(event, streams[0]));
+    CHECK(cudaStreamWaitEvent(streams[others], event));
     // It never enters the legacy stream, which would make blocking streams wait.
     CHECK(cudaMemcpyAsync(meeting.met, meeting.left, 0, cudaMemcpyDefault, cudaStreamLegacy));
     for (int i = 0; i < others; i++)
@@ -108,6 +118,7 @@ static bool capture()
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     fill<<<1, COUNT, 0, stream>>>(captured, VALUE);
     std::thread([=] { fill<<<1, COUNT, 0, other_stream>>>(other, VALUE); }).join();
+    usleep(POLL_MICROSECONDS);
     increment<<<1, COUNT, 0, stream>>>(captured, captured);
     return CHECK(cudaStreamEndCapture(stream, &graph)) && CHECK(cudaGraphGetNodes(graph, nullptr, &nodes)) &&
            nodes == 2 && device_holds(other, VALUE) && device_holds(captured, 0);
@@ -120,6 +131,7 @@ static bool reset()
         int *buffer = device_buffer();
         fill<<<1, COUNT>>>(buffer, round);
         is_right &= device_holds(buffer, round) && CHECK(cudaDeviceReset());
+        usleep(POLL_MICROSECONDS);
     }
     return is_right;
 }
@@ -143,10 +155,13 @@ int main(int argc, char **argv)
 {
     const std::initializer_list<Variant> variants = {
         {"programmatic_launch", programmatic_launch},
+        {"programmatic_launch_with_all", programmatic_launch},
         {"one_connection", [] { return meet_across_streams(1, cudaStreamNonBlocking); }},
         {"many_streams", [] { return meet_across_streams(40, cudaStreamNonBlocking); }},
         {"blocking_streams", [] { return meet_across_streams(2, cudaStreamDefault); }},
+        {"blocking_streams_with_all", [] { return meet_across_streams(2, cudaStreamDefault); }},
         {"capture", capture},
+        {"capture_with_all", capture},
         {"reset", reset},
         {"deep_queue", deep_queue},
     };

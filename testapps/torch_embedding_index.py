@@ -2,7 +2,6 @@
 # the failed assertion surfaces hundreds of launches later.
 #
 # imports torch
-# environment CUDATRACE_MARKERS=1
 # variant first_step
 #   expect error api-misuse/device-fault first=@embed "only kernel"
 # variant late_step

@@ -2,7 +2,6 @@
 # A watchdog then kills the process.
 #
 # imports torch
-# environment CUDATRACE_MARKERS=1
 # dies SIGKILL
 # open @loss
 # awaits @stuck ...

@@ -103,6 +103,7 @@ enum trace_record_type {
     TRACE_JOB,
     TRACE_COMMUNICATOR,
     TRACE_PROGRESS,
+    TRACE_WITHDRAWN, /* among calls: it stood for one only in case that never returned */
 };
 
 /* Starts every record. Readers skip unknown types and read a missing tail as zeros. */

@@ -102,4 +102,9 @@ static inline bool op_is_known(enum trace_op op)
     return op < TRACE_OP_COUNT;
 }
 
+static inline bool op_may_end_context(enum trace_op op)
+{
+    return op_is(op, OP_ENDS) && (op_object(op) == OBJECT_CONTEXT || op_object(op) == OBJECT_PRIMARY_CONTEXT);
+}
+
 #endif

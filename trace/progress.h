@@ -30,6 +30,8 @@ struct trace_progress {
     uint64_t stamp;      /* the newest that had been given out when the markers were read */
     uint64_t moved_time; /* when a marker was last found reached, in nanoseconds since the epoch; or 0 */
     uint64_t reached[TRACE_PROGRESS_STREAMS]; /* each stream's last marker, in no order; 0 if unused */
+    /* Not 0 if markers that are events were not asked about. Those in front of a launch never are events. */
+    uint64_t lacks_events;
 };
 
 #endif

@@ -151,10 +151,11 @@ static void follow_operation(struct shared_order *order, const struct operation 
 int shared_order_add(struct shared_order *order, const struct operation *operation)
 {
     struct shared_work *work = order->work;
-    void *index = GUINT_TO_POINTER(work->operations->len);
+    unsigned index = work->operations->len;
+    void *known;
 
-    if (g_hash_table_lookup_extended(order->unfinished, (void *)operation->tick, NULL, &index))
-        return GPOINTER_TO_INT(index);
+    if (g_hash_table_lookup_extended(order->unfinished, (void *)operation->tick, NULL, &known))
+        return GPOINTER_TO_INT(known);
     if (work->operations->len == MOST_OPERATIONS || work->observations->len == MOST_OBSERVATIONS)
         return -1;
 
@@ -166,8 +167,8 @@ int shared_order_add(struct shared_order *order, const struct operation *operati
                                      .seen_done = UINT64_MAX,
                                      .waits = waits_before(order, operation)};
     g_array_append_val(work->operations, added);
-    follow_operation(order, operation, GPOINTER_TO_UINT(index));
-    return GPOINTER_TO_INT(index);
+    follow_operation(order, operation, index);
+    return (int)index;
 }
 
 static void record_after(struct shared_order *order, const struct clock *clock, uint64_t event)

@@ -104,6 +104,9 @@ static struct run_options parse_options(int argc, char **argv)
         usage_error(&run_command, "the maximum size '%s' is not " TRACE_SIZE_SYNTAX, options.max_size);
     if (optind == argc)
         usage_error(&run_command, "run needs a program");
+    /* Exact mode brings all guards by itself. */
+    if (!options.guards && !options.exact && !g_str_equal(variable_or("CUDATRACE_EXACT", "0"), "1"))
+        options.guards = variable_or("CUDATRACE_GUARDS", "copies");
     return options;
 }
 
@@ -232,8 +235,8 @@ const struct command run_command = {
             "  --exact               measure what kernels and the CPU touch; slower\n"
             "  --exact-kernels REGEX as --exact, but measure only kernels whose mangled names match\n"
             "  --guards              watch the CPU's accesses to all memory that kernels use\n"
-            "  --no-guards           do not watch the CPU's accesses\n"
-            "  --markers all         mark the GPU's progress after every operation (1: now and then)\n"
+            "  --no-guards           do not watch them even on the buffers of asynchronous copies\n"
+            "  --markers all         mark the GPU's progress after every operation (0: never)\n"
             "  --no-cupti            leave CUPTI to a profiler\n"
             "  --allow-no-cuda       pass even if no process used CUDA\n" PIPELINE_HELP "\n"
             "The report goes to standard error.\n"

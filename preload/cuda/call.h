@@ -105,7 +105,8 @@ struct call;
 struct encoder {
     enum trace_op op;
     enum recording recording;
-    unsigned variant;              /* for the two functions to interpret */
+    bool may_load_kernels; /* that waits for those which run, so a hang must show even with RECORD_FAILURES */
+    unsigned variant;      /* for the two functions to interpret */
     void (*enter)(struct call *);  /* writes the payload */
     void (*leave)(struct call *);  /* after success: adds what the call returned */
     void (*follow)(struct call *); /* after success and the record: writes further records */

@@ -45,6 +45,10 @@ struct driver {
     __typeof__(cuCtxPopCurrent_v2) *cuCtxPopCurrent_v2;
     __typeof__(cuStreamIsCapturing) *cuStreamIsCapturing;
     __typeof__(cuStreamWriteValue64_v2) *cuStreamWriteValue64_v2;
+    __typeof__(cuEventCreate) *cuEventCreate;
+    __typeof__(cuEventRecord) *cuEventRecord;
+    __typeof__(cuEventQuery) *cuEventQuery;
+    __typeof__(cuStreamDestroy_v2) *cuStreamDestroy_v2;
     __typeof__(cuModuleLoadData) *cuModuleLoadData;
     __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
     __typeof__(cuThreadExchangeStreamCaptureMode) *cuThreadExchangeStreamCaptureMode;

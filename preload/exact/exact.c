@@ -3,6 +3,7 @@
 #include "preload/cuda/capture.h"
 #include "preload/exact/guards/guards.h"
 #include "preload/exact/kernels/kept_graphs.h"
+#include "preload/exact/kernels/kept_streams.h"
 #include "preload/exact/kernels/measure.h"
 #include "preload/exact/threads/interceptors.h"
 #include "preload/exact/threads/sleeps.h"
@@ -37,14 +38,15 @@ void exact_prepare(struct call *call)
         call->on_recorded = guards_observe;
 }
 
-void exact_enter(struct call *call)
+bool exact_enter(struct call *call)
 {
     if (guards_follow(call))
         guards_enter(call);
-    if (unlikely(measure_is_on())) {
-        kept_graphs_before(call);
-        measure_before(call);
-    }
+    if (likely(!measure_is_on()))
+        return false;
+    kept_graphs_before(call);
+    measure_before(call);
+    return kept_streams_take(call);
 }
 
 void exact_leave(const struct call *call, int result)

@@ -130,10 +130,27 @@ static size_t append_library_call(struct call *call, const struct kernel *kernel
     return trace_library_call_size(appended);
 }
 
+/* Learning a kernel loads it, which waits for the kernels that run. Should that hang, the trace has the call.
+ */
+__attribute__((noinline)) static const struct kernel *learn_kernel(const struct call *call)
+{
+    static const struct encoder loading = {.op = TRACE_OP_OTHER};
+    struct call provisional = sequel_of(call, &loading);
+
+    provisional.present = 0;
+    if (!call->is_draft)
+        record_entry(&provisional);
+
+    const struct kernel *kernel = kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
+    record_withdraw(&provisional);
+    return kernel;
+}
+
 static void write_launch(struct call *call)
 {
     const CUlaunchConfig *config = pointer_argument(call, DESCRIPTION);
-    const struct kernel *kernel = kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
+    const struct kernel *known = kernel_if_known(&self.workspace->kernels, pointer_argument(call, FUNCTION));
+    const struct kernel *kernel = likely(known) ? known : learn_kernel(call);
     void *const *values = pointer_argument(call, PARAMETERS);
     void *const *extra = pointer_argument(call, EXTRA);
     uint32_t argument_bytes = values || extra ? kernel->argument_bytes : 0;

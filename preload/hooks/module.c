@@ -20,7 +20,9 @@ static void note_function(struct call *call)
     function_note_context(returned(call, OUT), record_context_id());
 }
 
-const struct encoder encode_find_function = {TRACE_OP_OTHER, RECORD_FAILURES, .follow = note_function};
+const struct encoder encode_find_function = {TRACE_OP_OTHER, RECORD_FAILURES, .may_load_kernels = true,
+                                             .follow = note_function};
+const struct encoder encode_find_module = {TRACE_OP_OTHER, RECORD_FAILURES, .may_load_kernels = true};
 const struct encoder encode_module_load = {TRACE_OP_MODULE_LOAD, .enter = begin_load, .leave = end_load};
 const struct encoder encode_module_unload = {TRACE_OP_MODULE_UNLOAD, .enter = write_handles_and_forget,
                                              .leave = forget_handles};

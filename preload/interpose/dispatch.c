@@ -5,6 +5,7 @@
 
 #include "preload/cuda/callbacks/callbacks.h"
 #include "preload/cuda/callbacks/relay.h"
+#include "preload/cuda/code/images.h"
 #include "preload/cuda/libraries.h"
 #include "preload/exact/exact.h"
 #include "preload/hooks/table.h"
@@ -54,17 +55,18 @@ static int call_driver(struct invocation *invocation)
     self.runtime.reached_driver = true;
     exact_prepare(call);
     replay_before(call);
-    if (!only_failures)
+    if (!only_failures || call->encoder->may_load_kernels)
         record_entry(call);
     markers_enter(call);
-    exact_enter(call);
 
-    int result = pass_on(invocation);
+    int result = exact_enter(call) ? CUDA_SUCCESS : pass_on(invocation);
     markers_leave(call, result);
-    if (!only_failures)
+    if (!only_failures || (result && call->record))
         record_result(call, result);
     else if (result)
         record_whole(call, result);
+    else
+        record_withdraw(call);
     if (!result && call->encoder->follow && record_is_on())
         call->encoder->follow(call);
     exact_leave(call, result);
@@ -108,6 +110,10 @@ static int call_profiler(struct invocation *invocation)
         relay_subscribed(call, result);
     else if (!result && has(call, OBJECT))
         relay_enabled(call);
+    else if (!result &&
+             (call->hook == &hooks[HOOK_cuptiUnsubscribe] || call->hook == &hooks[HOOK_cuptiFinalize]))
+        relay_ended();
+    images_set_relayed(relay_is_active());
     return result;
 }
 
@@ -149,9 +155,10 @@ __attribute__((noinline)) static struct thunk_outcome intercept(const struct thu
               (struct caller){frame->return_address, (uintptr_t)frame->stack_arguments, frame->caller_bp});
     invocation.call.looked_up = looked_up;
 
+    bool was_busy = self.busy;
     self.busy = true;
     struct thunk_outcome outcome = handle(&invocation);
-    self.busy = false;
+    self.busy = was_busy;
     errno = invocation.program_errno;
     return outcome;
 }
@@ -160,7 +167,8 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, struct bin
 {
     bool nested_runtime_call = binding.hook->layer == LAYER_RUNTIME && self.runtime.caller.pc;
 
-    if (self.busy || nested_runtime_call)
+    /* A profiler may give up CUPTI from a callback, inside a call of the driver. */
+    if ((self.busy && binding.hook->layer != LAYER_PROFILER) || nested_runtime_call)
         return (struct thunk_outcome){.jump_to = binding.target};
     if (binding.hook->encoder->recording != RECORD_NOTHING)
         return intercept(frame, binding, looked_up);

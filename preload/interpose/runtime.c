@@ -81,7 +81,7 @@ const struct callback_handlers callback_handlers = {.hook_named = hook_named,
                                                     .runtime_call = on_runtime_call,
                                                     .module_loaded = images_add,
                                                     .module_unloading = images_remove,
-                                                    .stopping = images_lose_sight};
+                                                    .stopping = images_orphan};
 
 void runtime_start_callbacks(void)
 {

@@ -10,42 +10,65 @@
 #include "preload/util/libc.h"
 
 enum {
-    BEAT_NS = 20 * 1000 * 1000
+    BEAT_NS = 20 * 1000 * 1000,
+    BEATS_UNTIL_POLL_IS_STUCK = 5
 };
 
-/* The thread ends after the last of its keepers, or it would keep a process alive whose threads have all
+struct helper {
+    void (*step)(void);
+    bool is_running;
+};
+
+/* The helpers end after the last of their keepers, or they would keep alive a process whose threads have all
  * left. */
 static struct {
     pthread_mutex_t lock;
     pthread_key_t key;
-    bool has_key, is_beating;
+    bool has_key;
     unsigned keepers;
+    unsigned beats_since_poll;
 } heart = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static THREAD_LOCAL bool is_keeper;
 
-static bool goes_on(void)
+static void beat(void)
 {
-    pthread_mutex_lock(&heart.lock);
-    bool is_beating = heart.is_beating = heart.keepers && ring_is_open();
-    pthread_mutex_unlock(&heart.lock);
-    return is_beating;
+    if (__atomic_add_fetch(&heart.beats_since_poll, 1, __ATOMIC_RELAXED) > BEATS_UNTIL_POLL_IS_STUCK)
+        counters_save();
+    store_relaxed(&ring_header()->alive_time, wall_clock_ns());
 }
 
-static void *beat(void *unused)
+static void poll_markers(void)
 {
+    counters_poll();
+    store_relaxed(&heart.beats_since_poll, 0);
+}
+
+static struct helper helpers[] = {{.step = beat}, {.step = poll_markers}};
+
+static bool goes_on(struct helper *helper)
+{
+    pthread_mutex_lock(&heart.lock);
+    bool is_running = helper->is_running = heart.keepers && ring_is_open();
+    pthread_mutex_unlock(&heart.lock);
+    return is_running;
+}
+
+static void *run(void *data)
+{
+    struct helper *helper = data;
+
     self.busy = true;
     REAL(pthread_setname_np)(pthread_self(), "cudatrace");
     do {
         nanosleep(&(struct timespec){.tv_nsec = BEAT_NS}, NULL);
-        counters_save();
-        store_relaxed(&ring_header()->alive_time, wall_clock_ns());
-    } while (goes_on());
-    return unused;
+        helper->step();
+    } while (goes_on(helper));
+    return NULL;
 }
 
 /* It takes none of the program's signals. SIGBUS is how it would learn that the trace has been cut short. */
-static bool start_beating(void)
+static bool start(struct helper *helper)
 {
     sigset_t blocked, before;
     pthread_t thread;
@@ -53,7 +76,7 @@ static bool start_beating(void)
     sigfillset(&blocked);
     sigdelset(&blocked, SIGBUS);
     REAL(pthread_sigmask)(SIG_SETMASK, &blocked, &before);
-    bool has_started = pthread_create(&thread, NULL, beat, NULL) == 0;
+    bool has_started = pthread_create(&thread, NULL, run, helper) == 0;
     REAL(pthread_sigmask)(SIG_SETMASK, &before, NULL);
     if (has_started)
         pthread_detach(thread);
@@ -85,7 +108,8 @@ void heartbeat_keep(void)
     heart.has_key = heart.has_key || pthread_key_create(&heart.key, let_go) == 0;
     if (heart.has_key && pthread_setspecific(heart.key, &heart) == 0) {
         heart.keepers++;
-        heart.is_beating = heart.is_beating || start_beating();
+        for (struct helper *helper = helpers; helper < helpers + ARRAY_SIZE(helpers); helper++)
+            helper->is_running = helper->is_running || start(helper);
     }
     pthread_mutex_unlock(&heart.lock);
 }

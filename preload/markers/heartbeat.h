@@ -1,8 +1,11 @@
-/* A thread that keeps writing to the trace that the process lives, and where its streams stand. */
+/*
+ * Two threads keep writing to the trace: one that the process lives, the other where its streams stand.
+ * Only the second calls the driver, which may block it just when the program hangs.
+ */
 #ifndef PRELOAD_MARKERS_HEARTBEAT_H
 #define PRELOAD_MARKERS_HEARTBEAT_H
 
-/* Keeps it beating for as long as the calling thread lives. After a thread's first call, this is one test. */
+/* Keeps them going for as long as the calling thread lives. After a thread's first call, this is one test. */
 void heartbeat_keep(void);
 
 #endif

@@ -1,18 +1,22 @@
 /*
  * Decides where markers go. One is only ever queued inside a call that queues work itself, in the same
- * stream, so it waits for nothing that the work would not.
+ * stream, so it waits for nothing that the work would not. Only `all` puts a write behind work: see
+ * counters.h.
  */
 #include "preload/markers/markers.h"
 
-#include <limits.h>
-
 #include "preload/cuda/code/kernels.h"
+#include "preload/cuda/driver.h"
 #include "preload/cuda/handle_epoch.h"
 #include "preload/markers/counters.h"
 #include "preload/markers/heartbeat.h"
+#include "preload/markers/pages.h"
 #include "preload/util/settings.h"
+#include "preload/writer/start.h"
 #include "preload/writer/workspace.h"
 #include "trace/progress.h"
+
+#include <limits.h>
 
 enum {
     /* A marker takes about 1 µs of the CPU's time and 2 µs of its stream's, so this keeps both under 2%. */
@@ -34,10 +38,10 @@ enum urgency {
 
 /* What is remembered of a stream. Losing it only loses markers. */
 enum stream_flag {
-    ENDS_IN_MARKER = 1 << 0,
-    ENDS_IN_KERNEL = 1 << 1, /* one that a marker may follow */
+    ENDS_IN_WRITE = 1 << 0,
+    ENDS_IN_KERNEL = 1 << 1, /* one that a marker may follow, and none does */
     HAS_WAITED = 1 << 2,     /* for an event, since its last work */
-    OWES_MARKER = 1 << 3,    /* to a kernel that a programmatic launch might have followed */
+    OWES_MARKER = 1 << 3,    /* a write, which its last kernel could not be given */
     IS_PROGRAMMATIC = 1 << 4,
     IS_VALID = 1 << 5, /* a call has succeeded on it */
     STREAM_FLAGS = 0xff
@@ -50,6 +54,7 @@ struct plan {
     unsigned flags;       /* enum stream_flag */
     enum urgency urgency; /* of a marker after its work */
     bool is_programmatic;
+    bool has_paused_polls;
 };
 
 static THREAD_LOCAL struct plan plan;
@@ -73,7 +78,18 @@ static bool is_affordable(uint64_t now, unsigned burst)
     return true;
 }
 
-/* Markers take places in the driver's queue, where a launch blocks once it is full: hence their limit. */
+static bool marks_all(void)
+{
+    return settings_get()->markers == MARKERS_ALL;
+}
+
+static enum marker_kind kind_of(const struct call *call, enum trace_marker_side side)
+{
+    if (marks_all())
+        return MARKER_WRITE_AT_ANY_COST;
+    return side == TRACE_MARKER_BEFORE && call->encoder->op == TRACE_OP_LAUNCH ? MARKER_WRITE : MARKER_EVENT;
+}
+
 static bool mark(const struct call *call, enum trace_marker_side side, enum urgency urgency)
 {
     struct trace_call *record = call->record;
@@ -81,8 +97,7 @@ static bool mark(const struct call *call, enum trace_marker_side side, enum urge
     if (urgency == UNWANTED ||
         (urgency < NEW_LINE &&
          !is_affordable(record->time, urgency == AT_WAIT ? WAIT_BURST : ROUTINE_BURST)) ||
-        !counters_queue(plan.stream, trace_marker(record->entry, side),
-                        urgency == DEMANDED ? UINT_MAX : COUNTED_MARKERS))
+        !counters_queue(plan.stream, trace_marker(record->entry, side), kind_of(call, side)))
         return false;
     record->flags |= side == TRACE_MARKER_BEFORE ? TRACE_CALL_MARKED_BEFORE : TRACE_CALL_MARKED_AFTER;
     return true;
@@ -99,23 +114,23 @@ static bool is_new_line(const struct call *call, uint32_t kernel)
 }
 
 /* An empty or synchronous copy may never enter its stream, and a marker would then be new order. */
-static enum urgency urgency_of(const struct call *call, bool marks_all)
+static enum urgency urgency_of(const struct call *call)
 {
     const struct trace_launch *launch = payload_of(call);
     const struct trace_copy *copy = payload_of(call);
 
     switch (call->encoder->op) {
     case TRACE_OP_LAUNCH:
-        if (marks_all || launch->flags & TRACE_LAUNCH_COLLECTIVE)
+        if (marks_all() || launch->flags & TRACE_LAUNCH_COLLECTIVE)
             return DEMANDED;
         return is_new_line(call, launch->kernel) ? NEW_LINE : ROUTINE;
     case TRACE_OP_GRAPH_LAUNCH:
     case TRACE_OP_WAIT_VALUE:
     case TRACE_OP_AWAIT:
-        return marks_all ? DEMANDED : is_new_line(call, 0) ? NEW_LINE : ROUTINE;
+        return marks_all() ? DEMANDED : is_new_line(call, 0) ? NEW_LINE : ROUTINE;
     case TRACE_OP_COPY:
     case TRACE_OP_MEMSET:
-        return marks_all && has(call, STREAM) && copy->width ? DEMANDED : UNWANTED;
+        return marks_all() && has(call, STREAM) && copy->width ? DEMANDED : UNWANTED;
     default:
         return UNWANTED;
     }
@@ -158,21 +173,21 @@ static void remember_stream(unsigned flags)
  */
 static bool takes_marker_before(void)
 {
-    return plan.flags & IS_VALID && !(plan.flags & ENDS_IN_MARKER) && !plan.is_programmatic &&
+    return plan.flags & IS_VALID && !(plan.flags & ENDS_IN_WRITE) && !plan.is_programmatic &&
            !(plan.stream == CU_STREAM_LEGACY && load_relaxed(&has_blocking_streams));
 }
 
-static enum urgency urgency_before(const struct call *call, bool marks_all)
+static enum urgency urgency_before(const struct call *call)
 {
     if (call->encoder->op == TRACE_OP_STREAM_WAIT)
         return plan.flags & ENDS_IN_KERNEL ? AT_WAIT : UNWANTED;
     if (plan.urgency == UNWANTED || plan.urgency >= NEW_LINE)
         return plan.urgency;
     if (plan.flags & OWES_MARKER)
-        return marks_all ? DEMANDED : NEW_LINE;
+        return NEW_LINE;
     if (plan.flags & HAS_WAITED)
         return AT_WAIT;
-    return plan.flags & ENDS_IN_KERNEL ? UNWANTED : ROUTINE;
+    return ROUTINE;
 }
 
 static bool concerns_stream(const struct call *call)
@@ -186,14 +201,19 @@ static bool concerns_stream(const struct call *call)
 void markers_enter(const struct call *call)
 {
     plan.stream = NULL;
-    if (!call->record || !call->record->context || !ring_is_open() || settings_get()->markers == MARKERS_OFF)
+    if (!call->record || !ring_is_open() || settings_get()->markers == MARKERS_OFF)
+        return;
+    /* At exit they have stopped already. */
+    plan.has_paused_polls = op_may_end_context(call->encoder->op) && !process_is_exiting();
+    if (unlikely(plan.has_paused_polls))
+        counters_pause();
+    if (!call->record->context)
         return;
     heartbeat_keep();
-    if (settings_get()->markers < MARKERS_SPARSE || !concerns_stream(call))
+    if (!concerns_stream(call))
         return;
 
     const struct trace_launch *launch = payload_of(call);
-    bool marks_all = settings_get()->markers == MARKERS_ALL;
 
     find_stream(call);
     if (call->encoder->op == TRACE_OP_STREAM_DESTROY) {
@@ -201,13 +221,13 @@ void markers_enter(const struct call *call)
         plan.stream = NULL;
         return;
     }
-    plan.urgency = urgency_of(call, marks_all);
+    plan.urgency = urgency_of(call);
     plan.is_programmatic = call->encoder->op == TRACE_OP_LAUNCH && launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
     if (takes_marker_before())
-        mark(call, TRACE_MARKER_BEFORE, urgency_before(call, marks_all));
+        mark(call, TRACE_MARKER_BEFORE, urgency_before(call));
 }
 
-/* A marker between a kernel and a programmatic launch would keep the two from overlapping. */
+/* A write between a kernel and a programmatic launch would keep the two from overlapping. */
 static bool may_be_overlapped(const struct call *call, unsigned flags)
 {
     const struct kernel *kernel = kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
@@ -217,6 +237,12 @@ static bool may_be_overlapped(const struct call *call, unsigned flags)
            (flags & IS_PROGRAMMATIC && !(launch->flags & TRACE_LAUNCH_COLLECTIVE));
 }
 
+/* Kernels mostly follow each other, and the write in front of the next says more than an event. */
+static enum urgency urgency_after(const struct call *call)
+{
+    return call->encoder->op == TRACE_OP_LAUNCH && plan.urgency == ROUTINE ? UNWANTED : plan.urgency;
+}
+
 static void finish_work(const struct call *call)
 {
     bool is_launch = call->encoder->op == TRACE_OP_LAUNCH;
@@ -224,10 +250,10 @@ static void finish_work(const struct call *call)
 
     if (call->encoder->op == TRACE_OP_STREAM_WAIT)
         flags |= HAS_WAITED | (plan.flags & OWES_MARKER);
-    else if (is_launch && may_be_overlapped(call, flags))
-        flags |= plan.urgency >= NEW_LINE ? OWES_MARKER : 0;
-    else if (mark(call, TRACE_MARKER_AFTER, plan.urgency))
-        flags |= ENDS_IN_MARKER;
+    else if (is_launch && marks_all() && may_be_overlapped(call, flags))
+        flags |= OWES_MARKER;
+    else if (mark(call, TRACE_MARKER_AFTER, urgency_after(call)))
+        flags |= marks_all() ? ENDS_IN_WRITE : plan.urgency >= NEW_LINE ? OWES_MARKER : 0;
     else if (is_launch)
         flags |= ENDS_IN_KERNEL;
     else if (plan.urgency == UNWANTED)
@@ -235,10 +261,27 @@ static void finish_work(const struct call *call)
     remember_stream(flags);
 }
 
+/* A release ends a context only if it was the last. */
+static void note_end_of_context(const struct call *call, int result)
+{
+    CUdevice device = (CUdevice)argument(call, DEVICE);
+    unsigned flags;
+    int is_active;
+    bool lives_on = call->encoder->op == TRACE_OP_PRIMARY_RELEASE &&
+                    driver_answers(cuDevicePrimaryCtxGetState, device, &flags, &is_active) && is_active;
+
+    if (!result && !lives_on)
+        marker_pages_end(pointer_argument(call, CONTEXT), device);
+    plan.has_paused_polls = false;
+    counters_resume();
+}
+
 void markers_leave(const struct call *call, int result)
 {
     enum trace_op op = call->encoder->op;
 
+    if (unlikely(plan.has_paused_polls))
+        note_end_of_context(call, result);
     if (!ring_is_open() || result == CUDA_ERROR_NOT_READY)
         return;
     /* This may be a fault, and the program's next step an abort. */
@@ -249,6 +292,7 @@ void markers_leave(const struct call *call, int result)
     else if (op == TRACE_OP_STREAM_CREATE && !(argument(call, FLAGS) & CU_STREAM_NON_BLOCKING))
         store_relaxed(&has_blocking_streams, true);
     else if ((op == TRACE_OP_PRIMARY_RETAIN || op == TRACE_OP_CONTEXT_CREATE) &&
-             settings_get()->markers >= MARKERS_SPARSE)
-        counters_add_context((CUcontext)returned(call, OUT));
+             settings_get()->markers != MARKERS_OFF)
+        marker_pages_add((CUcontext)returned(call, OUT),
+                         op == TRACE_OP_PRIMARY_RETAIN ? (CUdevice)argument(call, DEVICE) : NOT_PRIMARY);
 }

@@ -69,12 +69,10 @@ static enum marker_density read_markers(void)
 {
     const char *value = variable("CUDATRACE_MARKERS");
 
-    if (!value)
-        return MARKERS_HEARTBEAT_ONLY;
+    if (!value || strcmp(value, "1") == 0)
+        return MARKERS_SPARSE;
     if (strcmp(value, "0") == 0)
         return MARKERS_OFF;
-    if (strcmp(value, "1") == 0)
-        return MARKERS_SPARSE;
     if (strcmp(value, "all") == 0)
         return MARKERS_ALL;
     say("CUDATRACE_MARKERS=%s is not 0, 1 or all; using 1", value);

@@ -8,7 +8,6 @@
 
 enum marker_density {
     MARKERS_OFF,
-    MARKERS_HEARTBEAT_ONLY,
     MARKERS_SPARSE,
     MARKERS_ALL,
 };

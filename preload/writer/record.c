@@ -349,3 +349,13 @@ void record_instant(struct hook *hook, enum trace_op op, const void *payload, si
     else
         ring_share(&workspace->shared, TRACE_LANE_CALLS);
 }
+
+void record_withdraw(struct call *call)
+{
+    if (call->record && ring_is_open()) {
+        store_release(&call->record->record.type, TRACE_WITHDRAWN);
+        if (unlikely(!call->lane))
+            ring_amend(&self.workspace->shared);
+    }
+    call->record = NULL;
+}

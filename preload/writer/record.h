@@ -39,4 +39,7 @@ uint16_t record_context_id(void);
 /* Whether this call is one that a CUDA runtime made, not the program. */
 bool made_by_runtime(const struct call *call);
 
+/* Takes back the thread's last record_entry, for a call that matters only if it never returns. */
+void record_withdraw(struct call *call);
+
 #endif

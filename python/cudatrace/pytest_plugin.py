@@ -71,6 +71,8 @@ def start_session(config: pytest.Config) -> None:
     if not is_loaded or os.environ.get("CUDATRACE_EXACT") != environment.get("CUDATRACE_EXACT"):
         restart(config, environment)
 
+    # Guards must be there from a process's start, and are if it was restarted.
+    environment.pop("CUDATRACE_GUARDS", None)
     folder = Path(environment["CUDATRACE_DIR"])
     os.environ.update({name: value for name, value in environment.items() if name.startswith("CUDATRACE_")})
     os.environ[SESSION_FOLDER] = str(folder)

@@ -63,11 +63,19 @@ def in_exact_mode(variant: Variant) -> Variant:
     return replace(variant, environment={**variant.environment, "CUDATRACE_EXACT": "1"})
 
 
+def as_run_would(variant: Variant) -> Variant:
+    """`cudatrace run` adds guards, and they must change no correct program."""
+    if "correct" not in variant.tags or variant.environment.get("CUDATRACE_EXACT") == "1":
+        return variant
+    return replace(variant, environment={"CUDATRACE_GUARDS": "copies", **variant.environment})
+
+
 def on_gpu(variants: Sequence[Variant], builders: Executor, scratch: Path, *, exact: bool = False) -> Checks:
     if exact:
         variants = [
             in_exact_mode(each) for each in variants if "correct" in each.tags and "profiler" not in each.tags
         ]
+    variants = [as_run_would(each) for each in variants]
     gpus = require_gpus()
     require_built(RECORDER)
     programs = Programs(variants, builders, stand_in=False)
@@ -100,7 +108,7 @@ def on_recorded_traces(variants: Sequence[Variant]) -> Checks:
         if not traces and machine.devices == 2:
             raise UnavailableError("not recorded: needs two GPUs")
         if not traces:
-            raise UnavailableError("never run on a GPU: scripts/gpu-regression records it")
+            raise StepFailedError("never run on a GPU: scripts/gpu-regression records it")
         check_verdict(variant, machine, traces)
 
     return checks_for(variants, check, stand_in=False)

@@ -6,6 +6,7 @@
 
 struct progress {
     uint64_t stamp; /* markers of later calls had not been queued when the recorder looked */
+    bool lacks_events;
     uint64_t reached[TRACE_PROGRESS_STREAMS]; /* in order */
     unsigned next;                            /* the first whose call has not come yet */
     uint64_t current;                         /* the one that belongs to this step, or 0 */
@@ -27,6 +28,7 @@ struct progress *progress_new(const struct trace *trace)
     const struct trace_progress *saved = definitions->pdata[0];
     struct progress *progress = g_new0(struct progress, 1);
     progress->stamp = saved->stamp;
+    progress->lacks_events = saved->lacks_events;
     memcpy(progress->reached, saved->reached, sizeof progress->reached);
     qsort(progress->reached, TRACE_PROGRESS_STREAMS, sizeof *progress->reached, by_value);
     return progress;
@@ -103,7 +105,10 @@ static void hold(struct stream *stream, const struct clock *clock)
 
 static bool misses_marker(const struct progress *progress, const struct step *step, enum trace_call_flag side)
 {
-    return step->stream->progress == STREAM_AT_LAST_MARKER && step_has(step, side) &&
+    bool was_looked_at =
+        !progress->lacks_events || (side == TRACE_CALL_MARKED_BEFORE && step_op(step) == TRACE_OP_LAUNCH);
+
+    return step->stream->progress == STREAM_AT_LAST_MARKER && step_has(step, side) && was_looked_at &&
            step->call->head.entry <= progress->stamp;
 }
 

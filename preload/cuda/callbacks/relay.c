@@ -83,3 +83,13 @@ void relay_enabled(const struct call *call)
             store_relaxed(&relay->program_wants[i], argument(call, FLAGS) != 0);
     watch_modules(relay);
 }
+
+void relay_ended(void)
+{
+    store_release(&current, NULL);
+}
+
+bool relay_is_active(void)
+{
+    return load_acquire(&current);
+}

@@ -16,4 +16,9 @@ void relay_subscribed(const struct call *call, int result);
 /* After it has turned callbacks on or off: one, a domain, or all. */
 void relay_enabled(const struct call *call);
 
+/* After it has unsubscribed. */
+void relay_ended(void);
+
+bool relay_is_active(void);
+
 #endif

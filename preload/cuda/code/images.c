@@ -16,8 +16,9 @@ enum {
 struct image {
     struct image *next;
     struct module_image loaded;
-    uint64_t load;      /* the bracket that it was loaded in, or 0 */
-    const void *module; /* NULL until known */
+    uint64_t load;        /* the bracket that it was loaded in, or 0 */
+    const void *module;   /* NULL until known */
+    uint32_t orphaned_in; /* the handle epoch from which its unloading may go unreported, or 0 */
     unsigned char *copy;
     struct machine_code *codes;
     size_t code_count;
@@ -36,7 +37,7 @@ static struct {
     size_t copied_bytes;
     uint64_t last_load;
     bool some_missed;
-    uint32_t blind_since_epoch; /* 0 while callbacks come */
+    bool is_relayed; /* callbacks come through the program's subscription */
 } images = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static THREAD_LOCAL uint64_t current_load;
@@ -102,11 +103,23 @@ void images_remove(const struct module_image *unloading)
     pthread_mutex_unlock(&images.lock);
 }
 
-void images_lose_sight(void)
+void images_orphan(void)
 {
     pthread_mutex_lock(&images.lock);
-    images.some_missed = true;
-    images.blind_since_epoch = handle_epoch();
+    for (struct image *image = images.first; image; image = image->next)
+        image->orphaned_in = handle_epoch();
+    pthread_mutex_unlock(&images.lock);
+}
+
+void images_set_relayed(bool is_relayed)
+{
+    pthread_mutex_lock(&images.lock);
+    /* A CUPTI that is finalized may take along the bytes that were not copied. */
+    for (struct image *image = images.first; image && images.is_relayed && !is_relayed; image = image->next)
+        if (!image->orphaned_in || !image->copy)
+            image->orphaned_in = image->copy ? handle_epoch() : UINT32_MAX;
+    images.is_relayed = is_relayed;
+    images.some_missed |= !is_relayed;
     pthread_mutex_unlock(&images.lock);
 }
 
@@ -114,7 +127,7 @@ void images_begin_load(void)
 {
     pthread_mutex_lock(&images.lock);
     current_load = ++images.last_load;
-    images.some_missed |= callbacks_coverage() == CALLBACKS_OFF;
+    images.some_missed |= callbacks_coverage() == CALLBACKS_OFF && !images.is_relayed;
     pthread_mutex_unlock(&images.lock);
 }
 
@@ -134,7 +147,10 @@ static struct match find_code(const void *module, uint64_t name_hash)
     struct match match = {0};
 
     for (struct image *image = images.first; image; image = image->next) {
-        if (module && image->module != module)
+        /* After an unload that no callback reported, its bytes may be gone, and its handle another's. */
+        bool may_be_gone = image->orphaned_in && image->orphaned_in != handle_epoch();
+
+        if (module && (image->module != module || may_be_gone))
             continue;
         for (const struct machine_code *code = image->codes; code < image->codes + image->code_count;
              code++) {
@@ -144,7 +160,7 @@ static struct match find_code(const void *module, uint64_t name_hash)
                 match.image = image;
                 match.code = code;
             }
-            match.ambiguous |= code->hash != match.code->hash;
+            match.ambiguous |= may_be_gone || code->hash != match.code->hash;
         }
     }
     return match;
@@ -152,14 +168,12 @@ static struct match find_code(const void *module, uint64_t name_hash)
 
 static struct match identify(const void *module, uint64_t name_hash)
 {
-    /* After an unload that no callback reported, a handle may stand for another module. */
-    bool handles_hold = !images.blind_since_epoch || images.blind_since_epoch == handle_epoch();
-    struct match match = module && handles_hold ? find_code(module, name_hash) : (struct match){0};
+    struct match match = module ? find_code(module, name_hash) : (struct match){0};
 
     if (match.count || images.some_missed)
         return match;
     match = find_code(NULL, name_hash);
-    if (match.count == 1 && module)
+    if (match.count == 1 && !match.ambiguous && module)
         match.image->module = module;
     return match;
 }

@@ -8,8 +8,11 @@
 void images_add(const struct module_image *loaded);
 void images_remove(const struct module_image *unloading);
 
-/* Loads and unloads go unreported from now on. */
-void images_lose_sight(void);
+/* The recorder's own subscription ends, so the unloading of those that it reported may go unnoticed. */
+void images_orphan(void);
+
+/* Without that subscription: whether loads are reported through the program's. */
+void images_set_relayed(bool is_relayed);
 
 /* Callbacks name no CUmodule: what the thread loads between these two calls belongs to `module`. */
 void images_begin_load(void);

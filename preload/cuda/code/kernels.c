@@ -92,13 +92,10 @@ static bool list_parameters(parameter_query *query, void *handle, struct trace_k
 static bool find_module(void *handle, bool is_function, CUmodule *module)
 {
     CUfunction function = handle;
-
-    images_begin_load();
-
     bool loaded = is_function || driver_answers(cuKernelGetFunction, &function, handle);
+
     if (!loaded || !driver_answers(cuFuncGetModule, module, function))
         *module = NULL;
-    images_end_load(*module);
     return loaded;
 }
 
@@ -116,11 +113,15 @@ static const struct kernel *describe(void *handle, bool *settled)
     char *bounded_name = strndup(name ? name : "", LONGEST_NAME);
     const struct kernel *kernel = &unknown;
     if (record && bounded_name) {
+        images_begin_load();
         if (!(is_function && list_parameters(driver()->cuFuncGetParamInfo, handle, record)) &&
             !list_parameters(driver()->cuKernelGetParamInfo, handle, record))
             *record = (struct trace_kernel){.flags = TRACE_KERNEL_NO_LAYOUT};
         *settled = !(record->flags & TRACE_KERNEL_NO_LAYOUT) || !driver()->cuFuncGetParamInfo;
-        if (find_module(handle, is_function, &module))
+
+        bool is_loaded = find_module(handle, is_function, &module);
+        images_end_load(module);
+        if (is_loaded)
             images_save_kernel(module, name ? name : "", record);
         else
             *settled = false;
@@ -134,16 +135,20 @@ static const struct kernel *describe(void *handle, bool *settled)
     return kernel;
 }
 
-const struct kernel *kernel_for(struct cache *cache, void *handle)
+const struct kernel *kernel_if_known(struct cache *cache, void *handle)
 {
-
     if (!handle)
         return &unknown;
     cache_expect_epoch(cache, handle_epoch());
+    return (const struct kernel *)cache_find(cache, (uintptr_t)handle)->value;
+}
 
-    const struct cache_slot *slot = cache_find(cache, (uintptr_t)handle);
-    if (likely(slot->key))
-        return (const struct kernel *)slot->value;
+const struct kernel *kernel_for(struct cache *cache, void *handle)
+{
+    const struct kernel *known = kernel_if_known(cache, handle);
+
+    if (likely(known))
+        return known;
 
     bool settled = !driver()->cuFuncGetParamInfo;
     const struct kernel *kernel = describe(handle, &settled);

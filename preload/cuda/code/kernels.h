@@ -17,4 +17,7 @@ struct kernel {
 /* Never NULL: a handle that the driver does not know has id 0 and no parameters. */
 const struct kernel *kernel_for(struct cache *cache, void *handle);
 
+/* The same without asking the driver, or NULL. */
+const struct kernel *kernel_if_known(struct cache *cache, void *handle);
+
 #endif

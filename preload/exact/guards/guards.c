@@ -242,11 +242,6 @@ static void forget_dead_areas(void)
     }
 }
 
-static bool may_end_context(enum trace_op op)
-{
-    return op_is(op, OP_ENDS) && (op_object(op) == OBJECT_CONTEXT || op_object(op) == OBJECT_PRIMARY_CONTEXT);
-}
-
 void guards_observe(const struct trace_call *record)
 {
     enum trace_op op = record->record.op;
@@ -255,7 +250,7 @@ void guards_observe(const struct trace_call *record)
         return;
     if (op == TRACE_OP_ALLOCATE) {
         note_allocation((const void *)(record + 1));
-    } else if (may_end_context(op)) {
+    } else if (op_may_end_context(op)) {
         forget_dead_areas();
     } else if ((areas_exist() || op == TRACE_OP_STREAM_CREATE) && signal_lock()) {
         completion_observe(record);
@@ -273,7 +268,7 @@ void guards_enter(const struct call *call)
         return;
     if (op == TRACE_OP_FREE)
         areas_remove((struct range){address, address + 1});
-    else if (may_end_context(op))
+    else if (op_may_end_context(op))
         pages_release(ALL_ADDRESSES);
     else if (call->record && op != TRACE_OP_LAUNCH) /* the driver may copy with the CPU */
         for_each_operand(call->record, open_operand, (void *)call);

@@ -102,6 +102,19 @@ TABLE_TEST(only_a_wait_for_the_right_record_in_the_right_stream_orders, waits)
     ck_assert_str_eq(job_findings(), waits[row].findings);
 }
 
+TEST(a_record_covers_no_work_behind_it)
+{
+    begin_owner();
+    export_buffer();
+    at(10, fill(BUFFER, STREAM_A));
+    at(11, record_on(NEW_EVENT, STREAM_A));
+    at(12, fill(BUFFER, STREAM_A));
+    begin_importer();
+    at(13, wait_event(STREAM_A, NEW_EVENT));
+    at(20, fill(SHARED, STREAM_A));
+    ck_assert_str_eq(job_findings(), PROCESS_RACE);
+}
+
 TEST(a_wait_is_passed_on_by_an_idle_stream)
 {
     owner_fills_then_importer();

@@ -237,6 +237,24 @@ TEST(run_turns_guards_on_without_exact_mode)
     assert_contains(outcome.output, "[] 1");
 }
 
+static const struct {
+    const char *option, *inherited, *guards;
+} guard_defaults[] = {
+    {"--no-cupti", "", "[copies]"},
+    {"--no-cupti", "0", "[0]"},
+    {"--no-guards", "1", "[0]"},
+    {"--exact", "", "[]"},
+};
+
+TABLE_TEST(run_guards_copies_unless_told_otherwise, guard_defaults)
+{
+    g_setenv("CUDATRACE_GUARDS", guard_defaults[row].inherited, true);
+    assert_contains(cudatrace("run", "--allow-no-cuda", guard_defaults[row].option, "/bin/sh", "-c",
+                              "echo \"[$CUDATRACE_GUARDS]\"")
+                        .output,
+                    guard_defaults[row].guards);
+}
+
 TEST(a_failure_to_measure_does_not_pass)
 {
     new_measured_program();

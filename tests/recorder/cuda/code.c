@@ -49,7 +49,8 @@ static const struct {
     {{"shared", "namesakes_in_libraries", NULL}, "ab"},
     {{"shared", "namesakes_loaded_unseen", NULL}, "a-a"},
     {{"shared", "namesake_replaces_module", NULL}, "ab"},
-    {{"shared", "namesakes_under_profiler", NULL}, "ab-"},
+    {{"shared", "namesakes_under_profiler", NULL}, "abb"},
+    {{"shared", "namesakes_after_profiler", NULL}, "a--"},
     {{"shared", "loaded_under_profiler", NULL}, "abab"},
     {{"shared", "namesakes_in_modules", "CUDATRACE_CUPTI=0"}, "---"},
 };

@@ -28,8 +28,8 @@ static const struct {
     const char *scenario, *variable, *outline;
 } placements[] = {
     {"launches_programmatically", ALL, "k|kwkk|k"},
-    {"launches_programmatically", SPARSE, "k|kwkk|k"},
-    {"launches_programmatically", NULL, "kkwkkk"},
+    {"launches_programmatically", SPARSE, "k||k|wk|k||k|"},
+    {"launches_programmatically", NULL, "k||k|wk|k||k|"},
     {"launches_programmatically", "CUDATRACE_MARKERS=0", "kkwkkk"},
     {"uses_the_legacy_stream_beside_a_blocking_one", ALL, "kkcck|"},
     {"launches_around_a_reset", ALL, "k|k|"},
@@ -43,7 +43,7 @@ TABLE_TEST(markers_go_only_where_they_order_nothing, placements)
 }
 
 struct census {
-    unsigned launches, marked;
+    unsigned launches, marked, marked_before;
     uint64_t first_time, last_time;
 };
 
@@ -56,6 +56,7 @@ static struct census count_markers(const char *scenario, const char *variable)
         census.first_time = census.launches++ ? census.first_time : call->head.time;
         census.last_time = call->head.time;
         census.marked += __builtin_popcount(call->head.flags & MARKED);
+        census.marked_before += !!(call->head.flags & TRACE_CALL_MARKED_BEFORE);
     }
     return census;
 }
@@ -71,7 +72,7 @@ TEST(a_loop_gets_a_marker_every_160_microseconds_at_most)
 
 TEST(markers_leave_most_of_a_blocked_queue_to_the_program)
 {
-    ck_assert_uint_eq(count_markers("queues_much_behind_a_hang", SPARSE).marked, 1 + 128);
+    ck_assert_uint_eq(count_markers("queues_much_behind_a_hang", SPARSE).marked_before, 1 + 128);
 }
 
 TEST(streams_that_are_done_give_their_counters_to_new_ones)
@@ -88,11 +89,37 @@ TABLE_TEST(the_trace_of_a_dead_process_has_the_last_marker_reached, deaths)
 {
     struct recording recording = try_recording((struct probe){"shared", deaths[row].scenario, SPARSE});
     const struct trace_progress *progress = trace_definitions(recording.trace, TRACE_PROGRESS)->pdata[0];
-    uint64_t first_launch = next_call_of(&recording, TRACE_OP_LAUNCH)->head.entry;
+    next_call_of(&recording, TRACE_OP_LAUNCH);
+
+    uint64_t second_launch = next_call_of(&recording, TRACE_OP_LAUNCH)->head.entry;
 
     ck_assert_int_eq(recording.outcome.status, KILLED_BY + deaths[row].signal);
-    ck_assert_uint_eq(progress->reached[0], trace_marker(first_launch, TRACE_MARKER_AFTER));
+    ck_assert_uint_eq(progress->reached[0], trace_marker(second_launch, TRACE_MARKER_BEFORE));
+    ck_assert_uint_eq(progress->lacks_events, deaths[row].signal == SIGABRT);
     ck_assert_uint_ge(progress->stamp, next_call_of(&recording, TRACE_OP_STREAM_SYNC)->head.entry);
+}
+
+TEST(the_end_of_a_streams_last_kernel_is_learned_from_an_event)
+{
+    struct recording recording = record((struct probe){"shared", "idles_after_a_launch", NULL});
+    const struct trace_progress *progress = trace_definitions(recording.trace, TRACE_PROGRESS)->pdata[0];
+
+    ck_assert_uint_eq(
+        progress->reached[0],
+        trace_marker(next_call_of(&recording, TRACE_OP_LAUNCH)->head.entry, TRACE_MARKER_AFTER));
+}
+
+TEST(a_launch_that_hangs_in_loading_its_kernel_is_an_open_call)
+{
+    struct recording recording = try_recording((struct probe){"shared", "hangs_in_loading_a_kernel", NULL});
+    const struct call *call = trace_next(recording.trace);
+
+    while (call && call->head.span)
+        call = trace_next(recording.trace);
+    ck_assert_ptr_nonnull(call);
+    ck_assert_str_eq(trace_api_name(recording.trace, call->head.api), "cuLaunchKernel");
+    ck_assert_uint_eq(call->head.span, 0);
+    ck_assert_ptr_null(trace_next(recording.trace));
 }
 
 TEST(the_heartbeat_goes_on_while_the_program_waits)

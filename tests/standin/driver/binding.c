@@ -154,6 +154,9 @@ ENTRY(cuKernelGetFunction, , 12000, NEEDS_CONTEXT, (CUfunction *, function), (CU
     struct binding *kernel;
     struct program *module;
     TRY(resolve_binding(&kernel, &kernels, handle));
+    // As a real driver does when it has to load the kernel.
+    if (setting("STANDIN_LOADING_WAITS", 0))
+        TRY(wait_for_context(current_context()));
     TRY(instantiate_library(&module, kernel->slot.owner));
     return get_code((void **)function, &functions, module, kernel->symbol->name);
 }

@@ -68,13 +68,6 @@ static void ignore_callback(void *data, CUpti_CallbackDomain domain, CUpti_Callb
     (void)data, (void)domain, (void)id, (void)details;
 }
 
-static void start_profiler(void)
-{
-    CUpti_SubscriberHandle subscriber;
-
-    OK(cuptiSubscribe(&subscriber, ignore_callback, NULL));
-}
-
 SCENARIO(namesakes_in_modules)
 {
     set_up();
@@ -114,17 +107,31 @@ SCENARIO(namesake_replaces_module)
     launch(function_of(load_kernel(2)));
 }
 
-SCENARIO(namesakes_under_profiler)
+static void launch_namesakes_beside_profiler(bool stays)
 {
+    CUpti_SubscriberHandle subscriber;
+
     set_up();
 
     CUmodule early = load_module(1);
-    start_profiler();
+    OK(cuptiSubscribe(&subscriber, ignore_callback, NULL));
+    if (!stays)
+        OK(cuptiUnsubscribe(subscriber));
     launch(function_in(early));
     launch(function_in(load_module(2)));
     OK(cuModuleUnload(early));
     REQUIRE(load_module(2) == early);
     launch(function_in(early));
+}
+
+SCENARIO(namesakes_under_profiler)
+{
+    launch_namesakes_beside_profiler(true);
+}
+
+SCENARIO(namesakes_after_profiler)
+{
+    launch_namesakes_beside_profiler(false);
 }
 
 static void count_callback(void *count, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *details)

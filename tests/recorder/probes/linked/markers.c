@@ -82,6 +82,19 @@ SCENARIO(is_killed_in_a_hang)
     cuStreamSynchronize(stream);
 }
 
+SCENARIO(hangs_in_loading_a_kernel)
+{
+    CUlibrary library;
+    CUkernel kernel;
+
+    hang();
+    OK(setenv("STANDIN_LOADING_WAITS", "1", true));
+    OK(cuLibraryLoadFromFile(&library, kernel_image_path(), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "bare"));
+    alarm(1);
+    cuLaunchKernel((CUfunction)kernel, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){&pinned}, NULL);
+}
+
 SCENARIO(aborts_after_a_fault)
 {
     OK(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}));
@@ -92,6 +105,13 @@ SCENARIO(aborts_after_a_fault)
     launch("bare");
     REQUIRE(cuStreamSynchronize(stream) == CUDA_ERROR_ILLEGAL_ADDRESS);
     abort();
+}
+
+SCENARIO(idles_after_a_launch)
+{
+    set_up();
+    launch("bare");
+    sleep(1);
 }
 
 SCENARIO(launches_around_a_reset)
