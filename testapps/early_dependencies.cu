@@ -6,7 +6,7 @@
 // variant at_start_for_earlier_work correct
 // variant at_start_for_earlier_work_in_graph correct
 // variant at_start_for_own_output
-//   expect error unsynchronized-kernel/stream-race @produce @consume
+//   expect error unsynchronized-kernel/stream-race @produce @consume "when the kernel starts"
 // variant at_start_for_own_output_in_graph
 //   expect error unsynchronized-kernel/stream-race @produce @consume
 #include "testapps/graph_helpers.cuh"

@@ -72,11 +72,12 @@ static bool grade(struct checker *checker, const struct conflict *conflict, stru
 {
     const struct operation *earlier = conflict->earlier->operation, *later = conflict->later->operation;
 
-    *graded = (struct graded){conflict, overlap_of(checker->model, conflict),
-                              .rule = undecided_rule(checker, &earlier->site, &later->site),
-                              .severity = SEVERITY_NOTE};
+    *graded = (struct graded){conflict, overlap_of(checker->model, conflict), .severity = SEVERITY_NOTE};
+    if (graded->overlap == OVERLAP_HARMLESS)
+        return false;
+    graded->rule = undecided_rule(checker, &earlier->site, &later->site);
     if (graded->overlap < OVERLAP_LIKELY)
-        return graded->overlap != OVERLAP_HARMLESS && !was_awaited(earlier->timeline, earlier->tick);
+        return !was_awaited(earlier->timeline, earlier->tick);
     graded->order = order_of_conflict(checker->model, conflict);
     if (graded->order.verdict == ORDERED || leaves_undecided(graded->order))
         return graded->order.verdict != ORDERED;
@@ -190,11 +191,14 @@ static void check_conflicts(void *state, const struct conflict *conflicts, size_
 {
     struct races *races = state;
     g_autofree struct graded *graded = g_new(struct graded, count);
-    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
     size_t kept = 0;
 
     for (size_t i = 0; i < count; i++)
         kept += grade(races->checker, &conflicts[i], &graded[kept]);
+    if (!kept)
+        return;
+
+    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
     qsort(graded, kept, sizeof *graded, gravest_first);
     for (const struct graded *each = graded; each < graded + kept; each++) {
         const struct operation *earlier = each->conflict->earlier->operation;

@@ -3,6 +3,7 @@
 #include "analyzer/findings/messages.h"
 #include "analyzer/findings/race_cause.h"
 #include "analyzer/model/memory/accesses.h"
+#include "analyzer/model/memory/tensor_uses.h"
 #include "analyzer/model/objects/handles.h"
 #include "analyzer/model/order/adhoc_sync.h"
 #include "analyzer/model/order/awaited.h"
@@ -82,15 +83,34 @@ static void note_death(struct deaths *deaths, const struct step *step)
     }
 }
 
-static const struct placed_access *access_by_user(struct model *model, const struct death *death)
+static const struct placed_access *access_by(struct model *model, struct operation *user,
+                                             const struct tensor *tensor)
 {
-    struct operation *user = death->use.operation;
-
+    if (touched_tensor(user, tensor->interval.start) != tensor)
+        return NULL;
     resolve_accesses(model, user);
     for (const struct placed_access *placed = user->accesses; placed < user->accesses + user->access_count;
          placed++)
-        if (placed->tensor == death->tensor && !placed->is_implied && !may_be_leftover(model, placed))
+        if (placed->tensor == tensor && !placed->is_implied && !may_be_leftover(model, placed))
             return placed;
+    return NULL;
+}
+
+/* The newest that `owner` has not waited for. A launch may carry a pointer that it does not use. */
+static const struct placed_access *pending_access(struct model *model, const struct death *death,
+                                                  const struct stream *owner)
+{
+    for (const GList *at = is_pending(death->use) ? &death->use.operation->link : NULL; at; at = at->prev) {
+        struct operation *user = at->data;
+
+        if (user->tick < death->use.first || was_awaited(user->timeline, user->tick) ||
+            stream_waits_for(owner, user->timeline, user->tick))
+            break;
+
+        const struct placed_access *placed = access_by(model, user, death->tensor);
+        if (placed)
+            return placed;
+    }
     return NULL;
 }
 
@@ -102,13 +122,12 @@ static struct occurrence occurrence_of(const struct death *death)
 /* False if the death turns out to be harmless. */
 static bool draft_finding(struct checker *checker, struct death *death, const struct stream *owner)
 {
-    if (!is_pending(death->use) || stream_waits_for(owner, death->use.timeline, death->use.tick))
+    const struct placed_access *placed = pending_access(checker->model, death, owner);
+
+    if (!placed || order_before_host(checker->model, placed->operation).is_likely)
         return false;
 
-    const struct operation *user = death->use.operation;
-    const struct placed_access *placed = access_by_user(checker->model, death);
-    if (!placed || order_before_host(checker->model, user).is_likely)
-        return false;
+    const struct operation *user = placed->operation;
     death->site = user->site;
     death->draft = finding_draft(occurrence_of(death));
     death->draft->message = g_strdup_printf("a tensor is freed while a %s on another stream still %s it",

@@ -26,7 +26,7 @@ struct call_snapshot {
     struct stream_label stream;   /* no context if the call has no stream */
     bool is_queued;               /* it took a place in that stream */
     uint64_t event;               /* tells events apart; 0 if the call has none */
-    struct call_snapshot *record; /* of the event that it waited for, or NULL */
+    struct call_snapshot *record; /* of the event that it waited for, unless a kernel's start fires that */
 
     /* Each holds struct stretch, or is NULL. Work that was already seen complete is in none of them. */
     GArray *own;            /* the work that it queued */

@@ -61,7 +61,7 @@ static void note_event(struct collector *collector, const struct step *step, str
     else if ((op == TRACE_OP_STREAM_WAIT || op == TRACE_OP_EVENT_SYNC || op == TRACE_OP_EVENT_QUERY) &&
              record && step->event && state_of(&step->event->lifetime) == ALIVE &&
              site_rank(&record->site) == site_rank(&step->event->recorded.site))
-        snapshot->record = call_snapshot_ref(record);
+        snapshot->record = step->event->fires_at_start ? NULL : call_snapshot_ref(record);
 }
 
 static struct call_snapshot *begin_snapshot(struct collector *collector, const struct step *step)

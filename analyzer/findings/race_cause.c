@@ -38,6 +38,11 @@ static char *mistaken_wait(const struct race *race)
     if (came_after(&first->not_ready, race->earlier))
         return g_strdup_printf("%s answered that %s was not ready; a query does not wait",
                                blame(race, &first->not_ready.site), race->first);
+    if (second->awaited == race->earlier->timeline && second->awaited_start &&
+        came_after(&second->awaited_record, race->earlier))
+        return g_strdup_printf("%s waits for the launch completion event of %s, which fires when the kernel "
+                               "starts, not when it ends",
+                               race->second, blame(race, &second->awaited_record.site));
     if (second->awaited == race->earlier->timeline && came_after(&second->wait, race->earlier))
         return g_strdup_printf("%s waits for an event, but its %s came before the %s on %s", race->second,
                                blame(race, &second->awaited_record.site), operation_noun(race->earlier),

@@ -2,11 +2,17 @@
 
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/memory/conflicts.h"
+#include "analyzer/model/memory/reach.h"
 
 /* A region with more is crowded: until that work is done, accesses are placed without asking each user. */
 enum {
     MOST_CONTESTING_USERS = 8,
     MOST_ORDERED_USERS = 64
+};
+
+/* Beyond so many, it is cheaper to place them than to pass over them again and again. */
+enum {
+    MOST_PASSED_OVER = 256
 };
 
 struct operation *pending_user_of(const struct region *region)
@@ -77,13 +83,23 @@ static void place_touch(struct model *model, struct operation *operation, const 
             place_access(&operation->accesses[i], clock, model->scratch_conflicts);
 }
 
-/* Places what a rival timeline has done to a region after `known`, newest first. False if room ran out. */
-static bool place_rival(struct model *model, struct region_user *rival, tick known)
+/* Places a rival's work after `known` that is within reach of `met`, newest first. False if room ran out. */
+static bool place_rival(struct model *model, struct region_user *rival, tick known, const struct touch *met)
 {
-    for (struct operation *operation;
-         (operation = g_queue_peek_tail(&rival->unplaced)) && operation->tick > known;) {
-        struct touch *touch = (struct touch *)rival->unplaced.tail;
+    unsigned passed_over = 0;
 
+    for (GList *at = rival->unplaced.tail; at && ((struct operation *)at->data)->tick > known;) {
+        struct operation *operation = at->data;
+        struct touch *touch = (struct touch *)at;
+
+        at = at->prev;
+        if (met && passed_over < MOST_PASSED_OVER) {
+            find_reach(model, operation, touch);
+            if (touch->high <= met->low || met->high <= touch->low) {
+                passed_over++;
+                continue;
+            }
+        }
         if (model->pending_bytes > MOST_PENDING_BYTES + MOST_PENDING_BYTES / 4)
             return false;
         place_touch(model, operation, touch, NULL);
@@ -95,7 +111,7 @@ static bool place_rival(struct model *model, struct region_user *rival, tick kno
 static void start_crowd(struct model *model, struct region *region)
 {
     for (struct region_user *user = region->users; user; user = user->next)
-        if (!place_rival(model, user, 0) || user->timeline->forgotten > user->timeline->done)
+        if (!place_rival(model, user, 0, NULL) || user->timeline->forgotten > user->timeline->done)
             region->has_forgotten_uses = true;
 }
 
@@ -106,13 +122,14 @@ struct survey {
 };
 
 /* Drops the users whose work is done, and places the accesses of those that `clock` does not cover. */
-static struct survey survey_users(struct model *model, struct region *region, const struct timeline *own,
+static struct survey survey_users(struct model *model, const struct operation *operation, struct touch *touch,
                                   const struct clock *clock)
 {
+    struct region *region = touch->region;
     struct survey survey = {0};
 
     for (struct region_user **link = &region->users, *user; (user = *link);) {
-        if (user->timeline == own) {
+        if (user->timeline == operation->timeline) {
             survey.own = user;
         } else if (user->latest <= user->timeline->done) {
             *link = user->next;
@@ -124,8 +141,9 @@ static struct survey survey_users(struct model *model, struct region *region, co
             survey.others++;
             if (user->latest > known && region_is_alive(region)) {
                 survey.is_contested = true;
+                find_reach(model, operation, touch);
                 model->gaps.forgotten_conflicts +=
-                    !place_rival(model, user, known) || known < user->timeline->forgotten;
+                    !place_rival(model, user, known, touch) || known < user->timeline->forgotten;
             }
         }
         link = &user->next;
@@ -148,14 +166,14 @@ void users_add(struct model *model, struct operation *operation, struct touch *t
 
     model->gaps.forgotten_conflicts += region->has_forgotten_uses;
     if (!region->crowd.head || !region_is_alive(region)) {
-        struct survey survey = survey_users(model, region, operation->timeline, clock);
+        struct survey survey = survey_users(model, operation, touch, clock);
 
         if (survey.others < (survey.is_contested ? MOST_CONTESTING_USERS : MOST_ORDERED_USERS) ||
             !region_is_alive(region)) {
             touch->user = survey.own ? survey.own : new_user(region, operation->timeline);
             touch->user->latest = operation->tick;
             touch->user->newest = operation;
-            if (survey.is_contested)
+            if (survey.is_contested && may_meet_rival(operation, touch, clock))
                 place_touch(model, operation, touch, clock);
             else
                 list_touch(&touch->user->unplaced, operation, touch);

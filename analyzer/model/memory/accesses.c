@@ -149,12 +149,13 @@ static void add_operands(struct model *model, struct operation *operation)
     }
 }
 
-/* A limit that the code reads from memory leaves a bound wider than the tensor that it starts in. */
+/* A limit that the code reads from memory leaves a bound wider than its tensor. A map states its own. */
 static void add_within_tensor(struct model *model, struct operation *operation, struct access access)
 {
     const struct tensor *tensor = touched_tensor(operation, access.extent.start);
 
-    if (access.is_bound && tensor && extent_end(&access.extent) > tensor->interval.end)
+    if (access.is_bound && !(operation->footprint_flags & FOOTPRINT_BULK_COPIES) && tensor &&
+        extent_end(&access.extent) > tensor->interval.end)
         access.extent = extent_linear(access.extent.start, tensor->interval.end - access.extent.start);
     add_if_touched(model, operation, &access);
 }
@@ -171,15 +172,6 @@ static void add_inferred(struct model *model, struct operation *operation, const
         add_unexplained_pointers(model, operation);
 }
 
-/* No measurement sees such a copy, and those from format 2 do not say so. */
-static bool may_use_tensor_map(const struct footprint *footprint)
-{
-    for (unsigned i = 0; footprint && footprint->flags & FOOTPRINT_BULK_COPIES && i < footprint->count; i++)
-        if (footprint->accesses[i].is_bound)
-            return true;
-    return footprint && footprint->flags & FOOTPRINT_DEVICE_MAP;
-}
-
 static void add_kernel_accesses(struct model *model, struct operation *operation)
 {
     model->gaps.contested_launches++;
@@ -192,7 +184,7 @@ static void add_kernel_accesses(struct model *model, struct operation *operation
     operation->code_is_unread = !footprint;
     operation->footprint_flags = footprint ? footprint->flags : 0;
 
-    bool is_measured = measurement_is_complete(operation->measurement) && !may_use_tensor_map(footprint);
+    bool is_measured = measurement_tells_all(operation->measurement, footprint);
     if (!is_measured && footprint) {
         add_inferred(model, operation, footprint);
     } else if (!is_measured) {

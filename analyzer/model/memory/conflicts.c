@@ -175,3 +175,24 @@ void place_access(struct placed_access *placed, const struct clock *clock, GArra
     }
     placed->in_tree = true;
 }
+
+static bool tree_may_hold_rival(struct interval *root, const struct operation *operation,
+                                const struct touch *touch, const struct clock *clock)
+{
+    struct interval *at = intervals_first(root, touch->low, touch->high);
+
+    for (unsigned seen = 0; at && seen < MOST_NEIGHBOURS;
+         seen++, at = intervals_next(at, touch->low, touch->high)) {
+        const struct operation *other = ((const struct placed_access *)at)->operation;
+
+        if (other->timeline != operation->timeline && other->tick > clock_knows(clock, other->timeline))
+            break;
+    }
+    return at;
+}
+
+bool may_meet_rival(const struct operation *operation, const struct touch *touch, const struct clock *clock)
+{
+    return tree_may_hold_rival(touch->region->accesses, operation, touch, clock) ||
+           tree_may_hold_rival(touch->region->implied_bounds, operation, touch, clock);
+}

@@ -12,4 +12,7 @@ void place_access(struct placed_access *placed, const struct clock *clock, GArra
 
 void unplace_access(struct placed_access *placed);
 
+/* Whether a placed access that `clock` does not cover may lie within the touch's reach. */
+bool may_meet_rival(const struct operation *operation, const struct touch *touch, const struct clock *clock);
+
 #endif

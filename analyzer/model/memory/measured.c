@@ -112,3 +112,17 @@ void add_measured_accesses(struct model *model, struct operation *operation, con
     for (uint32_t i = 0; i < operation->measurement->range_count; i++)
         add_pieces(model, operation, measured_access(&operation->measurement->ranges[i]), inferred);
 }
+
+/* No measurement sees such a copy, and those from format 2 do not say so. */
+static bool may_use_tensor_map(const struct footprint *footprint)
+{
+    for (unsigned i = 0; footprint && footprint->flags & FOOTPRINT_BULK_COPIES && i < footprint->count; i++)
+        if (footprint->accesses[i].is_bound)
+            return true;
+    return footprint && footprint->flags & FOOTPRINT_DEVICE_MAP;
+}
+
+bool measurement_tells_all(const struct trace_measurement *measurement, const struct footprint *footprint)
+{
+    return measurement_is_complete(measurement) && !may_use_tensor_map(footprint);
+}

@@ -13,4 +13,7 @@ void list_measured_regions(struct model *model, const struct trace_measurement *
 void add_measured_accesses(struct model *model, struct operation *operation,
                            const struct footprint *inferred);
 
+/* Whether it is complete, and the kernel's code, if that was read, agrees. */
+bool measurement_tells_all(const struct trace_measurement *measurement, const struct footprint *footprint);
+
 #endif

@@ -3,7 +3,8 @@
 #include "analyzer/model/memory/accesses.h"
 #include "analyzer/model/memory/measured.h"
 
-bool operand_access(const struct trace_buffer *buffer, struct access *access)
+/* False if it is empty or malformed. */
+static bool operand_access(const struct trace_buffer *buffer, struct access *access)
 {
     static const enum access_mode modes[] = {[TRACE_RANGE_READ] = ACCESS_READ,
                                              [TRACE_RANGE_WRITE] = ACCESS_WRITE,
@@ -47,10 +48,10 @@ static bool add_own_accesses(struct model *model, struct operation *operation,
         if (starts_in(&bound->extent, access.extent.start))
             add_operand(model, operation, buffer, &access);
     }
-    if (measurement_is_complete(measurement))
-        return true;
 
     const struct footprint *footprint = kernel_reader_footprint(model->kernels, &operation->call);
+    if (measurement_tells_all(measurement, footprint))
+        return true;
     for (unsigned i = 0; footprint && i < footprint->count; i++)
         if (footprint->accesses[i].certainty != POSSIBLE &&
             starts_in(&bound->extent, footprint->accesses[i].extent.start))

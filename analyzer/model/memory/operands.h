@@ -6,7 +6,4 @@
 
 void add_library_operands(struct model *model, struct operation *operation);
 
-/* False if it is empty or malformed. */
-bool operand_access(const struct trace_buffer *buffer, struct access *access);
-
 #endif

@@ -110,8 +110,8 @@ static bool may_be_forgotten(const struct model *model, const struct region *reg
 static bool encloses(const struct placed_access *certain, const struct placed_access *somewhere)
 {
     const struct extent *bytes = &certain->access.extent;
-    struct extent whole =
-        somewhere->tensor ? tensor_bytes(somewhere->tensor) : region_bytes(somewhere->region);
+    bool is_in_tensor = somewhere->tensor && somewhere->interval.end <= somewhere->tensor->interval.end;
+    struct extent whole = is_in_tensor ? tensor_bytes(somewhere->tensor) : region_bytes(somewhere->region);
 
     if (certain->access.certainty != CERTAIN || somewhere->access.certainty != SOMEWHERE)
         return false;

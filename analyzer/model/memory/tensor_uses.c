@@ -43,7 +43,7 @@ void list_tensors(struct model *model, const struct step *step, GPtrArray *tenso
 
 static void note_foreign_use(struct tensor *tensor, struct operation *operation)
 {
-    struct tensor_use use = {operation->timeline, operation->tick, operation};
+    struct tensor_use use = {operation->timeline, operation->tick, operation, .first = operation->tick};
 
     if (!tensor->foreign_uses)
         tensor->foreign_uses = g_array_new(false, false, sizeof use);
@@ -52,6 +52,8 @@ static void note_foreign_use(struct tensor *tensor, struct operation *operation)
 
         if (old->tick <= clock_knows(&operation->past->clock, old->timeline) ||
             old->timeline == use.timeline) {
+            if (old->timeline == use.timeline)
+                use.first = old->first;
             *old = use;
             return;
         }

@@ -82,12 +82,12 @@ struct stream {
 struct event {
     struct lifetime lifetime;
     bool untimed, interprocess;
-    bool history_known; /* every record of it is in the trace */
+    bool history_known;  /* every record of it is in the trace */
+    bool fires_at_start; /* of the kernel whose launch recorded it */
     struct moment recorded;
     const struct timeline *recorded_on;
     struct clock clock;
-    struct clock_entry
-        kernel; /* of a programmatic record: it fires before that ends. Else it has no timeline. */
+    struct clock_entry kernel; /* before whose end a programmatic record fires; else no timeline */
     struct tombstone tombstone;
 };
 

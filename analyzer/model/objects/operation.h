@@ -14,6 +14,7 @@ struct touch {
     GList link;               /* in its user's list of unplaced touches, or in the region's crowd */
     struct region_user *user; /* NULL in a crowd */
     struct region *region;
+    uint64_t low, high; /* what it can reach there, as far as is known without its code; 0 until asked for */
 };
 
 /* Bounds on the accesses in a subtree. */

@@ -11,6 +11,7 @@ struct tensor_use {
     const struct timeline *timeline;
     tick tick;
     struct operation *operation; /* valid while it is pending */
+    tick first;                  /* of the earliest such operation */
 };
 
 /* Counted references: unfinished operations keep the tensors that they use. */

@@ -20,6 +20,7 @@ struct timeline_history {
     struct moment not_ready, destroyed, recorded, empty_wait, wait;
     struct moment awaited_record;
     const struct timeline *awaited;
+    bool awaited_start;                  /* of a kernel */
     struct moment first_gate, last_gate; /* of those in a row that were not known to be passed */
 };
 

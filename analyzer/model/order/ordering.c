@@ -101,6 +101,7 @@ void record_event(struct model *model, const struct step *step, const struct clo
 {
     clock_copy(&step->event->clock, clock);
     step->event->kernel.timeline = NULL;
+    step->event->fires_at_start = false;
     step->event->recorded = (struct moment){step->site, model->now};
     step->event->recorded_on = step->stream ? step->stream->timeline : NULL;
     if (step->event->interprocess)
@@ -113,6 +114,7 @@ static void record_from_kernel(struct model *model, const struct step *step)
     const struct operation *kernel = g_queue_peek_tail(&step->stream->timeline->pending);
 
     record_event(model, step, kernel ? &kernel->past->clock : &step->stream->clock);
+    step->event->fires_at_start = step->call->handles.flags & TRACE_RECORD_AT_KERNEL_START;
     if (!kernel)
         return;
     if (kernel->link.prev)
@@ -159,6 +161,7 @@ static void wait_for_event(struct model *model, const struct step *step)
         history->wait = now;
         history->awaited = event->recorded_on;
         history->awaited_record = event->recorded;
+        history->awaited_start = event->fires_at_start;
     } else if (event->history_known) {
         history->empty_wait = now;
     }

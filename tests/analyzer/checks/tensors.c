@@ -193,6 +193,57 @@ TEST(a_pointer_that_the_kernel_does_not_use_keeps_no_tensor_busy)
     assert_findings(CLEAN);
 }
 
+TEST(nor_does_it_hide_a_use_before_it)
+{
+    use_on_side_stream();
+    launch_inferred_on(TENSOR, SIDE, FOOTPRINT_ATTRIBUTED | FOOTPRINT_EXHAUSTIVE, NULL);
+    death(TENSOR);
+    birth(NEXT_TENSOR, OWN);
+    assert_findings(FREED_IN_USE);
+}
+
+static const struct {
+    uint64_t pointer;
+    int read_launches;
+} neighbours[] = {
+    {TENSOR, 0},
+    {NEXT_TENSOR, 1},
+    {TENSOR + 8, 1}, /* it may have been offset from another tensor */
+    {BUFFER, 1},     /* in no tensor */
+};
+
+TABLE_TEST(code_is_read_only_where_tensors_may_meet, neighbours)
+{
+    for (int gather_is_first = 0; gather_is_first < 2; gather_is_first++) {
+        new_program();
+        birth(TENSOR, OWN);
+        birth(NEXT_TENSOR, SIDE);
+        if (gather_is_first)
+            gather_from(neighbours[row].pointer, OWN);
+        sized(fill(NEXT_TENSOR, SIDE), SIZE);
+        if (!gather_is_first)
+            gather_from(neighbours[row].pointer, OWN);
+        ck_assert_int_eq(number_at(report_on_program(), "contested_launches"), neighbours[row].read_launches);
+    }
+}
+
+TEST(a_tensor_map_reaches_past_the_tensor_that_it_starts_in)
+{
+    struct access map = {extent_linear(TENSOR + 16, 2 * BLOCK - 16),
+                         ACCESS_READ,
+                         EVIDENCE_INFERRED,
+                         SOMEWHERE,
+                         .parameter = 0,
+                         .is_bound = true};
+
+    new_program();
+    birth(TENSOR, OWN);
+    birth(NEXT_TENSOR, OWN);
+    launch_inferred_on(TENSOR + 16, OWN, FOOTPRINT_ATTRIBUTED | FOOTPRINT_BULK_COPIES, &map);
+    sized(fill(TENSOR, SIDE), SIZE);
+    assert_findings(UNDECIDED);
+}
+
 TEST(the_legacy_stream_waits_for_blocking_streams_by_itself)
 {
     new_program();

@@ -287,6 +287,11 @@ static void assert_picture_agrees(json_t *finding)
         return;
 
     json_t *earlier = end_of_site(picture, 1), *later = end_of_site(picture, 0);
+    /* A batch's copies race inside one stream, where no arrow would help. */
+    if (number_at(earlier, "lane") == number_at(later, "lane") && strstr(rows_of(picture), "Batch")) {
+        ck_assert_str_eq(edges_of(picture, "missing"), "");
+        return;
+    }
     ck_assert_msg(!leads(picture, earlier, later, false), "ordered already: %s", rows_of(picture));
     ck_assert_msg(leads(picture, earlier, later, true), "not ordered by the fix: %s", rows_of(picture));
 }

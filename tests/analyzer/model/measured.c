@@ -248,11 +248,12 @@ static const struct {
 
 TABLE_TEST(run_guards_copies_unless_told_otherwise, guard_defaults)
 {
-    g_setenv("CUDATRACE_GUARDS", guard_defaults[row].inherited, true);
-    assert_contains(cudatrace("run", "--allow-no-cuda", guard_defaults[row].option, "/bin/sh", "-c",
-                              "echo \"[$CUDATRACE_GUARDS]\"")
-                        .output,
-                    guard_defaults[row].guards);
+    g_autofree char *inherited = g_strconcat("CUDATRACE_GUARDS=", guard_defaults[row].inherited, NULL);
+    struct outcome outcome =
+        run_cudatrace_with(inherited, STRINGS("run", "--allow-no-cuda", guard_defaults[row].option, "/bin/sh",
+                                              "-c", "echo \"[$CUDATRACE_GUARDS]\""));
+
+    assert_contains(outcome.output, guard_defaults[row].guards);
 }
 
 TEST(a_failure_to_measure_does_not_pass)

@@ -34,3 +34,10 @@ TEST(a_module_that_loads_during_a_capture_is_patched_before_its_graph_is_made)
 
     assert_contains(recording.outcome.output, "patched 0, then 1");
 }
+
+TEST(only_the_last_destroyed_streams_are_kept)
+{
+    struct recording recording = record((struct probe){"shared", "streams_destroyed_in_exact_mode", NULL});
+
+    assert_contains(recording.outcome.output, "kept 8, oldest 0, newest 1");
+}

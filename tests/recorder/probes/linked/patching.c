@@ -63,3 +63,25 @@ SCENARIO(module_loaded_in_capture)
     OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
     printf("then %d\n", patched_modules());
 }
+
+static bool exists(CUstream handle)
+{
+    unsigned flags;
+
+    return cuStreamGetFlags(handle, &flags) == CUDA_SUCCESS;
+}
+
+SCENARIO(streams_destroyed_in_exact_mode)
+{
+    CUstream streams[20];
+    int kept = 0;
+
+    set_up_exact_mode();
+    for (int i = 0; i < 20; i++)
+        OK(cuStreamCreate(&streams[i], 0));
+    for (int i = 0; i < 20; i++)
+        OK(cuStreamDestroy(streams[i]));
+    for (int i = 0; i < 20; i++)
+        kept += exists(streams[i]);
+    printf("kept %d, oldest %d, newest %d\n", kept, exists(streams[0]), exists(streams[19]));
+}
