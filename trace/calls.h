@@ -18,6 +18,7 @@ enum trace_call_flag {
     TRACE_CALL_IN_RANGES = 1 << 9,      /* the record ends with their names: see trace/names.h */
     TRACE_CALL_MARKED_BEFORE = 1 << 10, /* a progress marker was queued: see trace/progress.h */
     TRACE_CALL_MARKED_AFTER = 1 << 11,
+    TRACE_CALL_REPEAT = 1 << 12, /* a launch that exact mode left alone, having measured many from its line */
 };
 
 #define TRACE_DURATION_UNIT_NS 100

@@ -75,6 +75,7 @@ struct trace_parameter {
 enum trace_kernel_flag {
     TRACE_KERNEL_NO_LAYOUT = 1 << 0,  /* the driver is too old to list parameters */
     TRACE_KERNEL_NO_TRIGGER = 1 << 1, /* its code was seen, and lets no programmatic launch start early */
+    TRACE_KERNEL_MAY_ASSERT = 1 << 2, /* its code calls assert, printf or malloc */
 };
 
 /* The mangled name follows the parameters. */

@@ -100,7 +100,8 @@ static void compare_launch(void *data, const struct step *step, struct operation
     uint64_t address;
 
     comparison->launches += step_op(step) == TRACE_OP_LAUNCH;
-    if (!measurement_is_complete(operation->measurement))
+    /* A kernel may have changed an updatable node's arguments. */
+    if (!measurement_is_complete(operation->measurement) || step->call->launch.flags & TRACE_LAUNCH_UPDATABLE)
         return;
 
     const struct footprint *footprint =

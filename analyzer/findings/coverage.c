@@ -53,7 +53,8 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
     const struct model_gaps *model = &checker->model->gaps;
     uint32_t flags = trace_facts(checker->model->trace)->header.flags;
     bool measuring = flags & TRACE_FILE_MEASURING;
-    uint64_t unmeasured = model->launches - model->measured_launches - model->described_launches;
+    uint64_t unmeasured =
+        model->launches - model->measured_launches - model->described_launches - model->repeated_launches;
 
     incomplete(
         add_if(
@@ -66,6 +67,9 @@ static void add_unmeasured(GPtrArray *gaps, const struct checker *checker)
         "build cudatrace with a CUDA toolkit that matches them, and leave 20 MB of the GPU's memory free");
     add_counted(gaps, measuring ? unmeasured : 0, "unmeasured-launches",
                 "launches that exact mode did not measure");
+    add_counted(
+        gaps, model->repeated_launches, "repeated-launches",
+        "exact bytes of launches from lines that had been measured often (--exact-kernels . measures all)");
     add_counted(gaps, model->partly_measured_launches, "partial-measurements",
                 "launches that exact mode measured only in part");
     /* Only work that runs beside other work can race. */

@@ -49,6 +49,9 @@ struct driver {
     __typeof__(cuEventRecord) *cuEventRecord;
     __typeof__(cuEventQuery) *cuEventQuery;
     __typeof__(cuStreamDestroy_v2) *cuStreamDestroy_v2;
+    __typeof__(cuStreamQuery) *cuStreamQuery;
+    __typeof__(cuFuncGetAttribute) *cuFuncGetAttribute;
+    __typeof__(cuFuncSetAttribute) *cuFuncSetAttribute;
     __typeof__(cuModuleLoadData) *cuModuleLoadData;
     __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
     __typeof__(cuThreadExchangeStreamCaptureMode) *cuThreadExchangeStreamCaptureMode;

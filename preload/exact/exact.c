@@ -38,7 +38,7 @@ void exact_prepare(struct call *call)
         call->on_recorded = guards_observe;
 }
 
-bool exact_enter(struct call *call)
+bool exact_enter(struct call *call, int *result)
 {
     if (guards_follow(call))
         guards_enter(call);
@@ -46,7 +46,7 @@ bool exact_enter(struct call *call)
         return false;
     kept_graphs_before(call);
     measure_before(call);
-    return kept_streams_take(call);
+    return kept_streams_answer(call, result);
 }
 
 void exact_leave(const struct call *call, int result)
@@ -54,7 +54,7 @@ void exact_leave(const struct call *call, int result)
     if (guards_follow(call))
         guards_leave(call);
     if (unlikely(measure_is_on())) {
-        measure_after(result);
+        measure_after(call, result);
         if (result && call->record)
             capture_note_failure(call->encoder->op, result);
         if (!result)

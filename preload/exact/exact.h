@@ -7,8 +7,8 @@
 /* Before the call is recorded. */
 void exact_prepare(struct call *call);
 
-/* Just before the real call. True if that is not to be made, and counts as a success. */
-bool exact_enter(struct call *call);
+/* Just before the real call. True if that is not to be made, and has `result`. */
+bool exact_enter(struct call *call, int *result);
 
 /* After the real call, and all its records. */
 void exact_leave(const struct call *call, int result);

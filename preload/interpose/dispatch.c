@@ -59,7 +59,9 @@ static int call_driver(struct invocation *invocation)
         record_entry(call);
     markers_enter(call);
 
-    int result = exact_enter(call) ? CUDA_SUCCESS : pass_on(invocation);
+    int result;
+    if (!exact_enter(call, &result))
+        result = pass_on(invocation);
     markers_leave(call, result);
     if (!only_failures || (result && call->record))
         record_result(call, result);

@@ -19,11 +19,11 @@
 #include <limits.h>
 
 enum {
-    /* A marker takes about 1 µs of the CPU's time and 2 µs of its stream's, so this keeps both under 2%. */
-    SPACING_NS = 160 * 1000,
-    /* How many may come sooner. Those at a wait tell which stream holds up the others, so they go first. */
+    /* Inside a framework a marker takes about 5 µs of the CPU's time, so this keeps them near 1%. */
+    SPACING_NS = 500 * 1000,
+    /* How many may come sooner. */
     ROUTINE_BURST = 4,
-    WAIT_BURST = 64,
+    TELLING_BURST = 64,
     /* A line's first launches cost far more than a marker anyway, and are where most bugs show. */
     FIRST_RUNS = 4,
 };
@@ -31,7 +31,7 @@ enum {
 enum urgency {
     UNWANTED,
     ROUTINE,
-    AT_WAIT,
+    TELLING, /* which stream holds up the others, or which kernel failed its assertion */
     NEW_LINE,
     DEMANDED,
 };
@@ -64,13 +64,14 @@ static uint64_t streams[256]; /* a key, with flags in its low byte */
 static uint8_t runs[1 << 16]; /* by a hash of stack and kernel */
 static uint64_t budget_spent_until;
 static bool has_blocking_streams;
+static bool legacy_is_behind; /* other streams have had work since its last */
 
 static bool is_affordable(uint64_t now, unsigned burst)
 {
     uint64_t until = load_relaxed(&budget_spent_until);
 
     /* It is further ahead than any burst only if the clock was set back. */
-    if (until < now || until - now > 2 * (uint64_t)WAIT_BURST * SPACING_NS)
+    if (until < now || until - now > 2 * (uint64_t)TELLING_BURST * SPACING_NS)
         until = now;
     if (until - now >= (uint64_t)burst * SPACING_NS)
         return false;
@@ -96,7 +97,7 @@ static bool mark(const struct call *call, enum trace_marker_side side, enum urge
 
     if (urgency == UNWANTED ||
         (urgency < NEW_LINE &&
-         !is_affordable(record->time, urgency == AT_WAIT ? WAIT_BURST : ROUTINE_BURST)) ||
+         !is_affordable(record->time, urgency == TELLING ? TELLING_BURST : ROUTINE_BURST)) ||
         !counters_queue(plan.stream, trace_marker(record->entry, side), kind_of(call, side)))
         return false;
     record->flags |= side == TRACE_MARKER_BEFORE ? TRACE_CALL_MARKED_BEFORE : TRACE_CALL_MARKED_AFTER;
@@ -174,19 +175,26 @@ static void remember_stream(unsigned flags)
 static bool takes_marker_before(void)
 {
     return plan.flags & IS_VALID && !(plan.flags & ENDS_IN_WRITE) && !plan.is_programmatic &&
-           !(plan.stream == CU_STREAM_LEGACY && load_relaxed(&has_blocking_streams));
+           !(plan.stream == CU_STREAM_LEGACY && load_relaxed(&has_blocking_streams) &&
+             load_relaxed(&legacy_is_behind));
+}
+
+static const struct kernel *kernel_of(const struct call *call)
+{
+    return kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
 }
 
 static enum urgency urgency_before(const struct call *call)
 {
     if (call->encoder->op == TRACE_OP_STREAM_WAIT)
-        return plan.flags & ENDS_IN_KERNEL ? AT_WAIT : UNWANTED;
+        return plan.flags & ENDS_IN_KERNEL ? TELLING : UNWANTED;
     if (plan.urgency == UNWANTED || plan.urgency >= NEW_LINE)
         return plan.urgency;
     if (plan.flags & OWES_MARKER)
         return NEW_LINE;
-    if (plan.flags & HAS_WAITED)
-        return AT_WAIT;
+    if (plan.flags & HAS_WAITED ||
+        (call->encoder->op == TRACE_OP_LAUNCH && kernel_of(call)->flags & TRACE_KERNEL_MAY_ASSERT))
+        return TELLING;
     return ROUTINE;
 }
 
@@ -230,10 +238,9 @@ void markers_enter(const struct call *call)
 /* A write between a kernel and a programmatic launch would keep the two from overlapping. */
 static bool may_be_overlapped(const struct call *call, unsigned flags)
 {
-    const struct kernel *kernel = kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
     const struct trace_launch *launch = payload_of(call);
 
-    return !(kernel->flags & TRACE_KERNEL_NO_TRIGGER) ||
+    return !(kernel_of(call)->flags & TRACE_KERNEL_NO_TRIGGER) ||
            (flags & IS_PROGRAMMATIC && !(launch->flags & TRACE_LAUNCH_COLLECTIVE));
 }
 
@@ -259,6 +266,11 @@ static void finish_work(const struct call *call)
     else if (plan.urgency == UNWANTED)
         flags |= plan.flags & (HAS_WAITED | OWES_MARKER);
     remember_stream(flags);
+
+    /* A wait or an empty copy may never enter the legacy stream. */
+    bool is_behind = plan.stream != CU_STREAM_LEGACY;
+    if ((is_behind || is_launch) && load_relaxed(&legacy_is_behind) != is_behind)
+        store_relaxed(&legacy_is_behind, is_behind);
 }
 
 /* A release ends a context only if it was the last. */

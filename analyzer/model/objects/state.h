@@ -73,6 +73,7 @@ struct model_gaps {
     uint64_t array_copies;
     uint64_t unguarded_buffers;
     uint64_t unknown_graph_launches, unknown_nodes;
+    uint64_t repeated_launches;
     uint64_t device_graphs, updatable_nodes, aliased_mappings;
     bool missed_runtime_calls;
     GHashTable *unmodelled; /* api id to count */

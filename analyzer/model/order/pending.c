@@ -121,7 +121,10 @@ static void list_touched_regions(struct model *model, const struct step *step, G
     list_regions(model, step->call, regions);
     if (step_op(step) != TRACE_OP_LAUNCH || is_described(call_library(step->call)))
         return;
-    model->gaps.indirect_launches += !step->measurement;
+    if (step_has(step, TRACE_CALL_REPEAT))
+        model->gaps.repeated_launches++;
+    else
+        model->gaps.indirect_launches += !step->measurement;
     if (step->measurement) {
         list_measured_regions(model, step->measurement, regions);
         model->gaps.measured_launches++;

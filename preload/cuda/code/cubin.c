@@ -10,7 +10,9 @@
 enum {
     FIRST_ABI_WITH_SHIFTED_ARCHITECTURE = 8,
     EIFMT_SVAL = 4,
-    EIATTR_PARAM_CBANK = 0x0a
+    EIATTR_PARAM_CBANK = 0x0a,
+    EIATTR_SYSCALL_OFFSETS = 0x46,
+    MOST_COPIED_VARIABLES = 1 << 20
 };
 
 struct attribute {
@@ -101,28 +103,28 @@ static uint16_t usual_parameter_base(unsigned architecture)
     return architecture >= 90 ? 0x210 : 0x160;
 }
 
-static uint16_t parameter_base_of(const struct cubin *cubin, const Elf64_Shdr *info)
+static void read_attributes(const struct cubin *cubin, const Elf64_Shdr *info, struct machine_code *code)
 {
     const unsigned char *bytes = cubin->bytes + info->sh_offset;
     struct attribute attribute;
     struct parameter_bank bank;
 
-    for (size_t at = 0; at + sizeof attribute + sizeof bank <= info->sh_size;) {
+    for (size_t at = 0; at + sizeof attribute <= info->sh_size;) {
         memcpy(&attribute, bytes + at, sizeof attribute);
         at += sizeof attribute;
-        if (attribute.format != EIFMT_SVAL)
+        if (attribute.format != EIFMT_SVAL || at + attribute.size > info->sh_size)
             continue;
         if (attribute.name == EIATTR_PARAM_CBANK && attribute.size >= sizeof bank) {
             memcpy(&bank, bytes + at, sizeof bank);
-            return bank.base;
+            code->parameter_base = bank.base;
         }
+        if (attribute.name == EIATTR_SYSCALL_OFFSETS)
+            code->system_calls += attribute.size / sizeof(uint32_t);
         at += attribute.size;
     }
-    return usual_parameter_base(architecture_of(&cubin->header));
 }
 
-/* Looks for PREEXIT, which griddepcontrol.launch_dependents becomes. An opcode is an instruction's low 12
- * bits. */
+/* Looks in each instruction's low 12 bits for PREEXIT, which griddepcontrol.launch_dependents becomes. */
 static bool has_trigger(const unsigned char *bytes, size_t size)
 {
     enum {
@@ -153,7 +155,8 @@ static bool read_function(const struct cubin *cubin, size_t index, struct machin
                                   .offset = text.sh_offset,
                                   .size = text.sh_size,
                                   .architecture = architecture_of(&cubin->header),
-                                  .parameter_base = parameter_base_of(cubin, &info)};
+                                  .parameter_base = usual_parameter_base(architecture_of(&cubin->header))};
+    read_attributes(cubin, &info, code);
     code->hash = cubin_code_hash(code, cubin->bytes + code->offset);
     code->triggers = has_trigger(cubin->bytes + code->offset, code->size);
     return true;
@@ -172,6 +175,24 @@ struct machine_code *cubin_list_code(const unsigned char *image, size_t size, si
 
     struct machine_code *fitted = realloc(list, (*count + 1) * sizeof *list);
     return fitted ? fitted : list;
+}
+
+bool cubin_resists_copying(const unsigned char *image, size_t size, const struct machine_code *code)
+{
+    struct cubin cubin = {.bytes = image, .size = size};
+
+    if (!read_headers(&cubin))
+        return true;
+    for (size_t i = 0; i < cubin.section_count; i++) {
+        Elf64_Shdr section = section_header(&cubin, i), target;
+
+        if ((section.sh_type == SHT_REL || section.sh_type == SHT_RELA) && section.sh_size &&
+            section_with_contents(&cubin, section.sh_info, &target) && target.sh_offset == code->offset)
+            return true;
+        if (name_after(&cubin, &section, ".nv.global") && section.sh_size > MOST_COPIED_VARIABLES)
+            return true;
+    }
+    return false;
 }
 
 uint64_t cubin_name_hash(const char *name)

@@ -11,11 +11,15 @@ struct machine_code {
     uint32_t size;
     uint16_t architecture;
     uint16_t parameter_base;
-    bool triggers; /* it may let a programmatic launch start before it ends */
+    uint32_t system_calls; /* of assert, printf, malloc and free */
+    bool triggers;         /* it may let a programmatic launch start before it ends */
 };
 
 /* An array to free, or NULL if the image cannot be read. */
 struct machine_code *cubin_list_code(const unsigned char *image, size_t size, size_t *count);
+
+/* Whether a second load would differ from the first in the code's bytes, or take much room for variables. */
+bool cubin_resists_copying(const unsigned char *image, size_t size, const struct machine_code *code);
 
 uint64_t cubin_name_hash(const char *name);
 uint64_t cubin_code_hash(const struct machine_code *code, const unsigned char *bytes);

@@ -178,18 +178,41 @@ static struct match identify(const void *module, uint64_t name_hash)
     return match;
 }
 
+static const unsigned char *bytes_of(const struct image *image)
+{
+    return image->copy ? image->copy : image->loaded.bytes;
+}
+
 void images_save_kernel(const void *module, const char *name, struct trace_kernel *kernel)
 {
     pthread_mutex_lock(&images.lock);
 
     struct match match = identify(module, cubin_name_hash(name));
     if (match.count && !match.ambiguous) {
-        const unsigned char *bytes = match.image->copy ? match.image->copy : match.image->loaded.bytes;
-
-        if (save_code(match.code, bytes + match.code->offset))
+        if (save_code(match.code, bytes_of(match.image) + match.code->offset))
             kernel->code_hash = match.code->hash;
         if (!match.code->triggers)
             kernel->flags |= TRACE_KERNEL_NO_TRIGGER;
+        if (match.code->system_calls)
+            kernel->flags |= TRACE_KERNEL_MAY_ASSERT;
     }
     pthread_mutex_unlock(&images.lock);
+}
+
+unsigned char *images_copy(const void *module, const char *name, code_filter *is_wanted)
+{
+    unsigned char *copy = NULL;
+
+    pthread_mutex_lock(&images.lock);
+
+    struct match match = identify(module, cubin_name_hash(name));
+    if (match.count && !match.ambiguous) {
+        const unsigned char *bytes = bytes_of(match.image);
+        size_t size = match.image->loaded.size;
+
+        if (is_wanted(bytes, size, match.code) && (copy = malloc(size)))
+            memcpy(copy, bytes, size);
+    }
+    pthread_mutex_unlock(&images.lock);
+    return copy;
 }

@@ -3,6 +3,7 @@
 #define PRELOAD_CUDA_CODE_IMAGES_H
 
 #include "preload/cuda/callbacks/callbacks.h"
+#include "preload/cuda/code/cubin.h"
 #include "trace/definitions.h"
 
 void images_add(const struct module_image *loaded);
@@ -20,5 +21,9 @@ void images_end_load(const void *module);
 
 /* Puts the kernel's code in the trace, and says so in `kernel`, unless in doubt. `module` may be NULL. */
 void images_save_kernel(const void *module, const char *name, struct trace_kernel *kernel);
+
+/* A copy, to be freed, of the image that holds the kernel; NULL if in doubt or not wanted. */
+typedef bool code_filter(const unsigned char *image, size_t size, const struct machine_code *code);
+unsigned char *images_copy(const void *module, const char *name, code_filter *is_wanted);
 
 #endif

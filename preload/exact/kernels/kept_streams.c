@@ -18,17 +18,15 @@ static void replace(CUstream *place, CUstream stream)
         driver()->cuStreamDestroy_v2(oldest);
 }
 
-/* A stream that is destroyed twice then really goes. */
-static bool forget(CUstream stream)
+static bool is_kept(CUstream stream)
 {
     for (size_t i = 0; i < KEPT_STREAMS; i++)
-        if (__atomic_compare_exchange_n(&kept[i], &(CUstream){stream}, NULL, false, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_RELAXED))
+        if (load_relaxed(&kept[i]) == stream)
             return true;
     return false;
 }
 
-bool kept_streams_take(const struct call *call)
+bool kept_streams_answer(const struct call *call, int *result)
 {
     CUstream stream = pointer_argument(call, STREAM);
     CUstreamCaptureStatus status;
@@ -37,9 +35,13 @@ bool kept_streams_take(const struct call *call)
         return false;
     for (size_t i = 0; op_may_end_context(call->encoder->op) && i < KEPT_STREAMS; i++)
         replace(&kept[i], NULL);
-    if (call->encoder->op != TRACE_OP_STREAM_DESTROY || (uintptr_t)stream <= TRACE_STREAM_PER_THREAD ||
-        forget(stream) || !driver_answers(cuStreamIsCapturing, stream, &status) ||
-        status != CU_STREAM_CAPTURE_STATUS_NONE)
+    if ((uintptr_t)stream <= TRACE_STREAM_PER_THREAD)
+        return false;
+    *result = is_kept(stream) ? CUDA_ERROR_INVALID_HANDLE : CUDA_SUCCESS;
+    if (*result)
+        return true;
+    if (call->encoder->op != TRACE_OP_STREAM_DESTROY ||
+        !driver_answers(cuStreamIsCapturing, stream, &status) || status != CU_STREAM_CAPTURE_STATUS_NONE)
         return false;
     replace(&kept[__atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % KEPT_STREAMS], stream);
     return true;

@@ -1,9 +1,12 @@
 #include "preload/exact/kernels/measure.h"
 
 #include "preload/cuda/capture.h"
+#include "preload/exact/kernels/idle.h"
+#include "preload/exact/kernels/repeats.h"
 #include "preload/exact/kernels/results.h"
 #include "preload/exact/kernels/selection.h"
 #include "preload/exact/kernels/stream_buffer.h"
+#include "preload/exact/kernels/twins.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 #include "preload/util/settings.h"
@@ -64,26 +67,49 @@ static bool is_described_by_library(const struct call *call)
     return library->count && !(library->flags & TRACE_LIBRARY_CALL_PARTIAL);
 }
 
-static bool spares_libraries(void)
+static bool spares_launches(void)
 {
     return !settings_get()->exact_kernels;
 }
 
 bool measure_spares_module(void)
 {
-    return self.library && spares_libraries();
+    return self.library && spares_launches();
 }
 
-void measure_before(const struct call *call)
+static CUstream stream_of(const struct call *call)
+{
+    uint64_t stream = argument(call, STREAM);
+
+    return (CUstream)(stream                   ? stream
+                      : call->hook->per_thread ? TRACE_STREAM_PER_THREAD
+                                               : TRACE_STREAM_LEGACY);
+}
+
+static bool launches_twin(struct call *call, uint64_t line)
+{
+    uint64_t own = argument(call, FUNCTION);
+    CUfunction twin = spares_launches() && repeats_suffice(line) ? twin_for(call, stream_of(call)) : NULL;
+
+    if (!twin)
+        return false;
+    replace_argument(call, FUNCTION, twin);
+    set_argument(call, FUNCTION, own); /* for the rest of the recorder */
+    call->record->flags |= TRACE_CALL_REPEAT;
+    return true;
+}
+
+void measure_before(struct call *call)
 {
     enum trace_op op = call->encoder->op;
 
     if (!call->record || !ring_is_open())
         return;
+    idle_note_call(call, stream_of(call));
     if (op == TRACE_OP_INIT)
         ring_set_flag(TRACE_FILE_MEASURING);
     if (load_relaxed(&has_stopped) ||
-        (op == TRACE_OP_LAUNCH && spares_libraries() && is_described_by_library(call)))
+        (op == TRACE_OP_LAUNCH && spares_launches() && is_described_by_library(call)))
         return;
     if (op == TRACE_OP_LAUNCH)
         patching_request(pointer_argument(call, FUNCTION));
@@ -94,13 +120,13 @@ void measure_before(const struct call *call)
     if (op != TRACE_OP_LAUNCH && op != TRACE_OP_GRAPH_LAUNCH)
         return;
 
-    uint64_t stream = argument(call, STREAM);
-    if (capture_of_stream(call, stream).is_active)
+    const struct trace_launch *launch = payload_of(call);
+    uint64_t line = op == TRACE_OP_LAUNCH ? repeats_line(call->record->stack, launch->kernel) : 0;
+
+    if (capture_of_stream(call, argument(call, STREAM)).is_active || launches_twin(call, line))
         return;
-    current.stream = (CUstream)(stream                   ? stream
-                                : call->hook->per_thread ? TRACE_STREAM_PER_THREAD
-                                                         : TRACE_STREAM_LEGACY);
-    current.launch = (struct awaited_launch){.stamp = call->record->entry};
+    current.stream = stream_of(call);
+    current.launch = (struct awaited_launch){.stamp = call->record->entry, .line = line};
     current.buffer = stream_buffer_acquire(current.stream);
 }
 
@@ -143,7 +169,14 @@ void measure_abandon_launch(void)
     current.launch.stamp = 0;
 }
 
-void measure_after(int result)
+/* Other threads' captures are held off meanwhile, which a question to the legacy stream would break. */
+static void load_twins_if_idle(const void *call)
+{
+    if (idle_follows(call))
+        twins_load();
+}
+
+void measure_after(const struct call *call, int result)
 {
     struct stream_buffer *buffer = current.buffer;
 
@@ -154,4 +187,7 @@ void measure_after(int result)
         stream_buffer_release(buffer, current.stream, current.launch);
     if (!result && ring_is_open())
         stream_buffers_read(record_results);
+    if (!result && call->record && ring_is_open() && twins_are_due() &&
+        op_is(call->encoder->op, OP_SYNCHRONIZES))
+        patching_leave_alone(load_twins_if_idle, call);
 }

@@ -13,8 +13,8 @@ bool measure_is_on(void);
 void measure_stop(void);
 
 /* Around every driver call, while it is on. */
-void measure_before(const struct call *call);
-void measure_after(int result);
+void measure_before(struct call *call);
+void measure_after(const struct call *call, int result);
 
 /* Whether a module that the calling thread loads now is unlikely to need patches. */
 bool measure_spares_module(void);

@@ -197,6 +197,16 @@ static bool try_to_begin(void)
     return false;
 }
 
+void patching_leave_alone(void (*load)(const void *), const void *data)
+{
+    if (!try_to_begin())
+        return;
+    patching = true;
+    load(data);
+    patching = false;
+    pthread_mutex_unlock(&api_lock);
+}
+
 void patching_note_load(const struct tool_module *loaded, bool on_request)
 {
     struct target module = {loaded->module, loaded->context, on_request ? UNWANTED_SO_FAR : DUE,

@@ -28,6 +28,9 @@ void patching_request(void *function);
 /* Patches what had to wait, in the current context, unless a capture is open. Not in a callback. */
 void patching_catch_up(void);
 
+/* Runs `load`, whose modules get no patches, unless a capture is open or another thread is patching. */
+void patching_leave_alone(void (*load)(const void *), const void *data);
+
 /* Before a capture begins, since patching would invalidate it. */
 void patching_wait(void);
 

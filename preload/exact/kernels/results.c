@@ -1,6 +1,7 @@
 #include "preload/exact/kernels/results.h"
 
 #include "preload/exact/kernels/page_runs.h"
+#include "preload/exact/kernels/repeats.h"
 #include "preload/ring/ring.h"
 #include "preload/state/define.h"
 #include "preload/writer/record.h"
@@ -106,6 +107,15 @@ static uint32_t define_measurement(struct range_list list, uint32_t causes)
     return id;
 }
 
+static uint64_t bytes_in(struct range_list list)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < list.count; i++)
+        bytes += list.ranges[i].width * list.ranges[i].rows;
+    return bytes;
+}
+
 static void record_kernels(const struct awaited_launch *launch, const struct outbox *outbox,
                            const struct page *next, size_t page_count, uint32_t missed)
 {
@@ -124,6 +134,8 @@ static void record_kernels(const struct awaited_launch *launch, const struct out
 
         uint32_t cut = join_pages(outbox, own, next - own, &list) ? 0 : TRACE_MEASUREMENT_TOO_SCATTERED;
         uint32_t id = define_measurement(list, missed | kernel->patched.unseen | cut);
+        if (id && !(missed | kernel->patched.unseen | cut))
+            repeats_note(launch->line, bytes_in(list));
         if (id)
             record_measured((struct trace_measured){launch->stamp, kernel->node, .measurement = id});
     }

@@ -4,6 +4,7 @@
 #include "preload/exact/kernels/measure.h"
 #include "preload/exact/kernels/patching.h"
 #include "preload/exact/kernels/stream_buffer.h"
+#include "preload/exact/kernels/twins.h"
 #include "preload/util/loader.h"
 
 #include <dlfcn.h>
@@ -26,6 +27,7 @@ static void on_resource(enum tool_callback id, const struct tool_module *details
     if (id == RESOURCE_CONTEXT_ENDING) {
         patching_forget(details->context);
         stream_buffers_forget_context(details->context);
+        twins_forget_context(details->context);
         return;
     }
 

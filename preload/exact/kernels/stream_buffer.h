@@ -24,6 +24,7 @@ struct awaited_launch {
     uint64_t stamp; /* 0 if its measurement is void */
     struct tagged_kernel *kernels;
     uint32_t kernel_count;
+    uint64_t line; /* for repeats.h; 0 for a graph */
 };
 
 struct stream_buffer {

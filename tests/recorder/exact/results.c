@@ -1,6 +1,7 @@
 /* From a launch's pages to its definitions, with this file in place of the trace. */
 #include "preload/exact/kernels/results.h"
 #include "preload/exact/kernels/page_runs.h"
+#include "preload/exact/kernels/repeats.h"
 #include "preload/ring/ring.h"
 #include "preload/state/define.h"
 #include "preload/writer/record.h"
@@ -49,7 +50,7 @@ static void send_runs(uint32_t count, struct tagged_kernel *kernels, uint32_t ke
     for (uint32_t i = 0; i < count; i++)
         outbox.units[i] =
             (struct page_report){page_key(0, TRACE_RANGE_READ, 0, (uint64_t)i * SPACING), 0, 1 + i % 2};
-    record_results(&(struct awaited_launch){1, kernels, kernel_count}, &outbox, 0, count, 0);
+    record_results(&(struct awaited_launch){1, kernels, kernel_count, .line = 0}, &outbox, 0, count, 0);
 }
 
 static const uint32_t lengths[] = {0, 1, TRACE_RANGES_MAX, TRACE_RANGES_MAX + 1, 2 * TRACE_RANGES_MAX, 5000};
@@ -69,6 +70,33 @@ TABLE_TEST(a_list_of_any_length_is_written_whole, lengths)
     }
     ck_assert_uint_eq(measured_count, 1);
     ck_assert_uint_eq(listed, lengths[row]);
+}
+
+static const struct {
+    uint32_t launches, pages, missed;
+    bool suffices;
+} histories[] = {
+    {8, 8, 0, true},
+    {7, 64, 0, false},
+    {63, 1, 0, false},
+    {64, 1, 0, true},
+    {64, 8, TRACE_MEASUREMENT_TOO_LARGE, false},
+};
+
+/* A page has 4 MiB here. */
+TABLE_TEST(a_line_has_enough_after_many_complete_measurements_of_many_bytes, histories)
+{
+    struct awaited_launch launch = {1, &(struct tagged_kernel){.is_wanted = true}, 1, repeats_line(1, 1)};
+
+    for (uint64_t i = 0; i < histories[row].pages; i++)
+        outbox.units[i] =
+            (struct page_report){page_key(0, TRACE_RANGE_READ, LARGEST_SCALE, i << 22), 0, PAGE_GRANULES};
+    for (uint32_t i = 0; i < histories[row].launches; i++) {
+        definition_count = measured_count = 0;
+        record_results(&launch, &outbox, 0, histories[row].pages, histories[row].missed);
+    }
+    ck_assert(repeats_suffice(launch.line) == histories[row].suffices);
+    ck_assert(!repeats_suffice(repeats_line(2, 1)));
 }
 
 TEST(a_long_list_leaves_room_for_short_ones)

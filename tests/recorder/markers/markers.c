@@ -31,7 +31,8 @@ static const struct {
     {"launches_programmatically", SPARSE, "k||k|wk|k||k|"},
     {"launches_programmatically", NULL, "k||k|wk|k||k|"},
     {"launches_programmatically", "CUDATRACE_MARKERS=0", "kkwkkk"},
-    {"uses_the_legacy_stream_beside_a_blocking_one", ALL, "kkcck|"},
+    {"uses_the_legacy_stream_beside_a_blocking_one", ALL, "kkkcck|"},
+    {"uses_the_legacy_stream_beside_an_idle_one", ALL, "k|k|"},
     {"launches_around_a_reset", ALL, "k|k|"},
 };
 

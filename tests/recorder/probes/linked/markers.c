@@ -43,9 +43,20 @@ SCENARIO(uses_the_legacy_stream_beside_a_blocking_one)
     set_up();
     OK(cuStreamCreate(&blocking, 0));
     OK(launch_on(NULL, "triggers", false));
+    OK(launch_on(blocking, "triggers", false));
     REQUIRE(cuLaunchKernel(NULL, 0, 0, 0, 0, 0, 0, 0, NULL, NULL, NULL));
     OK(cuMemcpyDtoDAsync(first, second, 0, NULL));
     OK(cuMemcpyDtoD(first, second, 1));
+    OK(launch_on(NULL, "bare", false));
+}
+
+SCENARIO(uses_the_legacy_stream_beside_an_idle_one)
+{
+    CUstream blocking;
+
+    set_up();
+    OK(cuStreamCreate(&blocking, 0));
+    OK(launch_on(NULL, "triggers", false));
     OK(launch_on(NULL, "bare", false));
 }
 

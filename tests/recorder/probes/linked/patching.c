@@ -84,4 +84,6 @@ SCENARIO(streams_destroyed_in_exact_mode)
     for (int i = 0; i < 20; i++)
         kept += exists(streams[i]);
     printf("kept %d, oldest %d, newest %d\n", kept, exists(streams[0]), exists(streams[19]));
+    REQUIRE(cuStreamSynchronize(streams[19]) == CUDA_ERROR_INVALID_HANDLE);
+    REQUIRE(cuStreamDestroy(streams[19]) == CUDA_ERROR_INVALID_HANDLE);
 }
