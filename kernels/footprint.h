@@ -83,7 +83,7 @@ ON_BOTH_SIDES uint64_t granule_address(uint64_t key, uint32_t granule)
     return (low_bits(key, number_bits) << PAGE_BITS | granule) << scale | low_bits(key >> number_bits, scale);
 }
 
-/* In device memory, all zeros between launches but for `sent`. */
+/* In device memory, all zeros between launches but for its last two fields. */
 struct page_table {
     uint32_t bitmaps[SLOT_COUNT][PAGE_WORDS];
     unsigned long long keys[SLOT_COUNT];
@@ -93,6 +93,7 @@ struct page_table {
     uint32_t finished_blocks;
     uint32_t claimed, fitted; /* units of the outbox, in this launch */
     uint32_t sent;            /* units in all launches before it, wrapping */
+    uint32_t taken;           /* the outbox's, as the launch before it ended */
 };
 
 /* One page. With `end` 0 its bitmap follows; otherwise granules `first` up to `end` were touched. */
@@ -109,6 +110,7 @@ struct outbox {
         uint32_t missed;
     } launches[OUTBOX_LAUNCHES];
     uint32_t finished_launches; /* stored last */
+    uint32_t taken;             /* units, counted by the host */
 };
 
 #endif

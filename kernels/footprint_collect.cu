@@ -54,6 +54,7 @@ static __device__ void finish(volatile page_table *table, volatile outbox *out, 
     table->finished_blocks = 0;
     table->claimed = 0;
     table->fitted = 0;
+    table->taken = out->taken;
     __threadfence_system();
     out->finished_launches = launch + 1;
 }
@@ -61,7 +62,7 @@ static __device__ void finish(volatile page_table *table, volatile outbox *out, 
 // `read` is how many units the host had taken when it queued this.
 extern "C" __global__ void cudatrace_collect(page_table *table, outbox *out, uint32_t launch, uint32_t read)
 {
-    const uint32_t room = OUTBOX_UNITS - (table->sent - read);
+    const uint32_t room = OUTBOX_UNITS - min(table->sent - read, table->sent - table->taken);
 
     for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < table->used_count;
          i += gridDim.x * blockDim.x)

@@ -1,5 +1,5 @@
 // A line that has been measured often runs without patches, unless its kernel's code forbids that. Each
-// variant does something new in the last round of a long loop.
+// case does something new in the last round of a long loop.
 //
 // tags gpu-only
 // environment CUDATRACE_EXACT=1

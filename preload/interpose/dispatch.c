@@ -115,7 +115,8 @@ static int call_profiler(struct invocation *invocation)
     else if (!result &&
              (call->hook == &hooks[HOOK_cuptiUnsubscribe] || call->hook == &hooks[HOOK_cuptiFinalize]))
         relay_ended();
-    images_set_relayed(relay_is_active());
+    if (callbacks_coverage() == CALLBACKS_OFF)
+        images_set_relayed(relay_is_active());
     return result;
 }
 

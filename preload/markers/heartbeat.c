@@ -27,6 +27,7 @@ static struct {
     bool has_key;
     unsigned keepers;
     unsigned beats_since_poll;
+    void (*chore)(void);
 } heart = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static THREAD_LOCAL bool is_keeper;
@@ -36,6 +37,16 @@ static void beat(void)
     if (__atomic_add_fetch(&heart.beats_since_poll, 1, __ATOMIC_RELAXED) > BEATS_UNTIL_POLL_IS_STUCK)
         counters_save();
     store_relaxed(&ring_header()->alive_time, wall_clock_ns());
+    ring_prepare_chunks();
+
+    void (*chore)(void) = load_acquire(&heart.chore);
+    if (chore)
+        chore();
+}
+
+void heartbeat_add_chore(void (*chore)(void))
+{
+    store_release(&heart.chore, chore);
 }
 
 static void poll_markers(void)

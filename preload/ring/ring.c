@@ -12,6 +12,7 @@ enum {
     /* In chunks. What is never used stays in the file. */
     SMALLEST_GROWTH = 4,
     GROWTH_PARTS = 32,
+    DEMANDS_PER_GROWTH = 8,
     LARGEST_GROWTH = 64,
     RECYCLED_BEFORE_RETRY = 64,
     /* Threads may hold one chunk in this many for themselves. */
@@ -25,6 +26,9 @@ static struct ring {
     uint64_t chunk_limit;
     unsigned char *unused; /* mapped, never handed out */
     size_t unused_count;
+    size_t prepared_count;      /* the first so many of them are in memory */
+    uint64_t count_at_prepare;  /* of the chunks handed out */
+    size_t demand;              /* for chunks, between the last two preparations */
     struct trace_chunk *newest; /* the last one in the file that was handed out */
     uint64_t requests;          /* by threads, for a first chunk of their own */
     uint64_t reachable_limit;   /* lower than `chunk_limit` while the file cannot grow */
@@ -162,7 +166,8 @@ uint64_t ring_last_stamp(void)
 
 static bool grow(size_t at_most)
 {
-    size_t count = SMALLEST_GROWTH + ring.header->chunk_count / GROWTH_PARTS;
+    size_t count =
+        SMALLEST_GROWTH + ring.header->chunk_count / GROWTH_PARTS + ring.demand * DEMANDS_PER_GROWTH;
 
     if (count > LARGEST_GROWTH)
         count = LARGEST_GROWTH;
@@ -184,6 +189,14 @@ static bool grow(size_t at_most)
     return false;
 }
 
+/* One call instead of a fault for each page. */
+static void populate(void *chunk)
+{
+#ifdef MADV_POPULATE_WRITE
+    madvise(chunk, TRACE_CHUNK_SIZE, MADV_POPULATE_WRITE);
+#endif
+}
+
 static struct trace_chunk *take_unused(size_t growth_allowed)
 {
     if (!ring.unused_count && !grow(growth_allowed))
@@ -192,9 +205,10 @@ static struct trace_chunk *take_unused(size_t growth_allowed)
     struct trace_chunk *chunk = (struct trace_chunk *)ring.unused;
     ring.unused += TRACE_CHUNK_SIZE;
     ring.unused_count--;
-#ifdef MADV_POPULATE_WRITE
-    madvise(chunk, TRACE_CHUNK_SIZE, MADV_POPULATE_WRITE); /* one call instead of a fault for each page */
-#endif
+    if (ring.prepared_count)
+        ring.prepared_count--;
+    else
+        populate(chunk);
     chunk->magic = TRACE_CHUNK_MAGIC;
     if (ring.newest)
         ring.newest->next_opened = load_relaxed(&stamps.last);
@@ -215,6 +229,24 @@ static void unlock_ring(int cancel_state)
 {
     pthread_mutex_unlock(&ring.lock);
     allow_cancellation(cancel_state);
+}
+
+void ring_prepare_chunks(void)
+{
+    int cancel_state = lock_ring();
+
+    ring.demand = ring.header->chunk_count - ring.count_at_prepare;
+    ring.count_at_prepare = ring.header->chunk_count;
+
+    size_t wanted = 2 * ring.demand < ring.unused_count ? 2 * ring.demand : ring.unused_count;
+    size_t count = wanted > ring.prepared_count ? wanted - ring.prepared_count : 0;
+    unsigned char *first = ring.unused + ring.prepared_count * TRACE_CHUNK_SIZE;
+
+    ring.prepared_count += count;
+    unlock_ring(cancel_state);
+    /* One at a time, since the program's own mmap has to wait for each. */
+    for (size_t i = 0; i < count && ring_is_open(); i++)
+        populate(first + i * TRACE_CHUNK_SIZE);
 }
 
 static void trade_chunk(struct lane *lane)

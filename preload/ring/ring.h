@@ -59,6 +59,9 @@ uint64_t ring_stamp(void);
 /* The newest position given out; 0 before the first. */
 uint64_t ring_last_stamp(void);
 
+/* For a thread with time to spare: faults in the pages that a busy writer will need next. */
+void ring_prepare_chunks(void);
+
 /* Trades the lane's chunk for an empty one. False if the thread has to share, or the ring has closed. */
 bool ring_next_chunk(struct lane *lane);
 

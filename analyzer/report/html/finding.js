@@ -60,9 +60,10 @@ function goToSite(event) {
 }
 
 export function showFinding(finding) {
-  const picture = finding.grid ? drawGrid(finding.grid) : drawPicture(finding);
+  // A finding that spans processes has a grid or nothing.
+  const picture = finding.grid ? drawGrid(finding.grid) : finding.picture && drawPicture(finding);
 
-  picture.addEventListener("click", goToSite);
+  picture?.addEventListener("click", goToSite);
   return html(
     "article",
     { class: finding.severity },

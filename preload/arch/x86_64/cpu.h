@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    RETURN_INSTRUCTION = 0xc3
+};
+
 static inline uint64_t cpu_ticks(void)
 {
     return __builtin_ia32_rdtsc();

@@ -10,9 +10,9 @@ enum {
 
 struct back_end {
     bool (*subscribe)(const struct callback_handlers *handlers);
-    /* Stops the callbacks of rows that are not marked ALWAYS. May be NULL. */
+    /* Stops the callbacks of rows that are not marked ALWAYS. */
     void (*keep_rare_calls)(void);
-    void (*unsubscribe)(void);
+    void (*unsubscribe)(void); /* NULL if a profiler would gain nothing by it */
 };
 
 extern const struct back_end cupti_back_end;

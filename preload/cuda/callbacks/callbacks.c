@@ -26,11 +26,14 @@ static void apply_limit(void)
 {
     if (callbacks.coverage <= callbacks.limit)
         return;
-    store_relaxed(&callbacks.coverage, callbacks.limit);
-    if (callbacks.limit == CALLBACKS_OFF) {
+    if (callbacks.limit == CALLBACKS_OFF && callbacks.back_end->unsubscribe) {
+        store_relaxed(&callbacks.coverage, CALLBACKS_OFF);
         callbacks.handlers->stopping();
         callbacks.back_end->unsubscribe();
-    } else if (callbacks.back_end->keep_rare_calls) {
+    } else if (callbacks.limit == CALLBACKS_OFF) {
+        say("exact mode holds CUDA's one place for tools, so the program's profiler will see no GPU work");
+    } else {
+        store_relaxed(&callbacks.coverage, callbacks.limit);
         callbacks.back_end->keep_rare_calls();
     }
 }

@@ -7,6 +7,7 @@
 #include "preload/exact/kernels/selection.h"
 #include "preload/exact/kernels/stream_buffer.h"
 #include "preload/exact/kernels/twins.h"
+#include "preload/markers/heartbeat.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 #include "preload/util/settings.h"
@@ -14,7 +15,8 @@
 
 #include <stdlib.h>
 
-static bool is_on, has_stopped;
+static bool is_on;
+static pthread_mutex_t results_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The launch that this thread is inside. */
 static THREAD_LOCAL struct {
@@ -28,12 +30,29 @@ bool measure_is_on(void)
     return load_acquire(&is_on);
 }
 
+/* While the program waits, its queued kernels could otherwise fill an outbox. */
+static void take_results_in_background(void)
+{
+    if (!ring_is_open() || pthread_mutex_trylock(&results_lock) != 0)
+        return;
+    stream_buffers_read(results_define);
+    pthread_mutex_unlock(&results_lock);
+}
+
+static void take_results(void)
+{
+    pthread_mutex_lock(&results_lock);
+    stream_buffers_read(results_define);
+    results_record();
+    pthread_mutex_unlock(&results_lock);
+}
+
 static void read_at_exit(void)
 {
     if (self.busy || !ring_is_open())
         return;
     self.busy = true;
-    stream_buffers_read(record_results);
+    take_results();
     self.busy = false;
 }
 
@@ -41,12 +60,8 @@ void measure_start(void)
 {
     selection_start();
     atexit(read_at_exit);
+    heartbeat_add_chore(take_results_in_background);
     store_release(&is_on, true);
-}
-
-void measure_stop(void)
-{
-    store_relaxed(&has_stopped, true);
 }
 
 /* Then its operands are known to the byte, but for a workspace. */
@@ -108,8 +123,7 @@ void measure_before(struct call *call)
     idle_note_call(call, stream_of(call));
     if (op == TRACE_OP_INIT)
         ring_set_flag(TRACE_FILE_MEASURING);
-    if (load_relaxed(&has_stopped) ||
-        (op == TRACE_OP_LAUNCH && spares_launches() && is_described_by_library(call)))
+    if (op == TRACE_OP_LAUNCH && spares_launches() && is_described_by_library(call))
         return;
     if (op == TRACE_OP_LAUNCH)
         patching_request(pointer_argument(call, FUNCTION));
@@ -186,7 +200,7 @@ void measure_after(const struct call *call, int result)
     if (buffer)
         stream_buffer_release(buffer, current.stream, current.launch);
     if (!result && ring_is_open())
-        stream_buffers_read(record_results);
+        take_results();
     if (!result && call->record && ring_is_open() && twins_are_due() &&
         op_is(call->encoder->op, OP_SYNCHRONIZES))
         patching_leave_alone(load_twins_if_idle, call);

@@ -9,9 +9,6 @@
 void measure_start(void);
 bool measure_is_on(void);
 
-/* No more launches will be reported. Results still come in. */
-void measure_stop(void);
-
 /* Around every driver call, while it is on. */
 void measure_before(struct call *call);
 void measure_after(const struct call *call, int result);

@@ -25,6 +25,11 @@ static struct {
     uint32_t newest_id;
 } long_lists;
 
+static struct {
+    struct trace_measured *all;
+    size_t count, capacity;
+} unrecorded;
+
 static void write_measured(struct call *call)
 {
     const struct trace_measured *measured = pointer_argument(call, DESCRIPTION);
@@ -32,14 +37,35 @@ static void write_measured(struct call *call)
     *(struct trace_measured *)record_payload(call, sizeof *measured) = *measured;
 }
 
-static void record_measured(struct trace_measured measured)
+static void record_measured(const struct trace_measured *measured)
 {
     static const struct encoder encoder = {TRACE_OP_MEASURED, .enter = write_measured};
     static struct hook hook = {.name = "measured"};
     struct call call = {.hook = &hook, .encoder = &encoder};
 
-    set_argument(&call, DESCRIPTION, (uintptr_t)&measured);
+    set_argument(&call, DESCRIPTION, (uintptr_t)measured);
     record_own(&call);
+}
+
+static void keep_measured(struct trace_measured measured)
+{
+    if (unrecorded.count == unrecorded.capacity) {
+        size_t capacity = 2 * unrecorded.capacity + 16;
+        struct trace_measured *grown = realloc(unrecorded.all, capacity * sizeof *grown);
+
+        if (!grown)
+            return;
+        unrecorded.all = grown;
+        unrecorded.capacity = capacity;
+    }
+    unrecorded.all[unrecorded.count++] = measured;
+}
+
+void results_record(void)
+{
+    for (size_t i = 0; i < unrecorded.count; i++)
+        record_measured(&unrecorded.all[i]);
+    unrecorded.count = 0;
 }
 
 static uint32_t tag_in(const struct page *page)
@@ -116,7 +142,7 @@ static uint64_t bytes_in(struct range_list list)
     return bytes;
 }
 
-static void record_kernels(const struct awaited_launch *launch, const struct outbox *outbox,
+static void define_kernels(const struct awaited_launch *launch, const struct outbox *outbox,
                            const struct page *next, size_t page_count, uint32_t missed)
 {
     const struct page *last = next + page_count;
@@ -137,12 +163,12 @@ static void record_kernels(const struct awaited_launch *launch, const struct out
         if (id && !(missed | kernel->patched.unseen | cut))
             repeats_note(launch->line, bytes_in(list));
         if (id)
-            record_measured((struct trace_measured){launch->stamp, kernel->node, .measurement = id});
+            keep_measured((struct trace_measured){launch->stamp, kernel->node, .measurement = id});
     }
     free(list.ranges);
 }
 
-void record_results(const struct awaited_launch *launch, const struct outbox *outbox, uint32_t first,
+void results_define(const struct awaited_launch *launch, const struct outbox *outbox, uint32_t first,
                     uint32_t end, uint32_t missed)
 {
     size_t most_pages = end - first < SLOT_COUNT ? end - first : SLOT_COUNT;
@@ -153,6 +179,6 @@ void record_results(const struct awaited_launch *launch, const struct outbox *ou
 
     size_t page_count = list_pages(outbox, first, end, pages);
     if (tags_are_clear(launch, pages, page_count))
-        record_kernels(launch, outbox, pages, page_count, missed);
+        define_kernels(launch, outbox, pages, page_count, missed);
     free(pages);
 }

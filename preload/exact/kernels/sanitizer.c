@@ -1,6 +1,7 @@
 
 #include "preload/exact/kernels/sanitizer.h"
 
+#include "preload/exact/kernels/forked_child.h"
 #include "preload/exact/kernels/measure.h"
 #include "preload/exact/kernels/patching.h"
 #include "preload/exact/kernels/stream_buffer.h"
@@ -128,6 +129,7 @@ static bool subscribe(const struct callback_handlers *handlers)
         return false;
 
     int error = 0;
+    forked_child_spare_parent(tool.call.sanitizerSubscribe);
     watch_runtime_calls();
     for (size_t i = 0; i < ARRAY_SIZE(wanted) && !error; i++)
         error = tool.call.sanitizerEnableCallback(true, tool.subscriber, wanted[i].domain, wanted[i].id);
@@ -138,10 +140,5 @@ static bool subscribe(const struct callback_handlers *handlers)
     return !error;
 }
 
-static void unsubscribe(void)
-{
-    measure_stop();
-    tool.call.sanitizerUnsubscribe(tool.subscriber);
-}
-
-const struct back_end sanitizer_back_end = {subscribe, keep_rare_calls, unsubscribe};
+/* Once it has subscribed, CUPTI refuses a profiler whether or not it stays. */
+const struct back_end sanitizer_back_end = {subscribe, keep_rare_calls, .unsubscribe = NULL};

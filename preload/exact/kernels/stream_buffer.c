@@ -65,7 +65,7 @@ static bool equip(struct stream_buffer *buffer, CUcontext context, CUstream stre
         driver_answers(cuMemHostGetDevicePointer_v2, &buffer->outbox_on_device, buffer->outbox, 0) &&
         driver_answers(cuMemsetD8Async, buffer->table, 0, sizeof(struct page_table), stream);
     driver()->cuThreadExchangeStreamCaptureMode(&mode);
-    buffer->queued = buffer->taken = buffer->units_taken = buffer->outbox->finished_launches = 0;
+    buffer->queued = buffer->taken = buffer->outbox->taken = buffer->outbox->finished_launches = 0;
     return equipped;
 }
 
@@ -155,7 +155,7 @@ struct stream_buffer *stream_buffer_acquire(CUstream stream)
 
 void stream_buffer_release(struct stream_buffer *buffer, CUstream stream, struct awaited_launch launch)
 {
-    void *arguments[] = {&buffer->table, &buffer->outbox_on_device, &buffer->queued, &buffer->units_taken};
+    void *arguments[] = {&buffer->table, &buffer->outbox_on_device, &buffer->queued, &buffer->outbox->taken};
 
     if (!launch.kernel_count) {
         pthread_mutex_unlock(&buffer->lock);
@@ -178,17 +178,17 @@ void stream_buffers_read(stream_buffer_reader *reader)
 {
     for (unsigned i = 0, count = load_acquire(&buffers.count); i < count; i++) {
         struct stream_buffer *buffer = buffers.all[i];
-        const struct outbox *outbox = buffer->outbox;
+        struct outbox *outbox = buffer->outbox;
 
         if (is_idle(buffer) || pthread_mutex_trylock(&buffer->lock) != 0)
             continue;
         while (!is_idle(buffer) && buffer->taken != load_acquire(&outbox->finished_launches)) {
             uint32_t at = buffer->taken % OUTBOX_LAUNCHES;
 
-            reader(&buffer->launches[at], outbox, buffer->units_taken, outbox->launches[at].end,
+            reader(&buffer->launches[at], outbox, outbox->taken, outbox->launches[at].end,
                    outbox->launches[at].missed);
             free(buffer->launches[at].kernels);
-            buffer->units_taken = outbox->launches[at].end;
+            store_release(&outbox->taken, outbox->launches[at].end);
             store_relaxed(&buffer->taken, buffer->taken + 1);
         }
         pthread_mutex_unlock(&buffer->lock);

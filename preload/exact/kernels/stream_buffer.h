@@ -34,7 +34,7 @@ struct stream_buffer {
     CUfunction collect;
     CUdeviceptr table, outbox_on_device;
     struct outbox *outbox; /* the recorder's own memory, so it outlives the driver */
-    uint32_t queued, taken, units_taken;
+    uint32_t queued, taken;
     struct awaited_launch launches[OUTBOX_LAUNCHES];
 };
 

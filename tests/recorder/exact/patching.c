@@ -41,3 +41,19 @@ TEST(only_the_last_destroyed_streams_are_kept)
 
     assert_contains(recording.outcome.output, "kept 8, oldest 0, newest 1");
 }
+
+TEST(a_forked_child_does_not_shut_the_sanitizer_down)
+{
+    struct recording recording = record((struct probe){"shared", "child_exits_in_exact_mode", NULL});
+
+    assert_contains(recording.outcome.output, "child exits, parent exits, sanitizer shut down");
+}
+
+TEST(a_profiler_does_not_end_the_measuring)
+{
+    struct recording recording =
+        try_recording((struct probe){"shared", "profiler_comes_in_exact_mode", NULL});
+
+    assert_contains(recording.outcome.output, "patched 1");
+    assert_contains(recording.outcome.errors, "profiler will see no GPU work");
+}

@@ -50,7 +50,8 @@ static void send_runs(uint32_t count, struct tagged_kernel *kernels, uint32_t ke
     for (uint32_t i = 0; i < count; i++)
         outbox.units[i] =
             (struct page_report){page_key(0, TRACE_RANGE_READ, 0, (uint64_t)i * SPACING), 0, 1 + i % 2};
-    record_results(&(struct awaited_launch){1, kernels, kernel_count, .line = 0}, &outbox, 0, count, 0);
+    results_define(&(struct awaited_launch){1, kernels, kernel_count, .line = 0}, &outbox, 0, count, 0);
+    results_record();
 }
 
 static const uint32_t lengths[] = {0, 1, TRACE_RANGES_MAX, TRACE_RANGES_MAX + 1, 2 * TRACE_RANGES_MAX, 5000};
@@ -93,7 +94,7 @@ TABLE_TEST(a_line_has_enough_after_many_complete_measurements_of_many_bytes, his
             (struct page_report){page_key(0, TRACE_RANGE_READ, LARGEST_SCALE, i << 22), 0, PAGE_GRANULES};
     for (uint32_t i = 0; i < histories[row].launches; i++) {
         definition_count = measured_count = 0;
-        record_results(&launch, &outbox, 0, histories[row].pages, histories[row].missed);
+        results_define(&launch, &outbox, 0, histories[row].pages, histories[row].missed);
     }
     ck_assert(repeats_suffice(launch.line) == histories[row].suffices);
     ck_assert(!repeats_suffice(repeats_line(2, 1)));

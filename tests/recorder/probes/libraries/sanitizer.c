@@ -1,6 +1,7 @@
-/* A Sanitizer API that reports the loads that a probe tells it of, and counts the modules that are patched.
- */
+/* A Sanitizer API that reports the loads that a probe tells it of, and counts the patched modules. */
 #include "preload/exact/kernels/sanitizer_abi.h"
+
+#include <stdio.h>
 
 static tool_callback_function *subscriber;
 int patched_modules, patches_error;
@@ -8,6 +9,11 @@ int patched_modules, patches_error;
 void report_load(const struct tool_module *module)
 {
     subscriber(NULL, DOMAIN_RESOURCE, RESOURCE_MODULE_LOADED, module);
+}
+
+__attribute__((destructor)) static void shut_down(void)
+{
+    puts("sanitizer shut down");
 }
 
 int sanitizerSubscribe(void **handle, tool_callback_function *callback)
@@ -33,5 +39,11 @@ static int succeed(void)
     return 0;
 }
 
-__attribute__((alias("succeed"))) int sanitizerUnsubscribe(void), sanitizerEnableCallback(void),
-    sanitizerPatchInstructions(void), sanitizerSetLaunchCallbackData(void);
+int sanitizerUnsubscribe(void)
+{
+    subscriber = NULL;
+    return 0;
+}
+
+__attribute__((alias("succeed"))) int sanitizerEnableCallback(void), sanitizerPatchInstructions(void),
+    sanitizerSetLaunchCallbackData(void);

@@ -2,10 +2,13 @@
 #include "preload/exact/kernels/sanitizer_abi.h"
 #include "tests/recorder/probes/linked/fixture.h"
 
+#include <cupti_callbacks.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void *sanitizer;
 
@@ -86,4 +89,28 @@ SCENARIO(streams_destroyed_in_exact_mode)
     printf("kept %d, oldest %d, newest %d\n", kept, exists(streams[0]), exists(streams[19]));
     REQUIRE(cuStreamSynchronize(streams[19]) == CUDA_ERROR_INVALID_HANDLE);
     REQUIRE(cuStreamDestroy(streams[19]) == CUDA_ERROR_INVALID_HANDLE);
+}
+
+SCENARIO(child_exits_in_exact_mode)
+{
+    int status;
+
+    set_up_exact_mode();
+    OK(fflush(stdout));
+    if (fork() == 0) {
+        printf("child exits, ");
+        exit(3);
+    }
+    REQUIRE(wait(&status) > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 3);
+    printf("parent exits, ");
+}
+
+SCENARIO(profiler_comes_in_exact_mode)
+{
+    CUpti_SubscriberHandle profiler;
+
+    set_up_exact_mode();
+    cuptiSubscribe(&profiler, NULL, NULL);
+    announce_module();
+    printf("patched %d\n", patched_modules());
 }
