@@ -82,11 +82,18 @@ void libraries_describe(void)
 
 void libraries_describe_runtime(const void *function)
 {
+    static THREAD_LOCAL struct module recent;
+
+    if (likely(module_holds(&recent, (uintptr_t)function)))
+        return;
+
     struct runtime *runtime = runtime_at((uintptr_t)function);
     struct module module;
     int version;
 
-    if (!runtime || likely(load_relaxed(&runtime->asked)))
+    if (runtime)
+        recent = (struct module){.start = runtime->start, .end = runtime->end};
+    if (!runtime || load_relaxed(&runtime->asked))
         return;
     store_relaxed(&runtime->asked, true);
 

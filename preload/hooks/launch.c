@@ -11,20 +11,25 @@
 
 #include <cuda.h>
 
+/* What lies between and after the parameters becomes zeros. */
 static void gather_parameters(const struct kernel *kernel, void *const *values, unsigned char *bytes)
 {
+    if (unlikely(!kernel->is_dense))
+        memset(bytes, 0, trace_padded(kernel->argument_bytes));
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
         struct trace_parameter parameter = kernel->parameters[i];
 
-        if (!values[i])
-            continue;
         /* Constant sizes make a move of what would be a call. */
-        if (parameter.size == sizeof(uint64_t))
+        if (unlikely(!values[i]))
+            memset(bytes + parameter.offset, 0, parameter.size);
+        else if (parameter.size == sizeof(uint64_t))
             memcpy(bytes + parameter.offset, values[i], sizeof(uint64_t));
         else if (parameter.size == sizeof(uint32_t))
             memcpy(bytes + parameter.offset, values[i], sizeof(uint32_t));
         else
             memcpy(bytes + parameter.offset, values[i], parameter.size);
+        if (kernel->is_dense)
+            memset(bytes + parameter.offset + parameter.size, 0, sizeof(uint64_t));
     }
 }
 
@@ -41,6 +46,7 @@ static void copy_parameter_buffer(const struct kernel *kernel, void *const *extr
         else
             size = extra[1];
     }
+    memset(bytes, 0, trace_padded(kernel->argument_bytes));
     if (buffer && size)
         memcpy(bytes, buffer, *size < kernel->argument_bytes ? *size : kernel->argument_bytes);
 }
@@ -155,7 +161,7 @@ static void write_launch(struct call *call)
     void *const *extra = pointer_argument(call, EXTRA);
     uint32_t argument_bytes = values || extra ? kernel->argument_bytes : 0;
     size_t size = trace_padded(sizeof(struct trace_launch) + argument_bytes);
-    struct trace_launch *launch = memset(self.workspace->launch, 0, size);
+    struct trace_launch *launch = (void *)self.workspace->launch;
 
     if (config)
         set_argument(call, STREAM, (uintptr_t)config->hStream);

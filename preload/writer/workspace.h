@@ -20,8 +20,8 @@ struct workspace {
     struct clock clock;
     struct patterns patterns;
     struct query_dedup queries;
-    uint64_t launch[TRACE_LAUNCH_MAX / 8]; /* before it is shortened */
-    struct shared_call shared;             /* takes a record when its lane has no chunk */
+    uint64_t launch[TRACE_LAUNCH_MAX / 8 + 1]; /* before it is shortened */
+    struct shared_call shared;                 /* takes a record when its lane has no chunk */
     uint64_t draft[TRACE_CHUNK_SIZE / 8];
 };
 

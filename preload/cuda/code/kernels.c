@@ -48,10 +48,12 @@ static struct kernel *new_kernel(const struct trace_kernel *record, const char *
     *kernel = (struct kernel){.name_hash = hash_bytes(0, name, strlen(name)),
                               .id = id,
                               .flags = record->flags,
-                              .parameter_count = record->parameter_count};
+                              .parameter_count = record->parameter_count,
+                              .is_dense = true};
     for (uint32_t i = 0; i < record->parameter_count; i++) {
         struct trace_parameter parameter = kernel->parameters[i] = record->parameters[i];
 
+        kernel->is_dense &= parameter.offset - kernel->argument_bytes < (i ? sizeof(uint64_t) : 1);
         if (parameter.offset + parameter.size > (int)kernel->argument_bytes)
             kernel->argument_bytes = parameter.offset + parameter.size;
     }

@@ -11,6 +11,7 @@ struct kernel {
     uint32_t flags; /* enum trace_kernel_flag */
     uint32_t argument_bytes;
     uint32_t parameter_count;
+    bool is_dense; /* each parameter starts less than 8 bytes after the one before it */
     struct trace_parameter parameters[];
 };
 

@@ -4,25 +4,48 @@
 #include "preload/ring/ring.h"
 #include "preload/util/shared_map.h"
 
+#include <stdlib.h>
+
 struct area {
     const void *start;
     size_t size;
 };
 
-static struct shared_map workspaces = SHARED_MAP(1 << 16);
+/* To an area for each handle, which only the thread that uses the handle touches. None is ever freed. */
+static struct shared_map areas = SHARED_MAP(1 << 16);
+
+/* A framework sets the stream and the workspace before every product. */
+static THREAD_LOCAL struct {
+    const void *handle;
+    struct area *area;
+} recent;
+
+static struct area *area_of(const void *handle)
+{
+    struct area *area = NULL;
+
+    if (likely(recent.handle == handle && recent.area))
+        return recent.area;
+    if (!shared_map_get(&areas, (uintptr_t)handle, &area, sizeof area) && (area = calloc(1, sizeof *area)))
+        shared_map_put(&areas, (uintptr_t)handle, &area, sizeof area);
+    recent.handle = handle;
+    return recent.area = area;
+}
 
 void workspace_add(struct operands *operands, const void *handle)
 {
-    struct area area;
+    const struct area *area = area_of(handle);
 
-    if (shared_map_get(&workspaces, (uintptr_t)handle, &area, sizeof area))
-        operands_add_bytes(operands, TRACE_OPERAND_WORKSPACE, WRITES | MAYBE, area.start, area.size);
+    if (area)
+        operands_add_bytes(operands, TRACE_OPERAND_WORKSPACE, WRITES | MAYBE, area->start, area->size);
 }
 
 static int note(int status, const void *handle, struct area area)
 {
-    if (status == 0 && ring_is_open())
-        shared_map_put(&workspaces, (uintptr_t)handle, &area, sizeof area);
+    struct area *known = status == 0 && ring_is_open() ? area_of(handle) : NULL;
+
+    if (known)
+        *known = area;
     return status;
 }
 
@@ -41,7 +64,6 @@ LIBRARY_HOOK(int, cublasSetStream_v2, (void *handle, void *streamId))
 /* Beforehand, since another thread may be given the same handle at once. */
 LIBRARY_HOOK(int, cublasDestroy_v2, (void *handle))
 {
-    if (ring_is_open())
-        shared_map_remove(&workspaces, (uintptr_t)handle);
+    note(0, handle, (struct area){0});
     return LIBRARY_FORWARD(cublasDestroy_v2, handle);
 }
