@@ -205,8 +205,8 @@ unsigned char *images_copy(const void *module, const char *name, code_filter *is
 
     pthread_mutex_lock(&images.lock);
 
-    struct match match = identify(module, cubin_name_hash(name));
-    if (match.count && !match.ambiguous) {
+    struct match match = find_code(module, cubin_name_hash(name));
+    if (module && match.count == 1 && !match.ambiguous) {
         const unsigned char *bytes = bytes_of(match.image);
         size_t size = match.image->loaded.size;
 

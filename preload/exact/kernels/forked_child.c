@@ -2,6 +2,7 @@
 
 #include "preload/arch/x86_64/cpu.h"
 #include "preload/util/loader.h"
+#include "preload/writer/fork.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -15,6 +16,9 @@ static size_t code_size;
 /* Built aside, so that a system which allows no new code keeps the old. */
 static void make_code_return(void)
 {
+    if (!fork_came_after_init())
+        return;
+
     int saved_errno = errno;
     void *returns =
         mmap(NULL, code_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);

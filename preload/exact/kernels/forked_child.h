@@ -1,6 +1,7 @@
 /*
  * When a forked child calls exit, the Sanitizer API's exit handlers run there too, and the parent's next
- * kernel may then never start. The child cannot use CUDA, so the library's code is taken from it.
+ * kernel may then never start. A child that comes after cuInit cannot use CUDA, so the library's code is
+ * taken from it.
  */
 #ifndef PRELOAD_EXACT_KERNELS_FORKED_CHILD_H
 #define PRELOAD_EXACT_KERNELS_FORKED_CHILD_H

@@ -16,18 +16,23 @@ static struct {
         uint16_t context;
     } all[MOST_STREAMS];
     unsigned count;
+    uint64_t calls;  /* that queued work */
     bool lacks_some; /* then only a wait for the whole context tells */
 } used = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static THREAD_LOCAL uint64_t calls_at_entry;
 
 void idle_note_call(const struct call *call, CUstream stream)
 {
     enum trace_op op = call->encoder->op;
     struct used_stream *entry = used.all;
 
+    calls_at_entry = load_relaxed(&used.calls);
     if (!op_is(op, OP_QUEUES_WORK | OP_TAKES_TURN) && op != TRACE_OP_STREAM_DESTROY &&
         !op_may_end_context(op))
         return;
     pthread_mutex_lock(&used.lock);
+    store_relaxed(&used.calls, used.calls + 1);
     while (entry < used.all + used.count &&
            (entry->handle != stream || entry->context != call->record->context))
         entry++;
@@ -50,7 +55,8 @@ void idle_note_call(const struct call *call, CUstream stream)
 
 bool idle_follows(const struct call *call)
 {
-    if (call->encoder->op == TRACE_OP_CONTEXT_SYNC) {
+    /* What another thread queued during the wait may still run. */
+    if (call->encoder->op == TRACE_OP_CONTEXT_SYNC && calls_at_entry == load_relaxed(&used.calls)) {
         CUcontext named = pointer_argument(call, CONTEXT), current;
 
         return !named || (driver_answers(cuCtxGetCurrent, &current) && current == named);

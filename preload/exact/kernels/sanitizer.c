@@ -28,7 +28,7 @@ static void on_resource(enum tool_callback id, const struct tool_module *details
     if (id == RESOURCE_CONTEXT_ENDING) {
         patching_forget(details->context);
         stream_buffers_forget_context(details->context);
-        twins_forget_context(details->context);
+        twins_forget(details->context);
         return;
     }
 
@@ -40,6 +40,7 @@ static void on_resource(enum tool_callback id, const struct tool_module *details
     } else {
         tool.handlers->module_unloading(&image);
         patching_forget(details->module);
+        twins_forget(details->module);
     }
 }
 

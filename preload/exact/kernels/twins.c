@@ -15,8 +15,9 @@ enum {
 };
 
 struct twin {
-    CUcontext context; /* NULL once it is gone */
-    uint32_t kernel;
+    CUcontext context; /* NULL once it or the module is gone */
+    void *handle;    /* the program's. Kernels with one name and code may still differ in their constants. */
+    CUmodule module; /* of the original */
     uint32_t shared_bytes; /* the most that a launch may ask for */
     unsigned char *image;  /* while it is due */
     char *name;
@@ -36,15 +37,15 @@ static bool can_have_twin(const unsigned char *image, size_t size, const struct 
            addresses_come_from_arguments(code, image + code->offset);
 }
 
-static void order(struct twin *twin, void *handle)
+static void order(struct twin *twin)
 {
-    CUfunction function = handle;
+    CUfunction function = twin->handle;
     const char *name;
     CUmodule module;
     int cluster_width, shared_bytes;
 
     if ((!driver_answers(cuFuncGetName, &name, function) &&
-         !(driver_answers(cuKernelGetFunction, &function, handle) &&
+         !(driver_answers(cuKernelGetFunction, &function, twin->handle) &&
            driver_answers(cuFuncGetName, &name, function))) ||
         !driver_answers(cuFuncGetModule, &module, function) ||
         !driver_answers(cuFuncGetAttribute, &cluster_width, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
@@ -59,6 +60,7 @@ static void order(struct twin *twin, void *handle)
 
     pthread_mutex_lock(&twins.lock);
     if (image && twin->context) {
+        twin->module = module;
         twin->image = image;
         twin->name = own_name;
         twin->shared_bytes = shared_bytes;
@@ -78,31 +80,33 @@ static bool is_plain(const struct call *call, CUstream stream, CUcontext *contex
     const struct trace_launch *launch = payload_of(call);
     CUcontext home;
 
-    return !(launch->flags & TRACE_LAUNCH_COOPERATIVE) && !(config && config->numAttrs) &&
-           driver_answers(cuCtxGetCurrent, context) && *context &&
+    return !(launch->flags & TRACE_LAUNCH_COOPERATIVE) &&
+           (!launch->function_context || launch->function_context == call->record->context) &&
+           !(config && config->numAttrs) && driver_answers(cuCtxGetCurrent, context) && *context &&
            driver_answers(cuStreamGetCtx, stream, &home) && home == *context;
 }
 
 CUfunction twin_for(const struct call *call, CUstream stream)
 {
     const struct trace_launch *launch = payload_of(call);
+    void *handle = pointer_argument(call, FUNCTION);
     struct twin *twin = twins.all;
     CUcontext context;
 
     if (!is_plain(call, stream, &context))
         return NULL;
     pthread_mutex_lock(&twins.lock);
-    while (twin < twins.all + twins.count && (twin->kernel != launch->kernel || twin->context != context))
+    while (twin < twins.all + twins.count && (twin->handle != handle || twin->context != context))
         twin++;
 
     bool is_known = twin < twins.all + twins.count;
     bool is_new = !is_known && twins.count < MOST_KERNELS && twins.ordered < MOST_TWINS;
     CUfunction function = is_known && launch->shared_bytes <= twin->shared_bytes ? twin->function : NULL;
     if (is_new)
-        twins.all[twins.count++] = (struct twin){context, .kernel = launch->kernel};
+        twins.all[twins.count++] = (struct twin){context, .handle = handle};
     pthread_mutex_unlock(&twins.lock);
     if (is_new)
-        order(twin, pointer_argument(call, FUNCTION));
+        order(twin);
     return function;
 }
 
@@ -158,11 +162,11 @@ void twins_load(void)
     pthread_mutex_unlock(&twins.lock);
 }
 
-void twins_forget_context(CUcontext context)
+void twins_forget(const void *handle)
 {
     pthread_mutex_lock(&twins.lock);
     for (struct twin *twin = twins.all; twin < twins.all + twins.count; twin++) {
-        if (twin->context != context)
+        if (twin->context != handle && twin->module != handle)
             continue;
 
         struct twin taken = take_order(twin);

@@ -17,6 +17,7 @@ bool twins_are_due(void);
 /* Loads those of the current context. That may wait for its kernels, so none must be running. */
 void twins_load(void);
 
-void twins_forget_context(CUcontext context);
+/* For a module or a context that is about to end. */
+void twins_forget(const void *handle);
 
 #endif

@@ -49,6 +49,14 @@ TEST(a_forked_child_does_not_shut_the_sanitizer_down)
     assert_contains(recording.outcome.output, "child exits, parent exits, sanitizer shut down");
 }
 
+TEST(a_child_that_comes_before_cuda_starts_keeps_it)
+{
+    struct recording recording =
+        record((struct probe){"shared", "child_comes_before_init_in_exact_mode", NULL});
+
+    assert_contains(recording.outcome.output, "patched 1");
+}
+
 TEST(a_profiler_does_not_end_the_measuring)
 {
     struct recording recording =

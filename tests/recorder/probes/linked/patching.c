@@ -12,7 +12,7 @@
 
 static void *sanitizer;
 
-static void set_up_exact_mode(void)
+static void choose_exact_mode(void)
 {
     const char *image = kernel_image_path();
     char path[PATH_MAX];
@@ -20,6 +20,11 @@ static void set_up_exact_mode(void)
     snprintf(path, sizeof path, "%.*s/libsanitizer-public.so", (int)(strrchr(image, '/') - image), image);
     sanitizer = open_library(path, RTLD_LOCAL);
     OK(setenv("CUDATRACE_EXACT", "1", true));
+}
+
+static void set_up_exact_mode(void)
+{
+    choose_exact_mode();
     set_up();
 }
 
@@ -113,4 +118,21 @@ SCENARIO(profiler_comes_in_exact_mode)
     cuptiSubscribe(&profiler, NULL, NULL);
     announce_module();
     printf("patched %d\n", patched_modules());
+}
+
+SCENARIO(child_comes_before_init_in_exact_mode)
+{
+    void *function;
+
+    choose_exact_mode();
+    OK(cuGetProcAddress("cuInit", &function, CUDA_VERSION, 0, NULL));
+
+    pid_t child = fork();
+    if (child == 0) {
+        set_up();
+        announce_module();
+        printf("patched %d\n", patched_modules());
+        exit(0);
+    }
+    wait_for_success(child);
 }
