@@ -187,18 +187,10 @@ static int gravest_first(const void *left, const void *right)
 }
 
 /* Each earlier line is reported once for its stream, so that suppressing one hides no other. */
-static void check_conflicts(void *state, const struct conflict *conflicts, size_t count)
+static void report_gravest(struct races *races, struct graded *graded, size_t kept)
 {
-    struct races *races = state;
-    g_autofree struct graded *graded = g_new(struct graded, count);
-    size_t kept = 0;
-
-    for (size_t i = 0; i < count; i++)
-        kept += grade(races->checker, &conflicts[i], &graded[kept]);
-    if (!kept)
-        return;
-
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+
     qsort(graded, kept, sizeof *graded, gravest_first);
     for (const struct graded *each = graded; each < graded + kept; each++) {
         const struct operation *earlier = each->conflict->earlier->operation;
@@ -210,6 +202,19 @@ static void check_conflicts(void *state, const struct conflict *conflicts, size_
             (is_first_of_stream || each->overlap >= OVERLAP_LIKELY))
             report(races, each);
     }
+}
+
+static void check_conflicts(void *state, const struct conflict *conflicts, size_t count)
+{
+    struct races *races = state;
+    struct graded *graded = g_new(struct graded, count);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++)
+        kept += grade(races->checker, &conflicts[i], &graded[kept]);
+    if (kept)
+        report_gravest(races, graded, kept);
+    g_free(graded);
 }
 
 static void note_progress(void *races)
