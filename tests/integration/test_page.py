@@ -104,7 +104,7 @@ def test_every_recorded_finding_is_drawn_cleanly(open_report):
     expect(page.locator(LISTED)).to_have_count(len(findings))
     for finding in findings:
         assert page.inner_text("main h2").lower() == finding["message"].lower()
-        if "picture" in finding or "grid" in finding:
+        if page.locator("main figure").count():
             assert page.evaluate(FLAWS) == [], finding["message"]
         else:
             assert finding["rule"] in ("process-race", "collective-deadlock")
