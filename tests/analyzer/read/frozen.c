@@ -19,6 +19,11 @@ static const struct {
     {"v2/packed_host_function.ctrace", 31, RACE, "consume_behind_function  hidden_order.cu:80"},
     {"v3/raw.ctrace", 20, THREADS_RACE, NULL},
     {"v3/packed.ctrace", 20, THREADS_RACE, "consume  mutex_handover.cu:53"},
+    {"v3/packed_library_call.ctrace", 228, RACE, "cublasGemmEx, operand"},
+    {"v3/packed_tensors.ctrace", 171, "warning lifetime/tensor-freed-in-use", "free  torch_tensors.py:95"},
+    {"v3/packed_markers.ctrace", 4129, "error api-misuse/device-fault", "train  torch_embedding_index.py:35"},
+    {"v3/packed_exact.ctrace", 77, RACE, "repeated_launches.cu:75"},
+    {"v3/packed_guards.ctrace", 38, EARLY_WRITE, "staging_refilled  torch_pinned.py:51"},
 };
 
 static char *frozen_path(const char *name)
@@ -46,6 +51,21 @@ TABLE_TEST(opens_whole_with_its_verdict, frozen)
 TABLE_TEST(packs_without_loss, frozen)
 {
     assert_packs_without_loss(frozen_path(frozen[row].name));
+}
+
+static const struct {
+    const char *folder, *verdict;
+} frozen_jobs[] = {
+    {"v3/job", "error collective/collective-mismatch"},
+    {"v3/ipc", "warning unsynchronized-kernel/process-race"},
+};
+
+TABLE_TEST(the_traces_of_several_processes_still_meet, frozen_jobs)
+{
+    json_t *report = report_on_trace(frozen_path(frozen_jobs[row].folder));
+
+    ck_assert_uint_eq(json_array_size(json_at(report, "traces")), 2);
+    ck_assert_str_eq(findings_without_notes(report), frozen_jobs[row].verdict);
 }
 
 TEST(the_current_version_has_its_files)
