@@ -81,7 +81,9 @@ static void rank_by_markers(const struct model *model, GArray *work, unsigned ca
     g_autoptr(GHashTable) held_streams = g_hash_table_new(NULL, NULL);
     unsigned examined = 0;
 
-    for (struct work *each = (struct work *)work->data, *end = each + work->len; each < end; each++) {
+    for (unsigned i = 0; i < work->len; i++) {
+        struct work *each = &g_array_index(work, struct work, i);
+
         if (each->function && each->function->has_started) {
             each->rank = RUNS_AND_WAITS;
         } else if (each->standing == WORK_NOT_STARTED) {

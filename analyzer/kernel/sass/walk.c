@@ -78,7 +78,9 @@ static void forget_meetings(struct walker *walker)
 
 static void copy_state(struct machine *machine, struct value *target, const struct value *source)
 {
-    memcpy(target, source, machine->layout->size * sizeof *target);
+    /* Code that uses no register has no state to point to. */
+    if (machine->layout->size)
+        memcpy(target, source, machine->layout->size * sizeof *target);
     machine->steps += machine->layout->size / VALUES_PER_STEP / 2;
 }
 
