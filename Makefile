@@ -21,7 +21,8 @@ STATIC_LIBS := $(filter-out $(LIBC_PARTS),$(shell pkg-config --silence-errors --
 ANALYZER_LIBS := -Wl,-Bstatic $(STATIC_LIBS) -llzma -lbz2 -lstdc++ -Wl,-Bdynamic $(LIBC_PARTS) -Wl,--gc-sections
 
 # Every CUDA call passes through a dozen small functions in as many files.
-RECORDER_FLAGS := -fPIC -fvisibility=hidden -fno-plt -flto=auto
+# Sorted by alignment, their variables share a page, apart from the large tables.
+RECORDER_FLAGS := -fPIC -fvisibility=hidden -fno-plt -flto=auto -fdata-sections -Wl,--sort-section=alignment
 
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(sort $(shell find $(1) -name '*.[cS]'))))
 RECORDER_OBJECTS := $(call objects,preload)

@@ -96,7 +96,7 @@ enum watch {
 
 enum recording {
     RECORD_ALL,
-    RECORD_NOTHING, /* `enter` only takes note, and is given no call */
+    RECORD_NOTHING, /* the question which device is current: `enter` takes note, and is given no call */
     RECORD_FAILURES,
 };
 
@@ -141,6 +141,14 @@ struct call {
     struct lane *lane;
     struct trace_call *record;
     void *payload; /* in the record, unless that holds a shorter form */
+};
+
+/* In place of a struct call, for a launch that repeats an earlier one: see hooks/launch.h. */
+struct repeat {
+    struct trace_call *record;   /* NULL if nothing was recorded: the launch must take the usual way */
+    struct trace_launch *launch; /* its full form */
+    uint32_t kernel_flags;
+    uint64_t earlier_launches; /* from this site */
 };
 
 static inline bool has(const struct call *call, enum role role)
@@ -190,6 +198,17 @@ static inline uint64_t returned(const struct call *call, enum role role)
 static inline void *payload_of(const struct call *call)
 {
     return call->payload;
+}
+
+/* Names a default stream outright, so that every form of the driver's functions understands. */
+static inline uint64_t stream_in_full(const struct hook *hook, uint64_t stream)
+{
+    return stream ? stream : hook->per_thread ? TRACE_STREAM_PER_THREAD : TRACE_STREAM_LEGACY;
+}
+
+static inline uint64_t stream_of(const struct call *call)
+{
+    return stream_in_full(call->hook, argument(call, STREAM));
 }
 
 /* A further record for the same call, with no arguments but its stream. */

@@ -23,15 +23,13 @@ bool capture_is_open(void)
     return load_relaxed(&open_captures) > 0;
 }
 
-struct capture capture_of_stream(const struct call *call, uint64_t stream)
+struct capture capture_of_stream(uint64_t stream)
 {
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     const CUgraphEdgeData *edges;
     const CUgraphNode *last;
     size_t count = 0;
 
-    if (!stream && call->hook->per_thread)
-        stream = TRACE_STREAM_PER_THREAD;
     if (likely(!load_relaxed(&open_captures)) || stream <= TRACE_STREAM_LEGACY)
         return (struct capture){0};
     if (!driver_answers(cuStreamGetCaptureInfo_v3, (CUstream)stream, &status, NULL, NULL, &last, &edges,
@@ -51,7 +49,8 @@ struct capture capture_of(const struct call *call)
         return (struct capture){0};
 
     /* Every payload starts with its stream. */
-    struct capture capture = capture_of_stream(call, *(const uint64_t *)payload_of(call));
+    struct capture capture =
+        capture_of_stream(stream_in_full(call->hook, *(const uint64_t *)payload_of(call)));
     if (!op_is(op, OP_QUEUES_WORK) && op_object(op) != OBJECT_MEMORY)
         capture.node = NULL;
     return capture;

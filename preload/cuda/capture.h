@@ -17,7 +17,8 @@ void capture_note_failure(enum trace_op op, int result);
 
 bool capture_is_open(void);
 
-struct capture capture_of_stream(const struct call *call, uint64_t stream);
+/* Here 0 is the legacy stream. */
+__attribute__((noinline)) struct capture capture_of_stream(uint64_t stream);
 
 /* For a call that has succeeded, so that its stream is known to be valid. */
 struct capture capture_of(const struct call *call);

@@ -1,14 +1,14 @@
 #include "preload/cuda/driver.h"
 
+#include "preload/util/arena.h"
 #include "preload/util/loader.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 
 static const struct driver *loaded;
 
 /* The handle is never closed, so the pointers stay valid even if the program closes its own. */
-static const struct driver *load(void)
+SELDOM static const struct driver *load(void)
 {
     static const struct driver absent;
     struct module module;
@@ -17,7 +17,7 @@ static const struct driver *load(void)
         return &absent;
 
     void *handle = dlopen(module.name, RTLD_LAZY | RTLD_NOLOAD);
-    struct driver *found = handle ? malloc(sizeof *found) : NULL;
+    struct driver *found = handle ? arena_allocate(sizeof *found) : NULL;
     if (found) {
 #define FIND(query) .query = real_dlsym()(handle, #query)
         *found = (struct driver){

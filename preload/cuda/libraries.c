@@ -17,6 +17,7 @@ struct runtime {
 
 /* Only grows, so it is read without a lock. */
 static struct runtime *runtimes;
+static THREAD_LOCAL struct module recent_runtime;
 
 static struct runtime *runtime_at(uintptr_t address)
 {
@@ -80,11 +81,14 @@ void libraries_describe(void)
             describe(TRACE_LIBRARY_RUNTIME_CLIENT, load_relaxed(&runtime->newest_version), runtime->start);
 }
 
+bool libraries_has_described(const void *function)
+{
+    return module_holds(&recent_runtime, (uintptr_t)function);
+}
+
 void libraries_describe_runtime(const void *function)
 {
-    static THREAD_LOCAL struct module recent;
-
-    if (likely(module_holds(&recent, (uintptr_t)function)))
+    if (likely(libraries_has_described(function)))
         return;
 
     struct runtime *runtime = runtime_at((uintptr_t)function);
@@ -92,7 +96,7 @@ void libraries_describe_runtime(const void *function)
     int version;
 
     if (runtime)
-        recent = (struct module){.start = runtime->start, .end = runtime->end};
+        recent_runtime = (struct module){.start = runtime->start, .end = runtime->end};
     if (!runtime || load_relaxed(&runtime->asked))
         return;
     store_relaxed(&runtime->asked, true);

@@ -23,6 +23,12 @@ static void start(void)
     store_release(&has_started, true);
 }
 
+bool exact_ignores_launches(void)
+{
+    return load_acquire(&has_started) & !load_relaxed(&host_order_is_watched) &
+           (load_relaxed(&guards_level) != GUARD_ALL) & !measure_is_on();
+}
+
 void exact_prepare(struct call *call)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -13,4 +13,7 @@ bool exact_enter(struct call *call, int *result);
 /* After the real call, and all its records. */
 void exact_leave(const struct call *call, int result);
 
+/* Whether those three would do nothing for a launch. */
+bool exact_ignores_launches(void);
+
 #endif

@@ -38,7 +38,7 @@ static void finish_retain(struct call *call)
 static void note_question(struct call *call)
 {
     (void)call;
-    self.asked_for_device |= !self.runtime_is_starting;
+    asked_for_device |= !self.runtime_is_starting;
     self.runtime_is_starting = false;
 }
 

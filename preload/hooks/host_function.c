@@ -74,7 +74,7 @@ static void run_stream_callback(CUstream stream, CUresult status, void *wrapped)
 static void wrap(struct call *call, void *wrapper)
 {
     static uint64_t last_number;
-    bool can_wrap = argument(call, FUNCTION) && !capture_of_stream(call, argument(call, STREAM)).is_active;
+    bool can_wrap = argument(call, FUNCTION) && !capture_of_stream(stream_of(call)).is_active;
     struct closure *closure = can_wrap ? malloc(sizeof *closure) : NULL;
 
     if (closure) {

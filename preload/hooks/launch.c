@@ -1,8 +1,11 @@
 /* Kernel launches. An encoder's variant is its trace_launch flags. */
+#include "preload/hooks/launch.h"
+
 #include "preload/cuda/capture.h"
 #include "preload/cuda/code/kernels.h"
 #include "preload/cuda/function_contexts.h"
 #include "preload/hooks/encoders.h"
+#include "preload/hooks/table.h"
 #include "preload/library/captured.h"
 #include "preload/library/hook.h"
 #include "preload/library/nccl/batches.h"
@@ -34,7 +37,8 @@ static void gather_parameters(const struct kernel *kernel, void *const *values, 
 }
 
 /* `extra` is a list of keys and values that names one ready-made buffer. */
-static void copy_parameter_buffer(const struct kernel *kernel, void *const *extra, unsigned char *bytes)
+__attribute__((noinline)) static void copy_parameter_buffer(const struct kernel *kernel, void *const *extra,
+                                                            unsigned char *bytes)
 {
     const void *buffer = NULL;
     const size_t *size = NULL;
@@ -54,6 +58,7 @@ static void copy_parameter_buffer(const struct kernel *kernel, void *const *extr
 static struct trace_launch shape_from_config(const CUlaunchConfig *config)
 {
     struct trace_launch launch = {
+        .stream = (uintptr_t)config->hStream,
         .grid = {config->gridDimX, config->gridDimY, config->gridDimZ},
         .block = {config->blockDimX, config->blockDimY, config->blockDimZ},
         .shared_bytes = config->sharedMemBytes,
@@ -77,6 +82,7 @@ static struct trace_launch shape_from_arguments(const struct call *call)
     uint64_t block = argument(call, BLOCK_XY) | argument(call, BLOCK_X) | argument(call, BLOCK_Y) << 32;
 
     return (struct trace_launch){
+        .stream = argument(call, STREAM),
         .flags = call->encoder->variant | argument(call, FLAGS),
         .grid = {(uint32_t)grid, grid >> 32, argument(call, GRID_Z)},
         .block = {(uint32_t)block, block >> 32, argument(call, BLOCK_Z)},
@@ -84,56 +90,85 @@ static struct trace_launch shape_from_arguments(const struct call *call)
     };
 }
 
-/* Graph nodes are stored whole, and guards read the arguments from the record. */
-static void record_launch(struct call *call, struct trace_launch *launch, size_t size)
+/* Completes the workspace's launch, which has its shape. */
+static void add_arguments(struct trace_launch *launch, const struct kernel *kernel, void *const *values,
+                          void *const *extra)
 {
-    struct match match = {0};
+    launch->kernel = kernel->id;
+    launch->argument_bytes = values || extra ? kernel->argument_bytes : 0;
+    if (likely(values))
+        gather_parameters(kernel, values, (unsigned char *)(launch + 1));
+    else if (extra)
+        copy_parameter_buffer(kernel, extra, (unsigned char *)(launch + 1));
+}
 
-    if (!call->is_draft && !call->on_recorded)
-        match = patterns_match(&self.workspace->patterns, launch, size);
+static struct trace_library_call *after_arguments(struct trace_launch *launch)
+{
+    return (void *)((char *)(launch + 1) + trace_padded(launch->argument_bytes));
+}
+
+static size_t size_of(struct trace_launch *launch)
+{
+    return sizeof *launch + trace_padded(launch->argument_bytes) +
+           (launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL ? trace_library_call_size(after_arguments(launch))
+                                                         : 0);
+}
+
+static void add_library_call(struct trace_launch *launch, const struct library_scope *scope)
+{
+    memcpy(after_arguments(launch), &scope->operands.call, trace_library_call_size(&scope->operands.call));
+    after_arguments(launch)->api = record_api_id(scope->hook);
+    launch->flags |= TRACE_LAUNCH_IN_LIBRARY_CALL;
+}
+
+/* A graph's node and a collective's kernel come after the call that describes them. */
+static void add_earlier_call(struct call *call, const struct kernel *kernel, struct trace_launch *launch)
+{
+    struct operands *operands = (struct operands *)after_arguments(launch);
+
+    if (call->is_draft ? !captured_recall(kernel, launch, operands)
+                       : !batches_describe_launch(call, launch->stream, operands))
+        return;
+    if (operands->call.flags & TRACE_LIBRARY_CALL_COLLECTIVE)
+        launch->flags |= TRACE_LAUNCH_COLLECTIVE;
+    launch->flags |= TRACE_LAUNCH_IN_LIBRARY_CALL;
+}
+
+/* The launches of a library call have its stack. */
+static struct site *site_of(struct caller direct, const void *function)
+{
+    return site_at(&self.workspace->sites, self.library ? self.library->caller : program_caller(direct),
+                   function);
+}
+
+/* Graph nodes are stored whole, and guards read the arguments from the record. */
+static struct match match_at_site(struct call *call, struct trace_launch *launch)
+{
+    if (call->is_draft)
+        return (struct match){0};
+
+    struct site *site = site_of(call->caller, pointer_argument(call, FUNCTION));
+    site->kernel = kernel_if_known(&self.workspace->kernels, pointer_argument(call, FUNCTION));
+    site->function_context = launch->function_context;
+    site->launches++;
+    if (!call->stack)
+        call->stack = site->stack.id;
+    if (call->on_recorded)
+        return (struct match){0};
+    return patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));
+}
+
+static void record_launch(struct call *call, struct trace_launch *launch)
+{
+    struct match match = match_at_site(call, launch);
+
     if (!match.pattern) {
-        memcpy(record_payload(call, size), launch, size);
+        memcpy(record_payload(call, size_of(launch)), launch, size_of(launch));
         return;
     }
     match_write(match, launch, record_payload(call, match_size(match)));
     call->record->record.op = TRACE_OP_PATCHED_LAUNCH;
     call->payload = launch;
-}
-
-/* The library call that the launch belongs to, or NULL. The call's first launch finds the stack for all. */
-static const struct trace_library_call *library_call_of(struct call *call)
-{
-    struct library_scope *scope = self.library;
-
-    if (!scope)
-        return NULL;
-    if (!scope->stack)
-        scope->stack = stack_id(&self.workspace->stacks, scope->caller);
-    call->stack = scope->stack;
-    scope->operands.call.api = record_api_id(scope->hook);
-    return &scope->operands.call;
-}
-
-static void *after_arguments(struct trace_launch *launch)
-{
-    return (char *)(launch + 1) + trace_padded(launch->argument_bytes);
-}
-
-/* Returns how many bytes it adds. */
-static size_t append_library_call(struct call *call, const struct kernel *kernel, struct trace_launch *launch)
-{
-    struct trace_library_call *appended = after_arguments(launch);
-    const struct trace_library_call *live = call->is_draft ? NULL : library_call_of(call);
-
-    if (live)
-        memcpy(appended, live, trace_library_call_size(live));
-    else if (call->is_draft ? !captured_recall(kernel, launch, (struct operands *)appended)
-                            : !batches_describe_launch(call, launch->stream, (struct operands *)appended))
-        return 0;
-    if (appended->flags & TRACE_LIBRARY_CALL_COLLECTIVE)
-        launch->flags |= TRACE_LAUNCH_COLLECTIVE;
-    launch->flags |= TRACE_LAUNCH_IN_LIBRARY_CALL;
-    return trace_library_call_size(appended);
 }
 
 /* Learning a kernel loads it, which waits for the kernels that run. Should that hang, the trace has the call.
@@ -157,31 +192,26 @@ static void write_launch(struct call *call)
     const CUlaunchConfig *config = pointer_argument(call, DESCRIPTION);
     const struct kernel *known = kernel_if_known(&self.workspace->kernels, pointer_argument(call, FUNCTION));
     const struct kernel *kernel = likely(known) ? known : learn_kernel(call);
-    void *const *values = pointer_argument(call, PARAMETERS);
-    void *const *extra = pointer_argument(call, EXTRA);
-    uint32_t argument_bytes = values || extra ? kernel->argument_bytes : 0;
-    size_t size = trace_padded(sizeof(struct trace_launch) + argument_bytes);
     struct trace_launch *launch = (void *)self.workspace->launch;
 
     if (config)
         set_argument(call, STREAM, (uintptr_t)config->hStream);
     *launch = config ? shape_from_config(config) : shape_from_arguments(call);
-    launch->stream = argument(call, STREAM);
-    launch->kernel = kernel->id;
     launch->function_context = function_context(argument(call, FUNCTION));
-    launch->argument_bytes = argument_bytes;
-    if (values)
-        gather_parameters(kernel, values, (unsigned char *)(launch + 1));
-    else if (extra)
-        copy_parameter_buffer(kernel, extra, (unsigned char *)(launch + 1));
-    record_launch(call, launch, size + append_library_call(call, kernel, launch));
+    add_arguments(launch, kernel, pointer_argument(call, PARAMETERS), pointer_argument(call, EXTRA));
+    if (self.library && !call->is_draft)
+        add_library_call(launch, self.library);
+    else
+        add_earlier_call(call, kernel, launch);
+    record_launch(call, launch);
 }
 
 static void finish_launch(struct call *call)
 {
     struct trace_launch *launch = payload_of(call);
 
-    if (launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL && capture_of_stream(call, launch->stream).is_active)
+    if (launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL &&
+        capture_of_stream(stream_in_full(call->hook, launch->stream)).is_active)
         captured_remember(kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION)), launch,
                           after_arguments(launch));
 }
@@ -208,6 +238,66 @@ static void record_events(struct call *call)
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
             record_event(call, attribute->value.launchCompletionEvent.event, TRACE_RECORD_AT_KERNEL_START);
     }
+}
+
+static bool records_events(const CUlaunchConfig *config)
+{
+    bool found = false;
+
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
+        found |= config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+                 config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
+    return found;
+}
+
+struct request {
+    const void *function; /* NULL if the call is of another form */
+    void *const *values, *const *extra;
+};
+
+/* Reads the two forms that frameworks use by position, as their rows in calls.def have them. */
+static struct request read_request(const struct hook *hook, const struct thunk_frame *frame,
+                                   struct trace_launch *launch)
+{
+#define AT(index) frame_argument(frame, index)
+    if (hook == &hooks[HOOK_cuLaunchKernel] || hook == &hooks[HOOK_cuLaunchKernel_ptsz]) {
+        *launch = (struct trace_launch){.stream = AT(8),
+                                        .grid = {AT(1), AT(2), AT(3)},
+                                        .block = {AT(4), AT(5), AT(6)},
+                                        .shared_bytes = AT(7)};
+        return (struct request){(void *)AT(0), (void *)AT(9), (void *)AT(10)};
+    }
+
+    const CUlaunchConfig *config = (const void *)AT(0);
+    if (unlikely(hook->encoder != &encode_launch_with_attributes || !config || records_events(config)))
+        return (struct request){0};
+    *launch = shape_from_config(config);
+    return (struct request){(void *)AT(1), (void *)AT(2), (void *)AT(3)};
+#undef AT
+}
+
+struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *frame)
+{
+    struct trace_launch *launch = (void *)self.workspace->launch;
+    struct request request = read_request(hook, frame, launch);
+
+    if (unlikely(!request.function || self.ranges || capture_is_open() ||
+                 batches_may_claim(frame_caller(frame))))
+        return (struct repeat){0};
+
+    struct site *site = site_of(frame_caller(frame), request.function);
+    if (unlikely(!site->kernel))
+        return (struct repeat){0};
+    launch->function_context = site->function_context;
+    add_arguments(launch, site->kernel, request.values, request.extra);
+    if (self.library)
+        add_library_call(launch, self.library);
+
+    struct match match = patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));
+    if (unlikely(!match.pattern))
+        return (struct repeat){0};
+    return (struct repeat){record_repeat_entry(hook, site->stack.id, match, launch), launch,
+                           site->kernel->flags, site->launches++};
 }
 
 const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch, .leave = finish_launch};

@@ -3,7 +3,7 @@
 #include "preload/interpose/thunks.h"
 #include "preload/ring/ring.h"
 
-static struct binding bindings[BOUND_THUNK_COUNT];
+struct binding bindings[BOUND_THUNK_COUNT];
 static unsigned binding_count;
 
 /* With `hook` NULL, any will do. */
@@ -22,6 +22,14 @@ void *find_thunk(const void *target)
     return search(NULL, target);
 }
 
+/* A framework asks for its device ten times a launch, and only a thread's first question tells anything. */
+static const char *gate_for(const struct hook *hook)
+{
+    if (hook->layer == LAYER_LIBRARY || hook->layer == LAYER_UNKNOWN)
+        return wide_gate;
+    return hook->encoder->recording == RECORD_NOTHING ? question_gate : bound_gate;
+}
+
 /* Two threads may bind the same pair at once; that only wastes a thunk. */
 void *bind_thunk(struct hook *hook, void *target)
 {
@@ -36,12 +44,8 @@ void *bind_thunk(struct hook *hook, void *target)
             ring_stop("too many distinct CUDA entry points");
         return target;
     }
+    bindings[index].gate = gate_for(hook);
     bindings[index].hook = hook;
     store_release(&bindings[index].target, target);
     return (void *)bound_thunks[index];
-}
-
-struct binding binding_at(unsigned index)
-{
-    return bindings[index];
 }

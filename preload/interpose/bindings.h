@@ -4,17 +4,10 @@
 
 #include "preload/cuda/call.h"
 
-struct binding {
-    struct hook *hook;
-    void *target;
-};
-
 /* A function that records a call as `hook` and passes it to `target`. */
 void *bind_thunk(struct hook *hook, void *target);
 
 /* The thunk that already leads to `target`, or NULL. */
 void *find_thunk(const void *target);
-
-struct binding binding_at(unsigned index);
 
 #endif

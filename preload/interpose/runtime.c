@@ -9,15 +9,30 @@
 #include <driver_types.h>
 #include <errno.h>
 
+void runtime_enter_plain(struct hook *hook, struct caller caller)
+{
+    self.runtime = (struct runtime_scope){hook, caller, callbacks_coverage(), .direction = cudaMemcpyDefault};
+}
+
 void runtime_enter(const struct call *call, bool by_symbol)
 {
-    self.runtime = (struct runtime_scope){
-        .hook = call->hook,
-        .caller = by_symbol ? call->caller : (struct caller){0},
-        .coverage = callbacks_coverage(),
-        .direction = has(call, DIRECTION) ? (int)argument(call, DIRECTION) : cudaMemcpyDefault,
-    };
+    runtime_enter_plain(call->hook, by_symbol ? call->caller : (struct caller){0});
+    if (has(call, DIRECTION))
+        self.runtime.direction = (int)argument(call, DIRECTION);
     self.chose_device |= call->hook == &hooks[HOOK_cudaSetDevice];
+}
+
+bool runtime_is_plain(const struct hook *hook)
+{
+    return hook->encoder->op != TRACE_OP_COPY && hook->encoder->op != TRACE_OP_SET_DEVICE;
+}
+
+bool runtime_leave_plain(int result)
+{
+    if (unlikely(result || self.runtime.failure))
+        return false;
+    self.runtime = (struct runtime_scope){0};
+    return true;
 }
 
 /* A callback comes from the real runtime, which cannot do these without the driver. */

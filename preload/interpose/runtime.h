@@ -11,6 +11,12 @@
 void runtime_enter(const struct call *call, bool by_symbol);
 void runtime_leave(struct call *call, int result);
 
+/* A shorter way by symbol, for a call that lends only its name. If leaving gives false, runtime_leave is due.
+ */
+bool runtime_is_plain(const struct hook *hook);
+void runtime_enter_plain(struct hook *hook, struct caller caller);
+bool runtime_leave_plain(int result);
+
 /* Forgets a call whose closing callback was switched off. */
 void runtime_drop_stale_scope(void);
 

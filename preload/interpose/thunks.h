@@ -4,15 +4,35 @@
 
 #define BOUND_THUNK_COUNT 2048
 #define BOUND_THUNK_SIZE  16
+#define BINDING_SIZE      24
+#define BINDING_TARGET    8
 
 #ifndef __ASSEMBLER__
 
 #include "preload/arch/x86_64/frame.h"
 
+#include <stddef.h>
+
+/* Where a bound thunk leads. */
+struct binding {
+    const char *gate;
+    void *target;
+    struct hook *hook;
+};
+
+_Static_assert(sizeof(struct binding) == BINDING_SIZE && offsetof(struct binding, target) == BINDING_TARGET,
+               "as thunks.S reads it");
+
+extern struct binding bindings[BOUND_THUNK_COUNT];
 extern const char bound_thunks[BOUND_THUNK_COUNT][BOUND_THUNK_SIZE];
 
+/* For calls with integer arguments, for those that may have any, and for the question which device is
+ * current. */
+extern const char bound_gate[], wide_gate[], question_gate[];
+
 struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned hook_index);
-struct thunk_outcome enter_bound(const struct thunk_frame *frame, unsigned binding_index);
+struct thunk_outcome enter_bound(const struct thunk_frame *frame, const struct binding *binding);
+struct thunk_outcome enter_wide(const struct thunk_frame *frame, const struct binding *binding);
 struct thunk_outcome enter_dlsym(const struct thunk_frame *frame);
 
 #endif

@@ -37,13 +37,12 @@ void *library_target(struct library_hook *hook, uintptr_t caller)
 }
 
 /* A call that has device memory to work on comes after the trace has opened. */
-bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller)
+HOT_PATH bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller)
 {
     scope->outer = self.library;
     scope->hook = &hook->hook;
     scope->caller = caller;
     scope->real = library_target(hook, caller.pc);
-    scope->stack = 0;
     scope->program_errno = errno;
     scope->operands.call = (struct trace_library_call){0};
 
@@ -62,7 +61,7 @@ uint32_t library_new_serial(void)
     return serial;
 }
 
-void library_open(struct library_scope *scope)
+HOT_PATH void library_open(struct library_scope *scope)
 {
     scope->operands.call.serial = scope->outer ? scope->outer->operands.call.serial : library_new_serial();
     self.library = scope;

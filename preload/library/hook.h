@@ -20,8 +20,7 @@ struct library_scope {
     struct library_scope *outer;
     struct hook *hook;
     struct caller caller;
-    void *real;     /* NULL if no library has the function */
-    uint32_t stack; /* its id, once a launch has needed it */
+    void *real; /* NULL if no library has the function */
     int program_errno;
     struct operands operands;
 };
@@ -29,7 +28,7 @@ struct library_scope {
 /* Declares `hooked_NAME`, which is exported as `name`, and `hook_NAME`. The function's body follows. */
 #define LIBRARY_HOOK(type, name, parameters)                                                                 \
     type hooked_##name parameters INTERPOSES(name);                                                          \
-    static __typeof__(hooked_##name) wrapper_##name __attribute__((alias(#name)));                           \
+    static __typeof__(hooked_##name) wrapper_##name __attribute__((alias(#name), hot));                      \
     static struct library_hook hook_##name = {{#name, .layer = LAYER_LIBRARY}, (void *)wrapper_##name};      \
     __attribute__((used, section("library_hooks"))) static struct library_hook *listed_##name =              \
         &hook_##name;                                                                                        \

@@ -1,9 +1,14 @@
 #include "preload/library/operands.h"
 
+#include "preload/util/base.h"
+
 #include <limits.h>
 
 /* No array has so many bits, and sums of a few such numbers do not overflow. */
 #define MOST_BITS (UINT64_C(1) << 56)
+
+/* Below it, a matrix cannot have that many. */
+#define PLAIN_SIDE_LIMIT (1 << 24)
 
 /* In bits. The first `width` are contiguous, and repeat along each axis, by rising stride. */
 struct shape {
@@ -84,7 +89,8 @@ void operands_add_bytes(struct operands *operands, enum trace_operand_name name,
         append(operands, name, use, (struct trace_buffer){(uintptr_t)start, size, .rows = 1, .slices = 1});
 }
 
-void operands_add(struct operands *operands, enum trace_operand_name name, unsigned use, struct array array)
+__attribute__((noinline)) static void add_any(struct operands *operands, enum trace_operand_name name,
+                                              unsigned use, struct array array)
 {
     struct shape shape;
     bool is_known = array.element_bits && array.rank <= MOST_AXES;
@@ -119,5 +125,32 @@ void operands_add(struct operands *operands, enum trace_operand_name name, unsig
         buffer.slices = shape.axes[1].count;
         buffer.slice_pitch = shape.axes[1].stride / CHAR_BIT;
     }
+    append(operands, name, use, buffer);
+}
+
+/* One matrix of whole bytes, by columns: what nearly every product has. */
+static bool is_plain_matrix(struct array array)
+{
+    const struct axis *axes = array.axes;
+
+    return array.rank == 3 &&
+           (axes[0].stride == 1) & (axes[2].count == 1) & (axes[0].count > 0) & (axes[1].count > 0) &
+               (axes[1].stride >= axes[0].count) & ((axes[1].stride | axes[1].count) < PLAIN_SIDE_LIMIT) &
+               (array.start != NULL) & (array.element_bits > 0) & (array.element_bits % CHAR_BIT == 0);
+}
+
+void operands_add(struct operands *operands, enum trace_operand_name name, unsigned use, struct array array)
+{
+    if (unlikely(!is_plain_matrix(array))) {
+        add_any(operands, name, use, array);
+        return;
+    }
+
+    uint64_t bytes = array.element_bits / CHAR_BIT, columns = array.axes[1].count;
+    uint64_t width = array.axes[0].count * bytes, pitch = array.axes[1].stride * bytes;
+    struct trace_buffer buffer = {(uintptr_t)array.start, width * columns, .rows = 1, .slices = 1};
+
+    if (unlikely(pitch != width && columns > 1))
+        buffer = (struct trace_buffer){buffer.start, width, pitch, .rows = columns, .slices = 1};
     append(operands, name, use, buffer);
 }

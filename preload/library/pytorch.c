@@ -3,9 +3,8 @@
  * or not one runs, and that call goes through the dynamic linker. These C++ names are the same from 2.4 on.
  */
 #include "preload/library/hook.h"
-#include "preload/ring/ring.h"
-#include "preload/state/thread.h"
 #include "preload/writer/record.h"
+#include "preload/writer/workspace.h"
 
 #include <cuda.h>
 #include <errno.h>
@@ -79,7 +78,7 @@ static void record_death(const void *block)
 
 static void record_tensor(const void *block, int64_t change, int8_t device, const void *allocator)
 {
-    int saved_errno = errno;
+    int *errno_place = self.workspace->errno_place, saved_errno = *errno_place;
 
     self.busy = true;
     if (change > 0)
@@ -87,16 +86,29 @@ static void record_tensor(const void *block, int64_t change, int8_t device, cons
     else
         record_death(block);
     self.busy = false;
+    *errno_place = saved_errno;
+}
+
+/* A thread may free a tensor before it has called CUDA. */
+SELDOM static bool joins_recording(void)
+{
+    int saved_errno = errno;
+
+    self.busy = true;
+    bool has_joined = ring_is_open() && record_is_on();
+    self.busy = false;
     errno = saved_errno;
+    return has_joined;
 }
 
 /* The allocator holds its lock, so the records of one block are in order. */
-TORCH_HOOK(void, REPORT_MEMORY_USAGE,
+TORCH_HOOK(HOT_PATH void, REPORT_MEMORY_USAGE,
            (void *block, int64_t change, size_t allocated, size_t reserved, struct torch_device device))
 {
     void (*real)(void *, int64_t, size_t, size_t, struct torch_device) = TORCH_TARGET(REPORT_MEMORY_USAGE);
 
-    if (device.type == DEVICE_TYPE_CUDA && device.index >= 0 && change && !self.busy && ring_is_open())
+    if (likely(device.type == DEVICE_TYPE_CUDA && device.index >= 0 && change && !self.busy) &&
+        (likely(workspace_is_current()) || joins_recording()))
         record_tensor(block, change, device.index, __builtin_return_address(0));
     if (real)
         real(block, change, allocated, reserved, device);
@@ -142,12 +154,12 @@ static size_t note_request(size_t (*real)(size_t), size_t size)
     return real ? real(size) : 0;
 }
 
-TORCH_HOOK(size_t, OLDER_ROUNDING, (size_t size))
+TORCH_HOOK(HOT_PATH size_t, OLDER_ROUNDING, (size_t size))
 {
     return note_request(TORCH_TARGET(OLDER_ROUNDING), size);
 }
 
-TORCH_HOOK(size_t, NEWER_ROUNDING, (size_t size))
+TORCH_HOOK(HOT_PATH size_t, NEWER_ROUNDING, (size_t size))
 {
     return note_request(TORCH_TARGET(NEWER_ROUNDING), size);
 }

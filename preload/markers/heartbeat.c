@@ -44,7 +44,7 @@ static void beat(void)
         chore();
 }
 
-void heartbeat_add_chore(void (*chore)(void))
+void heartbeat_set_chore(void (*chore)(void))
 {
     store_release(&heart.chore, chore);
 }
@@ -109,10 +109,8 @@ static void let_go(void *unused)
     self.busy = was_busy;
 }
 
-void heartbeat_keep(void)
+SELDOM static void become_keeper(void)
 {
-    if (likely(is_keeper))
-        return;
     is_keeper = true;
 
     pthread_mutex_lock(&heart.lock);
@@ -123,4 +121,10 @@ void heartbeat_keep(void)
             helper->is_running = helper->is_running || start(helper);
     }
     pthread_mutex_unlock(&heart.lock);
+}
+
+void heartbeat_keep(void)
+{
+    if (unlikely(!is_keeper))
+        become_keeper();
 }

@@ -9,6 +9,6 @@
 void heartbeat_keep(void);
 
 /* One more thing to do at each beat. It must not call CUDA. */
-void heartbeat_add_chore(void (*chore)(void));
+void heartbeat_set_chore(void (*chore)(void));
 
 #endif

@@ -19,8 +19,8 @@
 #include <limits.h>
 
 enum {
-    /* Inside a framework a marker takes about 5 µs of the CPU's time, so this keeps them near 1%. */
-    SPACING_NS = 500 * 1000,
+    /* Inside a framework a marker takes about 5 µs of the CPU's time, and as much again in lost caches. */
+    SPACING_NS = 1000 * 1000,
     /* How many may come sooner. */
     ROUTINE_BURST = 4,
     TELLING_BURST = 64,
@@ -66,17 +66,18 @@ static uint64_t budget_spent_until;
 static bool has_blocking_streams;
 static bool legacy_is_behind; /* other streams have had work since its last */
 
-static bool is_affordable(uint64_t now, unsigned burst)
+/* How far ahead of `now` the budget is spent. */
+static uint64_t debt_at(uint64_t now)
 {
-    uint64_t until = load_relaxed(&budget_spent_until);
+    uint64_t debt = load_relaxed(&budget_spent_until) - now;
 
-    /* It is further ahead than any burst only if the clock was set back. */
-    if (until < now || until - now > 2 * (uint64_t)TELLING_BURST * SPACING_NS)
-        until = now;
-    if (until - now >= (uint64_t)burst * SPACING_NS)
-        return false;
-    store_relaxed(&budget_spent_until, until + SPACING_NS);
-    return true;
+    /* It is further ahead than any burst only if it lies behind, or if the clock was set back. */
+    return debt > 2 * (uint64_t)TELLING_BURST * SPACING_NS ? 0 : debt;
+}
+
+static bool is_affordable(uint64_t now, enum urgency urgency)
+{
+    return debt_at(now) < (uint64_t)(urgency == TELLING ? TELLING_BURST : ROUTINE_BURST) * SPACING_NS;
 }
 
 static bool marks_all(void)
@@ -95,10 +96,11 @@ static bool mark(const struct call *call, enum trace_marker_side side, enum urge
 {
     struct trace_call *record = call->record;
 
-    if (urgency == UNWANTED ||
-        (urgency < NEW_LINE &&
-         !is_affordable(record->time, urgency == TELLING ? TELLING_BURST : ROUTINE_BURST)) ||
-        !counters_queue(plan.stream, trace_marker(record->entry, side), kind_of(call, side)))
+    if (urgency == UNWANTED || (urgency < NEW_LINE && !is_affordable(record->time, urgency)))
+        return false;
+    if (urgency < NEW_LINE)
+        store_relaxed(&budget_spent_until, record->time + debt_at(record->time) + SPACING_NS);
+    if (!counters_queue(plan.stream, trace_marker(record->entry, side), kind_of(call, side)))
         return false;
     record->flags |= side == TRACE_MARKER_BEFORE ? TRACE_CALL_MARKED_BEFORE : TRACE_CALL_MARKED_AFTER;
     return true;
@@ -142,21 +144,23 @@ static uint64_t *entry_of(uint64_t key)
     return &streams[(key >> CHAR_BIT) % ARRAY_SIZE(streams)];
 }
 
-/* Default streams are named outright, so that every form of the driver's functions understands. */
+static uint64_t key_of(uint64_t stream, uint16_t context)
+{
+    uint64_t owner = stream > TRACE_STREAM_PER_THREAD ? 0 : context;
+
+    if (unlikely(stream == TRACE_STREAM_PER_THREAD))
+        owner |= (uint64_t)self.id << 16;
+    return hash_word(hash_word(handle_epoch(), stream), owner) & ~(uint64_t)STREAM_FLAGS;
+}
+
 static void find_stream(const struct call *call)
 {
-    uint64_t stream = argument(call, STREAM);
+    uint64_t stream = stream_of(call);
 
-    if (!stream)
-        stream = call->hook->per_thread ? TRACE_STREAM_PER_THREAD : TRACE_STREAM_LEGACY;
-
-    uint64_t owner = stream > TRACE_STREAM_PER_THREAD ? 0 : call->record->context;
-    if (stream == TRACE_STREAM_PER_THREAD) {
-        owner |= (uint64_t)self.id << 16;
+    if (stream == TRACE_STREAM_PER_THREAD)
         store_relaxed(&has_blocking_streams, true);
-    }
     plan.stream = (CUstream)stream;
-    plan.key = hash_word(hash_word(handle_epoch(), stream), owner) & ~(uint64_t)STREAM_FLAGS;
+    plan.key = key_of(stream, call->record->context);
 
     uint64_t entry = load_relaxed(entry_of(plan.key));
     plan.flags = (entry & ~(uint64_t)STREAM_FLAGS) == plan.key ? entry & STREAM_FLAGS : 0;
@@ -288,14 +292,10 @@ static void note_end_of_context(const struct call *call, int result)
     counters_resume();
 }
 
-void markers_leave(const struct call *call, int result)
+static void note_result(const struct call *call, int result)
 {
     enum trace_op op = call->encoder->op;
 
-    if (unlikely(plan.has_paused_polls))
-        note_end_of_context(call, result);
-    if (!ring_is_open() || result == CUDA_ERROR_NOT_READY)
-        return;
     /* This may be a fault, and the program's next step an abort. */
     if (unlikely(result))
         counters_save();
@@ -307,4 +307,32 @@ void markers_leave(const struct call *call, int result)
              settings_get()->markers != MARKERS_OFF)
         marker_pages_add((CUcontext)returned(call, OUT),
                          op == TRACE_OP_PRIMARY_RETAIN ? (CUdevice)argument(call, DEVICE) : NOT_PRIMARY);
+}
+
+void markers_leave(const struct call *call, int result)
+{
+    if (unlikely(plan.has_paused_polls))
+        note_end_of_context(call, result);
+    if (ring_is_open() && result != CUDA_ERROR_NOT_READY)
+        note_result(call, result);
+    plan.stream = NULL;
+}
+
+/* It follows another kernel on its stream, as finish_work would leave it, and the budget has no marker for
+ * it. */
+bool markers_pass_over(const struct hook *hook, const struct repeat *repeat)
+{
+    uint64_t stream = stream_in_full(hook, repeat->launch->stream),
+             key = key_of(stream, repeat->record->context);
+    bool is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
+    enum urgency urgency = repeat->kernel_flags & TRACE_KERNEL_MAY_ASSERT ? TELLING : ROUTINE;
+
+    if (unlikely(settings_get()->markers == MARKERS_OFF))
+        return true;
+    heartbeat_keep();
+    return !marks_all() & (repeat->earlier_launches >= FIRST_RUNS) &
+           ((load_relaxed(entry_of(key)) | (is_programmatic ? 0 : IS_PROGRAMMATIC)) ==
+            (key | IS_VALID | ENDS_IN_KERNEL | IS_PROGRAMMATIC)) &
+           (load_relaxed(&legacy_is_behind) == (stream != TRACE_STREAM_LEGACY)) &
+           (is_programmatic | !is_affordable(repeat->record->time, urgency));
 }

@@ -10,4 +10,7 @@ void markers_enter(const struct call *call);
 /* Just after it, before its result is recorded. */
 void markers_leave(const struct call *call, int result);
 
+/* True if the two would do nothing for this launch, provided that it succeeds. */
+bool markers_pass_over(const struct hook *hook, const struct repeat *repeat);
+
 #endif

@@ -63,10 +63,10 @@ uint64_t ring_last_stamp(void);
 void ring_prepare_chunks(void);
 
 /* Trades the lane's chunk for an empty one. False if the thread has to share, or the ring has closed. */
-bool ring_next_chunk(struct lane *lane);
+SELDOM bool ring_next_chunk(struct lane *lane);
 
 /* Commits the call. To keep the chunk in order, this may give it later stamps. */
-void ring_share(struct shared_call *shared, enum trace_lane kind);
+SELDOM void ring_share(struct shared_call *shared, enum trace_lane kind);
 /* Passes on what has changed in a shared call, unless it has been recycled. */
 void ring_amend(const struct shared_call *shared);
 
@@ -81,7 +81,11 @@ static inline void *lane_reserve(struct lane *lane, size_t size)
 
 static inline void lane_commit(struct lane *lane, size_t size)
 {
-    store_release(&lane->chunk->used, lane->chunk->used + size);
+    size_t used = lane->chunk->used + size;
+
+    store_release(&lane->chunk->used, used);
+    /* A store to a line that is not at hand would hold up the next lock that the program takes. */
+    prefetch_range(lane->chunk->records + used + 2 * CACHE_LINE_BYTES, 2 * CACHE_LINE_BYTES);
 }
 
 #endif

@@ -41,7 +41,9 @@ static inline int32_t int_at(const void *object, ptrdiff_t offset)
 /* NULL for what cannot be the address of a structure. */
 static inline const void *as_pointer(uint64_t word)
 {
-    return word % sizeof word || word < 4096 || word >> 56 ? NULL : (const void *)word;
+    const uint64_t unused_bits = UINT64_C(0xff) << 56 | (sizeof word - 1);
+
+    return likely(!((word - HOST_PAGE_BYTES) & unused_bits)) ? (const void *)word : NULL;
 }
 
 static inline const void *pointer_at(const void *object, ptrdiff_t offset)

@@ -63,6 +63,11 @@ static inline uintptr_t bytecode_of(const struct python_layout *layout, const vo
     return (uintptr_t)code + layout->code_size;
 }
 
+static inline bool is_shim(const struct python_layout *layout, const unsigned char *frame)
+{
+    return layout->frame_owner && frame[layout->frame_owner] >= PYTHON_FIRST_SHIM_OWNER;
+}
+
 /* Passes over what a traceback leaves out: the interpreter's shims, and frames still being set up. */
 static inline bool step_out(const struct interpreter *python, struct walk *walk)
 {
@@ -72,7 +77,7 @@ static inline bool step_out(const struct interpreter *python, struct walk *walk)
         const unsigned char *frame = walk->next_frame;
 
         walk->next_frame = pointer_at(frame, layout->frame_caller);
-        if (layout->frame_owner && frame[layout->frame_owner] >= PYTHON_FIRST_SHIM_OWNER)
+        if (is_shim(layout, frame))
             continue;
         walk->code = object_at(layout, frame, layout->frame_code, python->code_type);
         if (!walk->code)
@@ -97,12 +102,25 @@ static inline uint64_t position_hash(const struct interpreter *python, const str
                      code_fingerprint(python, walk->code) ^ (uint64_t)walk->instruction << 32);
 }
 
+/* It only has to tell stacks apart, so it takes the frames as they are, without step_out's care for lines. */
 uint64_t python_stack_hash(const struct interpreter *python)
 {
+    const struct python_layout *layout = python->layout;
+    const uint64_t instruction_mask = layout->minor_version == 10 ? UINT32_MAX : UINT64_MAX;
+    const unsigned char *frame = start_walk(python).next_frame;
     uint64_t hash = 0;
 
-    for (struct walk walk = start_walk(python); step_out(python, &walk);)
-        hash = hash_word(hash, position_hash(python, &walk));
+    for (unsigned depth = 0; frame && depth < DEEPEST_WALK;
+         depth++, frame = pointer_at(frame, layout->frame_caller)) {
+        if (is_shim(layout, frame))
+            continue;
+
+        const void *code = object_at(layout, frame, layout->frame_code, python->code_type);
+        if (unlikely(!code))
+            break;
+        hash = hash_word(hash, hash_word((uintptr_t)code, code_fingerprint(python, code)) +
+                                   (word_at(frame, layout->frame_instruction) & instruction_mask));
+    }
     return hash;
 }
 

@@ -74,16 +74,20 @@ static inline uint64_t hash_both_ends(struct content content)
     return hash;
 }
 
-uint64_t code_fingerprint(const struct interpreter *python, const void *code)
+__attribute__((noinline)) static uint64_t hash_contents(const struct interpreter *python, const void *code)
 {
     const struct python_layout *layout = python->layout;
-    uint32_t serial_number = layout->code_version ? int_at(code, layout->code_version) : 0;
 
-    if (serial_number)
-        return serial_number;
     return hash_ending(string_at(python, code, layout->code_file)) +
            3 * hash_ending(string_at(python, code, layout->code_name)) +
            hash_both_ends(line_table(python, code)) + (uint32_t)int_at(code, layout->code_first_line);
+}
+
+uint64_t code_fingerprint(const struct interpreter *python, const void *code)
+{
+    uint32_t serial_number = python->layout->code_version ? int_at(code, python->layout->code_version) : 0;
+
+    return likely(serial_number) ? serial_number : hash_contents(python, code);
 }
 
 /* 3.10 has pairs: how many bytes of instructions, and the step to their line. */

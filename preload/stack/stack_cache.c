@@ -5,15 +5,17 @@
 /* A step is one word: its distance above the stack pointer in words, then the value. */
 enum {
     VALUE_BITS = 48,
-    IN_BP_REGISTER = UINT16_MAX
+    NEVER_READ = UINT16_MAX
 };
 
 #define VALUE_MASK ((UINT64_C(1) << VALUE_BITS) - 1)
 
 struct cached_walk {
     uint64_t hash;
+    struct caller from;
     uint32_t reach; /* bytes of stack that its steps cover */
-    uint32_t count;
+    uint16_t count;
+    uint16_t bp_step; /* before which one the caller's bp register was first read, or NEVER_READ */
     uint64_t steps[];
 };
 
@@ -22,32 +24,60 @@ static uint64_t start_key(struct caller from)
     return hash_word(hash_word(0, from.pc), from.sp) | 1;
 }
 
-static uint64_t branch_key(const struct cached_walk *walk, size_t step, uint64_t found)
-{
-    return hash_word(hash_word(hash_word(0, (uintptr_t)walk), step), found) | 1;
-}
-
 static inline uint64_t value_at(struct caller from, uint64_t step)
 {
-    size_t distance = step >> VALUE_BITS;
+    return ((const uintptr_t *)from.sp)[step >> VALUE_BITS];
+}
 
-    return distance == IN_BP_REGISTER ? from.bp : ((const uintptr_t *)from.sp)[distance];
+static inline bool differs_in_bp(const struct cached_walk *walk, struct caller from)
+{
+    return (walk->bp_step != NEVER_READ) & (walk->from.bp != from.bp);
+}
+
+/* With no branch in the loop, the reads overlap. */
+bool cached_walk_fits(const struct cached_walk *walk, struct caller from)
+{
+    uint64_t differing = 0;
+
+    if (unlikely(walk->from.pc != from.pc || walk->from.sp != from.sp ||
+                 walk->reach > own_stack_above(from.sp)))
+        return false;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < walk->count; i++)
+        differing |= value_at(from, walk->steps[i]) ^ walk->steps[i];
+    return !(differing & VALUE_MASK) & !differs_in_bp(walk, from);
+}
+
+void cached_walk_prefetch(const struct cached_walk *walk)
+{
+    prefetch_range(walk, sizeof *walk + MOST_FRAMES * sizeof *walk->steps);
+}
+
+/* Names the first word in which the stack parts from the walk: later ones may be anything. */
+static uint64_t branch_key(const struct cached_walk *walk, struct caller from)
+{
+    size_t end = differs_in_bp(walk, from) ? walk->bp_step : walk->count, at = 0;
+
+    while (at < end && value_at(from, walk->steps[at]) == (walk->steps[at] & VALUE_MASK))
+        at++;
+    return hash_word(hash_word(hash_word(0, (uintptr_t)walk), at < end ? at : NEVER_READ),
+                     at < end ? value_at(from, walk->steps[at]) : from.bp) |
+           1;
 }
 
 /* Walks that start alike form a tree. If none matches the stack, `key` is where a new one belongs. */
-static const struct cached_walk *follow(struct stack_cache *cache, struct caller from, size_t readable,
-                                        uint64_t *key)
+static const struct cached_walk *follow(struct stack_cache *cache, struct caller from, uint64_t *key)
 {
-    for (size_t at = 0;; at++) {
+    for (const struct cached_walk *parent = NULL;;) {
         const struct cached_walk *walk = (const void *)cache_find(&cache->starts, *key)->value;
 
-        if (!walk || walk->reach > readable || walk->count < at)
+        /* A branch is younger than its parent, so even colliding keys make no loop. */
+        if ((uintptr_t)walk <= (uintptr_t)parent || walk->reach > own_stack_above(from.sp))
             return NULL;
-        while (at < walk->count && value_at(from, walk->steps[at]) == (walk->steps[at] & VALUE_MASK))
-            at++;
-        if (likely(at == walk->count))
+        if (cached_walk_fits(walk, from))
             return walk;
-        *key = branch_key(walk, at, value_at(from, walk->steps[at]));
+        *key = branch_key(walk, from);
+        parent = walk;
     }
 }
 
@@ -55,48 +85,51 @@ static void forget_all(struct stack_cache *cache)
 {
     cache_clear(&cache->starts);
     cache->used = 0;
+    cache->generation++;
 }
 
-static void remember(struct stack_cache *cache, uint64_t key, struct caller from,
-                     const struct unwind_log *log, uint64_t hash)
+static const struct cached_walk *remember(struct stack_cache *cache, uint64_t key, struct caller from,
+                                          const struct unwind_log *log, uint64_t hash)
 {
-    size_t words = sizeof(struct cached_walk) / sizeof(uint64_t) + log->count;
+    const size_t head_words = sizeof(struct cached_walk) / sizeof(uint64_t);
 
-    if (cache->used + words > STACK_CACHE_WORDS || cache_is_full(&cache->starts)) {
+    if (cache->used + head_words + log->count > STACK_CACHE_WORDS || cache_is_full(&cache->starts)) {
         forget_all(cache);
-        return;
+        return NULL;
     }
 
     struct cached_walk *walk = (void *)(cache->arena + cache->used);
-    *walk = (struct cached_walk){.hash = hash, .count = log->count};
-    for (size_t i = 0; i < log->count; i++) {
-        uintptr_t address = log->reads[i].address;
-        size_t distance = address ? (address - from.sp) / sizeof address : IN_BP_REGISTER;
+    *walk = (struct cached_walk){hash, from, .bp_step = NEVER_READ};
+    for (const struct stack_word *read = log->reads; read < log->reads + log->count; read++) {
+        size_t distance = (read->address - from.sp) / sizeof read->address;
 
-        if (log->reads[i].value > VALUE_MASK || (address && distance >= IN_BP_REGISTER))
-            return;
-        if (address && address + sizeof address - from.sp > walk->reach)
-            walk->reach = address + sizeof address - from.sp;
-        walk->steps[i] = distance << VALUE_BITS | log->reads[i].value;
+        if (!read->address) {
+            walk->bp_step = walk->bp_step < walk->count ? walk->bp_step : walk->count;
+            continue;
+        }
+        if (read->value > VALUE_MASK || distance > UINT16_MAX)
+            return NULL;
+        if ((distance + 1) * sizeof read->address > walk->reach)
+            walk->reach = (distance + 1) * sizeof read->address;
+        walk->steps[walk->count++] = distance << VALUE_BITS | read->value;
     }
-    cache->used += words;
+    cache->used += head_words + walk->count;
     cache_add(&cache->starts, key, (uintptr_t)walk);
+    return walk;
 }
 
-__attribute__((noinline)) static uint64_t unwind_afresh(struct stack_cache *cache, struct cache *rules,
-                                                        struct caller from, uint64_t key)
+__attribute__((noinline)) static struct native_stack
+unwind_afresh(struct stack_cache *cache, struct cache *rules, struct caller from, uint64_t key)
 {
     uintptr_t addresses[MOST_FRAMES];
     struct unwind_log log;
     size_t count = unwind(rules, from, addresses, ARRAY_SIZE(addresses), &log);
     uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
 
-    if (log.is_whole)
-        remember(cache, key, from, &log, hash);
-    return hash;
+    return (struct native_stack){hash, log.is_whole ? remember(cache, key, from, &log, hash) : NULL};
 }
 
-uint64_t stack_cache_hash(struct stack_cache *cache, struct cache *rules, struct caller from)
+struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *rules, struct caller from)
 {
     uint32_t epoch = loader_epoch();
     uint64_t key = start_key(from);
@@ -106,6 +139,6 @@ uint64_t stack_cache_hash(struct stack_cache *cache, struct cache *rules, struct
         cache->starts.epoch = epoch;
     }
 
-    const struct cached_walk *walk = follow(cache, from, own_stack_above(from.sp), &key);
-    return likely(walk) ? walk->hash : unwind_afresh(cache, rules, from, key);
+    const struct cached_walk *walk = follow(cache, from, &key);
+    return likely(walk) ? (struct native_stack){walk->hash, walk} : unwind_afresh(cache, rules, from, key);
 }

@@ -12,12 +12,22 @@ enum {
 };
 
 struct stack_cache {
-    struct cache starts; /* by the innermost frame, or by where a walk parts from another */
+    uint32_t generation; /* changes when the walks are forgotten */
     size_t used;
+    struct cache starts; /* by the innermost frame, or by where a walk parts from another */
     uint64_t arena[STACK_CACHE_WORDS];
 };
 
-/* The hash of the return addresses that `unwind` would give. */
-uint64_t stack_cache_hash(struct stack_cache *cache, struct cache *rules, struct caller from);
+struct native_stack {
+    uint64_t hash;                  /* of the return addresses that `unwind` would give */
+    const struct cached_walk *walk; /* NULL if there is none; good for this generation and loader epoch */
+};
+
+struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *rules, struct caller from);
+
+/* Whether the stack is the one that the walk was made for. */
+bool cached_walk_fits(const struct cached_walk *walk, struct caller from);
+
+void cached_walk_prefetch(const struct cached_walk *walk);
 
 #endif

@@ -76,27 +76,39 @@ __attribute__((noinline)) static uint32_t define_stack(struct stack_state *cache
     return define(TRACE_STACK, &record, sizeof record, list, kept * sizeof *list);
 }
 
-static inline uint64_t stack_key(const struct interpreter *python, uint64_t native_hash)
+static uint64_t python_hash(const struct stack_state *caches)
 {
-    return (python->layout ? hash_word(native_hash, python_stack_hash(python)) : native_hash) | 1;
+    return caches->python.layout ? python_stack_hash(&caches->python) : 0;
 }
 
-uint32_t stack_id(struct stack_state *caches, struct caller from)
+static uint64_t stack_key(struct native_stack native, struct known_stack stack)
 {
-    uint64_t native_hash = stack_cache_hash(&caches->cache, &caches->rules, from);
+    return hash_word(native.hash, stack.python_hash) | 1;
+}
+
+struct known_stack stack_find(struct stack_state *caches, struct caller from)
+{
+    struct native_stack native = stack_cache_find(&caches->cache, &caches->rules, from);
     uint32_t epoch = loader_epoch();
 
     if (unlikely(caches->ids.epoch != epoch))
         caches->python = (struct interpreter){0};
     cache_expect_epoch(&caches->ids, epoch);
 
-    uint64_t key = stack_key(&caches->python, native_hash);
-    const struct cache_slot *slot = cache_find(&caches->ids, key);
-    if (likely(slot->key))
-        return slot->value;
+    struct known_stack stack = {.walk = native.walk, .python_hash = python_hash(caches)};
+    const struct cache_slot *slot = cache_find(&caches->ids, stack_key(native, stack));
+    if (unlikely(!slot->key)) {
+        /* An interpreter that has just been loaded shows as a new stack, so only those look for one. */
+        if (interpreter_find(&caches->python))
+            stack.python_hash = python_hash(caches);
+        slot = cache_add(&caches->ids, stack_key(native, stack), define_stack(caches, from));
+    }
+    stack.id = slot->value;
+    return stack;
+}
 
-    /* An interpreter that has just been loaded shows as a new stack, so only those look for one. */
-    if (interpreter_find(&caches->python))
-        key = stack_key(&caches->python, native_hash);
-    return cache_add(&caches->ids, key, define_stack(caches, from))->value;
+bool stack_is(const struct stack_state *caches, const struct known_stack *stack, struct caller from)
+{
+    return likely(stack->walk) && likely(cached_walk_fits(stack->walk, from)) &&
+           likely(python_hash(caches) == stack->python_hash);
 }

@@ -6,13 +6,22 @@
 #include "preload/stack/stack_cache.h"
 
 struct stack_state {
+    struct interpreter python;
+    struct stack_cache cache;
     struct cache rules;  /* by return address */
     struct cache frames; /* trace frames, by return address or Python position */
     struct cache ids;    /* by the hash of a whole stack */
-    struct interpreter python;
-    struct stack_cache cache;
 };
 
-uint32_t stack_id(struct stack_state *caches, struct caller from);
+struct known_stack {
+    const struct cached_walk *walk; /* as in struct native_stack */
+    uint64_t python_hash;
+    uint32_t id;
+};
+
+struct known_stack stack_find(struct stack_state *caches, struct caller from);
+
+/* True only if stack_find would give the same again. It looks nothing up. */
+bool stack_is(const struct stack_state *caches, const struct known_stack *stack, struct caller from);
 
 #endif

@@ -18,7 +18,7 @@ struct runtime_scope {
 
 struct thread {
     bool busy; /* in the recorder or the driver: hooks only pass calls on */
-    bool chose_device, asked_for_device;
+    bool chose_device;
     bool runtime_is_starting; /* it has just retained a primary context */
     uint32_t id;
     struct workspace *workspace;
@@ -32,5 +32,14 @@ struct thread {
 };
 
 extern THREAD_LOCAL struct thread self;
+
+/* Apart from the rest, since thunks.S reads it. */
+extern THREAD_LOCAL bool asked_for_device;
+
+/* Where the program made the call. Inside a hooked runtime call, that is past the runtime's frames. */
+static inline struct caller program_caller(struct caller direct)
+{
+    return self.runtime.caller.pc ? self.runtime.caller : direct;
+}
 
 #endif

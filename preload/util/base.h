@@ -10,6 +10,14 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ARRAY_SIZE(array)   (sizeof(array) / sizeof((array)[0]))
 
+/*
+ * A framework runs enough code between two calls to push the recorder's out of the processor's caches. So the
+ * commonest calls are each compiled as one straight run, which takes in all that is not marked as seldom
+ * needed.
+ */
+#define HOT_PATH __attribute__((hot, flatten))
+#define SELDOM   __attribute__((cold, noinline))
+
 /* Initial-exec storage is never allocated lazily, so touching it takes no loader lock. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
@@ -19,7 +27,8 @@
 #define store_release(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
 
 enum {
-    HOST_PAGE_BYTES = 4096
+    HOST_PAGE_BYTES = 4096,
+    CACHE_LINE_BYTES = 64
 };
 
 /* One line on standard error, without touching the program's stdio. */
@@ -30,6 +39,13 @@ int hold_cancellation(void);
 void allow_cancellation(int held_state);
 
 uint64_t wall_clock_ns(void);
+
+/* Never faults, so the range may run past an object. */
+static inline void prefetch_range(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)start + at), 0, 2);
+}
 
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 {

@@ -8,7 +8,8 @@
 
 enum {
     CACHE_BITS = 13,
-    CACHE_SLOTS = 1 << CACHE_BITS
+    CACHE_SLOTS = 1 << CACHE_BITS,
+    CACHE_CAPACITY = CACHE_SLOTS * 3 / 4
 };
 
 struct cache_slot {
@@ -50,7 +51,7 @@ static inline struct cache_slot *cache_find(struct cache *cache, uint64_t key)
 
 static inline bool cache_is_full(const struct cache *cache)
 {
-    return cache->count >= CACHE_SLOTS * 3 / 4;
+    return cache->count >= CACHE_CAPACITY;
 }
 
 static inline struct cache_slot *cache_add(struct cache *cache, uint64_t key, uint64_t value)

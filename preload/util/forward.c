@@ -1,51 +1,52 @@
 #include "preload/util/forward.h"
 
+#include "preload/util/arena.h"
 #include "preload/util/loader.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 struct forward {
-    struct module module;
-    uint32_t epoch;
+    uintptr_t start, size; /* of the module that it is for */
     void *target;
     struct forward *next;
+    uint32_t epoch;
 };
+
+static bool serves(const struct forward *forward, uintptr_t address, uint32_t epoch)
+{
+    return address - forward->start < forward->size && forward->epoch == epoch;
+}
 
 static const struct forward *find(struct forward **known, uintptr_t address, uint32_t epoch)
 {
     const struct forward *forward = load_acquire(known);
 
-    while (forward && !(module_holds(&forward->module, address) && forward->epoch == epoch))
+    while (likely(forward) && unlikely(!serves(forward, address, epoch)))
         forward = forward->next;
     return forward;
 }
 
 static void remember(struct forward **known, uintptr_t address, uint32_t epoch, void *target)
 {
-    struct forward *forward = malloc(sizeof *forward), *first = load_acquire(known);
+    struct forward *forward = arena_allocate(sizeof *forward), *first = load_acquire(known);
+    struct module module;
 
     if (!forward)
         return;
-    *forward = (struct forward){.epoch = epoch, .target = target};
-    if (!module_at(address, &forward->module))
-        forward->module = (struct module){.start = address, .end = address + 1};
+    if (!module_at(address, &module))
+        module = (struct module){.start = address, .end = address + 1};
+    *forward = (struct forward){module.start, module.end - module.start, target, .epoch = epoch};
     /* Stale entries are leaked, since another thread may be reading them. */
     do
         forward->next = first && first->epoch == epoch ? first : NULL;
     while (!__atomic_compare_exchange_n(known, &first, forward, true, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE));
 }
 
-void *forward_target(struct forward **known, const char *name, uintptr_t caller)
+SELDOM static void *learn_target(struct forward **known, const char *name, uintptr_t caller, uint32_t epoch)
 {
-    uint32_t epoch = loader_epoch();
-    const struct forward *forward = find(known, caller, epoch);
-
-    if (likely(forward))
-        return forward->target;
-
     int saved_errno = errno;
     void *target = symbol_for_caller(name, caller);
+
     /* After a tail call, the return address is not in the module that named the symbol. */
     if (!target)
         target = symbol_anywhere(name);
@@ -55,18 +56,30 @@ void *forward_target(struct forward **known, const char *name, uintptr_t caller)
     return target;
 }
 
+void *forward_target(struct forward **known, const char *name, uintptr_t caller)
+{
+    uint32_t epoch = loader_epoch();
+    const struct forward *forward = find(known, caller, epoch);
+
+    return likely(forward) ? forward->target : learn_target(known, name, caller, epoch);
+}
+
+SELDOM static void *learn_sibling(struct forward **known, const char *name, uintptr_t neighbour,
+                                  uint32_t epoch)
+{
+    int saved_errno = errno;
+    struct module module;
+    void *target = module_at(neighbour, &module) ? module_symbol(&module, name) : NULL;
+
+    remember(known, neighbour, epoch, target);
+    errno = saved_errno;
+    return target;
+}
+
 void *forward_sibling(struct forward **known, const char *name, const void *neighbour)
 {
     uint32_t epoch = loader_epoch();
     const struct forward *forward = find(known, (uintptr_t)neighbour, epoch);
-    struct module module;
 
-    if (likely(forward))
-        return forward->target;
-
-    int saved_errno = errno;
-    void *target = module_at((uintptr_t)neighbour, &module) ? module_symbol(&module, name) : NULL;
-    remember(known, (uintptr_t)neighbour, epoch, target);
-    errno = saved_errno;
-    return target;
+    return likely(forward) ? forward->target : learn_sibling(known, name, (uintptr_t)neighbour, epoch);
 }

@@ -109,16 +109,20 @@ bool settings_want_nvtx(void)
     return read_nvtx(false);
 }
 
-const struct settings *settings_get(void)
+SELDOM static void read_once(bool *is_read)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
+    pthread_once(&once, read_settings);
+    store_release(is_read, true);
+}
+
+const struct settings *settings_get(void)
+{
     static bool is_read;
 
     /* Every launch asks. */
-    if (unlikely(!load_acquire(&is_read))) {
-        pthread_once(&once, read_settings);
-        store_release(&is_read, true);
-    }
+    if (unlikely(!load_acquire(&is_read)))
+        read_once(&is_read);
     return &settings;
 }

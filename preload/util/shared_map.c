@@ -19,9 +19,11 @@ static int by_key(const void *left, const void *right)
 
 static struct item *find(struct shared_map *map, uint64_t key)
 {
-    struct item **node = tfind(&key, &map->root, by_key);
+    if (map->recent && map->recent->key == key)
+        return map->recent;
 
-    return node ? *node : NULL;
+    struct item **node = tfind(&key, &map->root, by_key);
+    return node ? map->recent = *node : NULL;
 }
 
 static void discard(struct shared_map *map, struct item *entry)
@@ -30,6 +32,7 @@ static void discard(struct shared_map *map, struct item *entry)
         return;
     tdelete(entry, &map->root, by_key);
     map->count--;
+    map->recent = NULL;
     free(entry);
 }
 
@@ -45,7 +48,7 @@ static struct item *add(struct shared_map *map, uint64_t key, size_t size)
         return NULL;
     }
     map->count++;
-    return entry;
+    return map->recent = entry;
 }
 
 void shared_map_put(struct shared_map *map, uint64_t key, const void *value, size_t size)

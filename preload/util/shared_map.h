@@ -12,6 +12,7 @@ struct shared_map {
     size_t limit; /* of the entries */
     size_t count;
     void *root;
+    struct item *recent; /* calls on one handle come in runs */
 };
 
 #define SHARED_MAP(most_entries)                                                                             \

@@ -13,7 +13,7 @@ enum {
     LONGEST_READING = 2048 /* in ticks; beyond it, the thread was interrupted */
 };
 
-static uint64_t ask(struct clock *clock, uint64_t ticks)
+SELDOM static uint64_t ask(struct clock *clock, uint64_t ticks)
 {
     uint64_t nanoseconds = wall_clock_ns(), elapsed = ticks - clock->ticks;
 

@@ -3,15 +3,15 @@
 #include "preload/arch/x86_64/cpu.h"
 #include "preload/ring/ring.h"
 #include "preload/state/define.h"
-
-#include <stdlib.h>
+#include "preload/util/arena.h"
 
 enum {
     FEW_DIFFERENCES = 4, /* a step counter, a seed, a moved tensor */
     /* A few large patterns stay in the processor's caches, and one for each layer of a model would not. */
     BYTES_PER_FURTHER_DIFFERENCE = 128,
     RECENT_PATTERNS = 8,
-    CACHE_LINE = 64,
+    PROMPT_SEARCHES = 16, /* enough to learn a short cycle */
+    MOST_DOUBLINGS = 32,
     MOST_PER_KERNEL = 1024,
     /* Definitions are never recycled, so patterns take a bounded part of the ring. */
     MOST_BYTES = 8 << 20,
@@ -23,28 +23,23 @@ typedef aliased_word word;
 struct pattern {
     uint32_t id;
     uint32_t size;
-    uint32_t tolerance; /* how many differences it takes where it is expected */
-    uint32_t ordinal;   /* among its kernel's */
-    uint32_t next_size;
-    struct pattern *older;  /* of the same kernel */
-    struct pattern *next;   /* what followed it last time: programs loop */
-    struct pattern *listed; /* the one made before it, by any thread */
-    word words[];
+    uint32_t ordinal;      /* among its kernel's */
+    struct pattern *older; /* of the same kernel */
+    /* A loop over layers launches from one place with several patterns, in turn. */
+    struct pattern *next;
+    const struct pattern_choice *next_for;
+    word words[] __attribute__((aligned(16)));
 };
 
 struct search {
     const word *words;
     size_t size;
-    struct pattern *expected;
     struct pattern *best;
     size_t differences; /* from the best; at first, as many as would save nothing */
     uint16_t *places, *spare_places;
 };
 
 static uint64_t defined_bytes;
-
-/* Patterns are never freed. LeakSanitizer does not look in workspaces, so they are reached from here. */
-__attribute__((used)) static struct pattern *all_patterns;
 
 /* Lists the words that differ, and returns how many there are, or `limit` if there are that many. */
 static inline size_t list_differences(const word *a, const word *b, size_t count, uint16_t *places,
@@ -65,7 +60,7 @@ static inline size_t list_differences(const word *a, const word *b, size_t count
     return found;
 }
 
-static uint32_t usual_tolerance(size_t size)
+static uint32_t tolerance(size_t size)
 {
     return FEW_DIFFERENCES + size / BYTES_PER_FURTHER_DIFFERENCE;
 }
@@ -86,7 +81,7 @@ static bool consider(struct search *search, struct pattern *pattern)
     search->differences = differences;
     search->spare_places = search->places;
     search->places = places;
-    return differences <= (pattern == search->expected ? pattern->tolerance : usual_tolerance(search->size));
+    return differences <= tolerance(search->size);
 }
 
 static bool claim_room(size_t size)
@@ -98,20 +93,6 @@ static bool claim_room(size_t size)
            __atomic_add_fetch(&defined_bytes, size, __ATOMIC_RELAXED) <= most;
 }
 
-/*
- * An optimizer's launch has a new scalar for each tensor at every step, and no pattern would fit it
- * better. So each one that replaces another at the same place in the loop is more tolerant.
- */
-static uint32_t next_tolerance(const struct search *search)
-{
-    const size_t kernel = offsetof(struct trace_launch, kernel) / sizeof(word);
-    const struct pattern *replaced = search->expected;
-
-    if (!replaced || replaced->words[kernel] != search->words[kernel])
-        return usual_tolerance(search->size);
-    return replaced->tolerance < search->size / sizeof(word) ? 2 * replaced->tolerance : replaced->tolerance;
-}
-
 static struct pattern *new_pattern(const struct search *search, struct pattern *older)
 {
     uint32_t ordinal = older ? older->ordinal + 1 : 0;
@@ -121,11 +102,10 @@ static struct pattern *new_pattern(const struct search *search, struct pattern *
         return NULL;
 
     uint32_t id = define(TRACE_PATTERN, &head, sizeof head, search->words, search->size);
-    struct pattern *pattern = id ? malloc(sizeof *pattern + search->size) : NULL;
+    struct pattern *pattern = id ? arena_allocate(sizeof *pattern + search->size) : NULL;
     if (pattern) {
-        *pattern = (struct pattern){id, search->size, next_tolerance(search), ordinal, .older = older};
+        *pattern = (struct pattern){id, search->size, ordinal, .older = older};
         memcpy(pattern->words, search->words, search->size);
-        pattern->listed = __atomic_exchange_n(&all_patterns, pattern, __ATOMIC_RELAXED);
     }
     return pattern;
 }
@@ -135,20 +115,11 @@ static struct pattern *find_known(struct patterns *patterns, uint64_t key)
     return (struct pattern *)cache_find(&patterns->known, key)->value;
 }
 
-/* The remainder by 4 tells the kinds of key apart. */
-static uint64_t newest_key(uint32_t kernel)
-{
-    return 4 * (uint64_t)kernel + 4;
-}
-
-static uint64_t last_used_key(uint32_t kernel)
-{
-    return 4 * (uint64_t)kernel + 2;
-}
-
 static void search_by_content(struct patterns *patterns, struct search *search, uint32_t kernel)
 {
-    uint64_t by_content = hash_bytes(0, search->words, search->size) | 1, by_kernel = newest_key(kernel);
+    /* One kind of key is odd, and the other even. */
+    uint64_t by_content = hash_bytes(0, search->words, search->size) | 1,
+             by_kernel = 2 * (uint64_t)kernel + 2;
 
     if (consider(search, find_known(patterns, by_content)))
         return;
@@ -167,41 +138,60 @@ static void search_by_content(struct patterns *patterns, struct search *search, 
     search->differences = 0;
 }
 
-static void search_further(struct patterns *patterns, struct search *search, uint32_t kernel)
+static void advance(struct pattern_choice *choice, struct pattern *used)
 {
-    if (consider(search, find_known(patterns, last_used_key(kernel))))
-        return;
-    search_by_content(patterns, search, kernel);
-    cache_add(&patterns->known, last_used_key(kernel), (uintptr_t)search->best);
+    choice->last = used;
+    choice->expected = used && used->next_for == choice ? used->next : used;
 }
 
-/* A framework runs enough code between two launches to push every pattern out of the caches. */
-static void prefetch_next(const struct pattern *pattern)
+/*
+ * An optimizer's launch has a new scalar for each tensor at every step, and no pattern would fit it better.
+ * So after a while each search makes the next one wait twice as long.
+ */
+SELDOM static struct match choose_anew(struct patterns *patterns, struct pattern_choice *choice,
+                                       struct search search, uint32_t kernel)
 {
-    for (size_t at = 0; pattern->next && at < sizeof *pattern + pattern->next_size; at += CACHE_LINE)
-        __builtin_prefetch((const char *)pattern->next + at, 0, 2);
-}
-
-struct match patterns_match(struct patterns *patterns, const struct trace_launch *launch, size_t size)
-{
-    struct pattern *previous = patterns->last_used;
-    struct search search = {(const word *)launch,
-                            size,
-                            previous ? previous->next : NULL,
-                            .differences = (size - sizeof(struct trace_patched)) / sizeof(struct trace_patch),
-                            patterns->places[0],
-                            patterns->places[1]};
-
-    if (unlikely(!consider(&search, search.expected)))
-        search_further(patterns, &search, launch->kernel);
-    if (previous) {
-        previous->next = search.best;
-        previous->next_size = size;
+    if (!consider(&search, choice->last))
+        search_by_content(patterns, &search, kernel);
+    if (choice->last) {
+        choice->last->next = search.best;
+        choice->last->next_for = choice;
     }
-    if (search.best && search.best->next != search.best)
-        prefetch_next(search.best);
-    patterns->last_used = search.best;
+    if (choice->searches >= PROMPT_SEARCHES)
+        choice->credit = (search.size / sizeof(word)) << (choice->searches - PROMPT_SEARCHES);
+    choice->searches += choice->searches < PROMPT_SEARCHES + MOST_DOUBLINGS;
+    choice->size = search.size;
+    advance(choice, search.best);
     return (struct match){search.best, search.differences, search.places};
+}
+
+struct match patterns_match(struct patterns *patterns, struct pattern_choice *choice,
+                            const struct trace_launch *launch, size_t size)
+{
+    const word *words = (const word *)launch;
+    struct pattern *expected = choice->expected;
+    size_t useless = (size - sizeof(struct trace_patched)) / sizeof(struct trace_patch),
+           differences = useless;
+
+    if (likely(expected && expected->size == size))
+        differences =
+            list_differences(words, expected->words, size / sizeof(word), patterns->places[0], useless);
+
+    size_t price = differences > tolerance(size) ? differences : 0;
+    if (unlikely(differences == useless || price > choice->credit))
+        return choose_anew(patterns, choice,
+                           (struct search){words, size, differences == useless ? NULL : expected, differences,
+                                           patterns->places[0], patterns->places[1]},
+                           launch->kernel);
+    choice->credit -= price;
+    advance(choice, expected);
+    return (struct match){expected, differences, patterns->places[0]};
+}
+
+void pattern_prefetch(const struct pattern_choice *choice)
+{
+    if (choice->expected)
+        prefetch_range(choice->expected, sizeof *choice->expected + choice->size);
 }
 
 void match_write(struct match match, const struct trace_launch *launch, struct trace_patched *payload)

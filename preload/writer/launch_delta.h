@@ -7,10 +7,17 @@
 
 /* One thread's. */
 struct patterns {
-    struct pattern *last_used;
-    struct cache known; /* by the hash of a launch, and for each kernel the newest and the last used */
     /* The words that differ from the best pattern so far, and from the one being tried. */
     uint16_t places[2][TRACE_LAUNCH_MAX / sizeof(struct trace_patch)];
+    struct cache known; /* by the hash of a launch, and for each kernel the newest */
+};
+
+/* For the launches from one place in the program. Starts as zeros. */
+struct pattern_choice {
+    struct pattern *last, *expected;
+    uint64_t credit; /* in differences: how long a poor fit is put up with */
+    uint32_t size;
+    uint32_t searches;
 };
 
 struct match {
@@ -20,7 +27,10 @@ struct match {
 };
 
 /* May define a pattern. `size` covers the arguments and is a multiple of 8. */
-struct match patterns_match(struct patterns *patterns, const struct trace_launch *launch, size_t size);
+struct match patterns_match(struct patterns *patterns, struct pattern_choice *choice,
+                            const struct trace_launch *launch, size_t size);
+
+void pattern_prefetch(const struct pattern_choice *choice);
 
 static inline size_t match_size(struct match match)
 {

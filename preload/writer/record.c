@@ -34,59 +34,57 @@ bool made_by_runtime(const struct call *call)
     return self.runtime.hook || (call->looked_up && libraries_is_runtime(call->caller.pc));
 }
 
+SELDOM static uint16_t define_api(struct hook *hook)
+{
+    uint16_t id = define(TRACE_API, &(struct trace_api){0}, sizeof(struct trace_api), hook->name,
+                         strlen(hook->name) + 1);
+
+    store_relaxed(&hook->api, id);
+    return id;
+}
+
 uint16_t record_api_id(struct hook *hook)
 {
     uint16_t id = load_relaxed(&hook->api);
 
-    if (unlikely(!id)) {
-        id = define(TRACE_API, &(struct trace_api){0}, sizeof(struct trace_api), hook->name,
-                    strlen(hook->name) + 1);
-        store_relaxed(&hook->api, id);
+    return likely(id) ? id : define_api(hook);
+}
+
+SELDOM static void learn_context(CUcontext context)
+{
+    struct trace_context record = {.handle = (uintptr_t)context};
+
+    self.context = context;
+    self.context_epoch = handle_epoch();
+    if (!driver_answers(cuCtxGetDevice, &record.device)) {
+        record.device = -1;
+        self.context = NULL; /* it may come back to life under the same handle */
     }
-    return id;
+    self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
 }
 
 uint16_t record_context_id(void)
 {
     CUcontext context;
 
-    if (!driver_answers(cuCtxGetCurrent, &context) || !context)
+    if (unlikely(!driver_answers(cuCtxGetCurrent, &context) || !context))
         return 0;
-    if (unlikely(context != self.context || self.context_epoch != handle_epoch())) {
-        struct trace_context record = {.handle = (uintptr_t)context};
-
-        self.context = context;
-        self.context_epoch = handle_epoch();
-        if (!driver_answers(cuCtxGetDevice, &record.device)) {
-            record.device = -1;
-            self.context = NULL; /* it may come back to life under the same handle */
-        }
-        self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
-    }
+    if (unlikely(context != self.context || self.context_epoch != handle_epoch()))
+        learn_context(context);
     return self.context_id;
 }
 
-static uint16_t call_flags(const struct call *call)
+/* Products, where tests would each be a branch to mispredict. */
+static uint16_t call_flags(const struct hook *hook, bool has_stream)
 {
-    enum callback_coverage callbacks = callbacks_coverage();
-    bool choice_is_visible = self.runtime.caller.pc || callbacks != CALLBACKS_OFF;
-    uint16_t flags = 0;
+    bool has_callbacks = callbacks_coverage() != CALLBACKS_OFF;
+    bool choice_is_visible = (self.runtime.caller.pc != 0) | has_callbacks;
 
-    if (call->hook->per_thread)
-        flags |= TRACE_CALL_PER_THREAD;
-    if (has(call, STREAM))
-        flags |= TRACE_CALL_ASYNC;
-    if (self.chose_device)
-        flags |= TRACE_CALL_CHOSE_DEVICE;
-    else if (choice_is_visible && !self.asked_for_device)
-        flags |= TRACE_CALL_DEFAULT_DEVICE;
-    if (callbacks != CALLBACKS_OFF)
-        flags |= TRACE_CALL_CALLBACKS;
-    if (process_is_exiting())
-        flags |= TRACE_CALL_AT_EXIT;
-    if (call->hook->layer == LAYER_UNKNOWN)
-        flags |= TRACE_CALL_NO_RESULT;
-    return flags;
+    return hook->per_thread * TRACE_CALL_PER_THREAD | has_stream * TRACE_CALL_ASYNC |
+           self.chose_device * TRACE_CALL_CHOSE_DEVICE |
+           (choice_is_visible & !(self.chose_device | asked_for_device)) * TRACE_CALL_DEFAULT_DEVICE |
+           has_callbacks * TRACE_CALL_CALLBACKS | process_is_exiting() * TRACE_CALL_AT_EXIT |
+           (hook->layer == LAYER_UNKNOWN) * TRACE_CALL_NO_RESULT;
 }
 
 static void *reserve_record(struct call *call, size_t payload_size)
@@ -144,10 +142,9 @@ static bool is_query(const struct call *call)
     return op_is(call->encoder->op, OP_QUERIES);
 }
 
-/* Inside a hooked runtime call the walk starts at the program's call, past the runtime's frames. */
 static void encode(struct call *call)
 {
-    struct caller from = self.runtime.caller.pc ? self.runtime.caller : call->caller;
+    struct caller from = program_caller(call->caller);
 
     self.runtime.failure = NULL;
     write_payload(call);
@@ -157,9 +154,10 @@ static void encode(struct call *call)
     record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
     /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
     record->context = from.pc ? record_context_id() : 0;
-    record->flags |= call_flags(call);
+    record->flags |= call_flags(call->hook, has(call, STREAM));
     record->thread = self.id;
-    record->stack = call->stack || !from.pc ? call->stack : stack_id(&self.workspace->stacks, from);
+    record->stack =
+        call->stack || !from.pc ? call->stack : site_at(&self.workspace->sites, from, NULL)->stack.id;
     record->time = clock_now_ns(&self.workspace->clock);
     if (is_query(call))
         query_dedup_begin(&self.workspace->queries);
@@ -312,42 +310,63 @@ void record_own(struct call *call)
     self.runtime.failure = NULL; /* its chunk may have been given back */
 }
 
-static uint16_t instant_flags(struct hook *hook, const uint64_t *stream)
+/* All but the stamp, for the shorter ways into the calls lane. */
+static struct trace_call head_for(struct hook *hook, enum trace_op op, size_t payload_size, bool has_stream)
 {
-    struct call call;
-
-    call.hook = hook;
-    call.present = stream ? UINT64_C(1) << STREAM : 0;
-    return call_flags(&call) |
-           (stream && capture_of_stream(&call, *stream).is_active ? TRACE_CALL_CAPTURED : 0);
+    self.runtime.failure = NULL; /* its chunk may be given back */
+    return (struct trace_call){
+        .record = {.words = (sizeof(struct trace_call) + payload_size) / 8, .type = TRACE_CALL, .op = op},
+        .api = record_api_id(hook),
+        .context = has_stream ? record_context_id() : 0,
+        .flags = call_flags(hook, has_stream),
+        .thread = self.id,
+        .time = clock_now_ns(&self.workspace->clock),
+    };
 }
 
 void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, bool has_stream)
 {
-    if (!record_is_on())
-        return;
-
     struct workspace *workspace = self.workspace;
-    struct trace_call head = {
-        .record = {.words = (sizeof head + size) / 8, .type = TRACE_CALL, .op = op},
-        .api = record_api_id(hook),
-        .context = has_stream ? record_context_id() : 0,
-        .flags = instant_flags(hook, has_stream ? payload : NULL),
-        .thread = self.id,
-        .time = clock_now_ns(&workspace->clock),
-        .span = 1,
-    };
-    struct trace_call *in_lane = lane_reserve(&workspace->calls, sizeof head + size);
-    struct trace_call *record = in_lane ? in_lane : &workspace->shared.call;
+    struct trace_call *in_lane = lane_reserve(&workspace->calls, sizeof *in_lane + size);
+    struct trace_call *record = likely(in_lane) ? in_lane : &workspace->shared.call;
 
-    self.runtime.failure = NULL; /* its chunk may have been given back */
-    head.entry = ring_stamp();
-    *record = head;
+    *record = head_for(hook, op, size, has_stream);
+    if (has_stream && unlikely(capture_is_open()) && capture_of_stream(*(const uint64_t *)payload).is_active)
+        record->flags |= TRACE_CALL_CAPTURED;
+    record->span = 1;
     memcpy(record + 1, payload, size);
+    record->entry = ring_stamp();
     if (likely(in_lane))
-        lane_commit(&workspace->calls, sizeof head + size);
+        lane_commit(&workspace->calls, sizeof *in_lane + size);
     else
         ring_share(&workspace->shared, TRACE_LANE_CALLS);
+}
+
+struct trace_call *record_repeat_entry(struct hook *hook, uint32_t stack, struct match match,
+                                       const struct trace_launch *launch)
+{
+    struct workspace *workspace = self.workspace;
+    size_t size = trace_padded(match_size(match));
+    struct trace_call *record = lane_reserve(&workspace->calls, sizeof *record + size);
+
+    if (unlikely(!record))
+        return NULL;
+    *record = head_for(hook, TRACE_OP_PATCHED_LAUNCH, size, true);
+    record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
+    record->stack = stack;
+    memset((char *)(record + 1) + size - sizeof(uint64_t), 0, sizeof(uint64_t));
+    match_write(match, launch, (struct trace_patched *)(record + 1));
+    record->entry = ring_stamp();
+    query_dedup_note_other_call(&workspace->queries);
+    lane_commit(&workspace->calls, sizeof *record + size);
+    return record;
+}
+
+void record_repeat_success(struct trace_call *record)
+{
+    self.runtime.driver_failed = false;
+    record->duration = duration_since(record->time);
+    store_release(&record->span, 1);
 }
 
 void record_withdraw(struct call *call)

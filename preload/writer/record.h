@@ -3,6 +3,7 @@
 #define PRELOAD_WRITER_RECORD_H
 
 #include "preload/cuda/call.h"
+#include "preload/writer/launch_delta.h"
 
 /* Opens the trace, and gives the thread its lanes, if that has not been done. */
 bool record_is_on(void);
@@ -20,9 +21,17 @@ void record_own(struct call *call);
 
 /*
  * A shorter way for the most frequent of them. It goes into the calls lane, with no stack and no duration.
- * With `has_stream`, the payload starts with one. `size` is a multiple of 8.
+ * With `has_stream`, the payload starts with one. `size` is a multiple of 8. record_is_on must be true.
  */
 void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, bool has_stream);
+
+/*
+ * The same for record_entry and record_result, for a launch that matches a pattern, outside ranges and
+ * captures. NULL if the thread has no chunk of its own.
+ */
+struct trace_call *record_repeat_entry(struct hook *hook, uint32_t stack, struct match match,
+                                       const struct trace_launch *launch);
+void record_repeat_success(struct trace_call *record);
 
 /* Encodes the call without recording it. Valid until the thread's next draft. */
 const struct trace_call *record_draft(struct call *call);

@@ -2,10 +2,10 @@
 #ifndef PRELOAD_WRITER_START_H
 #define PRELOAD_WRITER_START_H
 
-#include <stdbool.h>
+#include "preload/util/base.h"
 
 /* Whether the thread can now record. `at_thread_exit` runs when it ends. */
-bool start_recording(void (*at_thread_exit)(void));
+SELDOM bool start_recording(void (*at_thread_exit)(void));
 
 /* It is running its destructors. */
 bool process_is_exiting(void);

@@ -3,25 +3,27 @@
 #define PRELOAD_WRITER_WORKSPACE_H
 
 #include "preload/ring/ring.h"
-#include "preload/stack/stacks.h"
 #include "preload/state/thread.h"
 #include "preload/writer/clock.h"
 #include "preload/writer/launch_delta.h"
 #include "preload/writer/query_dedup.h"
+#include "preload/writer/sites.h"
 #include "trace/library.h"
 
 /* When a thread ends, the next one inherits its half-full chunks and warm caches. */
 struct workspace {
-    unsigned ring; /* its number */
+    unsigned ring;    /* its number */
+    int *errno_place; /* of the thread that has it, to spare a call of libc */
     struct lane calls, state;
     struct workspace *next_idle;
-    struct stack_state stacks;
-    struct cache kernels;
     struct clock clock;
-    struct patterns patterns;
     struct query_dedup queries;
-    uint64_t launch[TRACE_LAUNCH_MAX / 8 + 1]; /* before it is shortened */
-    struct shared_call shared;                 /* takes a record when its lane has no chunk */
+    struct sites sites;
+    struct cache kernels;
+    struct patterns patterns;
+    uint64_t launch[TRACE_LAUNCH_MAX / 8 + 1]
+        __attribute__((aligned(CACHE_LINE_BYTES))); /* before it is shortened */
+    struct shared_call shared;                      /* takes a record when its lane has no chunk */
     uint64_t draft[TRACE_CHUNK_SIZE / 8];
 };
 

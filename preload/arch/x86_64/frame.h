@@ -31,6 +31,17 @@ struct thunk_frame {
     uint64_t stack_arguments[];
 };
 
+static inline uint64_t frame_argument(const struct thunk_frame *frame, unsigned index)
+{
+    return index < REGISTER_ARGUMENTS ? frame->registers[index]
+                                      : frame->stack_arguments[index - REGISTER_ARGUMENTS];
+}
+
+static inline struct caller frame_caller(const struct thunk_frame *frame)
+{
+    return (struct caller){frame->return_address, (uintptr_t)frame->stack_arguments, frame->caller_bp};
+}
+
 /* With `jump_to`, the thunk restores every argument register and goes there, leaving no frame. */
 struct thunk_outcome {
     uintptr_t result;

@@ -9,6 +9,7 @@
 #define REGISTER_AREA 48
 
 .macro function name
+    .globl \name
     .type \name, @function
 \name:
     .cfi_startproc
@@ -19,9 +20,11 @@
     .size \name, . - \name
 .endm
 
-/* Calls `handler` with a struct thunk_frame and the index in r11. */
-.macro gate name, handler
+/* Calls `handler` with a struct thunk_frame and r11. Only a `wide` gate keeps floating-point arguments. */
+.macro gate name, handler, wide=0
+    .hidden \name
     function \name
+    _CET_ENDBR
     push %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16
@@ -30,13 +33,15 @@
     .irp register, r9, r8, rcx, rdx, rsi, rdi
     push %\register
     .endr
+    mov %rsp, %rdi
+    .if \wide
     sub $VECTOR_AREA, %rsp
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     movups %xmm\n, 16 * \n(%rsp)
     .endr
+    .endif
     and $-16, %rsp
-    lea -REGISTER_AREA(%rbp), %rdi
-    mov %r11d, %esi
+    mov %r11, %rsi
     call \handler
     test %rdx, %rdx
     jnz 1f
@@ -46,11 +51,12 @@
     ret
     .cfi_restore_state
 1:  mov %rdx, %r11
-    lea -(REGISTER_AREA + VECTOR_AREA)(%rbp), %rsp
+    .if \wide
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movups 16 * \n(%rsp), %xmm\n
+    movups 16 * \n - VECTOR_AREA - REGISTER_AREA(%rbp), %xmm\n
     .endr
-    add $VECTOR_AREA, %rsp
+    .endif
+    lea -REGISTER_AREA(%rbp), %rsp
     .irp register, rdi, rsi, rdx, rcx, r8, r9, rbp
     pop %\register
     .endr
@@ -59,16 +65,31 @@
     end_function \name
 .endm
 
-.macro thunk gate
+/* Goes straight to a binding's target once the thread-local byte `flag` is set, and until then to `gate`. */
+.macro bypass name, flag, gate
+    .hidden \name
+    function \name
     _CET_ENDBR
-    mov $index, %r11d
-    jmp \gate
+    mov \flag@gottpoff(%rip), %r10
+    cmpb $0, %fs:(%r10)
+    je \gate
+    jmp *BINDING_TARGET(%r11)
+    end_function \name
+.endm
+
+/* Goes through the gate that the binding starts with. */
+.macro bound_thunk table, size
+    _CET_ENDBR
+    lea \table + index * \size(%rip), %r11
+    jmp *(%r11)
     .set index, index + 1
 .endm
 
 .macro export name, gate
-    .globl \name
     function \name
-    thunk \gate
+    _CET_ENDBR
+    mov $index, %r11d
+    jmp \gate
+    .set index, index + 1
     end_function \name
 .endm

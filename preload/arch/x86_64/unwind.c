@@ -30,7 +30,7 @@ struct walk {
 
 static THREAD_LOCAL struct span own_stack;
 
-static void find_own_stack(void)
+SELDOM static void find_own_stack(void)
 {
     pthread_attr_t attributes;
     void *start;

@@ -4,6 +4,7 @@
 #include "preload/cuda/driver.h"
 #include "preload/cuda/handle_epoch.h"
 #include "preload/state/define.h"
+#include "preload/util/arena.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -41,7 +42,8 @@ static bool make_room(uint32_t id)
 
 static struct kernel *new_kernel(const struct trace_kernel *record, const char *name, uint32_t id)
 {
-    struct kernel *kernel = malloc(sizeof *kernel + record->parameter_count * sizeof *record->parameters);
+    struct kernel *kernel =
+        arena_allocate(sizeof *kernel + record->parameter_count * sizeof *record->parameters);
 
     if (!kernel)
         return NULL;

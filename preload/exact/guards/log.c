@@ -19,7 +19,7 @@ void log_find_driver(void)
 static bool is_called_by_driver(struct caller from)
 {
     uintptr_t addresses[SEARCHED_FRAMES];
-    size_t count = unwind(&self.workspace->stacks.rules, from, addresses, ARRAY_SIZE(addresses), NULL);
+    size_t count = unwind(&self.workspace->sites.stacks.rules, from, addresses, ARRAY_SIZE(addresses), NULL);
 
     for (size_t i = 0; i < count; i++)
         if (module_holds(&driver_module, addresses[i]))

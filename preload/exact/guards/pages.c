@@ -95,6 +95,15 @@ static void protect_guarded(struct range pages)
     }
 }
 
+static bool is_wide_open(struct range pages)
+{
+    for (const struct opening *opening = openings; opening < openings + opening_count; opening++)
+        if (opening->protection & PROT_WRITE && opening->pages.start <= pages.start &&
+            pages.end <= opening->pages.end)
+            return true;
+    return false;
+}
+
 bool pages_guard(struct guard guard)
 {
     for (struct guard *same = guards; same < guards + guard_count; same++)
@@ -108,7 +117,9 @@ bool pages_guard(struct guard guard)
         return false;
     guards[guard_count] = guard;
     store_release(&guard_count, guard_count + 1);
-    protect(guard.pages);
+    /* A copy's own pages are open until its call ends, and are protected then. */
+    if (!is_wide_open(guard.pages))
+        protect(guard.pages);
     return true;
 }
 

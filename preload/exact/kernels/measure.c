@@ -60,7 +60,7 @@ void measure_start(void)
 {
     selection_start();
     atexit(read_at_exit);
-    heartbeat_add_chore(take_results_in_background);
+    heartbeat_set_chore(take_results_in_background);
     store_release(&is_on, true);
 }
 
@@ -92,19 +92,11 @@ bool measure_spares_module(void)
     return self.library && spares_launches();
 }
 
-static CUstream stream_of(const struct call *call)
-{
-    uint64_t stream = argument(call, STREAM);
-
-    return (CUstream)(stream                   ? stream
-                      : call->hook->per_thread ? TRACE_STREAM_PER_THREAD
-                                               : TRACE_STREAM_LEGACY);
-}
-
 static bool launches_twin(struct call *call, uint64_t line)
 {
     uint64_t own = argument(call, FUNCTION);
-    CUfunction twin = spares_launches() && repeats_suffice(line) ? twin_for(call, stream_of(call)) : NULL;
+    CUfunction twin =
+        spares_launches() && repeats_suffice(line) ? twin_for(call, (CUstream)stream_of(call)) : NULL;
 
     if (!twin)
         return false;
@@ -120,7 +112,7 @@ void measure_before(struct call *call)
 
     if (!call->record || !ring_is_open())
         return;
-    idle_note_call(call, stream_of(call));
+    idle_note_call(call, (CUstream)stream_of(call));
     if (op == TRACE_OP_INIT)
         ring_set_flag(TRACE_FILE_MEASURING);
     if (op == TRACE_OP_LAUNCH && spares_launches() && is_described_by_library(call))
@@ -137,9 +129,9 @@ void measure_before(struct call *call)
     const struct trace_launch *launch = payload_of(call);
     uint64_t line = op == TRACE_OP_LAUNCH ? repeats_line(call->record->stack, launch->kernel) : 0;
 
-    if (capture_of_stream(call, argument(call, STREAM)).is_active || launches_twin(call, line))
+    if (capture_of_stream(stream_of(call)).is_active || launches_twin(call, line))
         return;
-    current.stream = stream_of(call);
+    current.stream = (CUstream)stream_of(call);
     current.launch = (struct awaited_launch){.stamp = call->record->entry, .line = line};
     current.buffer = stream_buffer_acquire(current.stream);
 }

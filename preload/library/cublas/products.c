@@ -46,7 +46,7 @@ static bool begin(struct library_scope *scope, void *handle, int *pointer_mode)
     return true;
 }
 
-static void add_pointer_arrays(struct operands *operands, const struct blas_product *product)
+SELDOM static void add_pointer_arrays(struct operands *operands, const struct blas_product *product)
 {
     const void *arrays[] = {product->left.start, product->right.start, product->out.start};
 
@@ -90,7 +90,7 @@ static void describe(struct library_scope *scope, const struct blas_product *pro
     add(operands, product, product->out, beta == FACTOR_ZERO ? WRITES : WRITES | doubt, out);
 }
 
-void describe_gemm(struct library_scope *scope, const struct blas_product *product)
+HOT_PATH void describe_gemm(struct library_scope *scope, const struct blas_product *product)
 {
     describe(scope, product,
              matrix(TRACE_OPERAND_A, product->left, product->left_operation, product->m, product->k),

@@ -2,9 +2,8 @@
 
 #include "preload/library/hook.h"
 #include "preload/ring/ring.h"
+#include "preload/util/arena.h"
 #include "preload/util/shared_map.h"
-
-#include <stdlib.h>
 
 struct area {
     const void *start;
@@ -20,16 +19,20 @@ static THREAD_LOCAL struct {
     struct area *area;
 } recent;
 
-static struct area *area_of(const void *handle)
+SELDOM static struct area *look_up(const void *handle)
 {
     struct area *area = NULL;
 
-    if (likely(recent.handle == handle && recent.area))
-        return recent.area;
-    if (!shared_map_get(&areas, (uintptr_t)handle, &area, sizeof area) && (area = calloc(1, sizeof *area)))
+    if (!shared_map_get(&areas, (uintptr_t)handle, &area, sizeof area) &&
+        (area = arena_allocate(sizeof *area)))
         shared_map_put(&areas, (uintptr_t)handle, &area, sizeof area);
     recent.handle = handle;
     return recent.area = area;
+}
+
+static struct area *area_of(const void *handle)
+{
+    return likely(recent.handle == handle && recent.area) ? recent.area : look_up(handle);
 }
 
 void workspace_add(struct operands *operands, const void *handle)
@@ -49,14 +52,15 @@ static int note(int status, const void *handle, struct area area)
     return status;
 }
 
-LIBRARY_HOOK(int, cublasSetWorkspace_v2, (void *handle, void *workspace, size_t workspaceSizeInBytes))
+LIBRARY_HOOK(HOT_PATH int, cublasSetWorkspace_v2,
+             (void *handle, void *workspace, size_t workspaceSizeInBytes))
 {
     return note(LIBRARY_FORWARD(cublasSetWorkspace_v2, handle, workspace, workspaceSizeInBytes), handle,
                 (struct area){workspace, workspaceSizeInBytes});
 }
 
 /* It goes back to the pool, even if the stream is the same. */
-LIBRARY_HOOK(int, cublasSetStream_v2, (void *handle, void *streamId))
+LIBRARY_HOOK(HOT_PATH int, cublasSetStream_v2, (void *handle, void *streamId))
 {
     return note(LIBRARY_FORWARD(cublasSetStream_v2, handle, streamId), handle, (struct area){0});
 }

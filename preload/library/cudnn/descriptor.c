@@ -2,6 +2,8 @@
 
 #include "preload/util/shared_map.h"
 
+#include <string.h>
+
 static struct shared_map descriptors = SHARED_MAP(1 << 18);
 
 static size_t size_of(const struct descriptor *descriptor)
@@ -11,10 +13,19 @@ static size_t size_of(const struct descriptor *descriptor)
     return offsetof(struct descriptor, tensors) + descriptor->tensor_count * sizeof *descriptor->tensors;
 }
 
+_Static_assert(offsetof(struct descriptor, tensors[1]) <=
+                   offsetof(struct descriptor, pack) + sizeof(struct variant_pack),
+               "clearing a pack clears one tensor");
+
 void descriptor_create(const void *handle, int type)
 {
-    descriptor_store(handle,
-                     &(struct descriptor){type, .tensor_count = type == CUDNN_BACKEND_TENSOR_DESCRIPTOR});
+    struct descriptor descriptor;
+
+    /* A framework makes one for each call, so the room for further tensors is left alone. */
+    memset(&descriptor, 0, offsetof(struct descriptor, pack) + sizeof descriptor.pack);
+    descriptor.type = type;
+    descriptor.tensor_count = type == CUDNN_BACKEND_TENSOR_DESCRIPTOR;
+    descriptor_store(handle, &descriptor);
 }
 
 void descriptor_destroy(const void *handle)

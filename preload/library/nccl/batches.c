@@ -189,13 +189,18 @@ static void list_operands(const struct batch *batch, uint64_t stream, int device
             collective_add_operands(&batch->calls[i], first, operands);
 }
 
-bool batches_describe_launch(struct call *call, uint64_t stream, struct operands *operands)
+bool batches_may_claim(struct caller caller)
 {
     const struct module *nccl = load_relaxed(&submitted) ? load_acquire(&library) : NULL;
+
+    return unlikely(nccl) && module_holds(nccl, program_caller(caller).pc);
+}
+
+bool batches_describe_launch(struct call *call, uint64_t stream, struct operands *operands)
+{
     CUdevice device = -1;
 
-    if (likely(!nccl) ||
-        !module_holds(nccl, self.runtime.caller.pc ? self.runtime.caller.pc : call->caller.pc))
+    if (!batches_may_claim(call->caller))
         return false;
     if (stream <= TRACE_STREAM_PER_THREAD && !driver_answers(cuCtxGetDevice, &device))
         return false;

@@ -17,6 +17,9 @@ void batches_finish(int status, bool is_withdrawn);
 /* The communicator is ready again, so its last batch has been launched. */
 void batches_retire(const struct communicator *communicator);
 
+/* False if a launch by this caller cannot be NCCL's. */
+bool batches_may_claim(struct caller caller);
+
 /* If the launch is NCCL's, fills in its operands and its stack, and gives true. */
 bool batches_describe_launch(struct call *call, uint64_t stream, struct operands *operands);
 

@@ -67,7 +67,7 @@ static struct collective begin(struct nccl_call *call, struct communicator *comm
     group_has_calls = group_depth;
     call->ends_group = !group_depth;
     return (struct collective){record, communicator, call->scope.hook,
-                               stack_id(&self.workspace->stacks, call->scope.caller)};
+                               site_at(&self.workspace->sites, call->scope.caller, NULL)->stack.id};
 }
 
 void nccl_record(struct nccl_call *call, struct communicator *communicator, struct trace_collective record)
@@ -81,7 +81,7 @@ void nccl_record_transfer(struct nccl_call *call, void *handle, struct trace_col
     struct communicator *communicator = communicator_ready(&call->scope, handle);
     struct collective collective = begin(call, communicator, record);
 
-    if (capture_of_stream(&(struct call){.hook = call->scope.hook}, record.stream).is_active)
+    if (capture_of_stream(record.stream).is_active)
         collective.record.flags |= TRACE_COLLECTIVE_CAPTURED;
     if (!communicator) {
         collective_record(&collective, call->scope.caller);

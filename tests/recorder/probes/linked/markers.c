@@ -81,7 +81,7 @@ SCENARIO(queues_much_behind_a_hang)
     hang();
     for (int i = 0; i < 400; i++) {
         launch("bare");
-        usleep(200);
+        usleep(500);
     }
 }
 

@@ -1,0 +1,10 @@
+/* A launch from a site that has launched the same kernel before needs no struct call, and no table. */
+#ifndef PRELOAD_HOOKS_LAUNCH_H
+#define PRELOAD_HOOKS_LAUNCH_H
+
+#include "preload/cuda/call.h"
+
+/* Writes what record_entry would, for a driver's launch. The thread is busy, and its workspace is current. */
+struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *frame);
+
+#endif

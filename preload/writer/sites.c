@@ -1,0 +1,57 @@
+#include "preload/writer/sites.h"
+
+#include "preload/cuda/handle_epoch.h"
+#include "preload/util/loader.h"
+
+/* Changes when a site's code, kernel or cached walk may be gone. */
+static uint64_t current_epoch(const struct sites *sites)
+{
+    return (uint64_t)loader_epoch() << 32 | (uint32_t)(handle_epoch() + sites->stacks.cache.generation);
+}
+
+__attribute__((noinline)) static struct site *look_up(struct sites *sites, struct caller from,
+                                                      const void *function)
+{
+    struct known_stack stack = stack_find(&sites->stacks, from);
+    /* With the loader's epoch as the stack saw it, in case a library has just been unloaded. */
+    uint64_t epoch = (uint64_t)sites->stacks.cache.starts.epoch << 32 | (uint32_t)current_epoch(sites);
+    uint64_t key = hash_word(hash_word(0, stack.id), (uintptr_t)function) | 1;
+
+    if (unlikely(sites->epoch != epoch || cache_is_full(&sites->index))) {
+        cache_clear(&sites->index);
+        sites->last = NULL;
+        sites->epoch = epoch;
+    }
+
+    struct site *site = (struct site *)cache_find(&sites->index, key)->value;
+    if (!site) {
+        site = &sites->all[sites->index.count];
+        cache_add(&sites->index, key, (uintptr_t)site);
+        *site = (struct site){.next = site, .function = function};
+    }
+    site->stack = stack;
+    if (sites->last)
+        sites->last->next = site;
+    return site;
+}
+
+/* The site itself was fetched one call earlier, so reading it does not wait. */
+static void prefetch_for(const struct site *site)
+{
+    prefetch_range(site->next, sizeof *site + CACHE_LINE_BYTES);
+    cached_walk_prefetch(site->stack.walk);
+    prefetch_range(site->kernel, CACHE_LINE_BYTES);
+    pattern_prefetch(&site->choice);
+}
+
+struct site *site_at(struct sites *sites, struct caller from, const void *function)
+{
+    struct site *site = likely(sites->last) ? sites->last->next : NULL;
+
+    if (unlikely(!site || site->function != function || sites->epoch != current_epoch(sites) ||
+                 !stack_is(&sites->stacks, &site->stack, from)))
+        site = look_up(sites, from, function);
+    if (likely(site->next != site))
+        prefetch_for(site->next);
+    return sites->last = site;
+}
