@@ -53,6 +53,8 @@ static int pass_repeat_on(const struct thunk_frame *frame, const struct binding 
 {
     int result = pass_on(frame, binding);
 
+    if (likely(!result))
+        markers_note_launch();
     if (unlikely(result || !ring_is_open() || capture_is_open()))
         finish_repeat(frame, binding, repeat, result);
     else

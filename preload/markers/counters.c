@@ -125,18 +125,21 @@ static struct counter *counter_for(const struct marker_page *page, unsigned long
     return counter;
 }
 
-static bool queue_write(const struct marker_page *page, CUstream stream, unsigned long long stream_id,
-                        uint64_t marker, bool at_any_cost)
+static enum marker_outcome queue_write(const struct marker_page *page, CUstream stream,
+                                       unsigned long long stream_id, uint64_t marker, bool at_any_cost)
 {
     pthread_mutex_lock(&counters.lock);
     struct counter *counter = counter_for(page, stream_id, marker);
     bool has_room = counter && (at_any_cost || !write_is_waiting(counter, MOST_WAITING_WRITES));
+    bool is_ahead = has_room && write_is_waiting(counter, 1);
     if (has_room)
         counter->writes[counter->write_count++ % MOST_WAITING_WRITES] = marker;
     pthread_mutex_unlock(&counters.lock);
 
-    return has_room && driver_answers(cuStreamWriteValue64_v2, stream,
-                                      page->on_device + (counter - all) * sizeof(uint64_t), marker, 0);
+    if (!has_room || !driver_answers(cuStreamWriteValue64_v2, stream,
+                                     page->on_device + (counter - all) * sizeof(uint64_t), marker, 0))
+        return MARKER_REFUSED;
+    return is_ahead ? MARKER_QUEUED_AHEAD : MARKER_QUEUED;
 }
 
 static void pause_within(uint64_t milliseconds)
@@ -187,15 +190,16 @@ static bool queue_event(const struct marker_page *page, CUstream stream, unsigne
     return is_queued;
 }
 
-bool counters_queue(CUstream stream, uint64_t marker, enum marker_kind kind)
+enum marker_outcome counters_queue(CUstream stream, uint64_t marker, enum marker_kind kind)
 {
     const struct marker_page *page = marker_page_for(stream);
     unsigned long long id;
 
     if (!page || !driver_answers(cuStreamGetId, stream, &id))
-        return false;
-    return kind == MARKER_EVENT ? queue_event(page, stream, id, marker)
-                                : queue_write(page, stream, id, marker, kind == MARKER_WRITE_AT_ANY_COST);
+        return MARKER_REFUSED;
+    if (kind == MARKER_EVENT)
+        return queue_event(page, stream, id, marker) ? MARKER_QUEUED : MARKER_REFUSED;
+    return queue_write(page, stream, id, marker, kind == MARKER_WRITE_AT_ANY_COST);
 }
 
 /* Locked. `stamp` was the newest before anything was looked at. */

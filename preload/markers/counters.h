@@ -18,8 +18,13 @@ enum marker_kind {
     MARKER_WRITE_AT_ANY_COST, /* even if many are waiting, and take up the driver's queue */
 };
 
-/* False if the stream cannot take one, or has too many that it has not reached. */
-bool counters_queue(CUstream stream, uint64_t marker, enum marker_kind kind);
+enum marker_outcome {
+    MARKER_REFUSED, /* the stream cannot take one, or has too many that it has not reached */
+    MARKER_QUEUED,
+    MARKER_QUEUED_AHEAD, /* of a GPU that has yet to reach the write before it */
+};
+
+enum marker_outcome counters_queue(CUstream stream, uint64_t marker, enum marker_kind kind);
 
 /* Brings the trace up to date with the writes alone. Makes no CUDA call. */
 void counters_save(void);

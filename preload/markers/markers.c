@@ -20,7 +20,9 @@
 
 enum {
     /* Inside a framework a marker takes about 5 µs of the CPU's time, and as much again in lost caches. */
-    SPACING_NS = 1000 * 1000,
+    SPACING_NS = 2000 * 1000,
+    /* While the CPU is ahead of the GPU, its time is to spare. */
+    SPACING_AHEAD_NS = 500 * 1000,
     /* How many may come sooner. */
     ROUTINE_BURST = 4,
     TELLING_BURST = 64,
@@ -98,9 +100,14 @@ static bool mark(const struct call *call, enum trace_marker_side side, enum urge
 
     if (urgency == UNWANTED || (urgency < NEW_LINE && !is_affordable(record->time, urgency)))
         return false;
+
+    enum marker_outcome outcome =
+        counters_queue(plan.stream, trace_marker(record->entry, side), kind_of(call, side));
     if (urgency < NEW_LINE)
-        store_relaxed(&budget_spent_until, record->time + debt_at(record->time) + SPACING_NS);
-    if (!counters_queue(plan.stream, trace_marker(record->entry, side), kind_of(call, side)))
+        store_relaxed(&budget_spent_until,
+                      record->time + debt_at(record->time) +
+                          (outcome == MARKER_QUEUED_AHEAD ? SPACING_AHEAD_NS : SPACING_NS));
+    if (outcome == MARKER_REFUSED)
         return false;
     record->flags |= side == TRACE_MARKER_BEFORE ? TRACE_CALL_MARKED_BEFORE : TRACE_CALL_MARKED_AFTER;
     return true;
@@ -144,23 +151,16 @@ static uint64_t *entry_of(uint64_t key)
     return &streams[(key >> CHAR_BIT) % ARRAY_SIZE(streams)];
 }
 
-static uint64_t key_of(uint64_t stream, uint16_t context)
+static void find_stream(uint64_t stream, uint16_t context)
 {
     uint64_t owner = stream > TRACE_STREAM_PER_THREAD ? 0 : context;
 
-    if (unlikely(stream == TRACE_STREAM_PER_THREAD))
+    if (unlikely(stream == TRACE_STREAM_PER_THREAD)) {
         owner |= (uint64_t)self.id << 16;
-    return hash_word(hash_word(handle_epoch(), stream), owner) & ~(uint64_t)STREAM_FLAGS;
-}
-
-static void find_stream(const struct call *call)
-{
-    uint64_t stream = stream_of(call);
-
-    if (stream == TRACE_STREAM_PER_THREAD)
         store_relaxed(&has_blocking_streams, true);
+    }
     plan.stream = (CUstream)stream;
-    plan.key = key_of(stream, call->record->context);
+    plan.key = hash_word(hash_word(handle_epoch(), stream), owner) & ~(uint64_t)STREAM_FLAGS;
 
     uint64_t entry = load_relaxed(entry_of(plan.key));
     plan.flags = (entry & ~(uint64_t)STREAM_FLAGS) == plan.key ? entry & STREAM_FLAGS : 0;
@@ -168,8 +168,23 @@ static void find_stream(const struct call *call)
 
 static void remember_stream(unsigned flags)
 {
-    if (load_relaxed(entry_of(plan.key)) != (plan.key | flags))
+    if (unlikely(load_relaxed(entry_of(plan.key)) != (plan.key | flags)))
         store_relaxed(entry_of(plan.key), plan.key | flags);
+}
+
+static unsigned flags_after_work(void)
+{
+    return IS_VALID | (plan.flags & IS_PROGRAMMATIC) | (plan.is_programmatic ? IS_PROGRAMMATIC : 0);
+}
+
+/* A wait or an empty copy may never enter the legacy stream. */
+static void remember_work(unsigned flags, bool is_launch)
+{
+    bool is_behind = plan.stream != CU_STREAM_LEGACY;
+
+    remember_stream(flags);
+    if ((is_behind || is_launch) && unlikely(load_relaxed(&legacy_is_behind) != is_behind))
+        store_relaxed(&legacy_is_behind, is_behind);
 }
 
 /*
@@ -227,7 +242,7 @@ void markers_enter(const struct call *call)
 
     const struct trace_launch *launch = payload_of(call);
 
-    find_stream(call);
+    find_stream(stream_of(call), call->record->context);
     if (call->encoder->op == TRACE_OP_STREAM_DESTROY) {
         remember_stream(0);
         plan.stream = NULL;
@@ -257,7 +272,7 @@ static enum urgency urgency_after(const struct call *call)
 static void finish_work(const struct call *call)
 {
     bool is_launch = call->encoder->op == TRACE_OP_LAUNCH;
-    unsigned flags = IS_VALID | (plan.flags & IS_PROGRAMMATIC) | (plan.is_programmatic ? IS_PROGRAMMATIC : 0);
+    unsigned flags = flags_after_work();
 
     if (call->encoder->op == TRACE_OP_STREAM_WAIT)
         flags |= HAS_WAITED | (plan.flags & OWES_MARKER);
@@ -269,12 +284,7 @@ static void finish_work(const struct call *call)
         flags |= ENDS_IN_KERNEL;
     else if (plan.urgency == UNWANTED)
         flags |= plan.flags & (HAS_WAITED | OWES_MARKER);
-    remember_stream(flags);
-
-    /* A wait or an empty copy may never enter the legacy stream. */
-    bool is_behind = plan.stream != CU_STREAM_LEGACY;
-    if ((is_behind || is_launch) && load_relaxed(&legacy_is_behind) != is_behind)
-        store_relaxed(&legacy_is_behind, is_behind);
+    remember_work(flags, is_launch);
 }
 
 /* A release ends a context only if it was the last. */
@@ -318,21 +328,22 @@ void markers_leave(const struct call *call, int result)
     plan.stream = NULL;
 }
 
-/* It follows another kernel on its stream, as finish_work would leave it, and the budget has no marker for
- * it. */
 bool markers_pass_over(const struct hook *hook, const struct repeat *repeat)
 {
-    uint64_t stream = stream_in_full(hook, repeat->launch->stream),
-             key = key_of(stream, repeat->record->context);
-    bool is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
-    enum urgency urgency = repeat->kernel_flags & TRACE_KERNEL_MAY_ASSERT ? TELLING : ROUTINE;
-
     if (unlikely(settings_get()->markers == MARKERS_OFF))
         return true;
     heartbeat_keep();
-    return !marks_all() & (repeat->earlier_launches >= FIRST_RUNS) &
-           ((load_relaxed(entry_of(key)) | (is_programmatic ? 0 : IS_PROGRAMMATIC)) ==
-            (key | IS_VALID | ENDS_IN_KERNEL | IS_PROGRAMMATIC)) &
-           (load_relaxed(&legacy_is_behind) == (stream != TRACE_STREAM_LEGACY)) &
-           (is_programmatic | !is_affordable(repeat->record->time, urgency));
+    find_stream(stream_in_full(hook, repeat->launch->stream), repeat->record->context);
+    plan.is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
+
+    bool is_telling = (plan.flags & HAS_WAITED) | (repeat->kernel_flags & TRACE_KERNEL_MAY_ASSERT);
+    return !marks_all() & (repeat->earlier_launches >= FIRST_RUNS) & !(plan.flags & OWES_MARKER) &
+           (plan.is_programmatic | !is_affordable(repeat->record->time, is_telling ? TELLING : ROUTINE));
+}
+
+void markers_note_launch(void)
+{
+    if (likely(plan.stream))
+        remember_work(flags_after_work() | ENDS_IN_KERNEL, true);
+    plan.stream = NULL;
 }

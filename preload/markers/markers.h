@@ -10,7 +10,8 @@ void markers_enter(const struct call *call);
 /* Just after it, before its result is recorded. */
 void markers_leave(const struct call *call, int result);
 
-/* True if the two would do nothing for this launch, provided that it succeeds. */
+/* True if this launch gets no marker. If it then succeeds, markers_note_launch takes the place of both. */
 bool markers_pass_over(const struct hook *hook, const struct repeat *repeat);
+void markers_note_launch(void);
 
 #endif

@@ -28,7 +28,7 @@ static struct ring {
     size_t unused_count;
     size_t prepared_count;      /* the first so many of them are in memory */
     uint64_t count_at_prepare;  /* of the chunks handed out */
-    size_t demand;              /* for chunks, between the last two preparations */
+    size_t demand;              /* for chunks, between two preparations */
     struct trace_chunk *newest; /* the last one in the file that was handed out */
     uint64_t requests;          /* by threads, for a first chunk of their own */
     uint64_t reachable_limit;   /* lower than `chunk_limit` while the file cannot grow */
@@ -235,7 +235,10 @@ void ring_prepare_chunks(void)
 {
     int cancel_state = lock_ring();
 
-    ring.demand = ring.header->chunk_count - ring.count_at_prepare;
+    size_t used = ring.header->chunk_count - ring.count_at_prepare;
+
+    /* It sinks slowly, and not at all in a pause: programs work in bursts. */
+    ring.demand = used >= ring.demand ? used : ring.demand - (used > 0);
     ring.count_at_prepare = ring.header->chunk_count;
 
     size_t wanted = 2 * ring.demand < ring.unused_count ? 2 * ring.demand : ring.unused_count;

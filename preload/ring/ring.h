@@ -2,6 +2,7 @@
 #ifndef PRELOAD_RING_RING_H
 #define PRELOAD_RING_RING_H
 
+#include "preload/arch/x86_64/cpu.h"
 #include "preload/ring/recycle.h"
 #include "preload/util/base.h"
 #include "trace/calls.h"
@@ -85,7 +86,8 @@ static inline void lane_commit(struct lane *lane, size_t size)
 
     store_release(&lane->chunk->used, used);
     /* A store to a line that is not at hand would hold up the next lock that the program takes. */
-    prefetch_range(lane->chunk->records + used + 2 * CACHE_LINE_BYTES, 2 * CACHE_LINE_BYTES);
+    for (size_t line = 3; line <= 4; line++)
+        prefetch_for_writing(lane->chunk->records + used + line * CACHE_LINE_BYTES);
 }
 
 #endif

@@ -1,54 +1,84 @@
 #include "preload/util/shared_map.h"
 
-#include <search.h>
+#include "preload/util/base.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FEWEST_BUCKETS = 256
+};
+
 struct item {
+    struct item *next;
     uint64_t key;
     size_t size;
     unsigned char value[];
 };
 
-static int by_key(const void *left, const void *right)
+/* Where the key's item is linked, or would be. The map must have buckets. */
+static struct item **link_of(const struct shared_map *map, uint64_t key)
 {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    struct item **link = &map->buckets[hash_word(0, key) & (map->bucket_count - 1)];
 
-    return (a > b) - (a < b);
+    while (*link && (*link)->key != key)
+        link = &(*link)->next;
+    return link;
 }
 
-static struct item *find(struct shared_map *map, uint64_t key)
+static struct item *find(const struct shared_map *map, uint64_t key)
 {
-    if (map->recent && map->recent->key == key)
-        return map->recent;
-
-    struct item **node = tfind(&key, &map->root, by_key);
-    return node ? map->recent = *node : NULL;
+    return map->count ? *link_of(map, key) : NULL;
 }
 
 static void discard(struct shared_map *map, struct item *entry)
 {
     if (!entry)
         return;
-    tdelete(entry, &map->root, by_key);
+    *link_of(map, entry->key) = entry->next;
     map->count--;
-    map->recent = NULL;
     free(entry);
+}
+
+static void insert(struct shared_map *map, struct item *entry)
+{
+    entry->next = NULL;
+    *link_of(map, entry->key) = entry;
+}
+
+static bool make_room(struct shared_map *map)
+{
+    struct item **old = map->buckets;
+    size_t old_count = map->bucket_count, count = old_count ? 2 * old_count : FEWEST_BUCKETS;
+
+    if (map->count < old_count)
+        return true;
+
+    struct item **buckets = calloc(count, sizeof *buckets);
+    if (!buckets)
+        return false;
+    map->buckets = buckets;
+    map->bucket_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        for (struct item *entry; (entry = old[i]);) {
+            old[i] = entry->next;
+            insert(map, entry);
+        }
+    }
+    free(old);
+    return true;
 }
 
 static struct item *add(struct shared_map *map, uint64_t key, size_t size)
 {
-    struct item *entry = map->count < map->limit ? malloc(sizeof *entry + size) : NULL;
+    struct item *entry = map->count < map->limit && make_room(map) ? malloc(sizeof *entry + size) : NULL;
 
     if (!entry)
         return NULL;
-    *entry = (struct item){key, size};
-    if (!tsearch(entry, &map->root, by_key)) {
-        free(entry);
-        return NULL;
-    }
+    *entry = (struct item){.key = key, size};
+    insert(map, entry);
     map->count++;
-    return map->recent = entry;
+    return entry;
 }
 
 void shared_map_put(struct shared_map *map, uint64_t key, const void *value, size_t size)

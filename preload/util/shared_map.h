@@ -10,9 +10,8 @@
 struct shared_map {
     pthread_mutex_t lock;
     size_t limit; /* of the entries */
-    size_t count;
-    void *root;
-    struct item *recent; /* calls on one handle come in runs */
+    size_t count, bucket_count;
+    struct item **buckets;
 };
 
 #define SHARED_MAP(most_entries)                                                                             \

@@ -9,13 +9,18 @@ static uint64_t current_epoch(const struct sites *sites)
     return (uint64_t)loader_epoch() << 32 | (uint32_t)(handle_epoch() + sites->stacks.cache.generation);
 }
 
+/* Two calls on one Python line have the same id. */
+static uint64_t identity_of(const struct known_stack *stack, const void *function)
+{
+    return hash_word(hash_word(hash_word(0, stack->id), stack->python_hash), (uintptr_t)function);
+}
+
 __attribute__((noinline)) static struct site *look_up(struct sites *sites, struct caller from,
                                                       const void *function)
 {
     struct known_stack stack = stack_find(&sites->stacks, from);
     /* With the loader's epoch as the stack saw it, in case a library has just been unloaded. */
     uint64_t epoch = (uint64_t)sites->stacks.cache.starts.epoch << 32 | (uint32_t)current_epoch(sites);
-    uint64_t key = hash_word(hash_word(0, stack.id), (uintptr_t)function) | 1;
 
     if (unlikely(sites->epoch != epoch || cache_is_full(&sites->index))) {
         cache_clear(&sites->index);
@@ -23,6 +28,10 @@ __attribute__((noinline)) static struct site *look_up(struct sites *sites, struc
         sites->epoch = epoch;
     }
 
+    uint64_t identity = identity_of(&stack, function);
+    uint64_t key =
+        hash_word(identity, sites->last ? identity_of(&sites->last->stack, sites->last->function) >> 1 : 0) |
+        1;
     struct site *site = (struct site *)cache_find(&sites->index, key)->value;
     if (!site) {
         site = &sites->all[sites->index.count];

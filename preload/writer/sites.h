@@ -9,7 +9,10 @@
 #include "preload/stack/stacks.h"
 #include "preload/writer/launch_delta.h"
 
-/* One stack, and for a launch one kernel. */
+/*
+ * One stack, and for a launch one kernel, after one such other. Autograd's thread has the same stack for
+ * every operation of a kind, and only the call before tells what comes next.
+ */
 struct site {
     struct site *next;
     struct known_stack stack;

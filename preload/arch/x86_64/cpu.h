@@ -15,6 +15,12 @@ static inline uint64_t cpu_ticks(void)
     return __builtin_ia32_rdtsc();
 }
 
+/* Takes the line from whichever core has it. Never faults. */
+static inline void prefetch_for_writing(const void *address)
+{
+    __asm__("prefetchw (%0)" : : "r"(address));
+}
+
 typedef uint32_t aliased_word __attribute__((may_alias));
 
 enum {

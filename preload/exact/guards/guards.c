@@ -6,6 +6,7 @@
 #include "preload/exact/guards/completion.h"
 #include "preload/exact/guards/faults.h"
 #include "preload/exact/guards/log.h"
+#include "preload/exact/guards/mappings.h"
 #include "preload/exact/guards/operands.h"
 #include "preload/ring/ring.h"
 #include "preload/util/signals.h"
@@ -135,6 +136,8 @@ static void place_guard(struct guard guard, void *position)
 {
     if (!pages_any_guarded())
         faults_catch();
+    if (guards_level == GUARD_COPIES)
+        mappings_note_guard(guard.pages);
     guard.queued = *(const struct position *)position;
     if (!pages_guard(guard))
         left_unguarded = guard.bytes.start;

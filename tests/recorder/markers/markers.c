@@ -62,13 +62,13 @@ static struct census count_markers(const char *scenario, const char *variable)
     return census;
 }
 
-/* At 10 µs each, that is 1% of whatever time the loop took. */
-TEST(a_loop_gets_a_marker_every_millisecond_at_most)
+/* At 10 µs each, that is 2% of whatever time the loop took. Bursts come on top. */
+TEST(a_loop_gets_a_marker_every_500_microseconds_at_most)
 {
     struct census census = count_markers("launches_in_a_loop", SPARSE);
 
     ck_assert_uint_gt(census.marked, 8);
-    ck_assert_uint_le(census.marked, 16 + (census.last_time - census.first_time) / 1000000);
+    ck_assert_uint_le(census.marked, 32 + (census.last_time - census.first_time) / 500000);
 }
 
 TEST(markers_leave_most_of_a_blocked_queue_to_the_program)
