@@ -2,6 +2,7 @@
 #ifndef PRELOAD_CUDA_DRIVER_H
 #define PRELOAD_CUDA_DRIVER_H
 
+#include "preload/util/base.h"
 #include "trace/calls.h"
 
 #include <cuda.h>
@@ -69,7 +70,11 @@ struct driver {
 const struct driver *driver(void);
 
 /* True if the query exists and succeeds. */
-#define driver_answers(query, ...) (driver()->query && driver()->query(__VA_ARGS__) == CUDA_SUCCESS)
+#define driver_answers(query, ...)                                                                           \
+    ({                                                                                                       \
+        const struct driver *driver_ = driver();                                                             \
+        likely(driver_->query) && likely(driver_->query(__VA_ARGS__) == CUDA_SUCCESS);                       \
+    })
 
 enum trace_memory_kind driver_memory_kind(uint64_t address);
 

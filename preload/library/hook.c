@@ -32,8 +32,10 @@ void *library_target(struct library_hook *hook, uintptr_t caller)
 {
     void *target = looked_up;
 
+    if (likely(!target))
+        return forward_target(&hook->hook.forward, hook->hook.name, caller);
     looked_up = NULL;
-    return target ? target : forward_target(&hook->hook.forward, hook->hook.name, caller);
+    return target;
 }
 
 /* A call that has device memory to work on comes after the trace has opened. */

@@ -74,7 +74,7 @@ static void append(struct operands *operands, enum trace_operand_name name, unsi
     buffer.name = name;
     buffer.mode = use & WRITES ? TRACE_RANGE_WRITE : TRACE_RANGE_READ;
     buffer.flags = use & MAYBE ? TRACE_BUFFER_IS_BOUND : 0;
-    if (operands->call.count < TRACE_LIBRARY_BUFFERS_MAX)
+    if (likely(operands->call.count < TRACE_LIBRARY_BUFFERS_MAX))
         operands->call.buffers[operands->call.count++] = buffer;
     else
         operands_set_partial(operands);
@@ -139,7 +139,8 @@ static bool is_plain_matrix(struct array array)
                (array.start != NULL) & (array.element_bits > 0) & (array.element_bits % CHAR_BIT == 0);
 }
 
-void operands_add(struct operands *operands, enum trace_operand_name name, unsigned use, struct array array)
+HOT_PATH __attribute__((noinline)) void operands_add(struct operands *operands, enum trace_operand_name name,
+                                                     unsigned use, struct array array)
 {
     if (unlikely(!is_plain_matrix(array))) {
         add_any(operands, name, use, array);

@@ -60,7 +60,7 @@ static void record_birth(const void *block, size_t block_size, int8_t device, co
     };
 
     requested = 0;
-    if (knows_stream) {
+    if (likely(knows_stream)) {
         struct torch_stream stream = current_stream(device);
 
         memory.stream = (uintptr_t)handle_of(&stream);
@@ -107,10 +107,10 @@ TORCH_HOOK(HOT_PATH void, REPORT_MEMORY_USAGE,
 {
     void (*real)(void *, int64_t, size_t, size_t, struct torch_device) = TORCH_TARGET(REPORT_MEMORY_USAGE);
 
-    if (likely(device.type == DEVICE_TYPE_CUDA && device.index >= 0 && change && !self.busy) &&
+    if (likely((device.type == DEVICE_TYPE_CUDA) & (device.index >= 0) & (change != 0) & !self.busy) &&
         (likely(workspace_is_current()) || joins_recording()))
         record_tensor(block, change, device.index, __builtin_return_address(0));
-    if (real)
+    if (likely(real))
         real(block, change, allocated, reserved, device);
 }
 

@@ -109,9 +109,12 @@ bool ring_open(const char *folder, uint64_t max_size, state_compactor *compact)
 unsigned ring_number(void)
 {
     const struct status *page = load_acquire(&status);
-    unsigned number = page ? load_acquire(&page->open_number) : 0;
 
-    return number && (likely(!page->is_private) || is_in_private) ? number : 0;
+    if (unlikely(!page))
+        return 0;
+
+    unsigned number = load_acquire(&page->open_number);
+    return likely(!page->is_private) || is_in_private ? number : 0;
 }
 
 void ring_work_in_private(bool is_on)

@@ -63,8 +63,9 @@ static inline const void *object_at(const struct python_layout *layout, const vo
 {
     const void *object = as_pointer(word_at(holder, offset) & ~(uint64_t)PYTHON_REFERENCE_TAGS);
 
-    return object && word_at(common_fields(layout, object), PYTHON_OBJECT_TYPE) == (uintptr_t)type ? object
-                                                                                                   : NULL;
+    return likely(object && word_at(common_fields(layout, object), PYTHON_OBJECT_TYPE) == (uintptr_t)type)
+               ? object
+               : NULL;
 }
 
 #endif

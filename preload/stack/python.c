@@ -33,7 +33,7 @@ static const void *thread_field(const struct interpreter *python, const void *ho
     const void *value = holder ? pointer_at(holder, offset) : NULL;
 
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    return python->is_finalizing() ? NULL : value;
+    return unlikely(python->is_finalizing()) ? NULL : value;
 }
 
 static struct walk start_walk(const struct interpreter *python)
@@ -41,7 +41,7 @@ static struct walk start_walk(const struct interpreter *python)
     const struct python_layout *layout = python->layout;
     const void *holder = python->own_thread();
 
-    if (!holder || python->is_finalizing() || word_at(holder, layout->thread_id) != pthread_self())
+    if (unlikely(!holder || python->is_finalizing() || word_at(holder, layout->thread_id) != pthread_self()))
         return (struct walk){0};
     if (layout->thread_c_frame)
         holder = thread_field(python, holder, layout->thread_c_frame);

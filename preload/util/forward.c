@@ -14,14 +14,14 @@ struct forward {
 
 static bool serves(const struct forward *forward, uintptr_t address, uint32_t epoch)
 {
-    return address - forward->start < forward->size && forward->epoch == epoch;
+    return (address - forward->start < forward->size) & (forward->epoch == epoch);
 }
 
 static const struct forward *find(struct forward **known, uintptr_t address, uint32_t epoch)
 {
     const struct forward *forward = load_acquire(known);
 
-    while (likely(forward) && unlikely(!serves(forward, address, epoch)))
+    while (forward && !serves(forward, address, epoch))
         forward = forward->next;
     return forward;
 }
@@ -42,8 +42,14 @@ static void remember(struct forward **known, uintptr_t address, uint32_t epoch, 
     while (!__atomic_compare_exchange_n(known, &first, forward, true, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE));
 }
 
-SELDOM static void *learn_target(struct forward **known, const char *name, uintptr_t caller, uint32_t epoch)
+__attribute__((noinline)) static void *find_target(struct forward **known, const char *name, uintptr_t caller)
 {
+    uint32_t epoch = loader_epoch();
+    const struct forward *forward = find(known, caller, epoch);
+
+    if (forward)
+        return forward->target;
+
     int saved_errno = errno;
     void *target = symbol_for_caller(name, caller);
 
@@ -56,17 +62,15 @@ SELDOM static void *learn_target(struct forward **known, const char *name, uintp
     return target;
 }
 
-void *forward_target(struct forward **known, const char *name, uintptr_t caller)
+__attribute__((noinline)) static void *find_sibling(struct forward **known, const char *name,
+                                                    uintptr_t neighbour)
 {
     uint32_t epoch = loader_epoch();
-    const struct forward *forward = find(known, caller, epoch);
+    const struct forward *forward = find(known, neighbour, epoch);
 
-    return likely(forward) ? forward->target : learn_target(known, name, caller, epoch);
-}
+    if (forward)
+        return forward->target;
 
-SELDOM static void *learn_sibling(struct forward **known, const char *name, uintptr_t neighbour,
-                                  uint32_t epoch)
-{
     int saved_errno = errno;
     struct module module;
     void *target = module_at(neighbour, &module) ? module_symbol(&module, name) : NULL;
@@ -76,10 +80,23 @@ SELDOM static void *learn_sibling(struct forward **known, const char *name, uint
     return target;
 }
 
+/* Nearly every symbol is used by one module alone. */
+static bool is_answer(const struct forward *newest, uintptr_t address)
+{
+    return likely(newest) && likely(serves(newest, address, loader_epoch()));
+}
+
+void *forward_target(struct forward **known, const char *name, uintptr_t caller)
+{
+    const struct forward *newest = load_acquire(known);
+
+    return is_answer(newest, caller) ? newest->target : find_target(known, name, caller);
+}
+
 void *forward_sibling(struct forward **known, const char *name, const void *neighbour)
 {
-    uint32_t epoch = loader_epoch();
-    const struct forward *forward = find(known, (uintptr_t)neighbour, epoch);
+    const struct forward *newest = load_acquire(known);
 
-    return likely(forward) ? forward->target : learn_sibling(known, name, (uintptr_t)neighbour, epoch);
+    return is_answer(newest, (uintptr_t)neighbour) ? newest->target
+                                                   : find_sibling(known, name, (uintptr_t)neighbour);
 }

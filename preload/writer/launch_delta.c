@@ -1,6 +1,5 @@
 #include "preload/writer/launch_delta.h"
 
-#include "preload/arch/x86_64/cpu.h"
 #include "preload/ring/ring.h"
 #include "preload/state/define.h"
 #include "preload/util/arena.h"
@@ -41,23 +40,29 @@ struct search {
 
 static uint64_t defined_bytes;
 
-/* Lists the words that differ, and returns how many there are, or `limit` if there are that many. */
+/*
+ * Lists the words that differ, and returns how many there are, or `limit` if there are that many. Most blocks
+ * have one or none, in no order that a branch could predict.
+ */
 static inline size_t list_differences(const word *a, const word *b, size_t count, uint16_t *places,
                                       size_t limit)
 {
     size_t found = 0, at = 0;
 
-    for (; at + COMPARED_WORDS <= count; at += COMPARED_WORDS) {
-        for (unsigned bits = differing_words(a + at, b + at); unlikely(bits); bits &= bits - 1) {
-            if (found == limit)
-                return limit;
-            places[found++] = at + __builtin_ctz(bits);
-        }
+    for (; at + COMPARED_WORDS <= count && likely(found < limit); at += COMPARED_WORDS) {
+        unsigned bits = differing_words(a + at, b + at);
+
+        do {
+            places[found] = at + __builtin_ctz(bits | 1U << COMPARED_WORDS);
+            found += bits != 0;
+            bits &= bits - 1;
+        } while (unlikely(bits));
     }
-    for (; at < count && found < limit; at++)
-        if (a[at] != b[at])
-            places[found++] = at;
-    return found;
+    for (; at < count && found < limit; at++) {
+        places[found] = at;
+        found += a[at] != b[at];
+    }
+    return found < limit ? found : limit;
 }
 
 static uint32_t tolerance(size_t size)

@@ -2,13 +2,14 @@
 #ifndef PRELOAD_WRITER_LAUNCH_DELTA_H
 #define PRELOAD_WRITER_LAUNCH_DELTA_H
 
+#include "preload/arch/x86_64/cpu.h"
 #include "preload/util/cache.h"
 #include "trace/library.h"
 
 /* One thread's. */
 struct patterns {
     /* The words that differ from the best pattern so far, and from the one being tried. */
-    uint16_t places[2][TRACE_LAUNCH_MAX / sizeof(struct trace_patch)];
+    uint16_t places[2][TRACE_LAUNCH_MAX / sizeof(struct trace_patch) + COMPARED_WORDS];
     struct cache known; /* by the hash of a launch, and for each kernel the newest */
 };
 

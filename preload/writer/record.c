@@ -310,18 +310,23 @@ void record_own(struct call *call)
     self.runtime.failure = NULL; /* its chunk may have been given back */
 }
 
-/* All but the stamp, for the shorter ways into the calls lane. */
-static struct trace_call head_for(struct hook *hook, enum trace_op op, size_t payload_size, bool has_stream)
+/* For the shorter ways into the calls lane. The stamp comes first: taking it waits for all earlier stores. */
+static void write_head(struct trace_call *record, struct hook *hook, enum trace_op op, size_t payload_size,
+                       bool has_stream)
 {
-    self.runtime.failure = NULL; /* its chunk may be given back */
-    return (struct trace_call){
-        .record = {.words = (sizeof(struct trace_call) + payload_size) / 8, .type = TRACE_CALL, .op = op},
-        .api = record_api_id(hook),
-        .context = has_stream ? record_context_id() : 0,
-        .flags = call_flags(hook, has_stream),
-        .thread = self.id,
-        .time = clock_now_ns(&self.workspace->clock),
-    };
+    uint16_t api = record_api_id(hook), context = has_stream ? record_context_id() : 0;
+
+    record->entry = ring_stamp();
+    record->record =
+        (struct trace_record){.words = (sizeof *record + payload_size) / 8, .type = TRACE_CALL, .op = op};
+    record->api = api;
+    record->runtime_api = 0;
+    record->context = context;
+    record->flags = call_flags(hook, has_stream);
+    record->thread = self.id;
+    record->stack = record->result = record->duration = record->span = 0;
+    record->time = clock_now_ns(&self.workspace->clock);
+    self.runtime.failure = NULL; /* its chunk may have been given back */
 }
 
 void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, bool has_stream)
@@ -330,12 +335,11 @@ void record_instant(struct hook *hook, enum trace_op op, const void *payload, si
     struct trace_call *in_lane = lane_reserve(&workspace->calls, sizeof *in_lane + size);
     struct trace_call *record = likely(in_lane) ? in_lane : &workspace->shared.call;
 
-    *record = head_for(hook, op, size, has_stream);
+    write_head(record, hook, op, size, has_stream);
     if (has_stream && unlikely(capture_is_open()) && capture_of_stream(*(const uint64_t *)payload).is_active)
         record->flags |= TRACE_CALL_CAPTURED;
     record->span = 1;
     memcpy(record + 1, payload, size);
-    record->entry = ring_stamp();
     if (likely(in_lane))
         lane_commit(&workspace->calls, sizeof *in_lane + size);
     else
@@ -351,13 +355,13 @@ struct trace_call *record_repeat_entry(struct hook *hook, uint32_t stack, struct
 
     if (unlikely(!record))
         return NULL;
-    *record = head_for(hook, TRACE_OP_PATCHED_LAUNCH, size, true);
-    record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
+    write_head(record, hook, TRACE_OP_PATCHED_LAUNCH, size, true);
+    query_dedup_note_other_call(&workspace->queries);
+    if (self.runtime.hook)
+        record->runtime_api = record_api_id(self.runtime.hook);
     record->stack = stack;
     memset((char *)(record + 1) + size - sizeof(uint64_t), 0, sizeof(uint64_t));
     match_write(match, launch, (struct trace_patched *)(record + 1));
-    record->entry = ring_stamp();
-    query_dedup_note_other_call(&workspace->queries);
     lane_commit(&workspace->calls, sizeof *record + size);
     return record;
 }

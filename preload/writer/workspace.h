@@ -30,7 +30,7 @@ struct workspace {
 /* False if the thread has none, or only its copy from before a fork, or if the recording has stopped. */
 static inline bool workspace_is_current(void)
 {
-    return self.workspace && self.workspace->ring == ring_number();
+    return likely(self.workspace) && likely(self.workspace->ring == ring_number());
 }
 
 /* Before a process opens its trace: forgets those of any ancestor. */
