@@ -1,8 +1,9 @@
 /* Every copy and memset, reduced to rows of bytes. An encoder's variant is its trace_copy flags. */
-#include "preload/cuda/driver.h"
+#include "preload/cuda/memory_kinds.h"
 #include "preload/state/thread.h"
 #include "preload/writer/record.h"
 
+#include <cuda.h>
 #include <driver_types.h>
 #include <string.h>
 
@@ -49,7 +50,7 @@ static void write_copy(struct call *call, struct trace_copy *copy)
         if (copy->stated[i] == TRACE_SIDE_UNSTATED && self.runtime.hook)
             copy->stated[i] = side_by_direction(self.runtime.direction, i);
         if (copy->stated[i] != TRACE_SIDE_ARRAY && copy->stated[i] != TRACE_SIDE_SYMBOL)
-            copy->found[i] = driver_memory_kind(copy->address[i]);
+            copy->found[i] = memory_kind_at(copy->address[i]);
     }
     memcpy(record_payload(call, size), copy, size);
 }

@@ -55,7 +55,7 @@ __attribute__((noinline)) static void copy_parameter_buffer(const struct kernel 
         memcpy(bytes, buffer, *size < kernel->argument_bytes ? *size : kernel->argument_bytes);
 }
 
-static struct trace_launch shape_from_config(const CUlaunchConfig *config)
+static struct trace_launch shape_from_config(const CUlaunchConfig *config, bool *records_events)
 {
     struct trace_launch launch = {
         .stream = (uintptr_t)config->hStream,
@@ -72,6 +72,8 @@ static struct trace_launch shape_from_config(const CUlaunchConfig *config)
         if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
             attribute->value.programmaticStreamSerializationAllowed)
             launch.flags |= TRACE_LAUNCH_PROGRAMMATIC;
+        *records_events |= attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
+                           attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
     }
     return launch;
 }
@@ -196,7 +198,7 @@ static void write_launch(struct call *call)
 
     if (config)
         set_argument(call, STREAM, (uintptr_t)config->hStream);
-    *launch = config ? shape_from_config(config) : shape_from_arguments(call);
+    *launch = config ? shape_from_config(config, &(bool){false}) : shape_from_arguments(call);
     launch->function_context = function_context(argument(call, FUNCTION));
     add_arguments(launch, kernel, pointer_argument(call, PARAMETERS), pointer_argument(call, EXTRA));
     if (self.library && !call->is_draft)
@@ -240,18 +242,8 @@ static void record_events(struct call *call)
     }
 }
 
-static bool records_events(const CUlaunchConfig *config)
-{
-    bool found = false;
-
-    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
-        found |= config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
-                 config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
-    return found;
-}
-
 struct request {
-    const void *function; /* NULL if the call is of another form */
+    const void *function; /* NULL if the call needs more than a launch's record, or is of another form */
     void *const *values, *const *extra;
 };
 
@@ -269,10 +261,11 @@ static struct request read_request(const struct hook *hook, const struct thunk_f
     }
 
     const CUlaunchConfig *config = (const void *)AT(0);
-    if (unlikely(hook->encoder != &encode_launch_with_attributes || !config || records_events(config)))
+    bool records_events = false;
+    if (unlikely(hook->encoder != &encode_launch_with_attributes || !config))
         return (struct request){0};
-    *launch = shape_from_config(config);
-    return (struct request){(void *)AT(1), (void *)AT(2), (void *)AT(3)};
+    *launch = shape_from_config(config, &records_events);
+    return (struct request){records_events ? NULL : (void *)AT(1), (void *)AT(2), (void *)AT(3)};
 #undef AT
 }
 

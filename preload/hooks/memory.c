@@ -1,4 +1,5 @@
 /* Allocation and release. An encoder's variant is the kind of memory. */
+#include "preload/cuda/memory_kinds.h"
 #include "preload/ring/ring.h"
 #include "preload/writer/record.h"
 
@@ -39,6 +40,18 @@ static void write_new_memory(struct call *call)
         memory->size = returned(call, OUT_SIZE) * row_count(call);
 }
 
+static void forget_kinds(struct call *call)
+{
+    (void)call;
+    memory_kinds_forget();
+}
+
+static void write_release(struct call *call)
+{
+    write_memory(call);
+    memory_kinds_forget();
+}
+
 static void write_sync_memops(struct call *call)
 {
     const unsigned char *value = pointer_argument(call, DESCRIPTION);
@@ -60,7 +73,7 @@ static void note_texture(struct call *call)
     }
 #define FREES(kind)                                                                                          \
     {                                                                                                        \
-        TRACE_OP_FREE, .variant = (kind), .enter = write_memory                                              \
+        TRACE_OP_FREE, .variant = (kind), .enter = write_release, .leave = forget_kinds                      \
     }
 
 const struct encoder encode_allocate_device = ALLOCATES(TRACE_MEMORY_DEVICE);
@@ -81,7 +94,7 @@ const struct encoder encode_reserve_addresses = ALLOCATES(TRACE_MEMORY_RESERVED)
 const struct encoder encode_free_addresses = FREES(TRACE_MEMORY_RESERVED);
 const struct encoder encode_texture_create = {TRACE_OP_OTHER, RECORD_FAILURES, .follow = note_texture};
 const struct encoder encode_map = {TRACE_OP_MAP, .enter = write_memory};
-const struct encoder encode_unmap = {TRACE_OP_UNMAP, .enter = write_memory};
+const struct encoder encode_unmap = {TRACE_OP_UNMAP, .enter = write_release, .leave = forget_kinds};
 const struct encoder encode_close_memory = FREES(TRACE_MEMORY_FOREIGN);
 /* An allocation node has its address before it runs. */
 const struct encoder encode_allocation_node = {TRACE_OP_ALLOCATE, .variant = TRACE_MEMORY_POOL,

@@ -33,8 +33,7 @@ static inline int pass_on(const struct thunk_frame *frame, const struct binding 
     return target(r[0], r[1], r[2], r[3], r[4], r[5]);
 }
 
-HOT_PATH __attribute__((noinline)) static struct thunk_outcome call_runtime(const struct thunk_frame *frame,
-                                                                            const struct binding *binding)
+static struct thunk_outcome call_runtime(const struct thunk_frame *frame, const struct binding *binding)
 {
     /* Then every step that only the first call needs has been taken. */
     if (unlikely(!runtime_is_plain(binding->hook) || binding->hook->roles[FEW_ARGUMENTS] ||

@@ -6,13 +6,14 @@
 
 #include "preload/arch/x86_64/thunks.inc"
 
-    .text
+    .section .text.hot, "ax", @progbits
     bypass question_gate, asked_for_device, bound_gate
     gate exported_gate, enter_exported
     gate bound_gate, enter_bound
     gate wide_gate, enter_wide, wide=1
     gate dlsym_gate, enter_dlsym
 
+    .text
     .set index, 0
 #define HOOK(symbol, ...) export symbol, exported_gate;
 #include "preload/hooks/calls.def"

@@ -25,7 +25,7 @@ enum {
     SPACING_AHEAD_NS = 500 * 1000,
     /* How many may come sooner. */
     ROUTINE_BURST = 4,
-    TELLING_BURST = 64,
+    TELLING_BURST = 32,
     /* A line's first launches cost far more than a marker anyway, and are where most bugs show. */
     FIRST_RUNS = 4,
 };

@@ -48,11 +48,6 @@ bool cached_walk_fits(const struct cached_walk *walk, struct caller from)
     return !(differing & VALUE_MASK) & !differs_in_bp(walk, from);
 }
 
-void cached_walk_prefetch(const struct cached_walk *walk)
-{
-    prefetch_range(walk, sizeof *walk + MOST_FRAMES * sizeof *walk->steps);
-}
-
 /* Names the first word in which the stack parts from the walk: later ones may be anything. */
 static uint64_t branch_key(const struct cached_walk *walk, struct caller from)
 {

@@ -28,6 +28,4 @@ struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *ru
 /* Whether the stack is the one that the walk was made for. */
 bool cached_walk_fits(const struct cached_walk *walk, struct caller from);
 
-void cached_walk_prefetch(const struct cached_walk *walk);
-
 #endif

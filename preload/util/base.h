@@ -40,13 +40,6 @@ void allow_cancellation(int held_state);
 
 uint64_t wall_clock_ns(void);
 
-/* Never faults, so the range may run past an object. */
-static inline void prefetch_range(const void *start, size_t size)
-{
-    for (size_t at = 0; at < size; at += CACHE_LINE_BYTES)
-        __builtin_prefetch((const void *)((uintptr_t)start + at), 0, 2);
-}
-
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);

@@ -42,14 +42,14 @@ static uint64_t defined_bytes;
 
 /*
  * Lists the words that differ, and returns how many there are, or `limit` if there are that many. Most blocks
- * have one or none, in no order that a branch could predict.
+ * have one or none, in no order that a branch could predict. Zeros fill the last block of both.
  */
 static inline size_t list_differences(const word *a, const word *b, size_t count, uint16_t *places,
                                       size_t limit)
 {
-    size_t found = 0, at = 0;
+    size_t found = 0;
 
-    for (; at + COMPARED_WORDS <= count && likely(found < limit); at += COMPARED_WORDS) {
+    for (size_t at = 0; at < count && likely(found < limit); at += COMPARED_WORDS) {
         unsigned bits = differing_words(a + at, b + at);
 
         do {
@@ -57,10 +57,6 @@ static inline size_t list_differences(const word *a, const word *b, size_t count
             found += bits != 0;
             bits &= bits - 1;
         } while (unlikely(bits));
-    }
-    for (; at < count && found < limit; at++) {
-        places[found] = at;
-        found += a[at] != b[at];
     }
     return found < limit ? found : limit;
 }
@@ -107,7 +103,7 @@ static struct pattern *new_pattern(const struct search *search, struct pattern *
         return NULL;
 
     uint32_t id = define(TRACE_PATTERN, &head, sizeof head, search->words, search->size);
-    struct pattern *pattern = id ? arena_allocate(sizeof *pattern + search->size) : NULL;
+    struct pattern *pattern = id ? arena_allocate(sizeof *pattern + search->size + LAUNCH_SLACK) : NULL;
     if (pattern) {
         *pattern = (struct pattern){id, search->size, ordinal, .older = older};
         memcpy(pattern->words, search->words, search->size);
@@ -165,19 +161,19 @@ SELDOM static struct match choose_anew(struct patterns *patterns, struct pattern
     if (choice->searches >= PROMPT_SEARCHES)
         choice->credit = (search.size / sizeof(word)) << (choice->searches - PROMPT_SEARCHES);
     choice->searches += choice->searches < PROMPT_SEARCHES + MOST_DOUBLINGS;
-    choice->size = search.size;
     advance(choice, search.best);
     return (struct match){search.best, search.differences, search.places};
 }
 
 struct match patterns_match(struct patterns *patterns, struct pattern_choice *choice,
-                            const struct trace_launch *launch, size_t size)
+                            struct trace_launch *launch, size_t size)
 {
     const word *words = (const word *)launch;
     struct pattern *expected = choice->expected;
     size_t useless = (size - sizeof(struct trace_patched)) / sizeof(struct trace_patch),
            differences = useless;
 
+    memset((char *)launch + size, 0, LAUNCH_SLACK);
     if (likely(expected && expected->size == size))
         differences =
             list_differences(words, expected->words, size / sizeof(word), patterns->places[0], useless);
@@ -191,12 +187,6 @@ struct match patterns_match(struct patterns *patterns, struct pattern_choice *ch
     choice->credit -= price;
     advance(choice, expected);
     return (struct match){expected, differences, patterns->places[0]};
-}
-
-void pattern_prefetch(const struct pattern_choice *choice)
-{
-    if (choice->expected)
-        prefetch_range(choice->expected, sizeof *choice->expected + choice->size);
 }
 
 void match_write(struct match match, const struct trace_launch *launch, struct trace_patched *payload)

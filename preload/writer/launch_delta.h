@@ -6,6 +6,9 @@
 #include "preload/util/cache.h"
 #include "trace/library.h"
 
+/* The bytes after a launch that patterns_match overwrites. */
+#define LAUNCH_SLACK (COMPARED_WORDS * sizeof(aliased_word))
+
 /* One thread's. */
 struct patterns {
     /* The words that differ from the best pattern so far, and from the one being tried. */
@@ -17,7 +20,6 @@ struct patterns {
 struct pattern_choice {
     struct pattern *last, *expected;
     uint64_t credit; /* in differences: how long a poor fit is put up with */
-    uint32_t size;
     uint32_t searches;
 };
 
@@ -29,9 +31,7 @@ struct match {
 
 /* May define a pattern. `size` covers the arguments and is a multiple of 8. */
 struct match patterns_match(struct patterns *patterns, struct pattern_choice *choice,
-                            const struct trace_launch *launch, size_t size);
-
-void pattern_prefetch(const struct pattern_choice *choice);
+                            struct trace_launch *launch, size_t size);
 
 static inline size_t match_size(struct match match)
 {

@@ -7,9 +7,9 @@
 
 /* One thread's. */
 struct query_dedup {
-    uint64_t other_calls;
-    uint64_t era;         /* when the query in progress began */
     struct cache answers; /* when each was last given */
+    uint64_t era;         /* when the query in progress began */
+    uint64_t other_calls;
 };
 
 /* Before a query takes its stamp. */

@@ -44,15 +44,6 @@ __attribute__((noinline)) static struct site *look_up(struct sites *sites, struc
     return site;
 }
 
-/* The site itself was fetched one call earlier, so reading it does not wait. */
-static void prefetch_for(const struct site *site)
-{
-    prefetch_range(site->next, sizeof *site + CACHE_LINE_BYTES);
-    cached_walk_prefetch(site->stack.walk);
-    prefetch_range(site->kernel, CACHE_LINE_BYTES);
-    pattern_prefetch(&site->choice);
-}
-
 struct site *site_at(struct sites *sites, struct caller from, const void *function)
 {
     struct site *site = likely(sites->last) ? sites->last->next : NULL;
@@ -60,7 +51,5 @@ struct site *site_at(struct sites *sites, struct caller from, const void *functi
     if (unlikely(!site || site->function != function || sites->epoch != current_epoch(sites) ||
                  !stack_is(&sites->stacks, &site->stack, from)))
         site = look_up(sites, from, function);
-    if (likely(site->next != site))
-        prefetch_for(site->next);
     return sites->last = site;
 }

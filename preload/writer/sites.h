@@ -1,6 +1,6 @@
 /*
  * The places from which a thread calls CUDA. Programs loop, so each one names the place that followed it last
- * time: that is tried first, and what it needs is fetched into the processor's caches ahead of time.
+ * time. That is tried first, which spares every look-up in a table.
  */
 #ifndef PRELOAD_WRITER_SITES_H
 #define PRELOAD_WRITER_SITES_H

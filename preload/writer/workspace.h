@@ -12,18 +12,20 @@
 
 /* When a thread ends, the next one inherits its half-full chunks and warm caches. */
 struct workspace {
+    struct query_dedup queries;
+    /* What every call reads lies here, from the end of that to the start of `sites`. */
     unsigned ring;    /* its number */
     int *errno_place; /* of the thread that has it, to spare a call of libc */
     struct lane calls, state;
-    struct workspace *next_idle;
     struct clock clock;
-    struct query_dedup queries;
     struct sites sites;
+
+    struct workspace *next_idle;
     struct cache kernels;
     struct patterns patterns;
-    uint64_t launch[TRACE_LAUNCH_MAX / 8 + 1]
-        __attribute__((aligned(CACHE_LINE_BYTES))); /* before it is shortened */
-    struct shared_call shared;                      /* takes a record when its lane has no chunk */
+    /* Before it is shortened. */
+    uint64_t launch[(TRACE_LAUNCH_MAX + LAUNCH_SLACK) / 8] __attribute__((aligned(CACHE_LINE_BYTES)));
+    struct shared_call shared; /* takes a record when its lane has no chunk */
     uint64_t draft[TRACE_CHUNK_SIZE / 8];
 };
 

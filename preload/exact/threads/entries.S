@@ -4,7 +4,7 @@
  */
 #include "preload/arch/x86_64/libc_entry.inc"
 
-    .text
+    .section .text.hot, "ax", @progbits
 #define WATCH(symbol, effect) entry symbol;
 #include "preload/exact/threads/functions.def"
 

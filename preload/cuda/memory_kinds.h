@@ -1,0 +1,13 @@
+/* What kind of memory an address has. Asking the driver costs about as much as a small copy. */
+#ifndef PRELOAD_CUDA_MEMORY_KINDS_H
+#define PRELOAD_CUDA_MEMORY_KINDS_H
+
+#include "trace/calls.h"
+
+/* Device and pinned memory stay what they are until something is freed, so those answers are remembered. */
+enum trace_memory_kind memory_kind_at(uint64_t address);
+
+/* Both before and after a call that frees or unmaps memory: other threads may ask meanwhile. */
+void memory_kinds_forget(void);
+
+#endif
