@@ -86,6 +86,14 @@ const struct driver *driver(void)
     return likely(found) ? found : load();
 }
 
+bool driver_resolve_function(void *handle, CUfunction *function, CUmodule *module)
+{
+    *function = handle;
+    return driver_answers(cuFuncGetModule, module, *function) ||
+           (driver_answers(cuKernelGetFunction, function, handle) &&
+            driver_answers(cuFuncGetModule, module, *function));
+}
+
 enum trace_memory_kind driver_memory_kind(uint64_t address)
 {
     CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};

@@ -76,6 +76,10 @@ const struct driver *driver(void);
         likely(driver_->query) && likely(driver_->query(__VA_ARGS__) == CUDA_SUCCESS);                       \
     })
 
+/* Takes a CUfunction or a CUkernel, which this loads in the current context. False if the driver knows
+ * neither. */
+bool driver_resolve_function(void *handle, CUfunction *function, CUmodule *module);
+
 enum trace_memory_kind driver_memory_kind(uint64_t address);
 
 #endif

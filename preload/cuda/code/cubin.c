@@ -128,7 +128,6 @@ static void read_attributes(const struct cubin *cubin, const Elf64_Shdr *info, s
 static bool has_trigger(const unsigned char *bytes, size_t size)
 {
     enum {
-        INSTRUCTION_BYTES = 16,
         PREEXIT = 0x82d
     };
 

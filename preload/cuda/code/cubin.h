@@ -4,6 +4,10 @@
 
 #include "preload/util/base.h"
 
+enum {
+    INSTRUCTION_BYTES = 16
+};
+
 struct machine_code {
     uint64_t name_hash;
     uint64_t hash;                /* of the bytes, the architecture and the parameter base; never 0 */

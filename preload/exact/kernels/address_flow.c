@@ -6,7 +6,6 @@
 enum {
     OLDEST_ARCHITECTURE = 75,
     NEWEST_ARCHITECTURE = 90, /* later ones have 64-bit forms of the same operations */
-    INSTRUCTION_BYTES = 16,
     MOST_INSTRUCTIONS = 1 << 15,
     MOST_STEPS = 1 << 20,
     DEEPEST_CALL = 4,

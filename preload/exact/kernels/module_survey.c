@@ -9,7 +9,6 @@
 /* From sm_70 on an instruction has 16 bytes. Its lowest 9 bits are the operation, whatever its operands. */
 enum {
     FIRST_KNOWN_ARCHITECTURE = 70,
-    INSTRUCTION_BYTES = 16,
     OPERATION_COUNT = 1 << 9
 };
 

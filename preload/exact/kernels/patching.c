@@ -233,11 +233,8 @@ void patching_request(void *function)
     CUfunction loaded;
     CUmodule module;
 
-    if (!load_relaxed(&known.has_unwanted) || !function)
-        return;
-    if (!driver_answers(cuFuncGetModule, &module, function) &&
-        !(driver_answers(cuKernelGetFunction, &loaded, function) &&
-          driver_answers(cuFuncGetModule, &module, loaded)))
+    if (!load_relaxed(&known.has_unwanted) || !function ||
+        !driver_resolve_function(function, &loaded, &module))
         return;
     pthread_mutex_lock(&known.lock);
 

@@ -39,15 +39,13 @@ static bool can_have_twin(const unsigned char *image, size_t size, const struct 
 
 static void order(struct twin *twin)
 {
-    CUfunction function = twin->handle;
+    CUfunction function;
     const char *name;
     CUmodule module;
     int cluster_width, shared_bytes;
 
-    if ((!driver_answers(cuFuncGetName, &name, function) &&
-         !(driver_answers(cuKernelGetFunction, &function, twin->handle) &&
-           driver_answers(cuFuncGetName, &name, function))) ||
-        !driver_answers(cuFuncGetModule, &module, function) ||
+    if (!driver_resolve_function(twin->handle, &function, &module) ||
+        !driver_answers(cuFuncGetName, &name, function) ||
         !driver_answers(cuFuncGetAttribute, &cluster_width, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
                         function) ||
         cluster_width ||

@@ -52,6 +52,15 @@ TEST(a_real_crash_reaches_the_programs_handler)
     assert_contains(recording.outcome.output, "handled");
 }
 
+TEST(recurring_guards_still_catch_and_leave_mappings_to_spare)
+{
+    struct recording recording =
+        record((struct probe){"shared", "guards_recur_on_many_buffers", "CUDATRACE_GUARDS=copies"});
+    g_autofree char *logged = logged_accesses(&recording);
+
+    ck_assert_str_eq(logged, "w");
+}
+
 TEST(default_mode_has_no_guards)
 {
     struct recording recording = record((struct probe){"shared", "guard_outlasts_neighbours", NULL});

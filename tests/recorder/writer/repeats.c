@@ -49,6 +49,34 @@ TEST(a_repeated_launch_takes_56_bytes)
     ck_assert_uint_eq(trace_definitions(recording.trace, TRACE_PATTERN)->len, 7);
 }
 
+TEST(each_place_keeps_its_own_stack)
+{
+    struct recording recording = record((struct probe){"shared", "launches_from_a_hundred_places", NULL});
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    uint32_t stacks[101] = {0};
+    unsigned strays = 0;
+
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_LAUNCH));) {
+        uint32_t *known = &stacks[call->launch.grid[0]];
+
+        strays += *known && *known != call->head.stack;
+        *known = call->head.stack;
+        g_hash_table_add(places, GUINT_TO_POINTER(*known));
+    }
+    ck_assert_uint_eq(strays, 0);
+    ck_assert_uint_eq(g_hash_table_size(places), 100);
+}
+
+TEST(only_the_repeats_inside_a_capture_are_captured)
+{
+    struct recording recording = record((struct probe){"shared", "repeated_launch_is_captured", NULL});
+    unsigned launches = 0;
+
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_LAUNCH)); launches++)
+        ck_assert_int_eq((call->head.flags & TRACE_CALL_CAPTURED) != 0, launches / 10 == 1);
+    ck_assert_uint_eq(launches, 30);
+}
+
 TEST(times_stay_within_the_run)
 {
     const uint64_t slack = 1000000;

@@ -39,6 +39,22 @@ SCENARIO(matrix_products)
             "pointers r? second 16");
 }
 
+SCENARIO(repeated_products)
+{
+    set_up_math();
+    for (volatile int round = 1; round <= 20; round++) {
+        char operands[128];
+
+        snprintf(operands, sizeof operands,
+                 "; operand A r first+%d 4; operand B r first 4%s; operand C w second 4", 16 * round,
+                 round % 7 ? "" : "; operand C r second 4");
+        PRODUCT(cublasSgemm_v2,
+                (&on_host, N, N, 1, 1, 1, &one, first + 16UL * round, 1, first, 1, round % 7 ? &zero : &one,
+                 second, 1),
+                operands);
+    }
+}
+
 SCENARIO(vector_products)
 {
     const double two = 2, nothing = 0;

@@ -144,3 +144,37 @@ SCENARIO(guarded_crash_with_handler)
     bytes[0] = 1;
     crash();
 }
+
+static unsigned count_mappings(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    unsigned count = 0;
+
+    REQUIRE(maps);
+    for (int letter; (letter = getc(maps)) != EOF;)
+        count += letter == '\n';
+    OK(fclose(maps));
+    return count;
+}
+
+/* Each slot of a large staging buffer is uploaded and refilled a few times, and then the first too early. */
+SCENARIO(guards_recur_on_many_buffers)
+{
+    const size_t slots = 1500, spacing = 2UL * BUFFER_SIZE;
+    char *staging;
+
+    set_up();
+    OK(cuMemHostAlloc((void **)&staging, slots * spacing, 0));
+
+    unsigned mappings = count_mappings();
+    for (size_t i = 0; i < 3 * slots; i++) {
+        char *slot = staging + i / 3 * spacing;
+
+        OK(cuMemcpyHtoDAsync(first, slot, BUFFER_SIZE, stream));
+        OK(cuStreamSynchronize(stream));
+        *(volatile char *)slot = 1;
+    }
+    REQUIRE(count_mappings() < mappings + 1100);
+    OK(cuMemcpyHtoDAsync(first, staging, BUFFER_SIZE, stream));
+    *(volatile char *)staging = 2;
+}

@@ -3,6 +3,11 @@
 #include "trace/calls.h"
 
 #include <cuda_runtime_api.h>
+#include <errno.h>
+
+enum {
+    ROUNDS = 10
+};
 
 static struct {
     char letter;
@@ -24,7 +29,7 @@ static CUfunction function_named(const char *name)
     return function;
 }
 
-SCENARIO(driver_launches)
+static void launch_in_every_form(void)
 {
     size_t size = sizeof packed;
     void *extra[] = {CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_BUFFER_POINTER, &packed,
@@ -34,8 +39,6 @@ SCENARIO(driver_launches)
          .value.programmaticStreamSerializationAllowed = 1},
         {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1},
     };
-
-    set_up();
 
     CUfunction mixed = function_named("mixed");
     CUlaunchConfig config = {1, 2, 3, 4, 5, 6, 7, stream, attributes, 0};
@@ -64,18 +67,52 @@ SCENARIO(driver_launches)
             "cuLaunchKernel async launch ? <<<1,1,1 1,1,1 0>>>");
 }
 
+SCENARIO(driver_launches)
+{
+    set_up();
+    launch_in_every_form();
+}
+
+/* From here on, most scenarios loop: a launch that repeats an earlier one takes another way. */
+SCENARIO(repeated_driver_launches)
+{
+    set_up();
+    for (volatile int round = 0; round < ROUNDS; round++)
+        launch_in_every_form();
+}
+
+SCENARIO(repeated_launch_fails)
+{
+    set_up();
+
+    CUfunction bare = function_named("bare");
+    for (volatile int round = 0; round < 3 * ROUNDS; round++) {
+        unsigned blocks = round % ROUNDS != ROUNDS - 1;
+
+        errno = EDOM;
+        REQUIRE(cuLaunchKernel(bare, blocks, 1, 1, 1, 1, 1, 0, stream, NULL, NULL) ==
+                (blocks ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE));
+        REQUIRE(errno == EDOM);
+        expect("cuLaunchKernel async launch bare <<<%u,1,1 1,1,1 0>>> stream=stream%s", blocks,
+               blocks ? "" : " = 1");
+    }
+}
+
 SCENARIO(kernel_handle_reused)
 {
     set_up();
 
-    CUfunction mixed = function_named("mixed");
-    TRACED(cuLaunchKernel(mixed, 1, 2, 3, 4, 5, 6, 7, stream, parameters, NULL), "cuLaunchKernel async %s",
-           launch);
-    TRACED(cuModuleUnload(module), "cuModuleUnload module-unload object=module");
-    TRACED(cuModuleLoad(&module, kernel_image_path()), "cuModuleLoad module-load object=module");
-    REQUIRE(function_named("bare") == mixed);
-    TRACED(cuLaunchKernel(mixed, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL),
-           "cuLaunchKernel async launch bare <<<1,1,1 1,1,1 0>>>");
+    CUfunction handle = function_named("mixed");
+    for (volatile int round = 0; round < 2 * ROUNDS; round++) {
+        if (round == ROUNDS) {
+            TRACED(cuModuleUnload(module), "cuModuleUnload module-unload object=module");
+            TRACED(cuModuleLoad(&module, kernel_image_path()), "cuModuleLoad module-load object=module");
+            REQUIRE(function_named("bare") == handle);
+        }
+        TRACED(cuLaunchKernel(handle, 1, 2, 3, 4, 5, 6, 7, stream, parameters, NULL),
+               "cuLaunchKernel async %s",
+               round < ROUNDS ? launch : "launch bare <<<1,2,3 4,5,6 7>>> stream=stream");
+    }
 }
 
 /* A runtime launches a CUkernel, not a CUfunction. */
@@ -90,8 +127,9 @@ static void launch_by_runtime(bool name_is_seen)
     OK(cuLibraryLoadFromFile(&library, kernel_image_path(), NULL, NULL, 0, NULL, NULL, 0));
     OK(cuLibraryGetKernel(&kernel, library, "mixed"));
     start_comparing();
-    TRACED(cudaLaunchKernel(kernel, grid, block, parameters, 7, stream), "%scuLaunchKernel async %s",
-           name_is_seen ? "cudaLaunchKernel>" : "", launch);
+    for (volatile int round = 0; round < ROUNDS; round++)
+        TRACED(cudaLaunchKernel(kernel, grid, block, parameters, 7, stream), "%scuLaunchKernel async %s",
+               name_is_seen ? "cudaLaunchKernel>" : "", launch);
     TRACED(cudaLaunchCooperativeKernel(kernel, grid, block, parameters, 7, stream),
            "%scuLaunchCooperativeKernel async %s flags=1", name_is_seen ? "cudaLaunchCooperativeKernel>" : "",
            launch);

@@ -111,3 +111,47 @@ SCENARIO(ever_new_launches)
 {
     launch_in_a_loop(30);
 }
+
+__attribute__((noinline)) static void launch_from_depth(CUfunction bare, unsigned depth, unsigned grid,
+                                                        bool is_left) // NOLINT(misc-no-recursion)
+{
+    if (depth)
+        launch_from_depth(bare, depth - 1, grid, is_left);
+    else if (is_left)
+        OK(cuLaunchKernel(bare, grid, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+    else
+        OK(cuLaunchKernel(bare, grid, 1, 1, 2, 1, 1, 0, stream, NULL, NULL));
+    __asm__ volatile(""); /* no tail call */
+}
+
+/* Each place has a grid of its own. In a random order, their pairs are more than a thread remembers. */
+SCENARIO(launches_from_a_hundred_places)
+{
+    unsigned seed = 1;
+    CUfunction bare;
+
+    set_up();
+    OK(cuModuleGetFunction(&bare, module, "bare"));
+    for (volatile unsigned i = 0; i < 20 * LAUNCHES; i++) {
+        unsigned place = (i < LAUNCHES ? i : (unsigned)rand_r(&seed)) % 100;
+
+        launch_from_depth(bare, place / 2, 1 + place, place % 2);
+    }
+}
+
+/* The same line launches for real, then into a graph, then for real again. */
+SCENARIO(repeated_launch_is_captured)
+{
+    CUfunction bare;
+    CUgraph graph;
+
+    set_up();
+    OK(cuModuleGetFunction(&bare, module, "bare"));
+    for (volatile int i = 0; i < 30; i++) {
+        if (i == 10)
+            OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        if (i == 20)
+            OK(cuStreamEndCapture(stream, &graph));
+        OK(cuLaunchKernel(bare, 1, 1, 1, 1, 1, 1, 0, stream, (void *[]){NULL}, NULL));
+    }
+}

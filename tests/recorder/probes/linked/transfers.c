@@ -33,6 +33,24 @@ SCENARIO(linear_copies)
             "cuMemcpyDtoD_v2 copy pageable device/pageable <- first device/device 12");
 }
 
+static void upload(const char *kind)
+{
+    for (int i = 0; i < 2; i++)
+        TRACED(cuMemcpyHtoD(first, pageable, 1),
+               "cuMemcpyHtoD_v2 copy first device/device <- pageable host/%s 1", kind);
+}
+
+SCENARIO(memory_changes_its_kind)
+{
+    set_up();
+    upload("pageable");
+    TRACED(cuMemHostRegister(pageable, BUFFER_SIZE, 0),
+           "cuMemHostRegister_v2 allocate registered pageable 4096");
+    upload("pinned");
+    TRACED(cuMemHostUnregister(pageable), "cuMemHostUnregister free registered pageable 0");
+    upload("pageable");
+}
+
 #define PLANE_FIELDS                                                                                         \
     .dstMemoryType = CU_MEMORYTYPE_DEVICE, .dstDevice = first, .dstXInBytes = 3, .dstY = 2, .dstPitch = 100, \
     .srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = pinned, .srcXInBytes = 1, .srcY = 1, .srcPitch = 50,     \
