@@ -12,6 +12,7 @@ _Static_assert(TRACE_MEMORY_KIND_COUNT <= KIND_MASK + 1, "a slot ends with the k
 
 static uint64_t slots[SLOTS]; /* a hash of the address and of when it was asked about */
 static uint32_t frees;
+static bool has_stopped;
 
 enum trace_memory_kind memory_kind_at(uint64_t address)
 {
@@ -23,7 +24,7 @@ enum trace_memory_kind memory_kind_at(uint64_t address)
         return known & KIND_MASK;
 
     enum trace_memory_kind kind = driver_memory_kind(address);
-    if (kind == TRACE_MEMORY_DEVICE || kind == TRACE_MEMORY_PINNED)
+    if ((kind == TRACE_MEMORY_DEVICE || kind == TRACE_MEMORY_PINNED) && !load_relaxed(&has_stopped))
         store_relaxed(slot, tag | kind);
     return kind;
 }
@@ -31,4 +32,9 @@ enum trace_memory_kind memory_kind_at(uint64_t address)
 void memory_kinds_forget(void)
 {
     __atomic_add_fetch(&frees, 1, __ATOMIC_RELEASE);
+}
+
+void memory_kinds_stop_remembering(void)
+{
+    store_relaxed(&has_stopped, true);
 }

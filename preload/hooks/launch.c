@@ -9,6 +9,7 @@
 #include "preload/library/captured.h"
 #include "preload/library/hook.h"
 #include "preload/library/nccl/batches.h"
+#include "preload/nvtx/open_ranges.h"
 #include "preload/writer/record.h"
 #include "preload/writer/workspace.h"
 
@@ -143,16 +144,14 @@ static struct site *site_of(struct caller direct, const void *function)
                    function);
 }
 
-/* Graph nodes are stored whole, and guards read the arguments from the record. */
+/* Also gives the call its stack. Graph nodes are stored whole, and guards read the arguments from the record.
+ */
 static struct match match_at_site(struct call *call, struct trace_launch *launch)
 {
     if (call->is_draft)
         return (struct match){0};
 
     struct site *site = site_of(call->caller, pointer_argument(call, FUNCTION));
-    site->kernel = kernel_if_known(&self.workspace->kernels, pointer_argument(call, FUNCTION));
-    site->function_context = launch->function_context;
-    site->launches++;
     if (!call->stack)
         call->stack = site->stack.id;
     if (call->on_recorded)
@@ -195,10 +194,11 @@ static void write_launch(struct call *call)
     const struct kernel *known = kernel_if_known(&self.workspace->kernels, pointer_argument(call, FUNCTION));
     const struct kernel *kernel = likely(known) ? known : learn_kernel(call);
     struct trace_launch *launch = (void *)self.workspace->launch;
+    bool records_events = false; /* here record_events sees to them */
 
     if (config)
         set_argument(call, STREAM, (uintptr_t)config->hStream);
-    *launch = config ? shape_from_config(config, &(bool){false}) : shape_from_arguments(call);
+    *launch = config ? shape_from_config(config, &records_events) : shape_from_arguments(call);
     launch->function_context = function_context(argument(call, FUNCTION));
     add_arguments(launch, kernel, pointer_argument(call, PARAMETERS), pointer_argument(call, EXTRA));
     if (self.library && !call->is_draft)
@@ -269,17 +269,29 @@ static struct request read_request(const struct hook *hook, const struct thunk_f
 #undef AT
 }
 
+SELDOM static bool give_kernel(struct site *site)
+{
+    site->kernel = kernel_if_known(&self.workspace->kernels, (void *)site->function);
+    site->function_context = function_context((uintptr_t)site->function);
+    return site->kernel;
+}
+
+__attribute__((noinline)) static bool is_in_range(void)
+{
+    return ranges_encoded().size;
+}
+
 struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *frame)
 {
     struct trace_launch *launch = (void *)self.workspace->launch;
     struct request request = read_request(hook, frame, launch);
 
-    if (unlikely(!request.function || self.ranges || capture_is_open() ||
+    if (unlikely(!request.function || (self.ranges && is_in_range()) || capture_is_open() ||
                  batches_may_claim(frame_caller(frame))))
         return (struct repeat){0};
 
     struct site *site = site_of(frame_caller(frame), request.function);
-    if (unlikely(!site->kernel))
+    if (unlikely(!site->kernel) && !give_kernel(site))
         return (struct repeat){0};
     launch->function_context = site->function_context;
     add_arguments(launch, site->kernel, request.values, request.extra);
@@ -289,8 +301,10 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
     struct match match = patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));
     if (unlikely(!match.pattern))
         return (struct repeat){0};
-    return (struct repeat){record_repeat_entry(hook, site->stack.id, match, launch), launch,
-                           site->kernel->flags, site->launches++};
+
+    struct trace_call *record = record_repeat_entry(hook, site->stack.id, match, launch);
+    site->repeats += record != NULL;
+    return (struct repeat){record, launch, site->kernel->flags, site->repeats};
 }
 
 const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch, .leave = finish_launch};

@@ -1,4 +1,4 @@
-/* A launch from a site that has launched the same kernel before needs no struct call, and no table. */
+/* A launch of a kernel that the thread has launched before needs no struct call, and in a loop no table. */
 #ifndef PRELOAD_HOOKS_LAUNCH_H
 #define PRELOAD_HOOKS_LAUNCH_H
 

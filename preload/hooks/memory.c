@@ -12,6 +12,8 @@ static uint64_t row_count(const struct call *call)
 
 static void write_memory(struct call *call)
 {
+    if (call->encoder->variant == TRACE_MEMORY_POOL || call->encoder->variant == TRACE_MEMORY_FOREIGN)
+        memory_kinds_stop_remembering();
     *(struct trace_memory *)record_payload(call, sizeof(struct trace_memory)) = (struct trace_memory){
         .stream = argument(call, STREAM),
         .address = argument(call, ADDRESS),

@@ -19,9 +19,9 @@ enum {
     FEW_ARGUMENTS = 8
 };
 
-/* For up to eight arguments, or the eleven of cuLaunchKernel. The stack's alignment makes an eighth readable.
- */
-static inline int pass_on(const struct thunk_frame *frame, const struct binding *binding)
+/* For up to eight arguments, or the eleven of cuLaunchKernel. A seventh is always followed by a readable
+ * word. */
+static inline int call_target(const struct thunk_frame *frame, const struct binding *binding)
 {
     const uint64_t *r = frame->registers, *s = frame->stack_arguments;
     entry_point *target = binding->target;
@@ -33,7 +33,7 @@ static inline int pass_on(const struct thunk_frame *frame, const struct binding 
     return target(r[0], r[1], r[2], r[3], r[4], r[5]);
 }
 
-static struct thunk_outcome call_runtime(const struct thunk_frame *frame, const struct binding *binding)
+static struct thunk_outcome runtime_shortcut(const struct thunk_frame *frame, const struct binding *binding)
 {
     /* Then every step that only the first call needs has been taken. */
     if (unlikely(!runtime_is_plain(binding->hook) || binding->hook->roles[FEW_ARGUMENTS] ||
@@ -41,7 +41,7 @@ static struct thunk_outcome call_runtime(const struct thunk_frame *frame, const 
         return invoke(frame, binding);
     runtime_enter_plain(binding->hook, frame_caller(frame));
 
-    int result = pass_on(frame, binding);
+    int result = call_target(frame, binding);
     if (unlikely(!runtime_leave_plain(result)))
         finish_runtime_call(frame, binding, result);
     return (struct thunk_outcome){.result = result};
@@ -50,7 +50,7 @@ static struct thunk_outcome call_runtime(const struct thunk_frame *frame, const 
 static int pass_repeat_on(const struct thunk_frame *frame, const struct binding *binding,
                           struct repeat repeat)
 {
-    int result = pass_on(frame, binding);
+    int result = call_target(frame, binding);
 
     if (likely(!result))
         markers_note_launch();
@@ -61,8 +61,8 @@ static int pass_repeat_on(const struct thunk_frame *frame, const struct binding 
     return result;
 }
 
-HOT_PATH __attribute__((noinline)) static struct thunk_outcome launch(const struct thunk_frame *frame,
-                                                                      const struct binding *binding)
+HOT_PATH __attribute__((noinline)) static struct thunk_outcome
+launch_shortcut(const struct thunk_frame *frame, const struct binding *binding)
 {
     if (unlikely(!workspace_is_current() || !exact_ignores_launches()))
         return invoke(frame, binding);
@@ -96,9 +96,9 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, const stru
     if (unlikely(self.busy) && hook->layer != LAYER_PROFILER)
         return passed_on;
     if (hook->layer == LAYER_RUNTIME)
-        return unlikely(self.runtime.caller.pc) ? passed_on : call_runtime(frame, binding);
+        return unlikely(self.runtime.caller.pc) ? passed_on : runtime_shortcut(frame, binding);
     if (likely(hook->encoder->op == TRACE_OP_LAUNCH))
-        return launch(frame, binding);
+        return launch_shortcut(frame, binding);
     if (hook->encoder->recording != RECORD_NOTHING)
         return invoke(frame, binding);
     hook->encoder->enter(NULL);

@@ -36,7 +36,7 @@ static void begin(struct invocation *invocation, const struct thunk_frame *frame
     for (size_t i = REGISTER_ARGUMENTS; binding->hook->roles[i]; i++)
         invocation->words[i] = frame_argument(frame, i);
     call_init(&invocation->call, binding->hook, invocation->words, frame_caller(frame));
-    invocation->call.looked_up = binding->gate;
+    invocation->call.looked_up = binding->gate != NULL;
     self.busy = true;
 }
 

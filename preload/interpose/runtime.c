@@ -69,7 +69,6 @@ void runtime_drop_stale_scope(void)
 /* Not inlined, so that it has a frame of its own to start unwinding from. */
 __attribute__((noinline)) static void handle_callback(struct hook *hook, uint64_t *words, const int *result)
 {
-
     struct call call;
 
     call_init(&call, hook, words, OWN_CALLER());

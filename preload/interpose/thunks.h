@@ -15,7 +15,7 @@
 
 /* Where a bound thunk leads. */
 struct binding {
-    const char *gate;
+    const char *gate; /* NULL in one that stands for an exported symbol */
     void *target;
     struct hook *hook;
 };

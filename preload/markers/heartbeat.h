@@ -8,7 +8,7 @@
 /* Keeps them going for as long as the calling thread lives. After a thread's first call, this is one test. */
 void heartbeat_keep(void);
 
-/* One more thing to do at each beat. It must not call CUDA. */
+/* What else to do at each beat. It must not call CUDA. */
 void heartbeat_set_chore(void (*chore)(void));
 
 #endif

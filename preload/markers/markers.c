@@ -71,9 +71,9 @@ static bool legacy_is_behind; /* other streams have had work since its last */
 /* How far ahead of `now` the budget is spent. */
 static uint64_t debt_at(uint64_t now)
 {
-    uint64_t debt = load_relaxed(&budget_spent_until) - now;
+    uint64_t until = load_relaxed(&budget_spent_until), debt = until > now ? until - now : 0;
 
-    /* It is further ahead than any burst only if it lies behind, or if the clock was set back. */
+    /* It is further ahead than any burst only if the clock was set back. */
     return debt > 2 * (uint64_t)TELLING_BURST * SPACING_NS ? 0 : debt;
 }
 
@@ -330,14 +330,14 @@ void markers_leave(const struct call *call, int result)
 
 bool markers_pass_over(const struct hook *hook, const struct repeat *repeat)
 {
-    if (unlikely(settings_get()->markers == MARKERS_OFF))
+    if (unlikely(settings_get()->markers == MARKERS_OFF || !repeat->record->context))
         return true;
     heartbeat_keep();
     find_stream(stream_in_full(hook, repeat->launch->stream), repeat->record->context);
     plan.is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
 
     bool is_telling = (plan.flags & HAS_WAITED) | (repeat->kernel_flags & TRACE_KERNEL_MAY_ASSERT);
-    return !marks_all() & (repeat->earlier_launches >= FIRST_RUNS) & !(plan.flags & OWES_MARKER) &
+    return !marks_all() & (repeat->ordinal > FIRST_RUNS) & !(plan.flags & OWES_MARKER) &
            (plan.is_programmatic | !is_affordable(repeat->record->time, is_telling ? TELLING : ROUTINE));
 }
 

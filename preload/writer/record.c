@@ -310,7 +310,8 @@ void record_own(struct call *call)
     self.runtime.failure = NULL; /* its chunk may have been given back */
 }
 
-/* For the shorter ways into the calls lane. The stamp comes first: taking it waits for all earlier stores. */
+/* For the shorter ways into the calls lane. Taking a stamp waits for earlier stores, so the record is written
+ * after. */
 static void write_head(struct trace_call *record, struct hook *hook, enum trace_op op, size_t payload_size,
                        bool has_stream)
 {

@@ -21,7 +21,7 @@ struct site {
     const struct kernel *kernel; /* once there is nothing more to learn of it */
     struct pattern_choice choice;
     uint16_t function_context;
-    uint64_t launches;
+    uint64_t repeats;
 };
 
 /* One thread's. */
