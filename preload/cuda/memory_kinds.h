@@ -1,4 +1,4 @@
-/* What kind of memory an address has. Asking the driver costs about as much as a small copy. */
+/* What kind of memory an address has. Inside a framework, asking the driver takes over 1 µs. */
 #ifndef PRELOAD_CUDA_MEMORY_KINDS_H
 #define PRELOAD_CUDA_MEMORY_KINDS_H
 

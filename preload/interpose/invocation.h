@@ -8,8 +8,7 @@
 /* Any hooked function: integers travel the same way whether or not a prototype lists them. */
 typedef int entry_point(uint64_t, ...);
 
-/* Not inlined, so that shortcuts do not pay for their frames.
- */
+/* Not inlined, so that shortcuts do not pay for their frames. */
 __attribute__((noinline)) struct thunk_outcome invoke(const struct thunk_frame *frame,
                                                       const struct binding *binding);
 

@@ -28,6 +28,7 @@ __attribute__((noinline)) static struct site *look_up(struct sites *sites, struc
         sites->epoch = epoch;
     }
 
+    /* Without the shift, all sites that follow themselves would have one key. */
     uint64_t identity = identity_of(&stack, function);
     uint64_t key =
         hash_word(identity, sites->last ? identity_of(&sites->last->stack, sites->last->function) >> 1 : 0) |

@@ -1,7 +1,6 @@
 /*
- * To protect part of a mapping the kernel splits it, and afterwards joins it again, which is most of a
- * guard's cost. A buffer that is guarded again and again is given a hint on access patterns, which keeps it a
- * mapping of its own.
+ * To protect part of a mapping the kernel splits it, and afterwards joins it again. To spare that, a buffer
+ * that is guarded again and again is given a hint on access patterns, which keeps it a mapping of its own.
  */
 #ifndef PRELOAD_EXACT_GUARDS_MAPPINGS_H
 #define PRELOAD_EXACT_GUARDS_MAPPINGS_H

@@ -159,8 +159,8 @@ static void define_kernels(const struct awaited_launch *launch, const struct out
             continue;
 
         uint32_t cut = join_pages(outbox, own, next - own, &list) ? 0 : TRACE_MEASUREMENT_TOO_SCATTERED;
-        uint32_t id = define_measurement(list, missed | kernel->patched.unseen | cut);
-        if (id && !(missed | kernel->patched.unseen | cut))
+        uint32_t causes = missed | kernel->patched.unseen | cut, id = define_measurement(list, causes);
+        if (id && !causes)
             repeats_note(launch->line, bytes_in(list));
         if (id)
             keep_measured((struct trace_measured){launch->stamp, kernel->node, .measurement = id});

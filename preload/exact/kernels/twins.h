@@ -1,6 +1,6 @@
 /*
- * Patches slow a kernel some forty times. A twin is the same kernel from a
- * second load of its module, without them. Only a kernel that address_flow.h accepts gets one.
+ * Patches slow a kernel some forty times. A twin is the same kernel from a second load of its module, without
+ * them. Only a kernel that address_flow.h accepts gets one.
  */
 #ifndef PRELOAD_EXACT_KERNELS_TWINS_H
 #define PRELOAD_EXACT_KERNELS_TWINS_H
