@@ -123,6 +123,8 @@ struct hook {
 
     uint16_t api;            /* its name's id in the trace, once it has one */
     struct forward *forward; /* where the exported symbol leads, by caller */
+    void *plain_target; /* of a runtime call that may take the shortcut, once the steps for a first call are
+                           done */
 };
 
 struct call {

@@ -81,14 +81,9 @@ void libraries_describe(void)
             describe(TRACE_LIBRARY_RUNTIME_CLIENT, load_relaxed(&runtime->newest_version), runtime->start);
 }
 
-bool libraries_has_described(const void *function)
-{
-    return module_holds(&recent_runtime, (uintptr_t)function);
-}
-
 void libraries_describe_runtime(const void *function)
 {
-    if (likely(libraries_has_described(function)))
+    if (likely(module_holds(&recent_runtime, (uintptr_t)function)))
         return;
 
     struct runtime *runtime = runtime_at((uintptr_t)function);

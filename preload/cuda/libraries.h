@@ -16,7 +16,4 @@ void libraries_describe(void);
 /* Writes the version of the shared runtime that `function` belongs to, once. */
 void libraries_describe_runtime(const void *function);
 
-/* Whether the thread's last such call was for the same runtime. */
-bool libraries_has_described(const void *function);
-
 #endif

@@ -5,6 +5,7 @@
 #include "preload/exact/kernels/kept_graphs.h"
 #include "preload/exact/kernels/kept_streams.h"
 #include "preload/exact/kernels/measure.h"
+#include "preload/exact/threads/bypass.h"
 #include "preload/exact/threads/interceptors.h"
 #include "preload/exact/threads/sleeps.h"
 #include "preload/util/settings.h"
@@ -12,7 +13,7 @@
 
 #include <pthread.h>
 
-static bool has_started;
+static bool has_started, ignores_launches;
 
 static void start(void)
 {
@@ -20,13 +21,13 @@ static void start(void)
         host_order_start();
     if (settings_get()->guards)
         guards_start();
+    store_release(&ignores_launches, !host_order_is_watched && guards_level != GUARD_ALL);
     store_release(&has_started, true);
 }
 
 bool exact_ignores_launches(void)
 {
-    return load_acquire(&has_started) & !load_relaxed(&host_order_is_watched) &
-           (load_relaxed(&guards_level) != GUARD_ALL) & !measure_is_on();
+    return load_acquire(&ignores_launches);
 }
 
 void exact_prepare(struct call *call)
@@ -40,6 +41,8 @@ void exact_prepare(struct call *call)
         pthread_once(&once, start);
     if (unlikely(load_relaxed(&host_order_is_watched)) && record_is_on())
         sleeps_record();
+    else if (likely(exact_ignores_launches()))
+        bypass_entries();
     if (guards_follow(call))
         call->on_recorded = guards_observe;
 }

@@ -4,7 +4,12 @@
 #include "preload/ring/ring.h"
 
 struct binding bindings[BOUND_THUNK_COUNT];
-static unsigned binding_count;
+static unsigned question_count, binding_count = QUESTION_THUNK_COUNT;
+
+static void *thunk_at(unsigned index)
+{
+    return (void *)(index < QUESTION_THUNK_COUNT ? question_thunks[index] : bound_thunks[index]);
+}
 
 /* With `hook` NULL, any will do. */
 static void *search(const struct hook *hook, const void *target)
@@ -13,7 +18,7 @@ static void *search(const struct hook *hook, const void *target)
 
     for (unsigned i = 0; i < count && i < BOUND_THUNK_COUNT; i++)
         if (load_acquire(&bindings[i].target) == target && (!hook || bindings[i].hook == hook))
-            return (void *)bound_thunks[i];
+            return thunk_at(i);
     return NULL;
 }
 
@@ -22,12 +27,21 @@ void *find_thunk(const void *target)
     return search(NULL, target);
 }
 
-/* A framework asks for its device ten times a launch, and only a thread's first question tells anything. */
 static const char *gate_for(const struct hook *hook)
 {
     if (hook->layer == LAYER_LIBRARY || hook->layer == LAYER_UNKNOWN)
         return wide_gate;
-    return hook->encoder->recording == RECORD_NOTHING ? question_gate : bound_gate;
+    return hook->layer == LAYER_DRIVER && hook->encoder->op == TRACE_OP_LAUNCH ? launch_gate : bound_gate;
+}
+
+/* A framework asks for its device ten times a launch, and only a thread's first question tells anything. */
+static unsigned claim_index(const struct hook *hook)
+{
+    bool is_question = hook->layer == LAYER_DRIVER && hook->encoder->recording == RECORD_NOTHING;
+    unsigned index =
+        is_question ? __atomic_fetch_add(&question_count, 1, __ATOMIC_RELAXED) : QUESTION_THUNK_COUNT;
+
+    return index < QUESTION_THUNK_COUNT ? index : __atomic_fetch_add(&binding_count, 1, __ATOMIC_RELAXED);
 }
 
 /* Two threads may bind the same pair at once; that only wastes a thunk. */
@@ -38,7 +52,7 @@ void *bind_thunk(struct hook *hook, void *target)
     if (thunk)
         return thunk;
 
-    unsigned index = __atomic_fetch_add(&binding_count, 1, __ATOMIC_RELAXED);
+    unsigned index = claim_index(hook);
     if (index >= BOUND_THUNK_COUNT) {
         if (ring_is_open())
             ring_stop("too many distinct CUDA entry points");
@@ -47,5 +61,5 @@ void *bind_thunk(struct hook *hook, void *target)
     bindings[index].gate = gate_for(hook);
     bindings[index].hook = hook;
     store_release(&bindings[index].target, target);
-    return (void *)bound_thunks[index];
+    return thunk_at(index);
 }

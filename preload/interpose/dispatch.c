@@ -3,7 +3,6 @@
 #include "preload/interpose/thunks.h"
 
 #include "preload/cuda/capture.h"
-#include "preload/cuda/libraries.h"
 #include "preload/exact/exact.h"
 #include "preload/hooks/launch.h"
 #include "preload/hooks/table.h"
@@ -14,10 +13,6 @@
 #include "preload/writer/workspace.h"
 
 #include <cuda.h>
-
-enum {
-    FEW_ARGUMENTS = 8
-};
 
 /* For up to eight arguments, or the eleven of cuLaunchKernel. A seventh is always followed by a readable
  * word. */
@@ -35,9 +30,7 @@ static inline int call_target(const struct thunk_frame *frame, const struct bind
 
 static struct thunk_outcome runtime_shortcut(const struct thunk_frame *frame, const struct binding *binding)
 {
-    /* Then every step that only the first call needs has been taken. */
-    if (unlikely(!runtime_is_plain(binding->hook) || binding->hook->roles[FEW_ARGUMENTS] ||
-                 !libraries_has_described(binding->target)))
+    if (unlikely(binding->target != load_relaxed(&binding->hook->plain_target)))
         return invoke(frame, binding);
     runtime_enter_plain(binding->hook, frame_caller(frame));
 
@@ -52,8 +45,6 @@ static int pass_repeat_on(const struct thunk_frame *frame, const struct binding 
 {
     int result = call_target(frame, binding);
 
-    if (likely(!result))
-        markers_note_launch();
     if (unlikely(result || !ring_is_open() || capture_is_open()))
         finish_repeat(frame, binding, repeat, result);
     else
@@ -61,16 +52,16 @@ static int pass_repeat_on(const struct thunk_frame *frame, const struct binding 
     return result;
 }
 
-HOT_PATH __attribute__((noinline)) static struct thunk_outcome
-launch_shortcut(const struct thunk_frame *frame, const struct binding *binding)
+HOT_PATH __attribute__((noinline)) struct thunk_outcome enter_launch(const struct thunk_frame *frame,
+                                                                     const struct binding *binding)
 {
-    if (unlikely(!workspace_is_current() || !exact_ignores_launches()))
+    if (unlikely(self.busy))
+        return (struct thunk_outcome){.jump_to = binding->target};
+    if (unlikely(!workspace_is_current() || !exact_ignores_launches() || runtime_is_seen_by_callback()))
         return invoke(frame, binding);
 
     int *errno_place = self.workspace->errno_place, program_errno = *errno_place;
     self.busy = true;
-    runtime_drop_stale_scope();
-    self.runtime.reached_driver = true;
 
     struct repeat repeat = launch_record_repeat(binding->hook, frame);
     bool is_routine = likely(repeat.record) && markers_pass_over(binding->hook, &repeat);
@@ -95,10 +86,10 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, const stru
     /* A profiler may give up CUPTI from a callback, inside a call of the driver. */
     if (unlikely(self.busy) && hook->layer != LAYER_PROFILER)
         return passed_on;
-    if (hook->layer == LAYER_RUNTIME)
+    if (likely(hook->layer == LAYER_RUNTIME))
         return unlikely(self.runtime.caller.pc) ? passed_on : runtime_shortcut(frame, binding);
     if (likely(hook->encoder->op == TRACE_OP_LAUNCH))
-        return launch_shortcut(frame, binding);
+        return enter_launch(frame, binding);
     if (hook->encoder->recording != RECORD_NOTHING)
         return invoke(frame, binding);
     hook->encoder->enter(NULL);

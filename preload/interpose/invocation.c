@@ -101,6 +101,8 @@ static int call_driver(struct invocation *invocation)
 
 static int call_runtime(struct invocation *invocation)
 {
+    struct hook *hook = invocation->call.hook;
+
     callbacks_limit(CALLBACKS_RARE_CALLS);
     runtime_enter(&invocation->call, true);
     self.busy = false;
@@ -108,8 +110,11 @@ static int call_runtime(struct invocation *invocation)
     int result = pass_on(invocation);
     self.busy = true;
     runtime_leave(&invocation->call, result);
-    if (!result && ring_is_open())
-        libraries_describe_runtime(invocation->target);
+    if (result || !ring_is_open())
+        return result;
+    libraries_describe_runtime(invocation->target);
+    if (runtime_is_plain(hook) && !hook->roles[FEW_ARGUMENTS])
+        store_relaxed(&hook->plain_target, invocation->target);
     return result;
 }
 

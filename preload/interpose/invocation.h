@@ -5,6 +5,10 @@
 #include "preload/cuda/call.h"
 #include "preload/interpose/thunks.h"
 
+enum {
+    FEW_ARGUMENTS = 8
+};
+
 /* Any hooked function: integers travel the same way whether or not a prototype lists them. */
 typedef int entry_point(uint64_t, ...);
 

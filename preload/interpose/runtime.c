@@ -11,12 +11,13 @@
 
 void runtime_enter_plain(struct hook *hook, struct caller caller)
 {
-    self.runtime = (struct runtime_scope){hook, caller, callbacks_coverage(), .direction = cudaMemcpyDefault};
+    self.runtime = (struct runtime_scope){hook, caller, .direction = cudaMemcpyDefault};
 }
 
 void runtime_enter(const struct call *call, bool by_symbol)
 {
     runtime_enter_plain(call->hook, by_symbol ? call->caller : (struct caller){0});
+    self.runtime.coverage = callbacks_coverage();
     if (has(call, DIRECTION))
         self.runtime.direction = (int)argument(call, DIRECTION);
     self.chose_device |= call->hook == &hooks[HOOK_cudaSetDevice];
@@ -59,10 +60,14 @@ void runtime_leave(struct call *call, int result)
     self.runtime = (struct runtime_scope){0};
 }
 
+bool runtime_is_seen_by_callback(void)
+{
+    return (self.runtime.hook != NULL) & !self.runtime.caller.pc;
+}
+
 void runtime_drop_stale_scope(void)
 {
-    if (unlikely(self.runtime.hook && !self.runtime.caller.pc &&
-                 self.runtime.coverage != (int)callbacks_coverage()))
+    if (unlikely(runtime_is_seen_by_callback()) && self.runtime.coverage != (int)callbacks_coverage())
         self.runtime = (struct runtime_scope){0};
 }
 

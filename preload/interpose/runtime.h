@@ -17,6 +17,9 @@ bool runtime_is_plain(const struct hook *hook);
 void runtime_enter_plain(struct hook *hook, struct caller caller);
 bool runtime_leave_plain(int result);
 
+/* Whether the thread is in a call that no symbol hook saw. */
+bool runtime_is_seen_by_callback(void);
+
 /* Forgets a call whose closing callback was switched off. */
 void runtime_drop_stale_scope(void);
 

@@ -7,9 +7,19 @@
 #include "preload/arch/x86_64/thunks.inc"
 
     .section .text.hot, "ax", @progbits
-    bypass question_gate, asked_for_device, bound_gate
+    .set index, 0
+    .balign QUESTION_THUNK_SIZE
+    .hidden question_thunks
+    function question_thunks
+    .rept QUESTION_THUNK_COUNT
+    bypass_thunk asked_for_device
+    .balign QUESTION_THUNK_SIZE
+    .endr
+    end_function question_thunks
+
     gate exported_gate, enter_exported
     gate bound_gate, enter_bound
+    gate launch_gate, enter_launch
     gate wide_gate, enter_wide, wide=1
     gate dlsym_gate, enter_dlsym
 
@@ -25,7 +35,7 @@
     .hidden bound_thunks
     function bound_thunks
     .rept BOUND_THUNK_COUNT
-    bound_thunk bindings, BINDING_SIZE
+    bound_thunk
     .balign BOUND_THUNK_SIZE
     .endr
     end_function bound_thunks

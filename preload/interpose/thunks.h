@@ -2,10 +2,12 @@
 #ifndef PRELOAD_INTERPOSE_THUNKS_H
 #define PRELOAD_INTERPOSE_THUNKS_H
 
-#define BOUND_THUNK_COUNT 2048
-#define BOUND_THUNK_SIZE  16
-#define BINDING_SIZE      24
-#define BINDING_TARGET    8
+#define BOUND_THUNK_COUNT    2048
+#define BOUND_THUNK_SIZE     16
+#define QUESTION_THUNK_COUNT 8
+#define QUESTION_THUNK_SIZE  32
+#define BINDING_SIZE         24
+#define BINDING_TARGET       8
 
 #ifndef __ASSEMBLER__
 
@@ -25,13 +27,15 @@ _Static_assert(sizeof(struct binding) == BINDING_SIZE && offsetof(struct binding
 
 extern struct binding bindings[BOUND_THUNK_COUNT];
 extern const char bound_thunks[BOUND_THUNK_COUNT][BOUND_THUNK_SIZE];
+/* For the first bindings, which are kept for the question which device is current. */
+extern const char question_thunks[QUESTION_THUNK_COUNT][QUESTION_THUNK_SIZE];
 
-/* For calls with integer arguments, for those that may have any, and for the question which device is
- * current. */
-extern const char bound_gate[], wide_gate[], question_gate[];
+/* For calls with integer arguments, for the driver's launches, and for calls that may have any arguments. */
+extern const char bound_gate[], launch_gate[], wide_gate[];
 
 struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned hook_index);
 struct thunk_outcome enter_bound(const struct thunk_frame *frame, const struct binding *binding);
+struct thunk_outcome enter_launch(const struct thunk_frame *frame, const struct binding *binding);
 struct thunk_outcome enter_wide(const struct thunk_frame *frame, const struct binding *binding);
 struct thunk_outcome enter_dlsym(const struct thunk_frame *frame);
 

@@ -151,7 +151,7 @@ static uint64_t *entry_of(uint64_t key)
     return &streams[(key >> CHAR_BIT) % ARRAY_SIZE(streams)];
 }
 
-static void find_stream(uint64_t stream, uint16_t context)
+static uint64_t key_of(uint64_t stream, uint16_t context)
 {
     uint64_t owner = stream > TRACE_STREAM_PER_THREAD ? 0 : context;
 
@@ -159,22 +159,25 @@ static void find_stream(uint64_t stream, uint16_t context)
         owner |= (uint64_t)self.id << 16;
         store_relaxed(&has_blocking_streams, true);
     }
-    plan.stream = (CUstream)stream;
-    plan.key = hash_word(hash_word(handle_epoch(), stream), owner) & ~(uint64_t)STREAM_FLAGS;
-
-    uint64_t entry = load_relaxed(entry_of(plan.key));
-    plan.flags = (entry & ~(uint64_t)STREAM_FLAGS) == plan.key ? entry & STREAM_FLAGS : 0;
+    return hash_word(hash_word(handle_epoch(), stream), owner) & ~(uint64_t)STREAM_FLAGS;
 }
 
-static void remember_stream(unsigned flags)
+static unsigned flags_of(uint64_t key)
 {
-    if (unlikely(load_relaxed(entry_of(plan.key)) != (plan.key | flags)))
-        store_relaxed(entry_of(plan.key), plan.key | flags);
+    uint64_t flags = load_relaxed(entry_of(key)) ^ key;
+
+    return flags <= STREAM_FLAGS ? flags : 0;
 }
 
-static unsigned flags_after_work(void)
+static void remember_stream(uint64_t key, unsigned flags)
 {
-    return IS_VALID | (plan.flags & IS_PROGRAMMATIC) | (plan.is_programmatic ? IS_PROGRAMMATIC : 0);
+    if (unlikely(load_relaxed(entry_of(key)) != (key | flags)))
+        store_relaxed(entry_of(key), key | flags);
+}
+
+static unsigned flags_after_work(unsigned before, bool is_programmatic)
+{
+    return IS_VALID | (before & IS_PROGRAMMATIC) | (is_programmatic ? IS_PROGRAMMATIC : 0);
 }
 
 /* A wait or an empty copy may never enter the legacy stream. */
@@ -182,7 +185,7 @@ static void remember_work(unsigned flags, bool is_launch)
 {
     bool is_behind = plan.stream != CU_STREAM_LEGACY;
 
-    remember_stream(flags);
+    remember_stream(plan.key, flags);
     if ((is_behind || is_launch) && unlikely(load_relaxed(&legacy_is_behind) != is_behind))
         store_relaxed(&legacy_is_behind, is_behind);
 }
@@ -203,18 +206,21 @@ static const struct kernel *kernel_of(const struct call *call)
     return kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
 }
 
+static enum urgency urgency_before_routine_work(unsigned stream_flags, uint32_t kernel_flags)
+{
+    if (unlikely(stream_flags & OWES_MARKER))
+        return NEW_LINE;
+    return (stream_flags & HAS_WAITED) | (kernel_flags & TRACE_KERNEL_MAY_ASSERT) ? TELLING : ROUTINE;
+}
+
 static enum urgency urgency_before(const struct call *call)
 {
     if (call->encoder->op == TRACE_OP_STREAM_WAIT)
         return plan.flags & ENDS_IN_KERNEL ? TELLING : UNWANTED;
-    if (plan.urgency == UNWANTED || plan.urgency >= NEW_LINE)
+    if (plan.urgency != ROUTINE)
         return plan.urgency;
-    if (plan.flags & OWES_MARKER)
-        return NEW_LINE;
-    if (plan.flags & HAS_WAITED ||
-        (call->encoder->op == TRACE_OP_LAUNCH && kernel_of(call)->flags & TRACE_KERNEL_MAY_ASSERT))
-        return TELLING;
-    return ROUTINE;
+    return urgency_before_routine_work(plan.flags,
+                                       call->encoder->op == TRACE_OP_LAUNCH ? kernel_of(call)->flags : 0);
 }
 
 static bool concerns_stream(const struct call *call)
@@ -242,9 +248,11 @@ void markers_enter(const struct call *call)
 
     const struct trace_launch *launch = payload_of(call);
 
-    find_stream(stream_of(call), call->record->context);
+    plan.stream = (CUstream)stream_of(call);
+    plan.key = key_of(stream_of(call), call->record->context);
+    plan.flags = flags_of(plan.key);
     if (call->encoder->op == TRACE_OP_STREAM_DESTROY) {
-        remember_stream(0);
+        remember_stream(plan.key, 0);
         plan.stream = NULL;
         return;
     }
@@ -272,7 +280,7 @@ static enum urgency urgency_after(const struct call *call)
 static void finish_work(const struct call *call)
 {
     bool is_launch = call->encoder->op == TRACE_OP_LAUNCH;
-    unsigned flags = flags_after_work();
+    unsigned flags = flags_after_work(plan.flags, plan.is_programmatic);
 
     if (call->encoder->op == TRACE_OP_STREAM_WAIT)
         flags |= HAS_WAITED | (plan.flags & OWES_MARKER);
@@ -328,22 +336,23 @@ void markers_leave(const struct call *call, int result)
     plan.stream = NULL;
 }
 
+/* Should the launch fail, what is remembered here moves a marker, and no more. */
 bool markers_pass_over(const struct hook *hook, const struct repeat *repeat)
 {
-    if (unlikely(settings_get()->markers == MARKERS_OFF || !repeat->record->context))
-        return true;
+    if (unlikely(settings_get()->markers != MARKERS_SPARSE))
+        return !marks_all();
     heartbeat_keep();
-    find_stream(stream_in_full(hook, repeat->launch->stream), repeat->record->context);
-    plan.is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
 
-    bool is_telling = (plan.flags & HAS_WAITED) | (repeat->kernel_flags & TRACE_KERNEL_MAY_ASSERT);
-    return !marks_all() & (repeat->ordinal > FIRST_RUNS) & !(plan.flags & OWES_MARKER) &
-           (plan.is_programmatic | !is_affordable(repeat->record->time, is_telling ? TELLING : ROUTINE));
-}
+    uint64_t stream = stream_in_full(hook, repeat->launch->stream),
+             key = key_of(stream, repeat->record->context);
+    unsigned flags = flags_of(key);
+    bool is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
+    enum urgency urgency = urgency_before_routine_work(flags, repeat->kernel_flags);
 
-void markers_note_launch(void)
-{
-    if (likely(plan.stream))
-        remember_work(flags_after_work() | ENDS_IN_KERNEL, true);
-    plan.stream = NULL;
+    if (unlikely(!(flags & IS_VALID) || repeat->ordinal <= FIRST_RUNS || urgency == NEW_LINE ||
+                 load_relaxed(&legacy_is_behind) != (stream != TRACE_STREAM_LEGACY) ||
+                 (is_affordable(repeat->record->time, urgency) & !is_programmatic)))
+        return false;
+    remember_stream(key, flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL);
+    return true;
 }

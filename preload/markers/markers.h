@@ -10,8 +10,7 @@ void markers_enter(const struct call *call);
 /* Just after it, before its result is recorded. */
 void markers_leave(const struct call *call, int result);
 
-/* True if this launch gets no marker. If it then succeeds, markers_note_launch takes the place of both. */
+/* True if this launch gets no marker. Then it needs neither of the two, unless it fails. */
 bool markers_pass_over(const struct hook *hook, const struct repeat *repeat);
-void markers_note_launch(void);
 
 #endif

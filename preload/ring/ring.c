@@ -40,12 +40,13 @@ static struct ring {
     } shared[TRACE_LANE_STATE + 1];
 } ring;
 
-/* Lives in a page that a fork wipes, which also covers forks that run no atfork handlers. */
-static struct status {
-    pthread_once_t once;
+/* Fills a page that a fork wipes, which also covers forks that run no atfork handlers. */
+static struct {
     unsigned open_number;
-    bool is_mapped, is_private;
-} * status;
+    unsigned private_number; /* in its place, for a ring that was opened in private */
+    pthread_once_t once;
+    bool is_mapped;
+} __attribute__((aligned(HOST_PAGE_BYTES))) status;
 
 _Static_assert(PTHREAD_ONCE_INIT == 0, "a forked child starts afresh");
 
@@ -60,61 +61,51 @@ static void close_in_child(void)
 {
     int saved_errno = errno;
 
-    *status = (struct status){0};
+    memset(&status, 0, sizeof status);
     file_close();
     errno = saved_errno;
 }
 
-static void map_status(void)
+static void prepare_for_forks(void)
 {
-    struct status *page =
-        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    static struct status without_wiping;
-
-    madvise(page, sizeof *page, MADV_WIPEONFORK);
-    store_release(&status, page == MAP_FAILED ? &without_wiping : page);
+    madvise(&status, sizeof status, MADV_WIPEONFORK);
     pthread_atfork(NULL, NULL, close_in_child);
 }
 
-static struct status *own_status(void)
+static void expect_forks(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    pthread_once(&once, map_status);
-    return status;
+    pthread_once(&once, prepare_for_forks);
 }
 
 void ring_once_per_process(void (*function)(void))
 {
-    pthread_once(&own_status()->once, function);
+    expect_forks();
+    pthread_once(&status.once, function);
 }
 
 bool ring_open(const char *folder, uint64_t max_size, state_compactor *compact)
 {
     static unsigned rings;
-    struct status *page = own_status();
     uint64_t limit = max_size ? (max_size - TRACE_HEADER_SIZE) / TRACE_CHUNK_SIZE : UINT32_MAX;
 
+    expect_forks();
     recycle_reset();
     ring = (struct ring){PTHREAD_MUTEX_INITIALIZER, file_create(folder), compact, limit,
                          .reachable_limit = limit};
     if (!ring.header)
         return false;
-    page->is_mapped = true;
-    page->is_private = is_in_private;
-    store_release(&page->open_number, ++rings);
+    store_release(&status.is_mapped, true);
+    store_release(is_in_private ? &status.private_number : &status.open_number, ++rings);
     return true;
 }
 
 unsigned ring_number(void)
 {
-    const struct status *page = load_acquire(&status);
+    unsigned number = load_acquire(&status.open_number);
 
-    if (unlikely(!page))
-        return 0;
-
-    unsigned number = load_acquire(&page->open_number);
-    return likely(!page->is_private) || is_in_private ? number : 0;
+    return likely(number) || !is_in_private ? number : load_acquire(&status.private_number);
 }
 
 void ring_work_in_private(bool is_on)
@@ -124,9 +115,7 @@ void ring_work_in_private(bool is_on)
 
 bool ring_is_mapped(void)
 {
-    const struct status *page = load_acquire(&status);
-
-    return page && page->is_mapped;
+    return load_acquire(&status.is_mapped);
 }
 
 struct trace_header *ring_header(void)
@@ -146,7 +135,8 @@ void ring_set_flag(enum trace_file_flag flag)
 
 bool ring_close(void)
 {
-    return __atomic_exchange_n(&status->open_number, 0, __ATOMIC_RELAXED);
+    return __atomic_exchange_n(&status.open_number, 0, __ATOMIC_RELAXED) |
+           __atomic_exchange_n(&status.private_number, 0, __ATOMIC_RELAXED);
 }
 
 void ring_stop(const char *reason)

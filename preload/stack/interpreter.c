@@ -3,8 +3,10 @@
 #include "preload/state/define.h"
 #include "preload/util/loader.h"
 
+#include <gnu/libc-version.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 /* Bound at start-up if Python is the program or is linked to it, which spares the loader's lock. */
 #define WEAK __attribute__((weak, visibility("default")))
@@ -58,6 +60,21 @@ static void name_unsupported(const struct module *library)
     free(path);
 }
 
+/* Empty unless its file's name starts so. */
+static struct module module_if_named(uintptr_t address, const char *prefix)
+{
+    struct module module;
+    char *path = malloc(PATH_MAX);
+    bool is_found = path && module_at(address, &module);
+
+    if (is_found)
+        module_path(&module, path);
+    if (!is_found || !has_prefix(path, prefix))
+        module = (struct module){0};
+    free(path);
+    return module;
+}
+
 static struct interpreter examine(const struct module *library)
 {
     void *is_finalizing = SYMBOL(library, Py_IsFinalizing);
@@ -74,6 +91,9 @@ static struct interpreter examine(const struct module *library)
         python.layout = layout_of(library, python.code_type);
     if (!python.layout)
         name_unsupported(library);
+    python.own_code[0] = module_if_named(getauxval(AT_ENTRY), "python");
+    python.own_code[1] = module_if_named((uintptr_t)python.own_thread, "libpython");
+    python.own_code[2] = module_if_named((uintptr_t)gnu_get_libc_version(), "libc");
     return python;
 }
 

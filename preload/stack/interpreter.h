@@ -4,6 +4,7 @@
 
 #include "preload/stack/python_layout.h"
 #include "preload/util/base.h"
+#include "preload/util/loader.h"
 
 #include <string.h>
 
@@ -14,6 +15,7 @@ struct interpreter {
     /* Neither needs the GIL. */
     const void *(*own_thread)(void);
     int (*is_finalizing)(void);
+    struct module own_code[3]; /* its program, its library and libc; a program that embeds it is left out */
 };
 
 /* Does nothing once one was seen. True if this call found a supported one; any other is named in the trace.
@@ -21,6 +23,14 @@ struct interpreter {
 bool interpreter_find(struct interpreter *python);
 
 bool interpreter_is_free_threaded(void);
+
+static inline bool interpreter_owns(const struct interpreter *python, uintptr_t code)
+{
+    for (size_t i = 0; i < ARRAY_SIZE(python->own_code); i++)
+        if (module_holds(&python->own_code[i], code))
+            return true;
+    return false;
+}
 
 static inline uint64_t word_at(const void *object, ptrdiff_t offset)
 {

@@ -15,7 +15,8 @@ struct cached_walk {
     struct caller from;
     uint32_t reach; /* bytes of stack that its steps cover */
     uint16_t count;
-    uint16_t bp_step; /* before which one the caller's bp register was first read, or NEVER_READ */
+    uint16_t inner_count; /* without those through the outermost frames that are the interpreter's */
+    uint16_t bp_step;     /* before which one the caller's bp register was first read, or NEVER_READ */
     uint64_t steps[];
 };
 
@@ -35,16 +36,16 @@ static inline bool differs_in_bp(const struct cached_walk *walk, struct caller f
 }
 
 /* With no branch in the loop, the reads overlap. */
-bool cached_walk_fits(const struct cached_walk *walk, struct caller from)
+bool cached_walk_fits(const struct cached_walk *walk, struct caller from, bool inner_part_will_do)
 {
+    const uint64_t *end = walk->steps + (inner_part_will_do ? walk->inner_count : walk->count);
     uint64_t differing = 0;
 
     if (unlikely(walk->from.pc != from.pc || walk->from.sp != from.sp ||
                  walk->reach > own_stack_above(from.sp)))
         return false;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < walk->count; i++)
-        differing |= value_at(from, walk->steps[i]) ^ walk->steps[i];
+    for (const uint64_t *step = walk->steps; step < end; step++)
+        differing |= value_at(from, *step) ^ *step;
     return !(differing & VALUE_MASK) & !differs_in_bp(walk, from);
 }
 
@@ -69,7 +70,7 @@ static const struct cached_walk *follow(struct stack_cache *cache, struct caller
         /* A branch is younger than its parent, so even colliding keys make no loop. */
         if ((uintptr_t)walk <= (uintptr_t)parent || walk->reach > own_stack_above(from.sp))
             return NULL;
-        if (cached_walk_fits(walk, from))
+        if (cached_walk_fits(walk, from, false))
             return walk;
         *key = branch_key(walk, from);
         parent = walk;
@@ -83,8 +84,8 @@ static void forget_all(struct stack_cache *cache)
     cache->generation++;
 }
 
-static const struct cached_walk *remember(struct stack_cache *cache, uint64_t key, struct caller from,
-                                          const struct unwind_log *log, uint64_t hash)
+static struct cached_walk *remember(struct stack_cache *cache, uint64_t key, struct caller from,
+                                    const struct unwind_log *log, uint64_t hash)
 {
     const size_t head_words = sizeof(struct cached_walk) / sizeof(uint64_t);
 
@@ -113,18 +114,37 @@ static const struct cached_walk *remember(struct stack_cache *cache, uint64_t ke
     return walk;
 }
 
-__attribute__((noinline)) static struct native_stack
-unwind_afresh(struct stack_cache *cache, struct cache *rules, struct caller from, uint64_t key)
+/* The inner part ends with the return into the interpreter. `addresses[0]` is in no step. */
+static uint16_t count_inner_steps(const struct cached_walk *walk, const uintptr_t *addresses, size_t count,
+                                  const struct interpreter *python)
+{
+    size_t outer = count, steps = 0;
+
+    while (outer && interpreter_owns(python, addresses[outer - 1]))
+        outer--;
+    for (size_t frame = 1; frame <= outer && steps < walk->count; steps++)
+        frame += frame < count && (walk->steps[steps] & VALUE_MASK) == addresses[frame];
+    return steps;
+}
+
+__attribute__((noinline)) static struct native_stack unwind_afresh(struct stack_cache *cache,
+                                                                   struct cache *rules,
+                                                                   const struct interpreter *python,
+                                                                   struct caller from, uint64_t key)
 {
     uintptr_t addresses[MOST_FRAMES];
     struct unwind_log log;
     size_t count = unwind(rules, from, addresses, ARRAY_SIZE(addresses), &log);
     uint64_t hash = hash_bytes(0, addresses, count * sizeof *addresses);
+    struct cached_walk *walk = log.is_whole ? remember(cache, key, from, &log, hash) : NULL;
 
-    return (struct native_stack){hash, log.is_whole ? remember(cache, key, from, &log, hash) : NULL};
+    if (walk)
+        walk->inner_count = count_inner_steps(walk, addresses, count, python);
+    return (struct native_stack){hash, walk};
 }
 
-struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *rules, struct caller from)
+struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *rules,
+                                     const struct interpreter *python, struct caller from)
 {
     uint32_t epoch = loader_epoch();
     uint64_t key = start_key(from);
@@ -135,5 +155,6 @@ struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *ru
     }
 
     const struct cached_walk *walk = follow(cache, from, &key);
-    return likely(walk) ? (struct native_stack){walk->hash, walk} : unwind_afresh(cache, rules, from, key);
+    return likely(walk) ? (struct native_stack){walk->hash, walk}
+                        : unwind_afresh(cache, rules, python, from, key);
 }

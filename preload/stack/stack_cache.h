@@ -6,6 +6,7 @@
 #define PRELOAD_STACK_STACK_CACHE_H
 
 #include "preload/arch/x86_64/unwind.h"
+#include "preload/stack/interpreter.h"
 
 enum {
     STACK_CACHE_WORDS = 1 << 16
@@ -23,9 +24,14 @@ struct native_stack {
     const struct cached_walk *walk; /* NULL if there is none; good for this generation and loader epoch */
 };
 
-struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *rules, struct caller from);
+struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *rules,
+                                     const struct interpreter *python, struct caller from);
 
-/* Whether the stack is the one that the walk was made for. */
-bool cached_walk_fits(const struct cached_walk *walk, struct caller from);
+/*
+ * Whether the stack is the one that the walk was made for. Under Python most frames are the interpreter's
+ * own, and add nothing to Python's stack. With `inner_part_will_do`, the outermost run of those is not
+ * compared.
+ */
+bool cached_walk_fits(const struct cached_walk *walk, struct caller from, bool inner_part_will_do);
 
 #endif

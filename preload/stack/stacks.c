@@ -88,7 +88,7 @@ static uint64_t stack_key(struct native_stack native, struct known_stack stack)
 
 struct known_stack stack_find(struct stack_state *caches, struct caller from)
 {
-    struct native_stack native = stack_cache_find(&caches->cache, &caches->rules, from);
+    struct native_stack native = stack_cache_find(&caches->cache, &caches->rules, &caches->python, from);
     uint32_t epoch = loader_epoch();
 
     if (unlikely(caches->ids.epoch != epoch))
@@ -109,6 +109,6 @@ struct known_stack stack_find(struct stack_state *caches, struct caller from)
 
 bool stack_is(const struct stack_state *caches, const struct known_stack *stack, struct caller from)
 {
-    return likely(stack->walk) && likely(cached_walk_fits(stack->walk, from)) &&
+    return likely(stack->walk) && likely(cached_walk_fits(stack->walk, from, stack->python_hash)) &&
            likely(python_hash(caches) == stack->python_hash);
 }

@@ -69,6 +69,28 @@ bool module_named(const char *prefix, struct module *module)
     return nth_module_named(prefix, 0, module);
 }
 
+static int visit_each(struct dl_phdr_info *info, size_t size, void *visit)
+{
+    struct module module = describe(info);
+
+    (void)size;
+    ((void (*)(const struct module *))visit)(&module);
+    return 0;
+}
+
+void for_each_module(void (*visit)(const struct module *module))
+{
+    dl_iterate_phdr(visit_each, (void *)visit);
+}
+
+const ElfW(Phdr) * module_segment(const struct module *module, ElfW(Word) type)
+{
+    for (size_t i = 0; i < module->header_count; i++)
+        if (module->headers[i].p_type == type)
+            return &module->headers[i];
+    return NULL;
+}
+
 void module_path(const struct module *module, char *path)
 {
     if (!realpath(*module->name ? module->name : "/proc/self/exe", path))

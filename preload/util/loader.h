@@ -21,6 +21,10 @@ static inline bool module_holds(const struct module *module, uintptr_t address)
 bool module_at(uintptr_t address, struct module *module);
 /* The first module whose file name starts with `prefix`. */
 bool module_named(const char *prefix, struct module *module);
+/* None is unloaded meanwhile. */
+void for_each_module(void (*visit)(const struct module *module));
+/* The first of that type, or NULL. */
+const ElfW(Phdr) * module_segment(const struct module *module, ElfW(Word) type);
 /* Whether the file name in `path` starts so. */
 bool has_prefix(const char *path, const char *prefix);
 /* `path` holds PATH_MAX bytes. */

@@ -22,7 +22,7 @@ SELDOM static uint64_t ask(struct clock *clock, uint64_t ticks)
 
     unsigned __int128 rate = ((unsigned __int128)(nanoseconds - clock->nanoseconds) << RATE_SHIFT) / elapsed;
     bool is_credible = clock->ticks && rate >= LOWEST_RATE && rate <= HIGHEST_RATE;
-    *clock = (struct clock){ticks, nanoseconds, is_credible ? rate : 0};
+    *clock = (struct clock){ticks, nanoseconds, rate, is_credible ? TRUSTED_TICKS : 0};
     return nanoseconds;
 }
 
@@ -30,7 +30,7 @@ uint64_t clock_now_ns(struct clock *clock)
 {
     uint64_t ticks = cpu_ticks(), elapsed = ticks - clock->ticks;
 
-    if (unlikely(elapsed >= TRUSTED_TICKS || !clock->rate))
+    if (unlikely(elapsed >= clock->trusted_ticks))
         return ask(clock, ticks);
     return clock->nanoseconds + (elapsed * clock->rate >> RATE_SHIFT);
 }

@@ -7,7 +7,8 @@
 /* One thread's. It counts processor ticks since it last asked, about a millisecond ago at most. */
 struct clock {
     uint64_t ticks, nanoseconds;
-    uint64_t rate; /* nanoseconds in 2^32 ticks; 0 until it is known */
+    uint64_t rate;          /* nanoseconds in 2^32 ticks */
+    uint64_t trusted_ticks; /* 0 until the rate is known */
 };
 
 uint64_t clock_now_ns(struct clock *clock);

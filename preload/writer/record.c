@@ -75,16 +75,21 @@ uint16_t record_context_id(void)
 }
 
 /* Products, where tests would each be a branch to mispredict. */
-static uint16_t call_flags(const struct hook *hook, bool has_stream)
+static uint16_t record_flags(bool has_stream)
+{
+    return has_stream * TRACE_CALL_ASYNC + process_is_exiting() * TRACE_CALL_AT_EXIT;
+}
+
+/* Those that only a call of CUDA's has. */
+static uint16_t api_flags(const struct hook *hook)
 {
     bool has_callbacks = callbacks_coverage() != CALLBACKS_OFF;
-    bool choice_is_visible = (self.runtime.caller.pc != 0) | has_callbacks;
+    uint16_t flags = hook->per_thread * TRACE_CALL_PER_THREAD + self.chose_device * TRACE_CALL_CHOSE_DEVICE +
+                     has_callbacks * TRACE_CALL_CALLBACKS;
 
-    return hook->per_thread * TRACE_CALL_PER_THREAD | has_stream * TRACE_CALL_ASYNC |
-           self.chose_device * TRACE_CALL_CHOSE_DEVICE |
-           (choice_is_visible & !(self.chose_device | asked_for_device)) * TRACE_CALL_DEFAULT_DEVICE |
-           has_callbacks * TRACE_CALL_CALLBACKS | process_is_exiting() * TRACE_CALL_AT_EXIT |
-           (hook->layer == LAYER_UNKNOWN) * TRACE_CALL_NO_RESULT;
+    if (unlikely(!asked_for_device) && !self.chose_device && (has_callbacks || self.runtime.caller.pc))
+        flags |= TRACE_CALL_DEFAULT_DEVICE;
+    return flags;
 }
 
 static void *reserve_record(struct call *call, size_t payload_size)
@@ -154,7 +159,8 @@ static void encode(struct call *call)
     record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
     /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
     record->context = from.pc ? record_context_id() : 0;
-    record->flags |= call_flags(call->hook, has(call, STREAM));
+    record->flags |= record_flags(has(call, STREAM)) | api_flags(call->hook) |
+                     (call->hook->layer == LAYER_UNKNOWN ? TRACE_CALL_NO_RESULT : 0);
     record->thread = self.id;
     record->stack =
         call->stack || !from.pc ? call->stack : site_at(&self.workspace->sites, from, NULL)->stack.id;
@@ -323,7 +329,7 @@ static void write_head(struct trace_call *record, struct hook *hook, enum trace_
     record->api = api;
     record->runtime_api = 0;
     record->context = context;
-    record->flags = call_flags(hook, has_stream);
+    record->flags = record_flags(has_stream);
     record->thread = self.id;
     record->stack = record->result = record->duration = record->span = 0;
     record->time = clock_now_ns(&self.workspace->clock);
@@ -360,6 +366,7 @@ struct trace_call *record_repeat_entry(struct hook *hook, uint32_t stack, struct
     query_dedup_note_other_call(&workspace->queries);
     if (self.runtime.hook)
         record->runtime_api = record_api_id(self.runtime.hook);
+    record->flags |= api_flags(hook);
     record->stack = stack;
     memset((char *)(record + 1) + size - sizeof(uint64_t), 0, sizeof(uint64_t));
     match_write(match, launch, (struct trace_patched *)(record + 1));

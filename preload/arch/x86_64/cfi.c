@@ -134,11 +134,9 @@ static uintptr_t read_pointer(cursor *at, unsigned encoding)
 /* Binary search in .eh_frame_hdr for the last entry that starts at or before `pc`. */
 static cursor find_entry(const struct module *module, uintptr_t pc)
 {
-    cursor header = NULL;
+    const ElfW(Phdr) *segment = module_segment(module, PT_GNU_EH_FRAME);
+    cursor header = segment ? (cursor)(module->bias + segment->p_vaddr) : NULL;
 
-    for (size_t i = 0; i < module->header_count; i++)
-        if (module->headers[i].p_type == PT_GNU_EH_FRAME)
-            header = (cursor)(module->bias + module->headers[i].p_vaddr);
     if (!header || header[0] != 1 || header[3] != (ENCODED_DATA_RELATIVE | ENCODED_S32))
         return NULL;
 

@@ -29,11 +29,11 @@ enum {
 
 static inline __m128i compare_quarter(const aliased_word *a, const aliased_word *b, size_t quarter)
 {
-    return _mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)a + quarter),
-                           _mm_loadu_si128((const __m128i *)b + quarter));
+    return _mm_cmpeq_epi32(_mm_load_si128((const __m128i *)a + quarter),
+                           _mm_load_si128((const __m128i *)b + quarter));
 }
 
-/* A bit for each of COMPARED_WORDS words, set where the two differ. */
+/* A bit for each of COMPARED_WORDS words, set where the two differ. Both are aligned to 16 bytes. */
 static inline unsigned differing_words(const aliased_word *a, const aliased_word *b)
 {
     __m128i low = _mm_packs_epi32(compare_quarter(a, b, 0), compare_quarter(a, b, 1));

@@ -2,12 +2,13 @@
 #include <cet.h>
 #include <sys/syscall.h>
 
-/* The linker sends the recorder's own calls to the __wrap_ name. */
+/* The linker sends the recorder's own calls to the __wrap_ name. No other module can take the entry_ name. */
 .macro entry name
-    .globl \name, __wrap_\name
-    .hidden __wrap_\name
+    .globl \name, entry_\name, __wrap_\name
+    .hidden entry_\name, __wrap_\name
     .type \name, @function
 \name:
+entry_\name:
     .cfi_startproc
     _CET_ENDBR
     .ifc \name, syscall

@@ -65,22 +65,20 @@
     end_function \name
 .endm
 
-/* Goes straight to a binding's target once the thread-local byte `flag` is set, and until then to `gate`. */
-.macro bypass name, flag, gate
-    .hidden \name
-    function \name
+/* Goes straight to a binding's target once the thread-local byte `flag` is set, and until then to its bound thunk. */
+.macro bypass_thunk flag
     _CET_ENDBR
-    mov \flag@gottpoff(%rip), %r10
-    cmpb $0, %fs:(%r10)
-    je \gate
-    jmp *BINDING_TARGET(%r11)
-    end_function \name
+    mov \flag@gottpoff(%rip), %r11
+    cmpb $0, %fs:(%r11)
+    je bound_thunks + index * BOUND_THUNK_SIZE
+    jmp *bindings + index * BINDING_SIZE + BINDING_TARGET(%rip)
+    .set index, index + 1
 .endm
 
 /* Goes through the gate that the binding starts with. */
-.macro bound_thunk table, size
+.macro bound_thunk
     _CET_ENDBR
-    lea \table + index * \size(%rip), %r11
+    lea bindings + index * BINDING_SIZE(%rip), %r11
     jmp *(%r11)
     .set index, index + 1
 .endm

@@ -6,7 +6,9 @@ enum {
     /* Each makes up to two mappings, of the 65,530 that a process may have by default. */
     MOST_HINTS = 512,
     SLOTS = 4 * MOST_HINTS,
-    IS_HINTED = 1
+    IS_HINTED = 1,
+    /* A program that refills the buffer has to fault each page in again, once. */
+    MOST_UNMAPPED_BYTES = 1 << 20
 };
 
 static uint32_t seen[SLOTS]; /* part of a range's hash, and IS_HINTED */
@@ -24,5 +26,7 @@ void mappings_note_guard(struct range pages)
         /* Neighbours with the same hint would be joined. */
         madvise((void *)pages.start, pages.end - pages.start,
                 hint_count++ % 2 ? MADV_RANDOM : MADV_SEQUENTIAL);
+        if (pages.end - pages.start <= MOST_UNMAPPED_BYTES)
+            madvise((void *)pages.start, pages.end - pages.start, MADV_PAGEOUT);
     }
 }
