@@ -4,7 +4,7 @@ TEST_BUILD := $(BUILD)/tests
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1)/*.c)))
 
 SUPPORT_OBJECTS := $(call objects_in,tests/support)
-RECORDER_TEST_OBJECTS := $(filter-out $(BUILD)/obj/tests/recorder/probes/% %/embedder.o,$(call objects,tests/recorder))
+RECORDER_TEST_OBJECTS := $(filter-out $(BUILD)/obj/tests/recorder/probes/% %/embedder.o %/caller.o,$(call objects,tests/recorder))
 ANALYZER_TEST_OBJECTS := $(call objects,tests/analyzer)
 RING_TEST_OBJECTS := $(call objects_in,tests/ring)
 RERECORD_OBJECTS := $(call objects_in,tests/ring/rerecord)

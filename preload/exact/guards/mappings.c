@@ -26,7 +26,9 @@ void mappings_note_guard(struct range pages)
         /* Neighbours with the same hint would be joined. */
         madvise((void *)pages.start, pages.end - pages.start,
                 hint_count++ % 2 ? MADV_RANDOM : MADV_SEQUENTIAL);
+#ifdef MADV_PAGEOUT
         if (pages.end - pages.start <= MOST_UNMAPPED_BYTES)
             madvise((void *)pages.start, pages.end - pages.start, MADV_PAGEOUT);
+#endif
     }
 }

@@ -47,3 +47,23 @@ TABLE_TEST(watched_functions_behave_the_same, modes)
 
     ck_assert_msg(outcome.status == 0, "%s", outcome.errors);
 }
+
+static const struct {
+    const char *variable, *library;
+} destinations[] = {
+    {NULL, "libc.so.6"},
+    {"CUDATRACE_GUARDS=copies", "libc.so.6"},
+    {EXACT, "libcudatrace.so"},
+};
+
+TABLE_TEST(locks_come_to_bypass_the_recorder_unless_it_watches_them, destinations)
+{
+    struct recording recording =
+        try_recording((struct probe){"shared", "locks_in_a_long_run", destinations[row].variable});
+    g_autoptr(GPtrArray) libraries = printed_lines(&recording, "leads_to");
+
+    ck_assert_msg(recording.outcome.status == 0, "%s", recording.outcome.errors);
+    ck_assert_uint_eq(libraries->len, 2);
+    for (guint i = 0; i < libraries->len; i++)
+        ck_assert_str_eq(libraries->pdata[i], destinations[row].library);
+}

@@ -16,7 +16,7 @@ probe_library_object = $(BUILD)/obj/$(PROBE_SOURCE)/libraries/$(1).o
 $(PROBE_OBJECTS): PART_FLAGS := -fPIC -fno-optimize-sibling-calls -isystem $(CUDA_HOME)/extras/CUPTI/include
 
 $(PROBE_PROGRAMS): $(call objects_in,$(PROBE_SOURCE))
-	mkdir -p $(@D) && $(CC) $(CFLAGS) $(filter %.o,$^) $(filter-out %.o,$^) -ldl -pthread -o $@
+	mkdir -p $(@D) && $(CC) $(CFLAGS) $(filter %.o,$^) $(filter-out %.o,$^) -ldl -pthread -Wl,-z,lazy -o $@
 $(PROBE_BUILD)/bare: $(call objects_in,$(PROBE_SOURCE)/bare)
 $(PROBE_BUILD)/shared $(PROBE_BUILD)/static: $(call objects_in,$(PROBE_SOURCE)/linked) $(STANDIN_BUILD)/libcuda.so.1
 $(PROBE_BUILD)/shared: $(STANDIN_BUILD)/libcudart.so.13 $(STANDIN_BUILD)/libcupti.so.13

@@ -126,6 +126,27 @@ PYTHON_TEST(interpreter_loaded_after_the_first_call, PYTHON_WITH_LIBRARY)
         record_command(STRINGS(embedder, python->library, python->program, PYTHON_SCENARIOS, "threads")));
 }
 
+/* Python's stack and the native one are the same up to the program's own frame. */
+PYTHON_TEST(lines_of_an_embedding_program_are_told_apart, PYTHON_WITH_LIBRARY)
+{
+    static const char lines[] = "aaaaaaaabbbbbbbbabaabbab";
+    const struct python *python = pythons(PYTHON_WITH_LIBRARY)->pdata[row];
+    g_autofree char *folder = scratch_folder();
+    g_autofree char *caller = g_build_filename(folder, "caller", NULL);
+    g_autoptr(GHashTable) line_of_stack = g_hash_table_new(NULL, NULL);
+
+    output_of(STRINGS("cc", "tests/recorder/python/caller.c", "-ldl", "-o", caller));
+
+    struct recording recording = record_command(STRINGS(caller, python->library, lines));
+    for (const char *line = lines; *line; line++) {
+        void *stack = GUINT_TO_POINTER(next_call_of(&recording, TRACE_OP_CONTEXT_SYNC)->head.stack);
+        const char *earlier = g_hash_table_lookup(line_of_stack, stack);
+
+        ck_assert(!earlier || *earlier == *line);
+        g_hash_table_insert(line_of_stack, stack, (void *)line);
+    }
+}
+
 static char *layout_assertions(const struct python *python)
 {
     enum {

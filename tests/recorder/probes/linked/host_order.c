@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -163,4 +164,50 @@ SCENARIO(libc_behaves_the_same)
     lock_in_a_child();
     REQUIRE(dladdr(dlvsym(RTLD_DEFAULT, "pthread_cond_wait", "GLIBC_2.2.5"), &older));
     REQUIRE(!strstr(older.dli_fname, "libcudatrace"));
+}
+
+/* Where this program's procedure linkage table leads for a function. */
+static void *destination_of(const char *function)
+{
+    const ElfW(Rela) *relocations = NULL;
+    const ElfW(Sym) *symbols = NULL;
+    const char *names = NULL;
+
+    for (const ElfW(Dyn) *tag = _DYNAMIC; tag->d_tag != DT_NULL; tag++) {
+        if (tag->d_tag == DT_JMPREL)
+            relocations = (const void *)tag->d_un.d_ptr;
+        if (tag->d_tag == DT_SYMTAB)
+            symbols = (const void *)tag->d_un.d_ptr;
+        if (tag->d_tag == DT_STRTAB)
+            names = (const void *)tag->d_un.d_ptr;
+    }
+    REQUIRE(relocations && symbols && names);
+    while (strcmp(names + symbols[ELF64_R_SYM(relocations->r_info)].st_name, function) != 0)
+        relocations++;
+    return *(void **)(_r_debug.r_map->l_addr + relocations->r_offset);
+}
+
+static void print_destination_after_calls(const char *function, unsigned calls)
+{
+    Dl_info found;
+
+    while (calls--)
+        OK(cuStreamSynchronize(stream));
+    REQUIRE(dladdr(destination_of(function), &found));
+    printf("leads_to %s\n", basename(found.dli_fname));
+}
+
+SCENARIO(locks_in_a_long_run)
+{
+    pthread_rwlock_t later = PTHREAD_RWLOCK_INITIALIZER;
+
+    set_up();
+    pass_lock();
+    print_destination_after_calls("pthread_mutex_lock", 100);
+    OK(pthread_rwlock_trywrlock(&later));
+    print_destination_after_calls("pthread_rwlock_trywrlock", 400);
+    REQUIRE(pthread_rwlock_trywrlock(&later) == EBUSY);
+    use_libc();
+    cancel_a_waiter();
+    lock_in_a_child();
 }
