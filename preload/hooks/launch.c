@@ -290,6 +290,7 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
                  batches_may_claim(frame_caller(frame))))
         return (struct repeat){0};
 
+    uint16_t context = record_context_id();
     struct site *site = site_of(frame_caller(frame), request.function);
     if (unlikely(!site->kernel) && !give_kernel(site))
         return (struct repeat){0};
@@ -302,7 +303,7 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
     if (unlikely(!match.pattern))
         return (struct repeat){0};
 
-    struct trace_call *record = record_repeat_entry(hook, site->stack.id, match, launch);
+    struct trace_call *record = record_repeat_entry(hook, context, site->stack.id, match, launch);
     site->repeats += record != NULL;
     return (struct repeat){record, launch, site->kernel->flags, site->repeats};
 }

@@ -2,6 +2,7 @@
 
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
+#include "preload/util/loader.h"
 
 #include <errno.h>
 #include <string.h>
@@ -53,13 +54,33 @@ HOT_PATH bool library_enter(struct library_scope *scope, struct library_hook *ho
     return scope->real && !is_repeated && !self.busy && ring_is_open();
 }
 
+bool library_is_understood(const struct library_scope *scope, bool (*ask)(const struct library_scope *scope))
+{
+    enum {
+        ADDRESS_BITS = 47
+    };
+    struct library_hook *hook = (struct library_hook *)scope->hook;
+    /* Another library may come to the address of one that was unloaded. */
+    uintptr_t function = (uintptr_t)scope->real + ((uintptr_t)loader_epoch() << ADDRESS_BITS);
+
+    if (likely(load_relaxed(&hook->understood) == function))
+        return true;
+    if (!ask(scope))
+        return false;
+    store_relaxed(&hook->understood, function);
+    return true;
+}
+
 uint32_t library_new_serial(void)
 {
-    static uint32_t last_serial;
+    /* Every thread writes it, so it has a cache line to itself. */
+    static struct {
+        uint32_t last;
+    } __attribute__((aligned(CACHE_LINE_BYTES))) serials;
     uint32_t serial = 0;
 
     while (!serial)
-        serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED);
+        serial = __atomic_add_fetch(&serials.last, 1, __ATOMIC_RELAXED);
     return serial;
 }
 

@@ -13,6 +13,7 @@
 struct library_hook {
     struct hook hook;
     void *wrapper;
+    uintptr_t understood; /* names the real function whose library was last found to be of a known version */
 };
 
 /* One call in progress. It lives in its wrapper's frame. */
@@ -29,7 +30,8 @@ struct library_scope {
 #define LIBRARY_HOOK(type, name, parameters)                                                                 \
     type hooked_##name parameters INTERPOSES(name);                                                          \
     static __typeof__(hooked_##name) wrapper_##name __attribute__((alias(#name), hot));                      \
-    static struct library_hook hook_##name = {{#name, .layer = LAYER_LIBRARY}, (void *)wrapper_##name};      \
+    static struct library_hook hook_##name = {{#name, .layer = LAYER_LIBRARY},                               \
+                                              .wrapper = (void *)wrapper_##name};                            \
     __attribute__((used, section("library_hooks"))) static struct library_hook *listed_##name =              \
         &hook_##name;                                                                                        \
     type hooked_##name parameters
@@ -41,11 +43,12 @@ struct library_scope {
     {                                                                                                        \
         struct library_scope scope;                                                                          \
                                                                                                              \
-        if (library_enter(&scope, &hook_##name, OWN_CALLER())) {                                             \
+        if (likely(library_enter(&scope, &hook_##name, OWN_CALLER()))) {                                     \
             describe;                                                                                        \
             library_open(&scope);                                                                            \
         }                                                                                                    \
-        int status = scope.real ? ((__typeof__(&hooked_##name))scope.real)arguments : LIBRARY_IS_MISSING;    \
+        int status =                                                                                         \
+            likely(scope.real) ? ((__typeof__(&hooked_##name))scope.real)arguments : LIBRARY_IS_MISSING;     \
         library_leave(&scope);                                                                               \
         return status;                                                                                       \
     }
@@ -59,7 +62,7 @@ struct library_scope {
 #define LIBRARY_FORWARD(name, ...)                                                                           \
     ({                                                                                                       \
         __typeof__(&hooked_##name) real = LIBRARY_TARGET(name);                                              \
-        real ? real(__VA_ARGS__) : LIBRARY_IS_MISSING;                                                       \
+        likely(real) ? real(__VA_ARGS__) : LIBRARY_IS_MISSING;                                               \
     })
 
 /* Only a weak reference can call a library that is absent. To each of them, any status but 0 is an error. */
@@ -80,6 +83,9 @@ void *library_target(struct library_hook *hook, uintptr_t caller);
 
 /* Finds the real function and empties the operands. True if the call is being recorded. */
 bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller);
+
+/* Whether the scope's library is of a version that the wrapper understands. After a yes, `ask` is spared. */
+bool library_is_understood(const struct library_scope *scope, bool (*ask)(const struct library_scope *scope));
 
 /* For a trace_library_call. */
 uint32_t library_new_serial(void);

@@ -73,7 +73,7 @@ static void append(struct operands *operands, enum trace_operand_name name, unsi
 {
     buffer.name = name;
     buffer.mode = use & WRITES ? TRACE_RANGE_WRITE : TRACE_RANGE_READ;
-    buffer.flags = use & MAYBE ? TRACE_BUFFER_IS_BOUND : 0;
+    buffer.flags |= use & MAYBE ? TRACE_BUFFER_IS_BOUND : 0;
     if (likely(operands->call.count < TRACE_LIBRARY_BUFFERS_MAX))
         operands->call.buffers[operands->call.count++] = buffer;
     else
@@ -89,8 +89,7 @@ void operands_add_bytes(struct operands *operands, enum trace_operand_name name,
         append(operands, name, use, (struct trace_buffer){(uintptr_t)start, size, .rows = 1, .slices = 1});
 }
 
-__attribute__((noinline)) static void add_any(struct operands *operands, enum trace_operand_name name,
-                                              unsigned use, struct array array)
+struct array_layout layout_of_array(struct array array)
 {
     struct shape shape;
     bool is_known = array.element_bits && array.rank <= MOST_AXES;
@@ -99,23 +98,18 @@ __attribute__((noinline)) static void add_any(struct operands *operands, enum tr
     shape.width = shape.extent = array.element_bits;
     for (unsigned i = 0; i < array.rank; i++) {
         if (array.axes[i].count <= 0)
-            return;
+            return (struct array_layout){0};
         is_known = is_known && insert_axis(&shape, array.axes[i], array.element_bits);
     }
-    if (!array.start)
-        return;
-    if (!is_known) {
-        operands_set_partial(operands);
-        return;
-    }
+    if (!is_known)
+        return (struct array_layout){.is_unknown = true};
     merge_axes(&shape);
 
-    struct trace_buffer buffer = {(uintptr_t)array.start + (shape.offset >> 3), shape.width / CHAR_BIT,
-                                  .rows = 1, .slices = 1};
+    struct trace_buffer buffer = {shape.offset >> 3, shape.width / CHAR_BIT, .rows = 1, .slices = 1};
     if (!fits_a_buffer(&shape)) {
         buffer.width = ((shape.offset & 7) + shape.extent + 7) / CHAR_BIT;
-        append(operands, name, use | MAYBE, buffer);
-        return;
+        buffer.flags = TRACE_BUFFER_IS_BOUND;
+        return (struct array_layout){.buffer = buffer};
     }
     if (shape.rank > 0) {
         buffer.rows = shape.axes[0].count;
@@ -125,33 +119,51 @@ __attribute__((noinline)) static void add_any(struct operands *operands, enum tr
         buffer.slices = shape.axes[1].count;
         buffer.slice_pitch = shape.axes[1].stride / CHAR_BIT;
     }
-    append(operands, name, use, buffer);
+    return (struct array_layout){.buffer = buffer};
 }
 
-/* One matrix of whole bytes, by columns: what nearly every product has. */
-static bool is_plain_matrix(struct array array)
+void operands_add_at(struct operands *operands, enum trace_operand_name name, unsigned use, const void *start,
+                     const struct array_layout *layout)
 {
-    const struct axis *axes = array.axes;
+    struct trace_buffer buffer = layout->buffer;
 
-    return array.rank == 3 &&
-           (axes[0].stride == 1) & (axes[2].count == 1) & (axes[0].count > 0) & (axes[1].count > 0) &
-               (axes[1].stride >= axes[0].count) & ((axes[1].stride | axes[1].count) < PLAIN_SIDE_LIMIT) &
-               (array.start != NULL) & (array.element_bits > 0) & (array.element_bits % CHAR_BIT == 0);
+    buffer.start += (uintptr_t)start;
+    if (start && layout->is_unknown)
+        operands_set_partial(operands);
+    else if (start && buffer.width)
+        append(operands, name, use, buffer);
 }
 
-HOT_PATH __attribute__((noinline)) void operands_add(struct operands *operands, enum trace_operand_name name,
-                                                     unsigned use, struct array array)
+__attribute__((noinline)) void operands_add(struct operands *operands, enum trace_operand_name name,
+                                            unsigned use, struct array array)
 {
-    if (unlikely(!is_plain_matrix(array))) {
-        add_any(operands, name, use, array);
+    struct array_layout layout = layout_of_array(array);
+
+    operands_add_at(operands, name, use, array.start, &layout);
+}
+
+static bool is_plain(const struct matrices *m)
+{
+    return (m->batch.count == 1) & (m->rows > 0) & (m->columns > 0) & (m->column_stride >= m->rows) &
+           ((m->column_stride | m->columns) < PLAIN_SIDE_LIMIT) & (m->start != NULL) & (m->element_bits > 0) &
+           (m->element_bits % CHAR_BIT == 0);
+}
+
+HOT_PATH __attribute__((noinline)) void operands_add_matrices(struct operands *operands,
+                                                              enum trace_operand_name name, unsigned use,
+                                                              const struct matrices *m)
+{
+    if (unlikely(!is_plain(m))) {
+        operands_add(
+            operands, name, use,
+            ARRAY(m->start, m->element_bits, {m->rows, 1}, {m->columns, m->column_stride}, m->batch));
         return;
     }
 
-    uint64_t bytes = array.element_bits / CHAR_BIT, columns = array.axes[1].count;
-    uint64_t width = array.axes[0].count * bytes, pitch = array.axes[1].stride * bytes;
-    struct trace_buffer buffer = {(uintptr_t)array.start, width * columns, .rows = 1, .slices = 1};
+    uint64_t bytes = m->element_bits / CHAR_BIT, width = m->rows * bytes, pitch = m->column_stride * bytes;
+    struct trace_buffer buffer = {(uintptr_t)m->start, width * m->columns, .rows = 1, .slices = 1};
 
-    if (unlikely(pitch != width && columns > 1))
-        buffer = (struct trace_buffer){buffer.start, width, pitch, .rows = columns, .slices = 1};
+    if (unlikely(pitch != width && m->columns > 1))
+        buffer = (struct trace_buffer){buffer.start, width, pitch, .rows = m->columns, .slices = 1};
     append(operands, name, use, buffer);
 }

@@ -34,6 +34,20 @@ struct array {
     ((struct array){start, bits, sizeof((struct axis[]){__VA_ARGS__}) / sizeof(struct axis),                 \
                     (struct axis[]){__VA_ARGS__}})
 
+/* By columns. */
+struct matrices {
+    const void *start;
+    unsigned element_bits;
+    int64_t rows, columns, column_stride;
+    struct axis batch;
+};
+
+/* An array's bytes, wherever it may start. */
+struct array_layout {
+    struct trace_buffer buffer; /* its start is an offset; its width is 0 if the array is empty */
+    bool is_unknown;
+};
+
 /* How an operand is used. */
 enum use {
     READS = 0,
@@ -43,6 +57,15 @@ enum use {
 
 /* An empty or NULL array adds nothing. One that cannot be described makes the list partial. */
 void operands_add(struct operands *operands, enum trace_operand_name name, unsigned use, struct array array);
+
+/* The same in two steps, for a shape that recurs. The first does not look at the array's start. */
+struct array_layout layout_of_array(struct array array);
+void operands_add_at(struct operands *operands, enum trace_operand_name name, unsigned use, const void *start,
+                     const struct array_layout *layout);
+
+/* The same, and quick for the one matrix that nearly every product has. */
+void operands_add_matrices(struct operands *operands, enum trace_operand_name name, unsigned use,
+                           const struct matrices *matrices);
 
 void operands_add_bytes(struct operands *operands, enum trace_operand_name name, unsigned use,
                         const void *start, uint64_t size);

@@ -44,28 +44,55 @@ void *HANDLE_OF_STREAM(const struct torch_stream *stream);
 /* What the thread's allocation in progress asked for. Below 512 bytes the allocator does not say. */
 static THREAD_LOCAL size_t requested;
 
+/* An id stands for one handle for good. */
+static THREAD_LOCAL struct {
+    struct torch_stream stream;
+    const void *handle;
+} recent;
+
+SELDOM static bool learn_handle(struct torch_stream stream, const void *allocator)
+{
+    __typeof__(HANDLE_OF_STREAM) *handle_of = TORCH_SIBLING(allocator, HANDLE_OF_STREAM);
+
+    if (!handle_of)
+        return false;
+    recent.handle = handle_of(&stream);
+    recent.stream = stream;
+    return true;
+}
+
+/* Leaves it in `recent`. */
+static bool find_current_stream(int8_t device, const void *allocator)
+{
+    __typeof__(CURRENT_STREAM) *current_stream = TORCH_SIBLING(allocator, CURRENT_STREAM);
+
+    if (unlikely(!current_stream))
+        return false;
+
+    struct torch_stream stream = current_stream(device);
+    if (unlikely((stream.id != recent.stream.id) | (stream.device.index != recent.stream.device.index) |
+                 !recent.stream.device.type))
+        return learn_handle(stream, allocator);
+    return true;
+}
+
 static void record_birth(const void *block, size_t block_size, int8_t device, const void *allocator)
 {
     static struct hook hook = {.name = "tensor allocated"};
-    __typeof__(CURRENT_STREAM) *current_stream = TORCH_SIBLING(allocator, CURRENT_STREAM);
-    __typeof__(HANDLE_OF_STREAM) *handle_of = TORCH_SIBLING(allocator, HANDLE_OF_STREAM);
-    bool knows_stream = current_stream && handle_of;
+    bool knows_stream = find_current_stream(device, allocator);
     struct trace_memory memory = {
         .address = (uintptr_t)block,
         /* A larger size was left by an allocation that failed. */
         .size = requested <= block_size ? requested : 0,
         .owner = block_size,
+        .stream = likely(knows_stream) ? (uintptr_t)recent.handle : 0,
         .kind = TRACE_MEMORY_DEVICE,
         .flags = (uint8_t)device,
     };
 
     requested = 0;
-    if (likely(knows_stream)) {
-        struct torch_stream stream = current_stream(device);
-
-        memory.stream = (uintptr_t)handle_of(&stream);
-    }
-    record_instant(&hook, TRACE_OP_TENSOR_CREATE, &memory, sizeof memory, knows_stream);
+    record_instant(&hook, TRACE_OP_TENSOR_CREATE, &memory, sizeof memory,
+                   likely(knows_stream) ? device : NO_STREAM);
 }
 
 static void record_death(const void *block)
@@ -73,7 +100,7 @@ static void record_death(const void *block)
     static struct hook hook = {.name = "tensor freed"};
     struct trace_memory memory = {.address = (uintptr_t)block};
 
-    record_instant(&hook, TRACE_OP_TENSOR_DESTROY, &memory, offsetof(struct trace_memory, size), false);
+    record_instant(&hook, TRACE_OP_TENSOR_DESTROY, &memory, offsetof(struct trace_memory, size), NO_STREAM);
 }
 
 static void record_tensor(const void *block, int64_t change, int8_t device, const void *allocator)

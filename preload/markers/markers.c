@@ -71,9 +71,9 @@ static bool legacy_is_behind; /* other streams have had work since its last */
 /* How far ahead of `now` the budget is spent. */
 static uint64_t debt_at(uint64_t now)
 {
-    uint64_t until = load_relaxed(&budget_spent_until), debt = until > now ? until - now : 0;
+    uint64_t debt = load_relaxed(&budget_spent_until) - now;
 
-    /* It is further ahead than any burst only if the clock was set back. */
+    /* It seems further ahead than any burst if it is behind, or if the clock was set back. */
     return debt > 2 * (uint64_t)TELLING_BURST * SPACING_NS ? 0 : debt;
 }
 
@@ -337,6 +337,18 @@ void markers_leave(const struct call *call, int result)
 }
 
 /* Should the launch fail, what is remembered here moves a marker, and no more. */
+__attribute__((noinline)) static bool passes_over_change(uint64_t key, uint64_t time, bool is_programmatic,
+                                                         uint32_t kernel_flags)
+{
+    unsigned flags = flags_of(key);
+    enum urgency urgency = urgency_before_routine_work(flags, kernel_flags);
+
+    if (!(flags & IS_VALID) || urgency == NEW_LINE || (is_affordable(time, urgency) && !is_programmatic))
+        return false;
+    remember_stream(key, flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL);
+    return true;
+}
+
 bool markers_pass_over(const struct hook *hook, const struct repeat *repeat)
 {
     if (unlikely(settings_get()->markers != MARKERS_SPARSE))
@@ -345,14 +357,15 @@ bool markers_pass_over(const struct hook *hook, const struct repeat *repeat)
 
     uint64_t stream = stream_in_full(hook, repeat->launch->stream),
              key = key_of(stream, repeat->record->context);
-    unsigned flags = flags_of(key);
     bool is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
-    enum urgency urgency = urgency_before_routine_work(flags, repeat->kernel_flags);
+    uint64_t entry = load_relaxed(entry_of(key));
 
-    if (unlikely(!(flags & IS_VALID) || repeat->ordinal <= FIRST_RUNS || urgency == NEW_LINE ||
-                 load_relaxed(&legacy_is_behind) != (stream != TRACE_STREAM_LEGACY) ||
-                 (is_affordable(repeat->record->time, urgency) & !is_programmatic)))
+    if (unlikely(repeat->ordinal <= FIRST_RUNS ||
+                 load_relaxed(&legacy_is_behind) != (stream != TRACE_STREAM_LEGACY)))
         return false;
-    remember_stream(key, flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL);
-    return true;
+    /* Mostly one kernel follows another too soon for a marker, and nothing changes. */
+    return likely(entry == (key | flags_after_work(entry, is_programmatic) | ENDS_IN_KERNEL) &&
+                  !(repeat->kernel_flags & TRACE_KERNEL_MAY_ASSERT) &&
+                  !is_affordable(repeat->record->time, ROUTINE)) ||
+           passes_over_change(key, repeat->record->time, is_programmatic, repeat->kernel_flags);
 }

@@ -103,7 +103,7 @@ static inline uint64_t position_hash(const struct interpreter *python, const str
 }
 
 /* It only has to tell stacks apart, so it takes the frames as they are, without step_out's care for lines. */
-uint64_t python_stack_hash(const struct interpreter *python)
+HOT_PATH __attribute__((noinline)) uint64_t python_stack_hash(const struct interpreter *python)
 {
     const struct python_layout *layout = python->layout;
     const uint64_t instruction_mask = layout->minor_version == 10 ? UINT32_MAX : UINT64_MAX;

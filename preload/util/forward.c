@@ -42,7 +42,7 @@ static void remember(struct forward **known, uintptr_t address, uint32_t epoch, 
     while (!__atomic_compare_exchange_n(known, &first, forward, true, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE));
 }
 
-__attribute__((noinline)) static void *find_target(struct forward **known, const char *name, uintptr_t caller)
+SELDOM static void *find_target(struct forward **known, const char *name, uintptr_t caller)
 {
     uint32_t epoch = loader_epoch();
     const struct forward *forward = find(known, caller, epoch);
@@ -62,8 +62,7 @@ __attribute__((noinline)) static void *find_target(struct forward **known, const
     return target;
 }
 
-__attribute__((noinline)) static void *find_sibling(struct forward **known, const char *name,
-                                                    uintptr_t neighbour)
+SELDOM static void *find_sibling(struct forward **known, const char *name, uintptr_t neighbour)
 {
     uint32_t epoch = loader_epoch();
     const struct forward *forward = find(known, neighbour, epoch);

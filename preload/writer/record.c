@@ -60,10 +60,11 @@ SELDOM static void learn_context(CUcontext context)
         record.device = -1;
         self.context = NULL; /* it may come back to life under the same handle */
     }
+    self.context_device = record.device;
     self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
 }
 
-uint16_t record_context_id(void)
+__attribute__((hot, noinline)) uint16_t record_context_id(void)
 {
     CUcontext context;
 
@@ -75,17 +76,12 @@ uint16_t record_context_id(void)
 }
 
 /* Products, where tests would each be a branch to mispredict. */
-static uint16_t record_flags(bool has_stream)
-{
-    return has_stream * TRACE_CALL_ASYNC + process_is_exiting() * TRACE_CALL_AT_EXIT;
-}
-
-/* Those that only a call of CUDA's has. */
-static uint16_t api_flags(const struct hook *hook)
+static uint16_t call_flags(const struct hook *hook, bool has_stream)
 {
     bool has_callbacks = callbacks_coverage() != CALLBACKS_OFF;
-    uint16_t flags = hook->per_thread * TRACE_CALL_PER_THREAD + self.chose_device * TRACE_CALL_CHOSE_DEVICE +
-                     has_callbacks * TRACE_CALL_CALLBACKS;
+    uint16_t flags = hook->per_thread * TRACE_CALL_PER_THREAD + has_stream * TRACE_CALL_ASYNC +
+                     self.chose_device * TRACE_CALL_CHOSE_DEVICE + has_callbacks * TRACE_CALL_CALLBACKS +
+                     process_is_exiting() * TRACE_CALL_AT_EXIT;
 
     if (unlikely(!asked_for_device) && !self.chose_device && (has_callbacks || self.runtime.caller.pc))
         flags |= TRACE_CALL_DEFAULT_DEVICE;
@@ -159,7 +155,7 @@ static void encode(struct call *call)
     record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
     /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
     record->context = from.pc ? record_context_id() : 0;
-    record->flags |= record_flags(has(call, STREAM)) | api_flags(call->hook) |
+    record->flags |= call_flags(call->hook, has(call, STREAM)) |
                      (call->hook->layer == LAYER_UNKNOWN ? TRACE_CALL_NO_RESULT : 0);
     record->thread = self.id;
     record->stack =
@@ -318,34 +314,44 @@ void record_own(struct call *call)
 
 /* For the shorter ways into the calls lane. Taking a stamp waits for earlier stores, so the record is written
  * after. */
-static void write_head(struct trace_call *record, struct hook *hook, enum trace_op op, size_t payload_size,
-                       bool has_stream)
+static void write_head(struct trace_call *record, struct trace_call head)
 {
-    uint16_t api = record_api_id(hook), context = has_stream ? record_context_id() : 0;
-
-    record->entry = ring_stamp();
-    record->record =
-        (struct trace_record){.words = (sizeof *record + payload_size) / 8, .type = TRACE_CALL, .op = op};
-    record->api = api;
-    record->runtime_api = 0;
-    record->context = context;
-    record->flags = record_flags(has_stream);
-    record->thread = self.id;
-    record->stack = record->result = record->duration = record->span = 0;
-    record->time = clock_now_ns(&self.workspace->clock);
+    head.entry = ring_stamp();
+    head.thread = self.id;
+    head.time = clock_now_ns(&self.workspace->clock);
+    *record = head;
     self.runtime.failure = NULL; /* its chunk may have been given back */
 }
 
-void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, bool has_stream)
+static struct trace_record header_of(enum trace_op op, size_t payload_size)
+{
+    return (struct trace_record){
+        .words = (sizeof(struct trace_call) + payload_size) / 8, .type = TRACE_CALL, .op = op};
+}
+
+/* A thread's last context is still the one to use for its device, unless it has chosen since. */
+static uint16_t context_for(int device)
+{
+    return likely(self.context && self.context_device == device && self.context_epoch == handle_epoch())
+               ? self.context_id
+               : record_context_id();
+}
+
+void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, int stream_device)
 {
     struct workspace *workspace = self.workspace;
+    struct trace_call head = {header_of(op, size), record_api_id(hook), .span = 1};
+
+    if (stream_device != NO_STREAM) {
+        head.context = context_for(stream_device);
+        head.flags = TRACE_CALL_ASYNC;
+        if (unlikely(capture_is_open()) && capture_of_stream(*(const uint64_t *)payload).is_active)
+            head.flags |= TRACE_CALL_CAPTURED;
+    }
+
     struct trace_call *in_lane = lane_reserve(&workspace->calls, sizeof *in_lane + size);
     struct trace_call *record = likely(in_lane) ? in_lane : &workspace->shared.call;
-
-    write_head(record, hook, op, size, has_stream);
-    if (has_stream && unlikely(capture_is_open()) && capture_of_stream(*(const uint64_t *)payload).is_active)
-        record->flags |= TRACE_CALL_CAPTURED;
-    record->span = 1;
+    write_head(record, head);
     memcpy(record + 1, payload, size);
     if (likely(in_lane))
         lane_commit(&workspace->calls, sizeof *in_lane + size);
@@ -353,8 +359,8 @@ void record_instant(struct hook *hook, enum trace_op op, const void *payload, si
         ring_share(&workspace->shared, TRACE_LANE_CALLS);
 }
 
-struct trace_call *record_repeat_entry(struct hook *hook, uint32_t stack, struct match match,
-                                       const struct trace_launch *launch)
+struct trace_call *record_repeat_entry(struct hook *hook, uint16_t context, uint32_t stack,
+                                       struct match match, const struct trace_launch *launch)
 {
     struct workspace *workspace = self.workspace;
     size_t size = trace_padded(match_size(match));
@@ -362,12 +368,10 @@ struct trace_call *record_repeat_entry(struct hook *hook, uint32_t stack, struct
 
     if (unlikely(!record))
         return NULL;
-    write_head(record, hook, TRACE_OP_PATCHED_LAUNCH, size, true);
+    write_head(record, (struct trace_call){header_of(TRACE_OP_PATCHED_LAUNCH, size), record_api_id(hook),
+                                           self.runtime.hook ? record_api_id(self.runtime.hook) : 0, context,
+                                           call_flags(hook, true), .stack = stack});
     query_dedup_note_other_call(&workspace->queries);
-    if (self.runtime.hook)
-        record->runtime_api = record_api_id(self.runtime.hook);
-    record->flags |= api_flags(hook);
-    record->stack = stack;
     memset((char *)(record + 1) + size - sizeof(uint64_t), 0, sizeof(uint64_t));
     match_write(match, launch, (struct trace_patched *)(record + 1));
     lane_commit(&workspace->calls, sizeof *record + size);

@@ -19,18 +19,23 @@ void record_whole(struct call *call, int result);
 /* For a record of the recorder's own, which is no part of the runtime call that the thread may be in. */
 void record_own(struct call *call);
 
+enum {
+    NO_STREAM = -1
+};
+
 /*
  * A shorter way for the most frequent of them. It goes into the calls lane, with no stack and no duration.
- * With `has_stream`, the payload starts with one. `size` is a multiple of 8. record_is_on must be true.
+ * The payload starts with a stream of `stream_device`, unless that is NO_STREAM. `size` is a multiple of 8.
+ * record_is_on must be true.
  */
-void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, bool has_stream);
+void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, int stream_device);
 
 /*
  * The same for record_entry and record_result, for a launch that matches a pattern, outside ranges and
  * captures. NULL if the thread has no chunk of its own.
  */
-struct trace_call *record_repeat_entry(struct hook *hook, uint32_t stack, struct match match,
-                                       const struct trace_launch *launch);
+struct trace_call *record_repeat_entry(struct hook *hook, uint16_t context, uint32_t stack,
+                                       struct match match, const struct trace_launch *launch);
 void record_repeat_success(struct trace_call *record);
 
 /* Encodes the call without recording it. Valid until the thread's next draft. */

@@ -63,10 +63,13 @@ static void add_matrix(const struct matmul *matmul, enum trace_operand_name name
     if (!layout.is_plain)
         operands_set_partial(matmul->operands);
     else
-        operands_add(matmul->operands, name, use,
-                     ARRAY(start, type_bits(layout.type), {layout.rows, by_columns ? 1 : layout.step},
-                           {layout.columns, by_columns ? layout.step : 1},
-                           {layout.batches, layout.batch_stride}));
+        operands_add_matrices(matmul->operands, name, use,
+                              &(struct matrices){start,
+                                                 type_bits(layout.type),
+                                                 by_columns ? layout.rows : layout.columns,
+                                                 by_columns ? layout.columns : layout.rows,
+                                                 layout.step,
+                                                 {layout.batches, layout.batch_stride}});
 }
 
 static bool is_narrow(const struct layout *layout)
@@ -93,10 +96,11 @@ static struct axis batch_axis(const struct matmul *matmul, int stride_attribute)
 
 static void add_bias(const struct matmul *matmul, unsigned use, int64_t length)
 {
-    operands_add(matmul->operands, TRACE_OPERAND_BIAS, use,
-                 ARRAY(OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_BIAS_POINTER, void *, NULL),
-                       companion_bits(matmul, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE), {length, 1},
-                       batch_axis(matmul, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE)));
+    operands_add_matrices(
+        matmul->operands, TRACE_OPERAND_BIAS, use,
+        &(struct matrices){OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_BIAS_POINTER, void *, NULL),
+                           companion_bits(matmul, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE), length, 1, length,
+                           batch_axis(matmul, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE)});
 }
 
 /* ReLU keeps a bit for each element, in words of a size that cuBLASLt does not state. */
@@ -172,7 +176,7 @@ static void add_scale(const struct matmul *matmul, int pointer_attribute, int mo
 }
 
 /* Only products of narrow inputs have any. Whether the later ones are used depends on the other types. */
-static void add_scales(const struct matmul *matmul)
+SELDOM static void add_scales(const struct matmul *matmul)
 {
     static const int maxima[] = {CUBLASLT_MATMUL_DESC_AMAX_D_POINTER,
                                  CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER};
@@ -266,6 +270,11 @@ static void describe_product(struct matmul *matmul, const struct arguments *call
         add_scales(matmul);
 }
 
+SELDOM static bool is_known_version(const struct library_scope *scope)
+{
+    return cublas_version_is_known(LIBRARY_SIBLING(scope, cublasLtGetProperty));
+}
+
 static void describe(struct library_scope *scope, const struct arguments *call, const void *workspace,
                      size_t workspace_size)
 {
@@ -273,7 +282,7 @@ static void describe(struct library_scope *scope, const struct arguments *call, 
                             LIBRARY_SIBLING(scope, cublasLtMatrixLayoutGetAttribute),
                             .operation = call->operation};
 
-    if (!cublas_version_is_known(LIBRARY_SIBLING(scope, cublasLtGetProperty)) || !matmul.get_of_operation ||
+    if (!library_is_understood(scope, is_known_version) || !matmul.get_of_operation ||
         !matmul.get_of_layout || !matmul.operation) {
         operands_set_partial(&scope->operands);
         return;

@@ -5,31 +5,41 @@
 
 #include <limits.h>
 
+/* In elements. The outer axis has the operand's step. */
 struct extent {
     enum trace_operand_name name;
-    struct axis inner, outer;
+    int64_t inner, outer;
 };
 
-static struct extent matrix(enum trace_operand_name name, struct blas_operand operand, int operation,
-                            int64_t rows, int64_t columns)
+static struct extent matrix(enum trace_operand_name name, int operation, int64_t rows, int64_t columns)
 {
     bool is_plain = operation == CUBLAS_OP_N;
 
-    return (struct extent){name, {is_plain ? rows : columns, 1}, {is_plain ? columns : rows, operand.step}};
+    return (struct extent){name, is_plain ? rows : columns, is_plain ? columns : rows};
 }
 
 /* With a negative step BLAS walks the same elements backwards. */
-static struct extent vector(enum trace_operand_name name, struct blas_operand operand, int64_t count)
+static struct extent vector(enum trace_operand_name name, int64_t count)
 {
-    return (struct extent){name, {count, operand.step < 0 ? -operand.step : operand.step}, {1, 0}};
+    return (struct extent){name, 1, count};
 }
 
-static void add(struct operands *operands, const struct blas_product *product, struct blas_operand operand,
-                unsigned use, struct extent extent)
+__attribute__((hot, noinline)) static void add(struct operands *operands, const struct blas_product *product,
+                                               const struct blas_operand *operand, unsigned use,
+                                               const struct extent *extent)
 {
-    operands_add(operands, extent.name, use,
-                 ARRAY(operand.start, type_bits(operand.type), extent.inner, extent.outer,
-                       {product->batches, operand.batch_stride}));
+    operands_add_matrices(operands, extent->name, use,
+                          &(struct matrices){operand->start,
+                                             type_bits(operand->type),
+                                             extent->inner,
+                                             extent->outer,
+                                             operand->step < 0 ? -operand->step : operand->step,
+                                             {product->batches, operand->batch_stride}});
+}
+
+SELDOM static bool is_known_version(const struct library_scope *scope)
+{
+    return cublas_version_is_known(LIBRARY_SIBLING(scope, cublasGetProperty));
 }
 
 /* False if nothing can be said of the call. */
@@ -37,13 +47,21 @@ static bool begin(struct library_scope *scope, void *handle, int *pointer_mode)
 {
     __typeof__(cublasGetPointerMode_v2) *get_mode = LIBRARY_SIBLING(scope, cublasGetPointerMode_v2);
 
-    if (!cublas_version_is_known(LIBRARY_SIBLING(scope, cublasGetProperty)) || !handle || !get_mode ||
-        get_mode(handle, pointer_mode) != 0) {
+    if (unlikely(!library_is_understood(scope, is_known_version) || !handle || !get_mode ||
+                 get_mode(handle, pointer_mode) != 0)) {
         operands_set_partial(&scope->operands);
         return false;
     }
     workspace_add(&scope->operands, handle);
     return true;
+}
+
+SELDOM static void add_factors_on_device(struct operands *operands, const struct blas_product *product)
+{
+    operands_add(operands, TRACE_OPERAND_SCALE, READS,
+                 ARRAY(product->alpha, type_bits(product->factor_type), {1, 1}));
+    operands_add(operands, TRACE_OPERAND_SCALE, READS,
+                 ARRAY(product->beta, type_bits(product->factor_type), {1, 1}));
 }
 
 SELDOM static void add_pointer_arrays(struct operands *operands, const struct blas_product *product)
@@ -64,47 +82,43 @@ static void describe(struct library_scope *scope, const struct blas_product *pro
     int pointer_mode;
 
     /* With nothing to compute, cuBLAS may not look at any pointer. */
-    if (product->m <= 0 || product->n <= 0 || product->batches <= 0 ||
-        !begin(scope, product->handle, &pointer_mode))
+    if (unlikely(product->m <= 0 || product->n <= 0 || product->batches <= 0 ||
+                 !begin(scope, product->handle, &pointer_mode)))
         return;
-    if (pointer_mode == CUBLAS_POINTER_MODE_HOST) {
+    if (likely(pointer_mode == CUBLAS_POINTER_MODE_HOST)) {
         alpha = factor_at(product->alpha, product->factor_type);
         beta = factor_at(product->beta, product->factor_type);
     } else {
-        operands_add(operands, TRACE_OPERAND_SCALE, READS,
-                     ARRAY(product->alpha, type_bits(product->factor_type), {1, 1}));
-        operands_add(operands, TRACE_OPERAND_SCALE, READS,
-                     ARRAY(product->beta, type_bits(product->factor_type), {1, 1}));
+        add_factors_on_device(operands, product);
     }
-    if (product->by_pointers) {
+    if (unlikely(product->by_pointers)) {
         add_pointer_arrays(operands, product);
         return;
     }
 
     /* Where nothing is added, a kernel may skip the inputs, and with beta 1 the output too. */
-    unsigned doubt = alpha == FACTOR_ZERO || left.inner.count <= 0 || left.outer.count <= 0 ? MAYBE : 0;
-    add(operands, product, product->left, READS | doubt, left);
-    add(operands, product, product->right, READS | doubt, right);
+    unsigned doubt = alpha == FACTOR_ZERO || left.inner <= 0 || left.outer <= 0 ? MAYBE : 0;
+    add(operands, product, &product->left, READS | doubt, &left);
+    add(operands, product, &product->right, READS | doubt, &right);
     if (beta != FACTOR_ZERO)
-        add(operands, product, product->out, beta == FACTOR_UNKNOWN ? READS | MAYBE : READS | doubt, out);
-    add(operands, product, product->out, beta == FACTOR_ZERO ? WRITES : WRITES | doubt, out);
+        add(operands, product, &product->out, beta == FACTOR_UNKNOWN ? READS | MAYBE : READS | doubt, &out);
+    add(operands, product, &product->out, beta == FACTOR_ZERO ? WRITES : WRITES | doubt, &out);
 }
 
 HOT_PATH void describe_gemm(struct library_scope *scope, const struct blas_product *product)
 {
-    describe(scope, product,
-             matrix(TRACE_OPERAND_A, product->left, product->left_operation, product->m, product->k),
-             matrix(TRACE_OPERAND_B, product->right, product->right_operation, product->k, product->n),
-             matrix(TRACE_OPERAND_C, product->out, CUBLAS_OP_N, product->m, product->n));
+    describe(scope, product, matrix(TRACE_OPERAND_A, product->left_operation, product->m, product->k),
+             matrix(TRACE_OPERAND_B, product->right_operation, product->k, product->n),
+             matrix(TRACE_OPERAND_C, CUBLAS_OP_N, product->m, product->n));
 }
 
 void describe_gemv(struct library_scope *scope, const struct blas_product *product)
 {
     bool is_plain = product->left_operation == CUBLAS_OP_N;
 
-    describe(scope, product, matrix(TRACE_OPERAND_A, product->left, CUBLAS_OP_N, product->m, product->n),
-             vector(TRACE_OPERAND_X, product->right, is_plain ? product->n : product->m),
-             vector(TRACE_OPERAND_Y, product->out, is_plain ? product->m : product->n));
+    describe(scope, product, matrix(TRACE_OPERAND_A, CUBLAS_OP_N, product->m, product->n),
+             vector(TRACE_OPERAND_X, is_plain ? product->n : product->m),
+             vector(TRACE_OPERAND_Y, is_plain ? product->m : product->n));
 }
 
 /* A result on the host arrives by a copy, which has a record of its own. */
@@ -115,8 +129,8 @@ void describe_dot(struct library_scope *scope, const struct blas_product *produc
 
     if (!begin(scope, product->handle, &pointer_mode))
         return;
-    add(operands, product, product->left, READS, vector(TRACE_OPERAND_X, product->left, product->n));
-    add(operands, product, product->right, READS, vector(TRACE_OPERAND_Y, product->right, product->n));
+    add(operands, product, &product->left, READS, &(struct extent){TRACE_OPERAND_X, 1, product->n});
+    add(operands, product, &product->right, READS, &(struct extent){TRACE_OPERAND_Y, 1, product->n});
     if (pointer_mode == CUBLAS_POINTER_MODE_DEVICE)
-        add(operands, product, product->out, WRITES, vector(TRACE_OPERAND_RESULT, product->out, 1));
+        add(operands, product, &product->out, WRITES, &(struct extent){TRACE_OPERAND_RESULT, 1, 1});
 }

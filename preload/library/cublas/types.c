@@ -68,15 +68,15 @@ int factor_type(int compute_type, int result_type)
 }
 
 /* The last byte of each part holds its sign, which a zero may have. */
-enum factor factor_at(const void *value, int type)
+HOT_PATH __attribute__((noinline)) enum factor factor_at(const void *value, int type)
 {
     const unsigned char *bytes = value;
-    unsigned size = type_bits(type) / CHAR_BIT, part = type_is_complex(type) ? size / 2 : size;
+    unsigned size = type_bits(type) / CHAR_BIT, part = type_is_complex(type) ? size / 2 : size, bits = 0;
 
-    if (!value || !size)
+    if (unlikely(!value || !size))
         return FACTOR_UNKNOWN;
+    /* A part's size is a power of two. */
     for (unsigned i = 0; i < size; i++)
-        if (bytes[i] & (i % part == part - 1 ? INT8_MAX : UINT8_MAX))
-            return FACTOR_NOT_ZERO;
-    return FACTOR_ZERO;
+        bits |= bytes[i] & ((i + 1) & (part - 1) ? UINT8_MAX : INT8_MAX);
+    return bits ? FACTOR_NOT_ZERO : FACTOR_ZERO;
 }

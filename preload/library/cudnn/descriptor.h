@@ -22,6 +22,7 @@ struct tensor {
     bool is_virtual; /* or passed by value: not in device memory */
     bool is_opaque;  /* its dimensions and strides do not say where it lies */
     struct axis axes[MOST_DIMENSIONS];
+    struct array_layout layout; /* once it is part of a graph */
 };
 
 /* For each spatial dimension. */

@@ -85,12 +85,11 @@ static void add_tensor(struct operands *operands, const struct tensor *tensor,
         operands_set_partial(operands);
         return;
     }
-    operands_add(operands, tensor->name, tensor->use,
-                 (struct array){pack->pointers[at], tensor->bits, tensor->rank, tensor->axes});
+    operands_add_at(operands, tensor->name, tensor->use, pack->pointers[at], &tensor->layout);
     drop_repeated_buffer(&operands->call);
 }
 
-static bool is_known_version(const struct library_scope *scope)
+SELDOM static bool is_known_version(const struct library_scope *scope)
 {
     __typeof__(cudnnGetVersion) *get_version = LIBRARY_SIBLING(scope, cudnnGetVersion);
     size_t version = get_version ? get_version() : 0;
@@ -104,7 +103,7 @@ static void describe(struct library_scope *scope, const void *plan_handle, const
     struct operands *operands = &scope->operands;
     struct descriptor plan, pack;
 
-    if (!is_known_version(scope) || !descriptor_load(plan_handle, &plan) ||
+    if (!library_is_understood(scope, is_known_version) || !descriptor_load(plan_handle, &plan) ||
         !descriptor_load(pack_handle, &pack) || plan.type != CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR ||
         pack.type != CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR || pack.is_partial ||
         pack.pack.uid_count != pack.pack.pointer_count) {

@@ -247,9 +247,13 @@ static void add_operation(struct descriptor *graph, struct descriptor *operation
     graph->is_partial |= operation->is_partial;
     graph->may_skip |= operation->may_skip;
     graph->has_zero_factor |= operation->has_zero_factor;
-    for (uint32_t i = 0; i < operation->tensor_count; i++)
-        if (!operation->tensors[i].is_virtual)
-            descriptor_add_tensor(graph, &operation->tensors[i]);
+    for (struct tensor *tensor = operation->tensors; tensor < operation->tensors + operation->tensor_count;
+         tensor++) {
+        if (tensor->is_virtual)
+            continue;
+        tensor->layout = layout_of_array((struct array){NULL, tensor->bits, tensor->rank, tensor->axes});
+        descriptor_add_tensor(graph, tensor);
+    }
 }
 
 void graph_set_operations(struct descriptor *graph, struct attribute operations)

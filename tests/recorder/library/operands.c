@@ -48,6 +48,25 @@ TEST(buffer_is_exact_or_says_that_it_is_a_bound)
     ck_assert(exact > 2000 && bounds > 100);
 }
 
+TEST(matrices_are_listed_as_any_array_is)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int trial = 0; trial < 20000; trial++) {
+#define ANY(least, most) g_rand_int_range(random, least, (most) + 1)
+        struct matrices m = {
+            ANY(0, 9) ? (void *)START : NULL, 4 * ANY(0, 4), ANY(0, 4), ANY(0, 3), ANY(-1, 6),
+            {ANY(0, 2), ANY(0, 30)}};
+#undef ANY
+        struct operands quick = {0}, general = {0};
+
+        operands_add_matrices(&quick, TRACE_OPERAND_A, WRITES, &m);
+        operands_add(&general, TRACE_OPERAND_A, WRITES,
+                     ARRAY(m.start, m.element_bits, {m.rows, 1}, {m.columns, m.column_stride}, m.batch));
+        ck_assert_mem_eq(&quick, &general, trace_library_call_size(&general.call));
+    }
+}
+
 TEST(what_cannot_be_listed_makes_the_call_partial)
 {
     struct operands huge = {0}, many = {0};

@@ -92,6 +92,13 @@ SCENARIO(doubtful_products)
              CUBLAS_COMPUTE_32F, 0),
             " partial; operand B r first 1; operand C w second 4");
     PRODUCT(cublasSgemm_v2, (NULL, N, N, 1, 1, 1, &one, first, 1, first, 1, &zero, second, 1), " partial");
+}
+
+SCENARIO(products_of_an_unknown_version)
+{
+    const void *unreadable = (void *)8;
+
+    set_up_math();
     math_settings->major_version = 14;
     PRODUCT(cublasSgemm_v2,
             (unreadable, N, N, 1, 1, 1, unreadable, first, 1, first, 1, unreadable, second, 1), " partial");

@@ -26,6 +26,9 @@ SCENARIO(tensors)
     request(4000);
     report(second, 512, CUDA);
     expect("tensor allocated async device second 0 owner=512");
+    *(CUstream *)find_symbol(library, "current_stream") = NULL;
+    report(second + 512, 512, CUDA);
+    expect("tensor allocated async device second+512 0 owner=512");
     report((uintptr_t)pageable, 64, CPU);
-    REQUIRE(*(int64_t *)find_symbol(library, "reported_bytes") == 2048 + 64);
+    REQUIRE(*(int64_t *)find_symbol(library, "reported_bytes") == 2560 + 64);
 }
