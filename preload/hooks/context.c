@@ -26,7 +26,7 @@ static void note_choice(struct call *call)
 {
     if (!self.chose_device && !made_by_runtime(call))
         self.chose_device = true;
-    self.context = NULL;
+    self.knows_context = false;
 }
 
 static void finish_retain(struct call *call)

@@ -86,7 +86,7 @@ static inline void lane_commit(struct lane *lane, size_t size)
 
     store_release(&lane->chunk->used, used);
     /* A store to a line that is not at hand would hold up the next lock that the program takes. */
-    for (size_t line = 3; line <= 4; line++)
+    for (size_t line = 4; line <= 6; line++)
         prefetch_for_writing(lane->chunk->records + used + line * CACHE_LINE_BYTES);
 }
 

@@ -60,8 +60,14 @@ static void name_unsupported(const struct module *library)
     free(path);
 }
 
-/* Empty unless its file's name starts so. */
-static struct module module_if_named(uintptr_t address, const char *prefix)
+static bool is_version(const char *text)
+{
+    return !text[strspn(text, "0123456789.-sot")];
+}
+
+/* Empty unless its file has that name, with no more than a version after it: python3.13t, or
+ * libpython3.12.so.1.0. */
+static struct module module_if_named(uintptr_t address, const char *name)
 {
     struct module module;
     char *path = malloc(PATH_MAX);
@@ -69,7 +75,7 @@ static struct module module_if_named(uintptr_t address, const char *prefix)
 
     if (is_found)
         module_path(&module, path);
-    if (!is_found || !has_prefix(path, prefix))
+    if (!is_found || !has_prefix(path, name) || !is_version(basename(path) + strlen(name)))
         module = (struct module){0};
     free(path);
     return module;

@@ -26,7 +26,8 @@ struct thread {
     struct runtime_scope runtime;
     struct library_scope *library; /* the innermost library call that it is in, or NULL */
 
-    void *context; /* the last that was current, or NULL once the thread has chosen again */
+    void *context;      /* the last that the driver named as current */
+    bool knows_context; /* it has chosen none since */
     int context_device;
     uint32_t context_epoch;
     uint16_t context_id;

@@ -72,6 +72,7 @@ __attribute__((hot, noinline)) uint16_t record_context_id(void)
         return 0;
     if (unlikely(context != self.context || self.context_epoch != handle_epoch()))
         learn_context(context);
+    self.knows_context = self.context;
     return self.context_id;
 }
 
@@ -332,7 +333,7 @@ static struct trace_record header_of(enum trace_op op, size_t payload_size)
 /* A thread's last context is still the one to use for its device, unless it has chosen since. */
 static uint16_t context_for(int device)
 {
-    return likely(self.context && self.context_device == device && self.context_epoch == handle_epoch())
+    return likely(self.knows_context && self.context_device == device && self.context_epoch == handle_epoch())
                ? self.context_id
                : record_context_id();
 }

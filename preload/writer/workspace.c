@@ -59,6 +59,7 @@ bool workspace_attach(void (*at_exit)(void))
 
     self.id = syscall(SYS_gettid);
     self.context = NULL;
+    self.knows_context = false;
     if (!self.workspace)
         self.workspace = new_workspace();
     if (self.workspace)

@@ -1,6 +1,8 @@
 #include "preload/exact/guards/mappings.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
     /* Each makes up to two mappings, of the 65,530 that a process may have by default. */
@@ -14,6 +16,26 @@ enum {
 static uint32_t seen[SLOTS]; /* part of a range's hash, and IS_HINTED */
 static unsigned hint_count;
 
+/* Only a shared mapping can be duplicated. These calls go past libc, where libraries such as UCX watch for
+ * them. */
+static bool is_shared(uintptr_t page)
+{
+    long duplicate = syscall(SYS_mremap, page, 0, HOST_PAGE_BYTES, MREMAP_MAYMOVE);
+
+    return duplicate != -1 && syscall(SYS_munmap, duplicate, HOST_PAGE_BYTES) == 0;
+}
+
+/* Some kernels would part a private page that has been paged out from the one that the GPU uses. */
+static void empty_page_table(struct range pages)
+{
+    enum {
+        PAGE_OUT = 21 /* MADV_PAGEOUT, which older headers lack */
+    };
+
+    if (is_shared(pages.start))
+        madvise((void *)pages.start, pages.end - pages.start, PAGE_OUT);
+}
+
 void mappings_note_guard(struct range pages)
 {
     uint64_t hash = hash_word(hash_word(0, pages.start), pages.end);
@@ -26,9 +48,7 @@ void mappings_note_guard(struct range pages)
         /* Neighbours with the same hint would be joined. */
         madvise((void *)pages.start, pages.end - pages.start,
                 hint_count++ % 2 ? MADV_RANDOM : MADV_SEQUENTIAL);
-#ifdef MADV_PAGEOUT
         if (pages.end - pages.start <= MOST_UNMAPPED_BYTES)
-            madvise((void *)pages.start, pages.end - pages.start, MADV_PAGEOUT);
-#endif
+            empty_page_table(pages);
     }
 }

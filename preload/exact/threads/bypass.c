@@ -61,10 +61,13 @@ static void redirect(const void **slot)
 {
     const void *bound = load_relaxed(slot);
 
-    for (size_t i = 0; is_recorder_code(bound) && i < ARRAY_SIZE(detours); i++)
-        if (bound == detours[i].entry)
-            __atomic_compare_exchange_n(slot, &bound, (const void *)load_relaxed(detours[i].next), false,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    for (size_t i = 0; is_recorder_code(bound) && i < ARRAY_SIZE(detours); i++) {
+        const void *next = (const void *)load_relaxed(detours[i].next);
+
+        /* Another library's constructor may use CUDA before the recorder's has found the real functions. */
+        if (bound == detours[i].entry && !is_recorder_code(next))
+            __atomic_compare_exchange_n(slot, &bound, next, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    }
 }
 
 static void redirect_module(const struct module *module)

@@ -7,9 +7,16 @@
 #include <errno.h>
 #include <string.h>
 
+/* Every sanitizer's runtime has it. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern void __sanitizer_set_report_path(const char *) __attribute__((weak, visibility("default")));
+
 /* An allocator uses these while it starts, when dlsym, which may allocate, must not be called. */
 static libc_function *without_lookup(libc_function **next)
 {
+    /* A sanitizer takes libc's other names too, and from glibc 2.34 on has nowhere to pass them. */
+    if (__sanitizer_set_report_path && next != &next_syscall)
+        return NULL;
     if (next == &next_pthread_mutex_lock)
         return (libc_function *)libc_mutex_lock;
     if (next == &next_pthread_mutex_trylock)

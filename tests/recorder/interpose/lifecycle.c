@@ -67,6 +67,14 @@ TABLE_TEST(call_from_a_constructor_is_recorded, constructor_orders)
     ck_assert_ptr_nonnull(next_call_of(&recording, TRACE_OP_ALLOCATE));
 }
 
+TEST(locks_work_as_ever_after_a_constructor_has_used_cuda)
+{
+    struct recording recording =
+        record((struct probe){"bare", "idle", "LD_PRELOAD=libcudatrace.so early_locker.so"});
+
+    ck_assert_ptr_nonnull(next_call_of(&recording, TRACE_OP_INIT));
+}
+
 TEST(cuda_can_be_unloaded_and_loaded_again)
 {
     struct recording recording = record((struct probe){"bare", "reloads_cuda", NULL});

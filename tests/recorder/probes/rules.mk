@@ -5,7 +5,7 @@ PROBE_BUILD := $(TEST_BUILD)/probes
 PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
 PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
 PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so \
-    early_user.so late_user.so full_disk.so small_disk.so nvtx_tool.so)
+    early_locker.so early_user.so late_user.so full_disk.so small_disk.so nvtx_tool.so)
 SANITIZED_PROBES := $(addprefix $(PROBE_BUILD)/with_,asan asan_options static_asan tsan static_tsan)
 PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(SANITIZED_PROBES) \
     $(addprefix $(PROBE_BUILD)/,exceptions kernel.cubin namesake1.cubin namesake2.cubin)
@@ -33,6 +33,7 @@ $(PROBE_BUILD)/interposer.so: $(call probe_library_object,interposer)
 $(PROBE_BUILD)/full_disk.so: $(call probe_library_object,full_disk)
 $(PROBE_BUILD)/small_disk.so: $(call probe_library_object,small_disk)
 $(PROBE_BUILD)/nvtx_tool.so: $(call probe_library_object,nvtx_tool)
+$(PROBE_BUILD)/early_locker.so: $(call probe_library_object,early_locker) $(STANDIN_BUILD)/libcuda.so.1
 $(PROBE_BUILD)/early_user.so: $(call probe_library_object,early_user) $(STANDIN_BUILD)/libcudart.so.13
 $(PROBE_BUILD)/late_user.so: $(call probe_library_object,late_user) $(STANDIN_BUILD)/libcudart.so.13
 
@@ -45,8 +46,8 @@ $(PROBE_BUILD)/with_asan_options: private BUILDER := gcc -fsanitize=address -DOW
 $(PROBE_BUILD)/with_static_asan: private BUILDER := gcc -fsanitize=address -static-libasan
 $(PROBE_BUILD)/with_tsan: private BUILDER := gcc -fsanitize=thread
 $(PROBE_BUILD)/with_static_tsan: private BUILDER := gcc -fsanitize=thread -static-libtsan
-$(SANITIZED_PROBES): $(PROBE_SOURCE)/sanitized/main.c $(STANDIN_BUILD)/libcuda.so.1
-	mkdir -p $(@D) && $(BUILDER) $(CFLAGS) -isystem $(CUDA_HOME)/include $^ -pthread -o $@
+$(SANITIZED_PROBES): $(PROBE_SOURCE)/sanitized/main.c $(STANDIN_BUILD)/libcuda.so.1 $(PROBE_BUILD)/early_locker.so
+	mkdir -p $(@D) && $(BUILDER) $(CFLAGS) -isystem $(CUDA_HOME)/include -Wl,--no-as-needed,-rpath,'$$ORIGIN' $^ -pthread -o $@
 
 $(PROBE_BUILD)/kernel.cubin: $(PROBE_SOURCE)/kernel.cu
 	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -cubin -arch=sm_90 $< -o $@

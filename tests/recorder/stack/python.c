@@ -132,7 +132,7 @@ PYTHON_TEST(lines_of_an_embedding_program_are_told_apart, PYTHON_WITH_LIBRARY)
     static const char lines[] = "aaaaaaaabbbbbbbbabaabbab";
     const struct python *python = pythons(PYTHON_WITH_LIBRARY)->pdata[row];
     g_autofree char *folder = scratch_folder();
-    g_autofree char *caller = g_build_filename(folder, "caller", NULL);
+    g_autofree char *caller = g_build_filename(folder, "python_host", NULL);
     g_autoptr(GHashTable) line_of_stack = g_hash_table_new(NULL, NULL);
 
     output_of(STRINGS("cc", "tests/recorder/python/caller.c", "-ldl", "-o", caller));
