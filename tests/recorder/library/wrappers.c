@@ -52,3 +52,18 @@ TEST(graph_nodes_carry_the_operands_of_their_captured_calls)
     ck_assert(call_decode_action(next_call_of(&recording, TRACE_OP_GRAPH_NODE), &action));
     ck_assert(action.head.record.op == TRACE_OP_LAUNCH && !call_library(&action));
 }
+
+TEST(tensor_has_the_context_that_is_current)
+{
+    struct recording recording = record((struct probe){"shared", "tensors_in_two_contexts", NULL});
+    unsigned changes = 0, last = 0;
+
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_TENSOR_CREATE));) {
+        unsigned context = call->head.context;
+
+        ck_assert_uint_eq(context, next_call_of(&recording, TRACE_OP_CONTEXT_SYNC)->head.context);
+        changes += context != last;
+        last = context;
+    }
+    ck_assert_uint_eq(changes, 4);
+}

@@ -32,3 +32,21 @@ SCENARIO(tensors)
     report((uintptr_t)pageable, 64, CPU);
     REQUIRE(*(int64_t *)find_symbol(library, "reported_bytes") == 2560 + 64);
 }
+
+/* Each tensor is followed by a call in the context that it was made in. */
+SCENARIO(tensors_in_two_contexts)
+{
+    void (*report)(CUdeviceptr, int64_t, int) =
+        find_symbol(open_library("allocator.so", RTLD_LOCAL), "report");
+    CUcontext other;
+
+    set_up();
+    OK(cuCtxCreate(&other, NULL, 0, 0));
+    for (int i = 0; i < 4; i++) {
+        OK(cuCtxSetCurrent(i % 2 ? other : context));
+        for (int j = 0; j < 2; j++) {
+            report(first, 512, CUDA);
+            OK(cuCtxSynchronize());
+        }
+    }
+}
