@@ -17,7 +17,6 @@ struct runtime {
 
 /* Only grows, so it is read without a lock. */
 static struct runtime *runtimes;
-static THREAD_LOCAL struct module recent_runtime;
 
 static struct runtime *runtime_at(uintptr_t address)
 {
@@ -83,15 +82,10 @@ void libraries_describe(void)
 
 void libraries_describe_runtime(const void *function)
 {
-    if (likely(module_holds(&recent_runtime, (uintptr_t)function)))
-        return;
-
     struct runtime *runtime = runtime_at((uintptr_t)function);
     struct module module;
     int version;
 
-    if (runtime)
-        recent_runtime = (struct module){.start = runtime->start, .end = runtime->end};
     if (!runtime || load_relaxed(&runtime->asked))
         return;
     store_relaxed(&runtime->asked, true);

@@ -18,12 +18,12 @@ static struct extent matrix(enum trace_operand_name name, int operation, int64_t
     return (struct extent){name, is_plain ? rows : columns, is_plain ? columns : rows};
 }
 
-/* With a negative step BLAS walks the same elements backwards. */
 static struct extent vector(enum trace_operand_name name, int64_t count)
 {
     return (struct extent){name, 1, count};
 }
 
+/* With a negative step BLAS walks the same elements backwards. */
 __attribute__((hot, noinline)) static void add(struct operands *operands, const struct blas_product *product,
                                                const struct blas_operand *operand, unsigned use,
                                                const struct extent *extent)
@@ -125,12 +125,14 @@ void describe_gemv(struct library_scope *scope, const struct blas_product *produ
 void describe_dot(struct library_scope *scope, const struct blas_product *product)
 {
     struct operands *operands = &scope->operands;
+    struct extent x = vector(TRACE_OPERAND_X, product->n), y = vector(TRACE_OPERAND_Y, product->n);
+    struct extent result = vector(TRACE_OPERAND_RESULT, 1);
     int pointer_mode;
 
     if (!begin(scope, product->handle, &pointer_mode))
         return;
-    add(operands, product, &product->left, READS, &(struct extent){TRACE_OPERAND_X, 1, product->n});
-    add(operands, product, &product->right, READS, &(struct extent){TRACE_OPERAND_Y, 1, product->n});
+    add(operands, product, &product->left, READS, &x);
+    add(operands, product, &product->right, READS, &y);
     if (pointer_mode == CUBLAS_POINTER_MODE_DEVICE)
-        add(operands, product, &product->out, WRITES, &(struct extent){TRACE_OPERAND_RESULT, 1, 1});
+        add(operands, product, &product->out, WRITES, &result);
 }
