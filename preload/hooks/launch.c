@@ -23,23 +23,18 @@ static void gather_parameters(const struct kernel *kernel, void *const *values, 
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
         struct trace_parameter parameter = kernel->parameters[i];
 
-        /* Constant sizes make a move of what would be a call. */
         if (unlikely(!values[i]))
             memset(bytes + parameter.offset, 0, parameter.size);
-        else if (parameter.size == sizeof(uint64_t))
-            memcpy(bytes + parameter.offset, values[i], sizeof(uint64_t));
-        else if (parameter.size == sizeof(uint32_t))
-            memcpy(bytes + parameter.offset, values[i], sizeof(uint32_t));
         else
-            memcpy(bytes + parameter.offset, values[i], parameter.size);
-        if (kernel->is_dense)
+            copy_bytes(bytes + parameter.offset, values[i], parameter.size);
+        if (likely(kernel->is_dense))
             memset(bytes + parameter.offset + parameter.size, 0, sizeof(uint64_t));
     }
 }
 
 /* `extra` is a list of keys and values that names one ready-made buffer. */
-__attribute__((noinline)) static void copy_parameter_buffer(const struct kernel *kernel, void *const *extra,
-                                                            unsigned char *bytes)
+__attribute__((hot, noinline)) static void copy_parameter_buffer(const struct kernel *kernel,
+                                                                 void *const *extra, unsigned char *bytes)
 {
     const void *buffer = NULL;
     const size_t *size = NULL;
@@ -51,9 +46,14 @@ __attribute__((noinline)) static void copy_parameter_buffer(const struct kernel 
         else
             size = extra[1];
     }
+    if (likely(buffer && size && *size >= kernel->argument_bytes)) {
+        copy_bytes(bytes, buffer, kernel->argument_bytes);
+        memset(bytes + kernel->argument_bytes, 0, sizeof(uint64_t));
+        return;
+    }
     memset(bytes, 0, trace_padded(kernel->argument_bytes));
     if (buffer && size)
-        memcpy(bytes, buffer, *size < kernel->argument_bytes ? *size : kernel->argument_bytes);
+        memcpy(bytes, buffer, *size);
 }
 
 static struct trace_launch shape_from_config(const CUlaunchConfig *config, bool *records_events)
@@ -68,11 +68,13 @@ static struct trace_launch shape_from_config(const CUlaunchConfig *config, bool 
     for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
         const CUlaunchAttribute *attribute = &config->attrs[i];
 
-        if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute->value.cooperative)
-            launch.flags |= TRACE_LAUNCH_COOPERATIVE;
-        if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
-            attribute->value.programmaticStreamSerializationAllowed)
-            launch.flags |= TRACE_LAUNCH_PROGRAMMATIC;
+        /* Products, where tests would each be a branch to mispredict. */
+        launch.flags |=
+            ((attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) & (attribute->value.cooperative != 0)) *
+                TRACE_LAUNCH_COOPERATIVE +
+            ((attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) &
+             (attribute->value.programmaticStreamSerializationAllowed != 0)) *
+                TRACE_LAUNCH_PROGRAMMATIC;
         *records_events |= attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
                            attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
     }
@@ -119,7 +121,8 @@ static size_t size_of(struct trace_launch *launch)
 
 static void add_library_call(struct trace_launch *launch, const struct library_scope *scope)
 {
-    memcpy(after_arguments(launch), &scope->operands.call, trace_library_call_size(&scope->operands.call));
+    copy_bytes(after_arguments(launch), &scope->operands.call,
+               trace_library_call_size(&scope->operands.call));
     after_arguments(launch)->api = record_api_id(scope->hook);
     launch->flags |= TRACE_LAUNCH_IN_LIBRARY_CALL;
 }
@@ -163,11 +166,11 @@ static void record_launch(struct call *call, struct trace_launch *launch)
 {
     struct match match = match_at_site(call, launch);
 
-    if (!match.pattern) {
+    if (!match.patched) {
         memcpy(record_payload(call, size_of(launch)), launch, size_of(launch));
         return;
     }
-    match_write(match, launch, record_payload(call, match_size(match)));
+    memcpy(record_payload(call, match.size), match.patched, match.size);
     call->record->record.op = TRACE_OP_PATCHED_LAUNCH;
     call->payload = launch;
 }
@@ -300,10 +303,10 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
         add_library_call(launch, self.library);
 
     struct match match = patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));
-    if (unlikely(!match.pattern))
+    if (unlikely(!match.patched))
         return (struct repeat){0};
 
-    struct trace_call *record = record_repeat_entry(hook, context, site->stack.id, match, launch);
+    struct trace_call *record = record_repeat_entry(hook, context, site->stack.id, match);
     site->repeats += record != NULL;
     return (struct repeat){record, launch, site->kernel->flags, site->repeats};
 }

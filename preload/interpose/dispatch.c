@@ -4,6 +4,7 @@
 
 #include "preload/cuda/capture.h"
 #include "preload/exact/exact.h"
+#include "preload/hooks/encoders.h"
 #include "preload/hooks/launch.h"
 #include "preload/hooks/table.h"
 #include "preload/interpose/runtime.h"
@@ -40,6 +41,26 @@ static struct thunk_outcome runtime_shortcut(const struct thunk_frame *frame, co
     return (struct thunk_outcome){.result = result};
 }
 
+/* Nothing else in the recorder needs to see the call, and its first-time steps are done. */
+static bool thread_is_in_routine(void)
+{
+    return likely(workspace_is_current()) && likely(exact_ignores_launches()) &&
+           likely(!runtime_is_seen_by_callback());
+}
+
+/* For a call that leaves no trace unless it fails. */
+static struct thunk_outcome unrecorded_shortcut(const struct thunk_frame *frame,
+                                                const struct binding *binding)
+{
+    self.busy = true;
+
+    int result = call_target(frame, binding);
+    if (unlikely(result))
+        finish_unrecorded_call(frame, binding, result);
+    self.busy = false;
+    return (struct thunk_outcome){.result = result};
+}
+
 static int pass_repeat_on(const struct thunk_frame *frame, const struct binding *binding,
                           struct repeat repeat)
 {
@@ -57,7 +78,7 @@ HOT_PATH __attribute__((noinline)) struct thunk_outcome enter_launch(const struc
 {
     if (unlikely(self.busy))
         return (struct thunk_outcome){.jump_to = binding->target};
-    if (unlikely(!workspace_is_current() || !exact_ignores_launches() || runtime_is_seen_by_callback()))
+    if (unlikely(!thread_is_in_routine()))
         return invoke(frame, binding);
 
     int *errno_place = self.workspace->errno_place, program_errno = *errno_place;
@@ -90,6 +111,9 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, const stru
         return unlikely(self.runtime.caller.pc) ? passed_on : runtime_shortcut(frame, binding);
     if (likely(hook->encoder->op == TRACE_OP_LAUNCH))
         return enter_launch(frame, binding);
+    if (hook->encoder == &encode_other && hook->layer == LAYER_DRIVER && !hook->roles[FEW_ARGUMENTS] &&
+        thread_is_in_routine())
+        return unrecorded_shortcut(frame, binding);
     if (hook->encoder->recording != RECORD_NOTHING)
         return invoke(frame, binding);
     hook->encoder->enter(NULL);

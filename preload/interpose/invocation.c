@@ -220,3 +220,12 @@ void finish_runtime_call(const struct thunk_frame *frame, const struct binding *
     runtime_leave(&invocation.call, result);
     end(&invocation);
 }
+
+void finish_unrecorded_call(const struct thunk_frame *frame, const struct binding *binding, int result)
+{
+    struct invocation invocation;
+
+    begin(&invocation, frame, binding);
+    leave_driver(&invocation.call, result);
+    end(&invocation);
+}

@@ -22,5 +22,7 @@ __attribute__((noinline)) int invoke_repeat(const struct thunk_frame *frame, con
 SELDOM void finish_repeat(const struct thunk_frame *frame, const struct binding *binding,
                           struct repeat repeat, int result);
 SELDOM void finish_runtime_call(const struct thunk_frame *frame, const struct binding *binding, int result);
+SELDOM void finish_unrecorded_call(const struct thunk_frame *frame, const struct binding *binding,
+                                   int result);
 
 #endif

@@ -5,6 +5,7 @@
 #include "preload/stack/python_layout.h"
 #include "preload/util/base.h"
 #include "preload/util/loader.h"
+#include "preload/util/steady.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ struct interpreter {
     /* Neither needs the GIL. */
     const void *(*own_thread)(void);
     int (*is_finalizing)(void);
+    struct steady_count frames_hashed;
     struct module own_code[3]; /* its program, its library and libc; a program that embeds it is left out */
 };
 

@@ -105,6 +105,14 @@ size_t shared_map_get(struct shared_map *map, uint64_t key, void *value, size_t 
     return size;
 }
 
+void *shared_map_find(struct shared_map *map, uint64_t key)
+{
+    pthread_mutex_lock(&map->lock);
+    struct item *entry = find(map, key);
+    pthread_mutex_unlock(&map->lock);
+    return entry ? entry->value : NULL;
+}
+
 void shared_map_remove(struct shared_map *map, uint64_t key)
 {
     pthread_mutex_lock(&map->lock);

@@ -361,10 +361,10 @@ void record_instant(struct hook *hook, enum trace_op op, const void *payload, si
 }
 
 struct trace_call *record_repeat_entry(struct hook *hook, uint16_t context, uint32_t stack,
-                                       struct match match, const struct trace_launch *launch)
+                                       struct match match)
 {
     struct workspace *workspace = self.workspace;
-    size_t size = trace_padded(match_size(match));
+    size_t size = match.size;
     struct trace_call *record = lane_reserve(&workspace->calls, sizeof *record + size);
 
     if (unlikely(!record))
@@ -373,8 +373,7 @@ struct trace_call *record_repeat_entry(struct hook *hook, uint16_t context, uint
                                            self.runtime.hook ? record_api_id(self.runtime.hook) : 0, context,
                                            call_flags(hook, true), .stack = stack});
     query_dedup_note_other_call(&workspace->queries);
-    memset((char *)(record + 1) + size - sizeof(uint64_t), 0, sizeof(uint64_t));
-    match_write(match, launch, (struct trace_patched *)(record + 1));
+    copy_bytes(record + 1, match.patched, size);
     lane_commit(&workspace->calls, sizeof *record + size);
     return record;
 }

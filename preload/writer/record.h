@@ -35,7 +35,7 @@ void record_instant(struct hook *hook, enum trace_op op, const void *payload, si
  * captures. NULL if the thread has no chunk of its own.
  */
 struct trace_call *record_repeat_entry(struct hook *hook, uint16_t context, uint32_t stack,
-                                       struct match match, const struct trace_launch *launch);
+                                       struct match match);
 void record_repeat_success(struct trace_call *record);
 
 /* Encodes the call without recording it. Valid until the thread's next draft. */

@@ -143,18 +143,17 @@ static void set_of_graph_holder(struct descriptor *holder, struct attribute attr
         take_graph(holder, &named);
 }
 
-void attribute_was_set(const void *handle, struct attribute attribute)
+/* These may gain tensors, so they are changed in a copy. */
+__attribute__((noinline)) static void set_of_graph_part(const void *handle, struct attribute attribute)
 {
     struct descriptor descriptor;
 
-    if (attribute.count <= 0 || !attribute.elements || !descriptor_load(handle, &descriptor))
+    if (!descriptor_load(handle, &descriptor))
         return;
     if (descriptor.type == CUDNN_BACKEND_TENSOR_DESCRIPTOR)
         set_of_tensor(descriptor.tensors, attribute);
     else if (descriptor.type == CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
         set_of_convolution(&descriptor.convolution, attribute);
-    else if (descriptor.type == CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
-        set_of_pack(&descriptor, attribute);
     else if (attribute.name == CUDNN_ATTR_POINTWISE_MODE)
         descriptor.is_masking = integer_of(attribute) == CUDNN_POINTWISE_GEN_INDEX;
     else if (holds_graph(descriptor.type))
@@ -162,6 +161,19 @@ void attribute_was_set(const void *handle, struct attribute attribute)
     else
         operation_set(&descriptor, attribute);
     descriptor_store(handle, &descriptor);
+}
+
+void attribute_was_set(const void *handle, struct attribute attribute)
+{
+    struct descriptor *descriptor =
+        attribute.count > 0 && attribute.elements ? descriptor_find(handle) : NULL;
+
+    if (unlikely(!descriptor))
+        return;
+    if (likely(descriptor->type == CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR))
+        set_of_pack(descriptor, attribute);
+    else
+        set_of_graph_part(handle, attribute);
 }
 
 void attribute_was_read(const void *handle, struct attribute attribute)

@@ -38,6 +38,11 @@ bool descriptor_load(const void *handle, struct descriptor *descriptor)
     return shared_map_get(&descriptors, (uintptr_t)handle, descriptor, sizeof *descriptor);
 }
 
+struct descriptor *descriptor_find(const void *handle)
+{
+    return shared_map_find(&descriptors, (uintptr_t)handle);
+}
+
 void descriptor_store(const void *handle, const struct descriptor *descriptor)
 {
     shared_map_put(&descriptors, (uintptr_t)handle, descriptor, size_of(descriptor));

@@ -67,6 +67,8 @@ void descriptor_destroy(const void *handle);
 
 /* False for one that the recorder did not see being made. */
 bool descriptor_load(const void *handle, struct descriptor *descriptor);
+/* The same without a copy, or NULL. It has no room for further tensors. */
+struct descriptor *descriptor_find(const void *handle);
 void descriptor_store(const void *handle, const struct descriptor *descriptor);
 
 void descriptor_add_tensor(struct descriptor *descriptor, const struct tensor *tensor);

@@ -25,21 +25,21 @@ static THREAD_LOCAL unsigned depth;
         status;                                                                                              \
     })
 
-LIBRARY_HOOK(int, cudnnBackendCreateDescriptor, (int descriptorType, void **descriptor))
+LIBRARY_HOOK(HOT_PATH int, cudnnBackendCreateDescriptor, (int descriptorType, void **descriptor))
 {
     return FORWARD_AND_NOTE(descriptor_create(*descriptor, descriptorType), cudnnBackendCreateDescriptor,
                             descriptorType, descriptor);
 }
 
 /* Beforehand, since another thread may be given the same handle at once. */
-LIBRARY_HOOK(int, cudnnBackendDestroyDescriptor, (void *descriptor))
+LIBRARY_HOOK(HOT_PATH int, cudnnBackendDestroyDescriptor, (void *descriptor))
 {
     if (ring_is_open())
         descriptor_destroy(descriptor);
     return LIBRARY_FORWARD(cudnnBackendDestroyDescriptor, descriptor);
 }
 
-LIBRARY_HOOK(int, cudnnBackendSetAttribute,
+LIBRARY_HOOK(HOT_PATH int, cudnnBackendSetAttribute,
              (void *descriptor, int attributeName, int attributeType, int64_t elementCount,
               const void *arrayOfElements))
 {
@@ -101,22 +101,22 @@ SELDOM static bool is_known_version(const struct library_scope *scope)
 static void describe(struct library_scope *scope, const void *plan_handle, const void *pack_handle)
 {
     struct operands *operands = &scope->operands;
-    struct descriptor plan, pack;
+    const struct descriptor *plan = descriptor_find(plan_handle), *pack = descriptor_find(pack_handle);
 
-    if (!library_is_understood(scope, is_known_version) || !descriptor_load(plan_handle, &plan) ||
-        !descriptor_load(pack_handle, &pack) || plan.type != CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR ||
-        pack.type != CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR || pack.is_partial ||
-        pack.pack.uid_count != pack.pack.pointer_count) {
+    if (unlikely(!library_is_understood(scope, is_known_version) || !plan || !pack ||
+                 plan->type != CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR ||
+                 pack->type != CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR || pack->is_partial ||
+                 pack->pack.uid_count != pack->pack.pointer_count)) {
         operands_set_partial(operands);
         return;
     }
-    if (plan.is_partial || !plan.tensor_count || (pack.pack.workspace && !plan.knows_workspace))
+    if (plan->is_partial || !plan->tensor_count || (pack->pack.workspace && !plan->knows_workspace))
         operands_set_partial(operands);
-    if (plan.knows_workspace)
-        operands_add_bytes(operands, TRACE_OPERAND_WORKSPACE, WRITES | MAYBE, pack.pack.workspace,
-                           plan.workspace_size);
-    for (uint32_t i = 0; i < plan.tensor_count; i++)
-        add_tensor(operands, &plan.tensors[i], &pack.pack);
+    if (plan->knows_workspace)
+        operands_add_bytes(operands, TRACE_OPERAND_WORKSPACE, WRITES | MAYBE, pack->pack.workspace,
+                           plan->workspace_size);
+    for (uint32_t i = 0; i < plan->tensor_count; i++)
+        add_tensor(operands, &plan->tensors[i], &pack->pack);
 }
 
 LIBRARY_CALL(cudnnBackendExecute, (void *handle, void *executionPlan, void *variantPack),
