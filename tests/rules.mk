@@ -10,8 +10,8 @@ RING_TEST_OBJECTS := $(call objects_in,tests/ring)
 RERECORD_OBJECTS := $(call objects_in,tests/ring/rerecord)
 TEST_OBJECTS := $(RERECORD_OBJECTS) $(SUPPORT_OBJECTS) $(RECORDER_TEST_OBJECTS) $(ANALYZER_TEST_OBJECTS) $(RING_TEST_OBJECTS)
 TEST_PROGRAMS := $(addprefix $(TEST_BUILD)/,recorder analyzer ring)
-RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,util/base util/descriptors ring/disk ring/file \
-    ring/recycle ring/ring ring/roll_call state/compact state/define state/liveness)
+RING_OBJECTS := $(patsubst %,$(BUILD)/obj/preload/%.o,util/base util/descriptors util/routine ring/disk \
+    ring/file ring/recycle ring/ring ring/roll_call state/compact state/define state/liveness)
 
 include tests/recorder/probes/rules.mk
 include tests/recorder/library/rules.mk

@@ -149,8 +149,7 @@ struct call {
 struct repeat {
     struct trace_call *record;   /* NULL if nothing was recorded: the launch must take the usual way */
     struct trace_launch *launch; /* its full form */
-    uint32_t kernel_flags;
-    uint64_t ordinal; /* among the repeats from its site, from 1 */
+    struct site *site;
 };
 
 static inline bool has(const struct call *call, enum role role)

@@ -1,12 +1,14 @@
 #include "preload/cuda/capture.h"
 
 #include "preload/cuda/driver.h"
+#include "preload/util/routine.h"
 
 static int open_captures;
 
 void capture_count_open(int change)
 {
     __atomic_add_fetch(&open_captures, change, __ATOMIC_RELAXED);
+    routine_interrupt();
 }
 
 void capture_note_failure(enum trace_op op, int result)

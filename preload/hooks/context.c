@@ -25,7 +25,7 @@ static void finish_init(struct call *call)
 static void note_choice(struct call *call)
 {
     if (!self.chose_device && !made_by_runtime(call))
-        self.chose_device = true;
+        thread_set_flag(&self.chose_device);
     self.knows_context = false;
 }
 
@@ -39,7 +39,8 @@ static void finish_retain(struct call *call)
 static void note_question(struct call *call)
 {
     (void)call;
-    asked_for_device |= !self.runtime_is_starting;
+    if (!self.runtime_is_starting)
+        thread_set_flag(&asked_for_device);
     self.runtime_is_starting = false;
 }
 

@@ -10,6 +10,7 @@
 #include "preload/library/hook.h"
 #include "preload/library/nccl/batches.h"
 #include "preload/nvtx/open_ranges.h"
+#include "preload/util/routine.h"
 #include "preload/writer/record.h"
 #include "preload/writer/workspace.h"
 
@@ -141,10 +142,9 @@ static void add_earlier_call(struct call *call, const struct kernel *kernel, str
 }
 
 /* The launches of a library call have its stack. */
-static struct site *site_of(struct caller direct, const void *function)
+static struct caller caller_of(struct caller direct)
 {
-    return site_at(&self.workspace->sites, self.library ? self.library->caller : program_caller(direct),
-                   function);
+    return self.library ? self.library->caller : program_caller(direct);
 }
 
 /* Also gives the call its stack. Graph nodes are stored whole, and guards read the arguments from the record.
@@ -154,7 +154,8 @@ static struct match match_at_site(struct call *call, struct trace_launch *launch
     if (call->is_draft)
         return (struct match){0};
 
-    struct site *site = site_of(call->caller, pointer_argument(call, FUNCTION));
+    struct site *site =
+        site_at(&self.workspace->sites, caller_of(call->caller), pointer_argument(call, FUNCTION));
     if (!call->stack)
         call->stack = site->stack.id;
     if (call->on_recorded)
@@ -272,11 +273,30 @@ static struct request read_request(const struct hook *hook, const struct thunk_f
 #undef AT
 }
 
-SELDOM static bool give_kernel(struct site *site)
+static bool is_prepared(const struct site *site, const struct hook *hook, uint16_t context)
 {
-    site->kernel = kernel_if_known(&self.workspace->kernels, (void *)site->function);
-    site->function_context = function_context((uintptr_t)site->function);
-    return site->kernel;
+    return likely(site->hook == hook) && likely(site->runtime_hook == self.runtime.hook) &&
+           likely(site->context == context);
+}
+
+/* NULL while there is more to learn of the kernel. */
+__attribute__((noinline)) static struct site *prepare_site(struct site *site, struct hook *hook,
+                                                           const struct thunk_frame *frame,
+                                                           const void *function, uint16_t context)
+{
+    if (!site)
+        site = site_at(&self.workspace->sites, caller_of(frame_caller(frame)), function);
+    if (site->routine_epoch == self.routine_epoch && is_prepared(site, hook, context))
+        return site;
+    site->kernel = kernel_if_known(&self.workspace->kernels, (void *)function);
+    site->routine_epoch = site->kernel ? self.routine_epoch : NO_ROUTINE;
+    site->hook = hook;
+    site->runtime_hook = self.runtime.hook;
+    site->context = context;
+    site->function_context = function_context((uintptr_t)function);
+    site->head = record_repeat_head(hook, context, site->stack.id);
+    site->quiet = (struct quiet_stream){0};
+    return site->kernel ? site : NULL;
 }
 
 __attribute__((noinline)) static bool is_in_range(void)
@@ -294,8 +314,10 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
         return (struct repeat){0};
 
     uint16_t context = record_context_id();
-    struct site *site = site_of(frame_caller(frame), request.function);
-    if (unlikely(!site->kernel) && !give_kernel(site))
+    struct site *site =
+        site_expected(&self.workspace->sites, caller_of(frame_caller(frame)), request.function);
+    if ((unlikely(!site) || !is_prepared(site, hook, context)) &&
+        !(site = prepare_site(site, hook, frame, request.function, context)))
         return (struct repeat){0};
     launch->function_context = site->function_context;
     add_arguments(launch, site->kernel, request.values, request.extra);
@@ -305,10 +327,7 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
     struct match match = patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));
     if (unlikely(!match.patched))
         return (struct repeat){0};
-
-    struct trace_call *record = record_repeat_entry(hook, context, site->stack.id, match);
-    site->repeats += record != NULL;
-    return (struct repeat){record, launch, site->kernel->flags, site->repeats};
+    return (struct repeat){record_repeat_entry(&site->head, match), launch, site};
 }
 
 const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch, .leave = finish_launch};

@@ -4,7 +4,7 @@
 
 #include "preload/cuda/call.h"
 
-/* Writes what record_entry would, for a driver's launch. The thread is busy, and its workspace is current. */
+/* Writes what record_entry would, for a driver's launch. The thread is busy, and in its routine. */
 struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *frame);
 
 #endif

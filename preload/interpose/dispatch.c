@@ -10,96 +10,94 @@
 #include "preload/interpose/runtime.h"
 #include "preload/library/hook.h"
 #include "preload/markers/markers.h"
+#include "preload/util/routine.h"
 #include "preload/writer/record.h"
 #include "preload/writer/workspace.h"
 
 #include <cuda.h>
+#include <string.h>
+
+typedef int after_call(const struct thunk_frame *frame, const struct passage *passage, int result);
 
 /* For up to eight arguments, or the eleven of cuLaunchKernel. A seventh is always followed by a readable
  * word. */
-static inline int call_target(const struct thunk_frame *frame, const struct binding *binding)
+static struct thunk_outcome pass_through(const struct thunk_frame *frame, struct binding binding,
+                                         struct passage *passage, after_call *after)
 {
-    const uint64_t *r = frame->registers, *s = frame->stack_arguments;
-    entry_point *target = binding->target;
-
-    if (binding->hook->roles[FEW_ARGUMENTS])
-        return target(r[0], r[1], r[2], r[3], r[4], r[5], s[0], s[1], s[2], s[3], s[4]);
-    if (binding->hook->roles[REGISTER_ARGUMENTS])
-        return target(r[0], r[1], r[2], r[3], r[4], r[5], s[0], s[1]);
-    return target(r[0], r[1], r[2], r[3], r[4], r[5]);
+    if (binding.hook->roles[REGISTER_ARGUMENTS])
+        memcpy(passage->stack_arguments, frame->stack_arguments,
+               (FEW_ARGUMENTS - REGISTER_ARGUMENTS) * sizeof(uint64_t));
+    if (binding.hook->roles[FEW_ARGUMENTS])
+        memcpy(passage->stack_arguments, frame->stack_arguments, sizeof passage->stack_arguments);
+    passage->after = after;
+    passage->binding = binding;
+    return (struct thunk_outcome){THROUGH_PASSAGE, binding.target};
 }
 
-static struct thunk_outcome runtime_shortcut(const struct thunk_frame *frame, const struct binding *binding)
+HOT_PATH static int after_runtime_call(const struct thunk_frame *frame, const struct passage *passage,
+                                       int result)
 {
-    if (unlikely(binding->target != load_relaxed(&binding->hook->plain_target)))
-        return invoke(frame, binding);
-    runtime_enter_plain(binding->hook, frame_caller(frame));
-
-    int result = call_target(frame, binding);
-    if (unlikely(!runtime_leave_plain(result)))
-        finish_runtime_call(frame, binding, result);
-    return (struct thunk_outcome){.result = result};
+    return likely(runtime_leave_plain(result)) ? 0 : finish_runtime_call(frame, &passage->binding, result);
 }
 
-/* Nothing else in the recorder needs to see the call, and its first-time steps are done. */
-static bool thread_is_in_routine(void)
+HOT_PATH static int after_unrecorded_call(const struct thunk_frame *frame, const struct passage *passage,
+                                          int result)
 {
-    return likely(workspace_is_current()) && likely(exact_ignores_launches()) &&
+    self.busy = false;
+    return likely(!result) ? 0 : finish_unrecorded_call(frame, &passage->binding, result);
+}
+
+HOT_PATH static int after_launch(const struct thunk_frame *frame, const struct passage *passage, int result)
+{
+    if (unlikely(result) || unlikely(self.routine_epoch != routine_epoch()))
+        return finish_repeat(frame, &passage->binding, passage->record, result);
+    record_repeat_success(passage->record);
+    self.busy = false;
+    return 0;
+}
+
+SELDOM static bool resume_routine(void)
+{
+    uint64_t epoch = routine_epoch();
+    bool is_plain = epoch && workspace_is_current() && exact_ignores_launches() && !capture_is_open();
+
+    self.routine_epoch = is_plain ? epoch : NO_ROUTINE;
+    return is_plain;
+}
+
+/* Then the steps for a first call are done, and only markers may want to see a launch. */
+static bool is_in_routine(void)
+{
+    return (likely(self.routine_epoch == routine_epoch()) || resume_routine()) &&
            likely(!runtime_is_seen_by_callback());
 }
 
-/* For a call that leaves no trace unless it fails. */
-static struct thunk_outcome unrecorded_shortcut(const struct thunk_frame *frame,
-                                                const struct binding *binding)
-{
-    self.busy = true;
-
-    int result = call_target(frame, binding);
-    if (unlikely(result))
-        finish_unrecorded_call(frame, binding, result);
-    self.busy = false;
-    return (struct thunk_outcome){.result = result};
-}
-
-static int pass_repeat_on(const struct thunk_frame *frame, const struct binding *binding,
-                          struct repeat repeat)
-{
-    int result = call_target(frame, binding);
-
-    if (unlikely(result || !ring_is_open() || capture_is_open()))
-        finish_repeat(frame, binding, repeat, result);
-    else
-        record_repeat_success(repeat.record);
-    return result;
-}
-
-HOT_PATH __attribute__((noinline)) struct thunk_outcome enter_launch(const struct thunk_frame *frame,
-                                                                     const struct binding *binding)
+HOT_PATH __attribute__((noinline)) struct thunk_outcome
+enter_launch(const struct thunk_frame *frame, const struct binding *binding, struct passage *passage)
 {
     if (unlikely(self.busy))
         return (struct thunk_outcome){.jump_to = binding->target};
-    if (unlikely(!thread_is_in_routine()))
+    if (!is_in_routine())
         return invoke(frame, binding);
 
     int *errno_place = self.workspace->errno_place, program_errno = *errno_place;
     self.busy = true;
 
     struct repeat repeat = launch_record_repeat(binding->hook, frame);
-    bool is_routine = likely(repeat.record) && markers_pass_over(binding->hook, &repeat);
+    bool is_unmarked = likely(repeat.record) && markers_pass_over(binding->hook, repeat);
     *errno_place = program_errno;
-
-    struct thunk_outcome outcome = {0};
-    if (likely(is_routine))
-        outcome.result = pass_repeat_on(frame, binding, repeat);
-    else if (repeat.record)
-        outcome.result = invoke_repeat(frame, binding, repeat);
-    else
-        outcome = invoke(frame, binding);
+    if (likely(is_unmarked)) {
+        passage->record = repeat.record;
+        return pass_through(frame, *binding, passage, after_launch);
+    }
+    if (repeat.record)
+        return invoke_repeat(frame, binding, repeat.record);
     self.busy = false;
-    return outcome;
+    return invoke(frame, binding);
 }
 
-static struct thunk_outcome dispatch(const struct thunk_frame *frame, const struct binding *binding)
+__attribute__((hot, noinline)) static struct thunk_outcome
+dispatch(const struct thunk_frame *frame, const struct binding *binding, struct passage *passage)
 {
     const struct hook *hook = binding->hook;
     struct thunk_outcome passed_on = {.jump_to = binding->target};
@@ -107,39 +105,68 @@ static struct thunk_outcome dispatch(const struct thunk_frame *frame, const stru
     /* A profiler may give up CUPTI from a callback, inside a call of the driver. */
     if (unlikely(self.busy) && hook->layer != LAYER_PROFILER)
         return passed_on;
-    if (likely(hook->layer == LAYER_RUNTIME))
-        return unlikely(self.runtime.caller.pc) ? passed_on : runtime_shortcut(frame, binding);
-    if (likely(hook->encoder->op == TRACE_OP_LAUNCH))
-        return enter_launch(frame, binding);
+    if (hook->layer == LAYER_RUNTIME && self.runtime.caller.pc)
+        return passed_on;
+    /* This kind leaves no trace unless it fails. */
     if (hook->encoder == &encode_other && hook->layer == LAYER_DRIVER && !hook->roles[FEW_ARGUMENTS] &&
-        thread_is_in_routine())
-        return unrecorded_shortcut(frame, binding);
-    if (hook->encoder->recording != RECORD_NOTHING)
+        is_in_routine()) {
+        self.busy = true;
+        return pass_through(frame, *binding, passage, after_unrecorded_call);
+    }
+    if (hook->layer == LAYER_DRIVER && hook->encoder->op == TRACE_OP_LAUNCH)
+        return enter_launch(frame, binding, passage);
+    if (hook->layer == LAYER_RUNTIME || hook->encoder->recording != RECORD_NOTHING)
         return invoke(frame, binding);
     hook->encoder->enter(NULL);
     return passed_on;
 }
 
-HOT_PATH struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned hook_index)
+static bool is_plain_runtime_call(struct binding binding)
 {
-    struct hook *hook = &hooks[hook_index];
+    return likely(binding.target == load_relaxed(&binding.hook->plain_target)) && likely(!self.busy) &&
+           likely(!self.runtime.caller.pc);
+}
+
+static struct thunk_outcome runtime_shortcut(const struct thunk_frame *frame, struct binding binding,
+                                             struct passage *passage)
+{
+    runtime_enter_plain(binding.hook, frame_caller(frame));
+    return pass_through(frame, binding, passage, after_runtime_call);
+}
+
+__attribute__((noinline)) static struct thunk_outcome
+dispatch_exported(const struct thunk_frame *frame, struct hook *hook, struct passage *passage)
+{
     struct binding binding = {.target = forward_target(&hook->forward, hook->name, frame->return_address),
                               hook};
 
     /* Only a weak reference gets here without the library. The code means the same in both APIs. */
     if (unlikely(!binding.target))
         return (struct thunk_outcome){.result = CUDA_ERROR_NOT_INITIALIZED};
-    return dispatch(frame, &binding);
+    return enter_bound(frame, &binding, passage);
 }
 
-HOT_PATH struct thunk_outcome enter_bound(const struct thunk_frame *frame, const struct binding *binding)
+HOT_PATH struct thunk_outcome enter_exported(const struct thunk_frame *frame, unsigned hook_index,
+                                             struct passage *passage)
 {
-    return dispatch(frame, binding);
+    struct hook *hook = &hooks[hook_index];
+    struct binding binding = {.target = forward_if_known(&hook->forward, frame->return_address), hook};
+
+    if (likely(binding.target) && is_plain_runtime_call(binding))
+        return runtime_shortcut(frame, binding, passage);
+    return dispatch_exported(frame, hook, passage);
 }
 
-struct thunk_outcome enter_wide(const struct thunk_frame *frame, const struct binding *binding)
+HOT_PATH struct thunk_outcome enter_bound(const struct thunk_frame *frame, const struct binding *binding,
+                                          struct passage *passage)
 {
-    if (binding->hook->layer == LAYER_LIBRARY)
+    return unlikely(is_plain_runtime_call(*binding)) ? runtime_shortcut(frame, *binding, passage)
+                                                     : dispatch(frame, binding, passage);
+}
+
+HOT_PATH struct thunk_outcome enter_wide(const struct thunk_frame *frame, const struct binding *binding)
+{
+    if (likely(binding->hook->layer == LAYER_LIBRARY))
         return (struct thunk_outcome){.jump_to = library_wrapper_for(binding->hook, binding->target)};
     return self.busy ? (struct thunk_outcome){.jump_to = binding->target} : invoke(frame, binding);
 }

@@ -17,6 +17,9 @@
 #include <errno.h>
 #include <string.h>
 
+/* Any hooked function: integers travel the same way whether or not a prototype lists them. */
+typedef int entry_point(uint64_t, ...);
+
 struct invocation {
     struct call call;
     void *target;
@@ -180,52 +183,59 @@ struct thunk_outcome invoke(const struct thunk_frame *frame, const struct bindin
     return outcome;
 }
 
-/* Leaves the call as record_entry would have. */
+/* Leaves the call as record_entry would have. The thread is busy only for this call. */
 static void begin_repeat(struct invocation *invocation, const struct thunk_frame *frame,
-                         const struct binding *binding, struct repeat repeat)
+                         const struct binding *binding, struct trace_call *record)
 {
+    struct trace_launch *launch = (void *)self.workspace->launch;
+
     begin(invocation, frame, binding);
-    set_argument(&invocation->call, STREAM, repeat.launch->stream);
+    invocation->was_busy = false;
+    set_argument(&invocation->call, STREAM, launch->stream);
     invocation->call.lane = &self.workspace->calls;
-    invocation->call.record = repeat.record;
-    invocation->call.payload = repeat.launch;
+    invocation->call.record = record;
+    invocation->call.payload = launch;
 }
 
-int invoke_repeat(const struct thunk_frame *frame, const struct binding *binding, struct repeat repeat)
+struct thunk_outcome invoke_repeat(const struct thunk_frame *frame, const struct binding *binding,
+                                   struct trace_call *record)
 {
     struct invocation invocation;
 
-    begin_repeat(&invocation, frame, binding, repeat);
+    begin_repeat(&invocation, frame, binding, record);
 
-    int result = pass_to_driver(&invocation);
+    struct thunk_outcome outcome = {.result = pass_to_driver(&invocation)};
+    end(&invocation);
+    return outcome;
+}
+
+int finish_repeat(const struct thunk_frame *frame, const struct binding *binding, struct trace_call *record,
+                  int result)
+{
+    struct invocation invocation;
+
+    begin_repeat(&invocation, frame, binding, record);
+    leave_driver(&invocation.call, result);
     end(&invocation);
     return result;
 }
 
-void finish_repeat(const struct thunk_frame *frame, const struct binding *binding, struct repeat repeat,
-                   int result)
-{
-    struct invocation invocation;
-
-    begin_repeat(&invocation, frame, binding, repeat);
-    leave_driver(&invocation.call, result);
-    end(&invocation);
-}
-
-void finish_runtime_call(const struct thunk_frame *frame, const struct binding *binding, int result)
+int finish_runtime_call(const struct thunk_frame *frame, const struct binding *binding, int result)
 {
     struct invocation invocation;
 
     begin(&invocation, frame, binding);
     runtime_leave(&invocation.call, result);
     end(&invocation);
+    return result;
 }
 
-void finish_unrecorded_call(const struct thunk_frame *frame, const struct binding *binding, int result)
+int finish_unrecorded_call(const struct thunk_frame *frame, const struct binding *binding, int result)
 {
     struct invocation invocation;
 
     begin(&invocation, frame, binding);
     leave_driver(&invocation.call, result);
     end(&invocation);
+    return result;
 }

@@ -20,7 +20,8 @@ void runtime_enter(const struct call *call, bool by_symbol)
     self.runtime.coverage = callbacks_coverage();
     if (has(call, DIRECTION))
         self.runtime.direction = (int)argument(call, DIRECTION);
-    self.chose_device |= call->hook == &hooks[HOOK_cudaSetDevice];
+    if (call->hook == &hooks[HOOK_cudaSetDevice])
+        thread_set_flag(&self.chose_device);
 }
 
 bool runtime_is_plain(const struct hook *hook)

@@ -55,8 +55,9 @@ struct library_scope {
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* In a wrapper that opens no scope: the real function, or NULL. */
-#define LIBRARY_TARGET(name)                                                                                 \
-    ((__typeof__(&hooked_##name))library_target(&hook_##name, (uintptr_t)__builtin_return_address(0)))
+#define LIBRARY_TARGET(name) LIBRARY_TARGET_FOR(name, __builtin_return_address(0))
+#define LIBRARY_TARGET_FOR(name, caller)                                                                     \
+    ((__typeof__(&hooked_##name))library_target(&hook_##name, (uintptr_t)(caller)))
 
 /* Calls it, and gives its status. */
 #define LIBRARY_FORWARD(name, ...)                                                                           \

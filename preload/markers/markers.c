@@ -337,35 +337,41 @@ void markers_leave(const struct call *call, int result)
 }
 
 /* Should the launch fail, what is remembered here moves a marker, and no more. */
-__attribute__((noinline)) static bool passes_over_change(uint64_t key, uint64_t time, bool is_programmatic,
-                                                         uint32_t kernel_flags)
+__attribute__((noinline)) static bool judge_passing_over(const struct hook *hook,
+                                                         const struct trace_call *record,
+                                                         const struct trace_launch *launch, struct site *site)
 {
-    unsigned flags = flags_of(key);
-    enum urgency urgency = urgency_before_routine_work(flags, kernel_flags);
-
-    if (!(flags & IS_VALID) || urgency == NEW_LINE || (is_affordable(time, urgency) && !is_programmatic))
-        return false;
-    remember_stream(key, flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL);
-    return true;
-}
-
-bool markers_pass_over(const struct hook *hook, const struct repeat *repeat)
-{
-    if (unlikely(settings_get()->markers != MARKERS_SPARSE))
+    if (settings_get()->markers != MARKERS_SPARSE)
         return !marks_all();
     heartbeat_keep();
 
-    uint64_t stream = stream_in_full(hook, repeat->launch->stream),
-             key = key_of(stream, repeat->record->context);
-    bool is_programmatic = repeat->launch->flags & TRACE_LAUNCH_PROGRAMMATIC;
-    uint64_t entry = load_relaxed(entry_of(key));
+    uint64_t stream = stream_in_full(hook, launch->stream), key = key_of(stream, record->context);
+    bool is_programmatic = launch->flags & TRACE_LAUNCH_PROGRAMMATIC,
+         is_behind = stream != TRACE_STREAM_LEGACY;
+    unsigned flags = flags_of(key);
+    enum urgency urgency = urgency_before_routine_work(flags, site->kernel->flags);
 
-    if (unlikely(repeat->ordinal <= FIRST_RUNS ||
-                 load_relaxed(&legacy_is_behind) != (stream != TRACE_STREAM_LEGACY)))
+    if (++site->repeats <= FIRST_RUNS || load_relaxed(&legacy_is_behind) != is_behind ||
+        !(flags & IS_VALID) || urgency == NEW_LINE ||
+        (is_affordable(record->time, urgency) && !is_programmatic))
         return false;
-    /* Mostly one kernel follows another too soon for a marker, and nothing changes. */
-    return likely(entry == (key | flags_after_work(entry, is_programmatic) | ENDS_IN_KERNEL) &&
-                  !(repeat->kernel_flags & TRACE_KERNEL_MAY_ASSERT) &&
-                  !is_affordable(repeat->record->time, ROUTINE)) ||
-           passes_over_change(key, repeat->record->time, is_programmatic, repeat->kernel_flags);
+    flags = flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL;
+    remember_stream(key, flags);
+    if (urgency_before_routine_work(flags, site->kernel->flags) == ROUTINE)
+        site->quiet =
+            (struct quiet_stream){entry_of(key), key | flags, launch->stream, launch->flags, is_behind};
+    return true;
+}
+
+/* Mostly one kernel follows another too soon for a marker, and nothing changes. */
+bool markers_pass_over(const struct hook *hook, struct repeat repeat)
+{
+    const struct quiet_stream *quiet = &repeat.site->quiet;
+
+    return (likely(quiet->entry) && likely(load_relaxed(quiet->entry) == quiet->state) &&
+            likely(repeat.launch->stream == quiet->stream) &&
+            likely(repeat.launch->flags == quiet->launch_flags) &&
+            likely(load_relaxed(&legacy_is_behind) == quiet->leaves_legacy_behind) &&
+            likely(!is_affordable(repeat.record->time, ROUTINE))) ||
+           judge_passing_over(hook, repeat.record, repeat.launch, repeat.site);
 }

@@ -11,6 +11,6 @@ void markers_enter(const struct call *call);
 void markers_leave(const struct call *call, int result);
 
 /* True if this launch gets no marker. Then it needs neither of the two, unless it fails. */
-bool markers_pass_over(const struct hook *hook, const struct repeat *repeat);
+bool markers_pass_over(const struct hook *hook, struct repeat repeat);
 
 #endif

@@ -48,7 +48,7 @@ static char *tool_for(uintptr_t caller)
 }
 
 char *get_variable(const char *name) INTERPOSES(getenv);
-char *get_variable(const char *name)
+__attribute__((hot)) char *get_variable(const char *name)
 {
     char *(*next)(const char *) = load_relaxed(&next_getenv);
 
@@ -56,10 +56,11 @@ char *get_variable(const char *name)
     if (unlikely(!next))
         return NULL;
 
+    if (likely(*name != 'N') || strcmp(name, "NVTX_INJECTION64_PATH") != 0)
+        return next(name);
+
     char *value = next(name);
-    if (value || *name != 'N' || strcmp(name, "NVTX_INJECTION64_PATH") != 0)
-        return value;
-    return tool_for((uintptr_t)__builtin_return_address(0));
+    return value ? value : tool_for((uintptr_t)__builtin_return_address(0));
 }
 
 bool injection_answers(void *handle, const char *name, void **answer)

@@ -1,6 +1,7 @@
 #include "preload/ring/ring.h"
 
 #include "preload/ring/file.h"
+#include "preload/util/routine.h"
 #include "trace/calls.h"
 
 #include <errno.h>
@@ -62,6 +63,7 @@ static void close_in_child(void)
     int saved_errno = errno;
 
     memset(&status, 0, sizeof status);
+    routine_interrupt();
     file_close();
     errno = saved_errno;
 }
@@ -69,6 +71,7 @@ static void close_in_child(void)
 static void prepare_for_forks(void)
 {
     madvise(&status, sizeof status, MADV_WIPEONFORK);
+    routine_expect_forks();
     pthread_atfork(NULL, NULL, close_in_child);
 }
 
@@ -135,8 +138,11 @@ void ring_set_flag(enum trace_file_flag flag)
 
 bool ring_close(void)
 {
-    return __atomic_exchange_n(&status.open_number, 0, __ATOMIC_RELAXED) |
-           __atomic_exchange_n(&status.private_number, 0, __ATOMIC_RELAXED);
+    bool was_open = __atomic_exchange_n(&status.open_number, 0, __ATOMIC_RELAXED) |
+                    __atomic_exchange_n(&status.private_number, 0, __ATOMIC_RELAXED);
+
+    routine_interrupt();
+    return was_open;
 }
 
 void ring_stop(const char *reason)

@@ -71,23 +71,28 @@ SELDOM void ring_share(struct shared_call *shared, enum trace_lane kind);
 /* Passes on what has changed in a shared call, unless it has been recycled. */
 void ring_amend(const struct shared_call *shared);
 
+static inline bool lane_has_room(const struct lane *lane, size_t size)
+{
+    return likely(lane->chunk) && likely(lane->chunk->used + size <= TRACE_CHUNK_CAPACITY);
+}
+
 /* Room for a record of `size` bytes, a multiple of 8, that readers cannot see yet; or NULL. */
 static inline void *lane_reserve(struct lane *lane, size_t size)
 {
-    if (unlikely(!lane->chunk || lane->chunk->used + size > TRACE_CHUNK_CAPACITY))
-        if (size > TRACE_CHUNK_CAPACITY || !ring_next_chunk(lane))
-            return NULL;
+    if (!lane_has_room(lane, size) && (size > TRACE_CHUNK_CAPACITY || !ring_next_chunk(lane)))
+        return NULL;
     return lane->chunk->records + lane->chunk->used;
 }
 
 static inline void lane_commit(struct lane *lane, size_t size)
 {
-    size_t used = lane->chunk->used + size;
+    struct trace_chunk *chunk = lane->chunk;
+    size_t used = chunk->used + size;
 
-    store_release(&lane->chunk->used, used);
+    store_release(&chunk->used, used);
     /* A store to a line that is not at hand would hold up the next lock that the program takes. */
     for (size_t line = 4; line <= 6; line++)
-        prefetch_for_writing(lane->chunk->records + used + line * CACHE_LINE_BYTES);
+        prefetch_for_writing(chunk->records + used + line * CACHE_LINE_BYTES);
 }
 
 #endif

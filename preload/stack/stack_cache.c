@@ -1,6 +1,7 @@
 #include "preload/stack/stack_cache.h"
 
 #include "preload/util/loader.h"
+#include "preload/util/routine.h"
 
 /* A step is one word: its distance above the stack pointer in words, then the value. */
 enum {
@@ -36,10 +37,15 @@ static inline bool differs_in_bp(const struct cached_walk *walk, struct caller f
     return (walk->bp_step != NEVER_READ) & (walk->from.bp != from.bp);
 }
 
+bool cached_walk_is_readable(const struct cached_walk *walk)
+{
+    return walk->reach <= own_stack_above(walk->from.sp);
+}
+
 static inline bool starts_alike(const struct cached_walk *walk, struct caller from)
 {
     return likely(walk->from.pc == from.pc) && likely(walk->from.sp == from.sp) &&
-           likely(walk->reach <= own_stack_above(from.sp)) && likely(!differs_in_bp(walk, from));
+           likely(!differs_in_bp(walk, from));
 }
 
 /* With no branch in the loop, the reads overlap. */
@@ -110,6 +116,7 @@ static void forget_all(struct stack_cache *cache)
     cache_clear(&cache->starts);
     cache->used = 0;
     cache->generation++;
+    routine_interrupt();
 }
 
 static struct cached_walk *remember(struct stack_cache *cache, uint64_t key, struct caller from,

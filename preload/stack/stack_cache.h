@@ -28,10 +28,12 @@ struct native_stack {
 struct native_stack stack_cache_find(struct stack_cache *cache, struct cache *rules,
                                      const struct interpreter *python, struct caller from);
 
+bool cached_walk_is_readable(const struct cached_walk *walk);
+
 /*
- * Whether the stack is the one that the walk was made for. Under Python most frames are the interpreter's
- * own, and add nothing to Python's stack. With `inner_part_will_do`, the outermost run of those is not
- * compared.
+ * Whether the stack is the one that a readable walk was made for. Under Python most frames are the
+ * interpreter's own, and add nothing to Python's stack. With `inner_part_will_do`, the outermost run of those
+ * is not compared.
  */
 bool stack_cache_still_fits(struct stack_cache *cache, const struct cached_walk *walk, struct caller from,
                             bool inner_part_will_do);

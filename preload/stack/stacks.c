@@ -106,6 +106,11 @@ struct known_stack stack_find(struct stack_state *caches, struct caller from)
     return stack;
 }
 
+bool stack_is_own(const struct known_stack *stack)
+{
+    return stack->walk && cached_walk_is_readable(stack->walk);
+}
+
 bool stack_is(struct stack_state *caches, const struct known_stack *stack, struct caller from)
 {
     return likely(stack->walk) &&

@@ -21,7 +21,10 @@ struct known_stack {
 
 struct known_stack stack_find(struct stack_state *caches, struct caller from);
 
-/* True only if stack_find would give the same again. It looks nothing up. */
+/* False if it may have been found on another thread's stack, whose workspace this thread has taken over. */
+bool stack_is_own(const struct known_stack *stack);
+
+/* For one of its own. True only if stack_find would give the same again. It looks nothing up. */
 bool stack_is(struct stack_state *caches, const struct known_stack *stack, struct caller from);
 
 #endif

@@ -21,6 +21,7 @@ struct thread {
     bool chose_device;
     bool runtime_is_starting; /* it has just retained a primary context */
     uint32_t id;
+    uint64_t routine_epoch; /* in which its launches may take the shortcut */
     struct workspace *workspace;
     struct ranges *ranges; /* NULL until it opens one */
     struct runtime_scope runtime;
@@ -37,6 +38,9 @@ extern THREAD_LOCAL struct thread self;
 
 /* Apart from the rest, since thunks.S reads it. */
 extern THREAD_LOCAL bool asked_for_device;
+
+/* For `chose_device` and `asked_for_device`, which show in every later record. */
+void thread_set_flag(bool *flag);
 
 /* Where the program made the call. Inside a hooked runtime call, that is past the runtime's frames. */
 static inline struct caller program_caller(struct caller direct)

@@ -80,22 +80,23 @@ SELDOM static void *find_sibling(struct forward **known, const char *name, uintp
 }
 
 /* Nearly every symbol is used by one module alone. */
-static bool is_answer(const struct forward *newest, uintptr_t address)
+void *forward_if_known(struct forward **known, uintptr_t caller)
 {
-    return likely(newest) && likely(serves(newest, address, loader_epoch()));
+    const struct forward *newest = load_acquire(known);
+
+    return likely(newest) && likely(serves(newest, caller, loader_epoch())) ? newest->target : NULL;
 }
 
 void *forward_target(struct forward **known, const char *name, uintptr_t caller)
 {
-    const struct forward *newest = load_acquire(known);
+    void *target = forward_if_known(known, caller);
 
-    return is_answer(newest, caller) ? newest->target : find_target(known, name, caller);
+    return likely(target) ? target : find_target(known, name, caller);
 }
 
 void *forward_sibling(struct forward **known, const char *name, const void *neighbour)
 {
-    const struct forward *newest = load_acquire(known);
+    void *target = forward_if_known(known, (uintptr_t)neighbour);
 
-    return is_answer(newest, (uintptr_t)neighbour) ? newest->target
-                                                   : find_sibling(known, name, (uintptr_t)neighbour);
+    return likely(target) ? target : find_sibling(known, name, (uintptr_t)neighbour);
 }

@@ -9,6 +9,9 @@ struct forward;
 /* The real function behind an exported hook, for this caller; NULL if no library has it. */
 void *forward_target(struct forward **known, const char *name, uintptr_t caller);
 
+/* The same if that takes no search, or NULL. */
+void *forward_if_known(struct forward **known, uintptr_t caller);
+
 /* The function of that name in the library that holds `neighbour`, or NULL. */
 void *forward_sibling(struct forward **known, const char *name, const void *neighbour);
 

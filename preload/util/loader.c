@@ -1,4 +1,5 @@
 #include "preload/util/loader.h"
+#include "preload/util/routine.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -260,6 +261,7 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
     uint32_t unloads = 0;
 
     dl_iterate_phdr(read_unload_count, &unloads);
-    store_release(&epoch, unloads);
+    if (__atomic_exchange_n(&epoch, unloads, __ATOMIC_RELEASE) != unloads)
+        routine_interrupt();
     return result;
 }

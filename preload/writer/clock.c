@@ -3,7 +3,8 @@
 #include "preload/arch/x86_64/cpu.h"
 #include "preload/util/base.h"
 
-#define TRUSTED_TICKS (UINT64_C(1) << 21)
+#define TRUSTED_TICKS         (UINT64_C(1) << 23)
+#define FEWEST_TICKS_FOR_RATE (UINT64_C(1) << 21)
 /* Outside 0.5 to 8 GHz, the clock was set or the thread moved between unequal counters. */
 #define LOWEST_RATE  (UINT64_C(1) << 29)
 #define HIGHEST_RATE (UINT64_C(1) << 33)
@@ -13,11 +14,11 @@ enum {
     LONGEST_READING = 2048 /* in ticks; beyond it, the thread was interrupted */
 };
 
-SELDOM static uint64_t ask(struct clock *clock, uint64_t ticks)
+SELDOM static uint64_t ask(struct clock *clock)
 {
-    uint64_t nanoseconds = wall_clock_ns(), elapsed = ticks - clock->ticks;
+    uint64_t ticks = cpu_ticks(), nanoseconds = wall_clock_ns(), elapsed = ticks - clock->ticks;
 
-    if (elapsed < TRUSTED_TICKS || cpu_ticks() - ticks > LONGEST_READING)
+    if (elapsed < FEWEST_TICKS_FOR_RATE || cpu_ticks() - ticks > LONGEST_READING)
         return nanoseconds;
 
     unsigned __int128 rate = ((unsigned __int128)(nanoseconds - clock->nanoseconds) << RATE_SHIFT) / elapsed;
@@ -26,11 +27,17 @@ SELDOM static uint64_t ask(struct clock *clock, uint64_t ticks)
     return nanoseconds;
 }
 
+bool clock_try(const struct clock *clock, uint64_t *nanoseconds)
+{
+    uint64_t elapsed = cpu_ticks() - clock->ticks;
+
+    *nanoseconds = clock->nanoseconds + (elapsed * clock->rate >> RATE_SHIFT);
+    return likely(elapsed < clock->trusted_ticks);
+}
+
 uint64_t clock_now_ns(struct clock *clock)
 {
-    uint64_t ticks = cpu_ticks(), elapsed = ticks - clock->ticks;
+    uint64_t nanoseconds;
 
-    if (unlikely(elapsed >= clock->trusted_ticks))
-        return ask(clock, ticks);
-    return clock->nanoseconds + (elapsed * clock->rate >> RATE_SHIFT);
+    return clock_try(clock, &nanoseconds) ? nanoseconds : ask(clock);
 }

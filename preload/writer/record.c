@@ -68,15 +68,16 @@ __attribute__((hot, noinline)) uint16_t record_context_id(void)
 {
     CUcontext context;
 
-    if (unlikely(!driver_answers(cuCtxGetCurrent, &context) || !context))
+    if (unlikely(!driver_answers(cuCtxGetCurrent, &context) || !context)) {
+        self.knows_context = false;
         return 0;
+    }
     if (unlikely(context != self.context || self.context_epoch != handle_epoch()))
         learn_context(context);
     self.knows_context = self.context;
     return self.context_id;
 }
 
-/* Products, where tests would each be a branch to mispredict. */
 static uint16_t call_flags(const struct hook *hook, bool has_stream)
 {
     bool has_callbacks = callbacks_coverage() != CALLBACKS_OFF;
@@ -197,7 +198,7 @@ static uint32_t duration_since(uint64_t time)
 {
     uint64_t now = clock_now_ns(&self.workspace->clock);
 
-    return now > time ? saturated((now - time) / TRACE_DURATION_UNIT_NS) : 0;
+    return likely(now > time) ? saturated((now - time) / TRACE_DURATION_UNIT_NS) : 0;
 }
 
 /* The commonest calls spare the counter that all threads share. */
@@ -319,9 +320,7 @@ static void write_head(struct trace_call *record, struct trace_call head)
 {
     head.entry = ring_stamp();
     head.thread = self.id;
-    head.time = clock_now_ns(&self.workspace->clock);
     *record = head;
-    self.runtime.failure = NULL; /* its chunk may have been given back */
 }
 
 static struct trace_record header_of(enum trace_op op, size_t payload_size)
@@ -352,7 +351,9 @@ void record_instant(struct hook *hook, enum trace_op op, const void *payload, si
 
     struct trace_call *in_lane = lane_reserve(&workspace->calls, sizeof *in_lane + size);
     struct trace_call *record = likely(in_lane) ? in_lane : &workspace->shared.call;
+    head.time = clock_now_ns(&workspace->clock);
     write_head(record, head);
+    self.runtime.failure = NULL; /* its chunk may have been given back */
     memcpy(record + 1, payload, size);
     if (likely(in_lane))
         lane_commit(&workspace->calls, sizeof *in_lane + size);
@@ -360,21 +361,61 @@ void record_instant(struct hook *hook, enum trace_op op, const void *payload, si
         ring_share(&workspace->shared, TRACE_LANE_CALLS);
 }
 
-struct trace_call *record_repeat_entry(struct hook *hook, uint16_t context, uint32_t stack,
-                                       struct match match)
+bool record_instant_quickly(uint16_t api, enum trace_op op, const void *payload, size_t size,
+                            int stream_device)
 {
     struct workspace *workspace = self.workspace;
-    size_t size = match.size;
-    struct trace_call *record = lane_reserve(&workspace->calls, sizeof *record + size);
+    struct trace_call head = {header_of(op, size), api, .span = 1};
+
+    if (stream_device != NO_STREAM) {
+        if (unlikely(!self.knows_context) || unlikely(self.context_device != stream_device))
+            return false;
+        head.context = self.context_id;
+        head.flags = TRACE_CALL_ASYNC;
+    }
+    if (!clock_try(&workspace->clock, &head.time) || !lane_has_room(&workspace->calls, sizeof head + size))
+        return false;
+
+    struct lane lane = workspace->calls;
+    struct trace_call *record = lane_reserve(&lane, sizeof head + size);
+    write_head(record, head);
+    memcpy(record + 1, payload, size);
+    lane_commit(&lane, sizeof head + size);
+    return true;
+}
+
+struct call_head record_repeat_head(struct hook *hook, uint16_t context, uint32_t stack)
+{
+    struct trace_call call = {header_of(TRACE_OP_PATCHED_LAUNCH, 0),
+                              record_api_id(hook),
+                              self.runtime.hook ? record_api_id(self.runtime.hook) : 0,
+                              context,
+                              call_flags(hook, true),
+                              self.id,
+                              .stack = stack};
+    struct call_head head;
+
+    memcpy(&head, &call, sizeof head);
+    return head;
+}
+
+struct trace_call *record_repeat_entry(const struct call_head *head, struct match match)
+{
+    struct workspace *workspace = self.workspace;
+    uint64_t time = clock_now_ns(&workspace->clock);
+    struct trace_call *record = lane_reserve(&workspace->calls, sizeof *record + match.size);
 
     if (unlikely(!record))
         return NULL;
-    write_head(record, (struct trace_call){header_of(TRACE_OP_PATCHED_LAUNCH, size), record_api_id(hook),
-                                           self.runtime.hook ? record_api_id(self.runtime.hook) : 0, context,
-                                           call_flags(hook, true), .stack = stack});
+    record->entry = ring_stamp();
+    memcpy(record, head, sizeof *head);
+    record->record.words = (sizeof *record + match.size) / 8;
+    record->time = time;
+    record->duration = record->span = 0;
+    self.runtime.failure = NULL; /* its chunk may have been given back */
     query_dedup_note_other_call(&workspace->queries);
-    copy_bytes(record + 1, match.patched, size);
-    lane_commit(&workspace->calls, sizeof *record + size);
+    copy_bytes(record + 1, match.patched, match.size);
+    lane_commit(&workspace->calls, sizeof *record + match.size);
     return record;
 }
 

@@ -3,7 +3,7 @@
 #define PRELOAD_WRITER_RECORD_H
 
 #include "preload/cuda/call.h"
-#include "preload/writer/launch_delta.h"
+#include "preload/writer/sites.h"
 
 /* Opens the trace, and gives the thread its lanes, if that has not been done. */
 bool record_is_on(void);
@@ -31,11 +31,18 @@ enum {
 void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, int stream_device);
 
 /*
- * The same for record_entry and record_result, for a launch that matches a pattern, outside ranges and
- * captures. NULL if the thread has no chunk of its own.
+ * Shorter still, within a routine epoch in which record_instant has been called, and no capture is open.
+ * False, with nothing written, if the lane, the clock or the thread's context needs attention.
  */
-struct trace_call *record_repeat_entry(struct hook *hook, uint16_t context, uint32_t stack,
-                                       struct match match);
+bool record_instant_quickly(uint16_t api, enum trace_op op, const void *payload, size_t size,
+                            int stream_device);
+
+/*
+ * In place of record_entry and record_result, for a launch that matches a pattern, outside ranges and
+ * captures. The entry is NULL if the thread has no chunk of its own.
+ */
+struct call_head record_repeat_head(struct hook *hook, uint16_t context, uint32_t stack);
+struct trace_call *record_repeat_entry(const struct call_head *head, struct match match);
 void record_repeat_success(struct trace_call *record);
 
 /* Encodes the call without recording it. Valid until the thread's next draft. */

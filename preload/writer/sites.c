@@ -1,6 +1,7 @@
 #include "preload/writer/sites.h"
 
 #include "preload/cuda/handle_epoch.h"
+#include "preload/state/thread.h"
 #include "preload/util/loader.h"
 
 /* Changes when a site's code, kernel or cached walk may be gone. */
@@ -45,12 +46,23 @@ __attribute__((noinline)) static struct site *look_up(struct sites *sites, struc
     return site;
 }
 
-struct site *site_at(struct sites *sites, struct caller from, const void *function)
+__attribute__((noinline)) struct site *site_at(struct sites *sites, struct caller from, const void *function)
 {
     struct site *site = likely(sites->last) ? sites->last->next : NULL;
 
     if (unlikely(!site || site->function != function || sites->epoch != current_epoch(sites) ||
-                 !stack_is(&sites->stacks, &site->stack, from)))
+                 !stack_is_own(&site->stack) || !stack_is(&sites->stacks, &site->stack, from)))
         site = look_up(sites, from, function);
+    return sites->last = site;
+}
+
+struct site *site_expected(struct sites *sites, struct caller from, const void *function)
+{
+    struct site *site = likely(sites->last) ? sites->last->next : NULL;
+
+    if (unlikely(!site) || unlikely(site->function != function) ||
+        unlikely(site->routine_epoch != self.routine_epoch) ||
+        unlikely(!stack_is(&sites->stacks, &site->stack, from)))
+        return NULL;
     return sites->last = site;
 }

@@ -4,6 +4,7 @@
 #include "preload/ring/truncation.h"
 #include "preload/state/compact.h"
 #include "preload/state/define.h"
+#include "preload/util/routine.h"
 #include "preload/util/settings.h"
 #include "preload/writer/fork.h"
 #include "preload/writer/workspace.h"
@@ -23,6 +24,7 @@ static void note_process_exit(int status, void *unused)
 {
     (void)unused;
     store_relaxed(&exiting, true);
+    routine_interrupt();
     if (ring_is_mapped())
         ring_set_flag(TRACE_FILE_EXITED | (status & UINT8_MAX ? TRACE_FILE_FAILED : 0));
 }

@@ -1,4 +1,5 @@
 #include "preload/writer/workspace.h"
+#include "preload/util/routine.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -24,6 +25,7 @@ static void detach(void *at_exit)
     idle = self.workspace;
     pthread_mutex_unlock(&lock);
     self.workspace = NULL;
+    routine_interrupt();
 }
 
 static struct workspace *new_workspace(void)
@@ -60,6 +62,7 @@ bool workspace_attach(void (*at_exit)(void))
     self.id = syscall(SYS_gettid);
     self.context = NULL;
     self.knows_context = false;
+    routine_interrupt();
     if (!self.workspace)
         self.workspace = new_workspace();
     if (self.workspace)

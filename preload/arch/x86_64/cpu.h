@@ -18,7 +18,7 @@ static inline uint64_t cpu_ticks(void)
 /* Takes the line from whichever core has it. Never faults. */
 static inline void prefetch_for_writing(const void *address)
 {
-    __asm__("prefetchw (%0)" : : "r"(address));
+    __asm__("prefetchw %a0" : : "p"(address));
 }
 
 /* As `?:`, but never a branch. */

@@ -65,6 +65,54 @@
     end_function \name
 .endm
 
+/*
+ * The same, and the handler is also given a struct passage. If it asks for that, the gate itself calls the target, and
+ * then the passage's `after`. Each frame that is open during the real call costs the program a mispredicted return.
+ */
+.macro passing_gate name, handler
+    .hidden \name
+    function \name
+    _CET_ENDBR
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    .irp register, r9, r8, rcx, rdx, rsi, rdi
+    push %\register
+    .endr
+    mov %rsp, %rdi
+    sub $PASSAGE_SIZE, %rsp
+    and $-16, %rsp
+    mov %r11, %rsi
+    mov %rsp, %rdx
+    call \handler
+    mov %rdx, %r11
+    test %rdx, %rdx
+    jz 1f
+    .set place, -REGISTER_AREA
+    .irp register, rdi, rsi, rdx, rcx, r8, r9
+    mov place(%rbp), %\register
+    .set place, place + 8
+    .endr
+    dec %rax
+    js 2f
+    call *%r11
+    lea -REGISTER_AREA(%rbp), %rdi
+    mov %rsp, %rsi
+    mov %eax, %edx
+    call *PASSAGE_AFTER(%rsp)
+1:  .cfi_remember_state
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+    .cfi_restore_state
+2:  leave
+    .cfi_def_cfa %rsp, 8
+    jmp *%r11
+    end_function \name
+.endm
+
 /* Goes straight to a binding's target once the thread-local byte `flag` is set, and until then to its bound thunk. */
 .macro bypass_thunk flag
     _CET_ENDBR

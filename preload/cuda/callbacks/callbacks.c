@@ -1,6 +1,7 @@
 #include "preload/cuda/callbacks/callbacks.h"
 
 #include "preload/cuda/callbacks/back_end.h"
+#include "preload/util/routine.h"
 #include "preload/util/settings.h"
 
 #include <dlfcn.h>
@@ -22,18 +23,24 @@ static bool under_another_tool(void)
            getenv("NV_NSIGHT_INJECTION_PORT_BASE");
 }
 
+static void set_coverage(enum callback_coverage coverage)
+{
+    store_relaxed(&callbacks.coverage, coverage);
+    routine_interrupt();
+}
+
 static void apply_limit(void)
 {
     if (callbacks.coverage <= callbacks.limit)
         return;
     if (callbacks.limit == CALLBACKS_OFF && callbacks.back_end->unsubscribe) {
-        store_relaxed(&callbacks.coverage, CALLBACKS_OFF);
+        set_coverage(CALLBACKS_OFF);
         callbacks.handlers->stopping();
         callbacks.back_end->unsubscribe();
     } else if (callbacks.limit == CALLBACKS_OFF) {
         say("exact mode holds CUDA's one place for tools, so the program's profiler will see no GPU work");
     } else {
-        store_relaxed(&callbacks.coverage, callbacks.limit);
+        set_coverage(callbacks.limit);
         callbacks.back_end->keep_rare_calls();
     }
 }
@@ -62,7 +69,7 @@ void callbacks_start(const struct callback_handlers *handlers, const struct back
     if (!callbacks.back_end)
         return;
     pthread_mutex_lock(&callbacks.lock);
-    store_relaxed(&callbacks.coverage, CALLBACKS_ALL_WATCHED);
+    set_coverage(CALLBACKS_ALL_WATCHED);
     apply_limit();
     pthread_mutex_unlock(&callbacks.lock);
 }
