@@ -34,8 +34,8 @@ static void gather_parameters(const struct kernel *kernel, void *const *values, 
 }
 
 /* `extra` is a list of keys and values that names one ready-made buffer. */
-__attribute__((hot, noinline)) static void copy_parameter_buffer(const struct kernel *kernel,
-                                                                 void *const *extra, unsigned char *bytes)
+HOT_CALL static void copy_parameter_buffer(const struct kernel *kernel, void *const *extra,
+                                           unsigned char *bytes)
 {
     const void *buffer = NULL;
     const size_t *size = NULL;
@@ -309,7 +309,7 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
     struct trace_launch *launch = (void *)self.workspace->launch;
     struct request request = read_request(hook, frame, launch);
 
-    if (unlikely(!request.function || (self.ranges && is_in_range()) || capture_is_open() ||
+    if (unlikely(!request.function || (self.ranges && is_in_range()) ||
                  batches_may_claim(frame_caller(frame))))
         return (struct repeat){0};
 

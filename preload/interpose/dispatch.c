@@ -72,15 +72,15 @@ static bool is_in_routine(void)
            likely(!runtime_is_seen_by_callback());
 }
 
-HOT_PATH __attribute__((noinline)) struct thunk_outcome
-enter_launch(const struct thunk_frame *frame, const struct binding *binding, struct passage *passage)
+HOT_CALL struct thunk_outcome enter_launch(const struct thunk_frame *frame, const struct binding *binding,
+                                           struct passage *passage)
 {
     if (unlikely(self.busy))
         return (struct thunk_outcome){.jump_to = binding->target};
     if (!is_in_routine())
         return invoke(frame, binding);
 
-    int *errno_place = self.workspace->errno_place, program_errno = *errno_place;
+    int *errno_place = own_errno(), program_errno = *errno_place;
     self.busy = true;
 
     struct repeat repeat = launch_record_repeat(binding->hook, frame);
@@ -96,8 +96,8 @@ enter_launch(const struct thunk_frame *frame, const struct binding *binding, str
     return invoke(frame, binding);
 }
 
-__attribute__((hot, noinline)) static struct thunk_outcome
-dispatch(const struct thunk_frame *frame, const struct binding *binding, struct passage *passage)
+HOT_CALL static struct thunk_outcome dispatch(const struct thunk_frame *frame, const struct binding *binding,
+                                              struct passage *passage)
 {
     const struct hook *hook = binding->hook;
     struct thunk_outcome passed_on = {.jump_to = binding->target};

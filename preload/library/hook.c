@@ -4,7 +4,6 @@
 #include "preload/state/thread.h"
 #include "preload/util/loader.h"
 
-#include <errno.h>
 #include <string.h>
 
 /* The linker gathers each LIBRARY_HOOK's entry between these two. */
@@ -40,21 +39,22 @@ void *library_target(struct library_hook *hook, uintptr_t caller)
 }
 
 /* A call that has device memory to work on comes after the trace has opened. */
-HOT_PATH bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller)
+HOT_CALL bool library_enter(struct library_scope *scope, struct library_hook *hook, struct caller caller)
 {
     scope->outer = self.library;
     scope->hook = &hook->hook;
     scope->caller = caller;
     scope->real = library_target(hook, caller.pc);
-    scope->program_errno = errno;
+    scope->program_errno = *own_errno();
     scope->operands.call = (struct trace_library_call){0};
 
     /* A library may pass the call on to a part of its own under the same name, as cuDNN does. */
-    bool is_repeated = scope->outer && scope->outer->hook == scope->hook;
-    return scope->real && !is_repeated && !self.busy && ring_is_open();
+    bool is_repeated = unlikely(scope->outer) && scope->outer->hook == scope->hook;
+    return likely(scope->real) && !is_repeated && likely(!self.busy) && likely(ring_is_open());
 }
 
-bool library_is_understood(const struct library_scope *scope, bool (*ask)(const struct library_scope *scope))
+HOT_CALL bool library_is_understood(const struct library_scope *scope,
+                                    bool (*ask)(const struct library_scope *scope))
 {
     enum {
         ADDRESS_BITS = 47
@@ -77,18 +77,20 @@ uint32_t library_new_serial(void)
     static struct {
         uint32_t last;
     } __attribute__((aligned(CACHE_LINE_BYTES))) serials;
-    uint32_t serial = 0;
+    uint32_t serial;
 
-    while (!serial)
+    do
         serial = __atomic_add_fetch(&serials.last, 1, __ATOMIC_RELAXED);
+    while (unlikely(!serial));
     return serial;
 }
 
-HOT_PATH void library_open(struct library_scope *scope)
+HOT_CALL void library_open(struct library_scope *scope)
 {
-    scope->operands.call.serial = scope->outer ? scope->outer->operands.call.serial : library_new_serial();
+    scope->operands.call.serial =
+        unlikely(scope->outer) ? scope->outer->operands.call.serial : library_new_serial();
     self.library = scope;
-    errno = scope->program_errno;
+    *own_errno() = scope->program_errno;
 }
 
 void library_leave(const struct library_scope *scope)

@@ -80,12 +80,12 @@ static void append(struct operands *operands, enum trace_operand_name name, unsi
         operands_set_partial(operands);
 }
 
-void operands_add_bytes(struct operands *operands, enum trace_operand_name name, unsigned use,
-                        const void *start, uint64_t size)
+HOT_CALL void operands_add_bytes(struct operands *operands, enum trace_operand_name name, unsigned use,
+                                 const void *start, uint64_t size)
 {
-    if (size > MOST_BITS / CHAR_BIT)
+    if (unlikely(size > MOST_BITS / CHAR_BIT))
         operands_set_partial(operands);
-    else if (start && size)
+    else if (likely(start) && likely(size))
         append(operands, name, use, (struct trace_buffer){(uintptr_t)start, size, .rows = 1, .slices = 1});
 }
 
@@ -128,9 +128,11 @@ void operands_add_at(struct operands *operands, enum trace_operand_name name, un
     struct trace_buffer buffer = layout->buffer;
 
     buffer.start += (uintptr_t)start;
-    if (start && layout->is_unknown)
+    if (unlikely(!start))
+        return;
+    if (unlikely(layout->is_unknown))
         operands_set_partial(operands);
-    else if (start && buffer.width)
+    else if (likely(buffer.width))
         append(operands, name, use, buffer);
 }
 
@@ -149,9 +151,8 @@ static bool is_plain(const struct matrices *m)
            (m->element_bits % CHAR_BIT == 0);
 }
 
-HOT_PATH __attribute__((noinline)) void operands_add_matrices(struct operands *operands,
-                                                              enum trace_operand_name name, unsigned use,
-                                                              const struct matrices *m)
+HOT_CALL void operands_add_matrices(struct operands *operands, enum trace_operand_name name, unsigned use,
+                                    const struct matrices *m)
 {
     if (unlikely(!is_plain(m))) {
         operands_add(

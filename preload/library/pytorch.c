@@ -179,8 +179,8 @@ static bool record_birth_quickly(const void *block, size_t block_size, int8_t de
 }
 
 /* Apart, so that a death saves no registers for the call in here. */
-HOT_PATH __attribute__((noinline)) static void report_birth(void *block, int64_t change, size_t allocated,
-                                                            size_t reserved, struct torch_device device)
+HOT_CALL static void report_birth(void *block, int64_t change, size_t allocated, size_t reserved,
+                                  struct torch_device device)
 {
     self.busy = true;
     bool is_done = record_birth_quickly(block, change, device.index);

@@ -44,7 +44,7 @@ static struct walk start_walk(const struct interpreter *python)
 
     if (unlikely(!holder || python->is_finalizing() || word_at(holder, layout->thread_id) != pthread_self()))
         return (struct walk){0};
-    if (layout->thread_c_frame)
+    if (likely(layout->thread_c_frame))
         holder = thread_field(python, holder, layout->thread_c_frame);
     return (struct walk){.next_frame = thread_field(python, holder, layout->current_frame)};
 }
@@ -109,8 +109,7 @@ static inline uint64_t hash_frame(uint64_t hash, const void *code, uint64_t fing
 }
 
 /* It only has to tell stacks apart, so it takes the frames as they are, without step_out's care for lines. */
-__attribute__((hot, noinline)) static struct python_stack hash_from(const struct interpreter *python,
-                                                                    const unsigned char *frame)
+HOT_CALL static struct python_stack hash_from(const struct interpreter *python, const unsigned char *frame)
 {
     const struct python_layout *layout = python->layout;
     const uint64_t instruction_mask = layout->minor_version == 10 ? UINT32_MAX : UINT64_MAX;
@@ -170,7 +169,7 @@ struct python_stack python_stack_now(const struct interpreter *python)
     return hash_from(python, start_walk(python).next_frame);
 }
 
-HOT_PATH __attribute__((noinline)) bool python_stack_is(struct interpreter *python, struct python_stack stack)
+HOT_CALL bool python_stack_is(struct interpreter *python, struct python_stack stack)
 {
     const unsigned char *frame = start_walk(python).next_frame;
 

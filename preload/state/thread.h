@@ -4,6 +4,7 @@
 
 #include "preload/arch/x86_64/frame.h"
 #include "preload/util/base.h"
+#include <errno.h>
 
 /* The runtime call that the thread is inside. */
 struct runtime_scope {
@@ -22,6 +23,7 @@ struct thread {
     bool runtime_is_starting; /* it has just retained a primary context */
     uint32_t id;
     uint64_t routine_epoch; /* in which its launches may take the shortcut */
+    int *errno_place;
     struct workspace *workspace;
     struct ranges *ranges; /* NULL until it opens one */
     struct runtime_scope runtime;
@@ -38,6 +40,12 @@ extern THREAD_LOCAL struct thread self;
 
 /* Apart from the rest, since thunks.S reads it. */
 extern THREAD_LOCAL bool asked_for_device;
+
+/* Spares a call of libc. */
+static inline int *own_errno(void)
+{
+    return likely(self.errno_place) ? self.errno_place : (self.errno_place = &errno);
+}
 
 /* For `chose_device` and `asked_for_device`, which show in every later record. */
 void thread_set_flag(bool *flag);

@@ -16,6 +16,8 @@
  * needed.
  */
 #define HOT_PATH __attribute__((hot, flatten))
+/* A run that several share: every line of code and every taken branch pushes out one of the program's. */
+#define HOT_CALL __attribute__((hot, flatten, noinline))
 #define SELDOM   __attribute__((cold, noinline))
 
 /* Initial-exec storage is never allocated lazily, so touching it takes no loader lock. */

@@ -17,18 +17,18 @@ struct item {
 };
 
 /* Where the key's item is linked, or would be. The map must have buckets. */
-static struct item **link_of(const struct shared_map *map, uint64_t key)
+HOT_CALL static struct item **link_of(const struct shared_map *map, uint64_t key)
 {
     struct item **link = &map->buckets[hash_word(0, key) & (map->bucket_count - 1)];
 
-    while (*link && (*link)->key != key)
+    while (*link && unlikely((*link)->key != key))
         link = &(*link)->next;
     return link;
 }
 
 static struct item *find(const struct shared_map *map, uint64_t key)
 {
-    return map->count ? *link_of(map, key) : NULL;
+    return likely(map->count) ? *link_of(map, key) : NULL;
 }
 
 static void discard(struct shared_map *map, struct item *entry)
@@ -46,13 +46,10 @@ static void insert(struct shared_map *map, struct item *entry)
     *link_of(map, entry->key) = entry;
 }
 
-static bool make_room(struct shared_map *map)
+SELDOM static bool grow(struct shared_map *map)
 {
     struct item **old = map->buckets;
     size_t old_count = map->bucket_count, count = old_count ? 2 * old_count : FEWEST_BUCKETS;
-
-    if (map->count < old_count)
-        return true;
 
     struct item **buckets = calloc(count, sizeof *buckets);
     if (!buckets)
@@ -71,9 +68,10 @@ static bool make_room(struct shared_map *map)
 
 static struct item *add(struct shared_map *map, uint64_t key, size_t size)
 {
-    struct item *entry = map->count < map->limit && make_room(map) ? malloc(sizeof *entry + size) : NULL;
+    bool has_room = likely(map->count < map->limit) && (likely(map->count < map->bucket_count) || grow(map));
+    struct item *entry = has_room ? malloc(sizeof *entry + size) : NULL;
 
-    if (!entry)
+    if (unlikely(!entry))
         return NULL;
     *entry = (struct item){.key = key, size};
     insert(map, entry);
@@ -81,7 +79,7 @@ static struct item *add(struct shared_map *map, uint64_t key, size_t size)
     return entry;
 }
 
-void shared_map_put(struct shared_map *map, uint64_t key, const void *value, size_t size)
+HOT_CALL void shared_map_put(struct shared_map *map, uint64_t key, const void *value, size_t size)
 {
     pthread_mutex_lock(&map->lock);
     struct item *entry = find(map, key);
@@ -105,7 +103,7 @@ size_t shared_map_get(struct shared_map *map, uint64_t key, void *value, size_t 
     return size;
 }
 
-void *shared_map_find(struct shared_map *map, uint64_t key)
+HOT_CALL void *shared_map_find(struct shared_map *map, uint64_t key)
 {
     pthread_mutex_lock(&map->lock);
     struct item *entry = find(map, key);
@@ -113,7 +111,7 @@ void *shared_map_find(struct shared_map *map, uint64_t key)
     return entry ? entry->value : NULL;
 }
 
-void shared_map_remove(struct shared_map *map, uint64_t key)
+HOT_CALL void shared_map_remove(struct shared_map *map, uint64_t key)
 {
     pthread_mutex_lock(&map->lock);
     discard(map, find(map, key));

@@ -91,7 +91,7 @@ static uint32_t tolerance(size_t size)
 }
 
 /* True once the search has found one that is close enough. */
-__attribute__((hot, noinline)) static bool consider(struct search *search, struct pattern *pattern)
+HOT_CALL static bool consider(struct search *search, struct pattern *pattern)
 {
     uint16_t *places = search->spare_places;
 

@@ -64,7 +64,7 @@ SELDOM static void learn_context(CUcontext context)
     self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
 }
 
-__attribute__((hot, noinline)) uint16_t record_context_id(void)
+HOT_CALL uint16_t record_context_id(void)
 {
     CUcontext context;
 
@@ -373,7 +373,8 @@ bool record_instant_quickly(uint16_t api, enum trace_op op, const void *payload,
         head.context = self.context_id;
         head.flags = TRACE_CALL_ASYNC;
     }
-    if (!clock_try(&workspace->clock, &head.time) || !lane_has_room(&workspace->calls, sizeof head + size))
+    if (unlikely(!clock_try(&workspace->clock, &head.time)) ||
+        unlikely(!lane_has_room(&workspace->calls, sizeof head + size)))
         return false;
 
     struct lane lane = workspace->calls;

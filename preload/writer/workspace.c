@@ -1,7 +1,6 @@
 #include "preload/writer/workspace.h"
 #include "preload/util/routine.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -65,8 +64,6 @@ bool workspace_attach(void (*at_exit)(void))
     routine_interrupt();
     if (!self.workspace)
         self.workspace = new_workspace();
-    if (self.workspace)
-        self.workspace->errno_place = &errno;
     if (self.workspace && can_detach)
         pthread_setspecific(exit_key, (void *)at_exit);
     return self.workspace;

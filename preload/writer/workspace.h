@@ -14,8 +14,7 @@
 struct workspace {
     struct query_dedup queries;
     /* What every call reads lies here, from the end of that to the start of `sites`. */
-    unsigned ring;    /* its number */
-    int *errno_place; /* of the thread that has it, to spare a call of libc */
+    unsigned ring; /* its number */
     struct lane calls, state;
     struct clock clock;
     struct sites sites;

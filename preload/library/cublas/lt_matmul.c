@@ -21,55 +21,65 @@ struct matmul {
 };
 
 /* `otherwise` also stands for an attribute that this version lacks. */
-#define GET(getter, descriptor, attribute, type, otherwise)                                                  \
-    ({                                                                                                       \
-        type value_;                                                                                         \
-        size_t written_;                                                                                     \
-        (getter)(descriptor, attribute, &value_, sizeof value_, &written_) == 0 ? value_ : (otherwise);      \
-    })
-#define OF_OPERATION(matmul, ...) GET((matmul)->get_of_operation, (matmul)->operation, __VA_ARGS__)
-
-static struct layout read_layout(const struct matmul *matmul, void *descriptor)
+HOT_CALL static int64_t get(attribute_getter *getter, void *descriptor, int attribute, size_t size,
+                            int64_t otherwise)
 {
-#define OF_LAYOUT(attribute, ...)                                                                            \
-    GET(matmul->get_of_layout, descriptor, CUBLASLT_MATRIX_LAYOUT_##attribute, __VA_ARGS__)
-    if (!descriptor)
-        return (struct layout){0};
+    int64_t value = 0;
+    size_t written;
 
-    struct layout layout = {
-        .type = OF_LAYOUT(TYPE, int32_t, UNKNOWN_TYPE),
-        .order = OF_LAYOUT(ORDER, int32_t, -1),
-        .batches = OF_LAYOUT(BATCH_COUNT, int32_t, -1),
-        .rows = OF_LAYOUT(ROWS, int64_t, -1),
-        .columns = OF_LAYOUT(COLS, int64_t, -1),
-        .step = OF_LAYOUT(LD, int64_t, -1),
-    };
-    if (layout.batches > 1)
-        layout.batch_stride = OF_LAYOUT(STRIDED_BATCH_OFFSET, int64_t, 0);
-    layout.is_plain =
-        (layout.order == CUBLASLT_ORDER_COL || layout.order == CUBLASLT_ORDER_ROW) &&
-        (layout.batches | layout.rows | layout.columns | layout.step) >= 0 &&
-        OF_LAYOUT(BATCH_MODE, int32_t, CUBLASLT_BATCH_MODE_STRIDED) == CUBLASLT_BATCH_MODE_STRIDED &&
-        !(type_is_complex(layout.type) && OF_LAYOUT(PLANE_OFFSET, int64_t, 1));
-    return layout;
-#undef OF_LAYOUT
+    return likely(getter(descriptor, attribute, &value, size, &written) == 0) ? value : otherwise;
 }
 
-static void add_matrix(const struct matmul *matmul, enum trace_operand_name name, unsigned use,
-                       const void *start, struct layout layout)
-{
-    bool by_columns = layout.order == CUBLASLT_ORDER_COL;
+#define GET(getter, descriptor, attribute, type, otherwise)                                                  \
+    ((type)get(getter, descriptor, attribute, sizeof(type), (int64_t)(otherwise)))
+#define OF_OPERATION(matmul, ...) GET((matmul)->get_of_operation, (matmul)->operation, __VA_ARGS__)
+#define OF_LAYOUT(attribute, ...)                                                                            \
+    GET(matmul->get_of_layout, descriptor, CUBLASLT_MATRIX_LAYOUT_##attribute, __VA_ARGS__)
 
-    if (!layout.is_plain)
+/* One loop reads what every layout has. A field that cannot be read stays -1. */
+HOT_CALL static void read_layout(const struct matmul *matmul, void *descriptor, struct layout *layout)
+{
+#define FIELD(attribute, name)                                                                               \
+    {                                                                                                        \
+        CUBLASLT_MATRIX_LAYOUT_##attribute, offsetof(struct layout, name), sizeof layout->name               \
+    }
+    static const struct {
+        uint8_t attribute, offset, size;
+    } fields[] = {FIELD(TYPE, type), FIELD(ORDER, order),  FIELD(BATCH_COUNT, batches),
+                  FIELD(ROWS, rows), FIELD(COLS, columns), FIELD(LD, step)};
+#undef FIELD
+    size_t written;
+
+    *layout = (struct layout){UNKNOWN_TYPE, -1, -1, -1, -1, .step = -1};
+    if (unlikely(!descriptor))
+        return;
+    for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+        matmul->get_of_layout(descriptor, fields[i].attribute, (char *)layout + fields[i].offset,
+                              fields[i].size, &written);
+    if (unlikely(layout->batches > 1))
+        layout->batch_stride = OF_LAYOUT(STRIDED_BATCH_OFFSET, int64_t, 0);
+    layout->is_plain =
+        likely(layout->order == CUBLASLT_ORDER_COL || layout->order == CUBLASLT_ORDER_ROW) &&
+        likely((layout->batches | layout->rows | layout->columns | layout->step) >= 0) &&
+        likely(OF_LAYOUT(BATCH_MODE, int32_t, CUBLASLT_BATCH_MODE_STRIDED) == CUBLASLT_BATCH_MODE_STRIDED) &&
+        !(unlikely(type_is_complex(layout->type)) && OF_LAYOUT(PLANE_OFFSET, int64_t, 1));
+}
+
+HOT_CALL static void add_matrix(const struct matmul *matmul, enum trace_operand_name name, unsigned use,
+                                const void *start, const struct layout *layout)
+{
+    bool by_columns = layout->order == CUBLASLT_ORDER_COL;
+
+    if (unlikely(!layout->is_plain))
         operands_set_partial(matmul->operands);
     else
         operands_add_matrices(matmul->operands, name, use,
                               &(struct matrices){start,
-                                                 type_bits(layout.type),
-                                                 by_columns ? layout.rows : layout.columns,
-                                                 by_columns ? layout.columns : layout.rows,
-                                                 layout.step,
-                                                 {layout.batches, layout.batch_stride}});
+                                                 type_bits(layout->type),
+                                                 likely(by_columns) ? layout->rows : layout->columns,
+                                                 likely(by_columns) ? layout->columns : layout->rows,
+                                                 layout->step,
+                                                 {layout->batches, layout->batch_stride}});
 }
 
 static bool is_narrow(const struct layout *layout)
@@ -83,15 +93,16 @@ static unsigned companion_bits(const struct matmul *matmul, int type_attribute)
     int32_t stated = OF_OPERATION(matmul, type_attribute, int32_t, UNKNOWN_TYPE);
     unsigned bits = type_bits(matmul->d.type);
 
-    if (stated != UNKNOWN_TYPE)
+    if (unlikely(stated != UNKNOWN_TYPE))
         return type_bits(stated);
-    return !is_narrow(&matmul->a) || bits == 16 ? bits : 0;
+    return likely(!is_narrow(&matmul->a)) || bits == 16 ? bits : 0;
 }
 
 static struct axis batch_axis(const struct matmul *matmul, int stride_attribute)
 {
-    return (struct axis){matmul->d.batches,
-                         matmul->d.batches > 1 ? OF_OPERATION(matmul, stride_attribute, int64_t, 0) : 0};
+    return (struct axis){matmul->d.batches, unlikely(matmul->d.batches > 1)
+                                                ? OF_OPERATION(matmul, stride_attribute, int64_t, 0)
+                                                : 0};
 }
 
 static void add_bias(const struct matmul *matmul, unsigned use, int64_t length)
@@ -104,7 +115,7 @@ static void add_bias(const struct matmul *matmul, unsigned use, int64_t length)
 }
 
 /* ReLU keeps a bit for each element, in words of a size that cuBLASLt does not state. */
-static void add_auxiliary(const struct matmul *matmul, unsigned use, bool is_mask)
+SELDOM static void add_auxiliary(const struct matmul *matmul, unsigned use, bool is_mask)
 {
     int64_t step = OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, int64_t, 0);
     unsigned bits = is_mask ? 1 : companion_bits(matmul, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE);
@@ -201,17 +212,13 @@ struct factors {
     enum factor alpha, beta;
 };
 
-/* Adds those that are on the device, and reads the others. */
-static struct factors add_factors(const struct matmul *matmul, const void *alpha, const void *beta)
+SELDOM static struct factors add_factors_on_device(const struct matmul *matmul, const void *alpha,
+                                                   const void *beta, int32_t type, int32_t mode)
 {
-    int32_t type = OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_SCALE_TYPE, int32_t, UNKNOWN_TYPE);
-    int32_t mode = OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_POINTER_MODE, int32_t, -1);
     struct axis each = {mode == CUBLAS_POINTER_MODE_DEVICE ? 1 : matmul->d.rows, 1}, batches = {1, 0};
     struct factors factors = {FACTOR_UNKNOWN, FACTOR_UNKNOWN};
 
     switch (mode) {
-    case CUBLAS_POINTER_MODE_HOST:
-        return (struct factors){factor_at(alpha, type), factor_at(beta, type)};
     case CUBLAS_POINTER_MODE_DEVICE:
     case CUBLASLT_POINTER_MODE_DEVICE_VECTOR:
         operands_add(matmul->operands, TRACE_OPERAND_SCALE, READS, ARRAY(beta, type_bits(type), each));
@@ -231,6 +238,17 @@ static struct factors add_factors(const struct matmul *matmul, const void *alpha
     return factors;
 }
 
+/* Adds those that are on the device, and reads the others. */
+static struct factors add_factors(const struct matmul *matmul, const void *alpha, const void *beta)
+{
+    int32_t type = OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_SCALE_TYPE, int32_t, UNKNOWN_TYPE);
+    int32_t mode = OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_POINTER_MODE, int32_t, -1);
+
+    if (mode != CUBLAS_POINTER_MODE_HOST)
+        return add_factors_on_device(matmul, alpha, beta, type, mode);
+    return (struct factors){factor_at(alpha, type), factor_at(beta, type)};
+}
+
 struct matrix {
     const void *start;
     void *layout;
@@ -244,27 +262,31 @@ struct arguments {
 
 static void describe_product(struct matmul *matmul, const struct arguments *call)
 {
-    matmul->a = read_layout(matmul, call->a.layout);
-    matmul->d = read_layout(matmul, call->d.layout);
-    if (!matmul->d.is_plain ||
-        OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_FILL_MODE, int32_t, -1) != CUBLAS_FILL_MODE_FULL) {
+    struct layout other;
+
+    read_layout(matmul, call->a.layout, &matmul->a);
+    read_layout(matmul, call->d.layout, &matmul->d);
+    if (unlikely(!matmul->d.is_plain) || unlikely(OF_OPERATION(matmul, CUBLASLT_MATMUL_DESC_FILL_MODE,
+                                                               int32_t, -1) != CUBLAS_FILL_MODE_FULL)) {
         operands_set_partial(matmul->operands);
         return;
     }
-    if (!matmul->d.rows || !matmul->d.columns || !matmul->d.batches)
+    if (unlikely(!matmul->d.rows | !matmul->d.columns | !matmul->d.batches))
         return;
 
     struct factors factors = add_factors(matmul, call->alpha, call->beta);
     /* Where nothing is added, a kernel may skip the inputs, and with beta 1 the output too. */
-    unsigned doubt = factors.alpha == FACTOR_ZERO || !matmul->a.rows || !matmul->a.columns ? MAYBE : 0;
-    add_matrix(matmul, TRACE_OPERAND_A, READS | doubt, call->a.start, matmul->a);
-    add_matrix(matmul, TRACE_OPERAND_B, READS | doubt, call->b.start, read_layout(matmul, call->b.layout));
-    if (factors.beta != FACTOR_ZERO)
+    unsigned doubt = ((factors.alpha == FACTOR_ZERO) | !matmul->a.rows | !matmul->a.columns) * MAYBE;
+    add_matrix(matmul, TRACE_OPERAND_A, READS | doubt, call->a.start, &matmul->a);
+    read_layout(matmul, call->b.layout, &other);
+    add_matrix(matmul, TRACE_OPERAND_B, READS | doubt, call->b.start, &other);
+    if (unlikely(factors.beta != FACTOR_ZERO)) {
+        read_layout(matmul, call->c.layout, &other);
         add_matrix(matmul, TRACE_OPERAND_C, factors.beta == FACTOR_UNKNOWN ? READS | MAYBE : READS | doubt,
-                   call->c.start,
-                   call->c.layout == call->d.layout ? matmul->d : read_layout(matmul, call->c.layout));
+                   call->c.start, &other);
+    }
     add_matrix(matmul, TRACE_OPERAND_D, factors.beta == FACTOR_ZERO ? WRITES : WRITES | doubt, call->d.start,
-               matmul->d);
+               &matmul->d);
     add_epilogue(matmul);
     if (is_narrow(&matmul->a))
         add_scales(matmul);
@@ -275,15 +297,15 @@ SELDOM static bool is_known_version(const struct library_scope *scope)
     return cublas_version_is_known(LIBRARY_SIBLING(scope, cublasLtGetProperty));
 }
 
-static void describe(struct library_scope *scope, const struct arguments *call, const void *workspace,
-                     size_t workspace_size)
+HOT_CALL static void describe(struct library_scope *scope, const struct arguments *call,
+                              const void *workspace, size_t workspace_size)
 {
     struct matmul matmul = {&scope->operands, LIBRARY_SIBLING(scope, cublasLtMatmulDescGetAttribute),
                             LIBRARY_SIBLING(scope, cublasLtMatrixLayoutGetAttribute),
                             .operation = call->operation};
 
-    if (!library_is_understood(scope, is_known_version) || !matmul.get_of_operation ||
-        !matmul.get_of_layout || !matmul.operation) {
+    if (unlikely(!library_is_understood(scope, is_known_version)) ||
+        unlikely(!matmul.get_of_operation | !matmul.get_of_layout | !matmul.operation)) {
         operands_set_partial(&scope->operands);
         return;
     }

@@ -1,5 +1,6 @@
 #include "preload/library/cublas/products.h"
 
+#include "preload/arch/x86_64/cpu.h"
 #include "preload/library/cublas/abi.h"
 #include "preload/library/cublas/workspace.h"
 
@@ -15,7 +16,8 @@ static struct extent matrix(enum trace_operand_name name, int operation, int64_t
 {
     bool is_plain = operation == CUBLAS_OP_N;
 
-    return (struct extent){name, is_plain ? rows : columns, is_plain ? columns : rows};
+    return (struct extent){name, (int64_t)pick(is_plain, rows, columns),
+                           (int64_t)pick(is_plain, columns, rows)};
 }
 
 static struct extent vector(enum trace_operand_name name, int64_t count)
@@ -24,9 +26,8 @@ static struct extent vector(enum trace_operand_name name, int64_t count)
 }
 
 /* With a negative step BLAS walks the same elements backwards. */
-__attribute__((hot, noinline)) static void add(struct operands *operands, const struct blas_product *product,
-                                               const struct blas_operand *operand, unsigned use,
-                                               const struct extent *extent)
+HOT_CALL static void add(struct operands *operands, const struct blas_product *product,
+                         const struct blas_operand *operand, unsigned use, const struct extent *extent)
 {
     operands_add_matrices(operands, extent->name, use,
                           &(struct matrices){operand->start,

@@ -34,15 +34,15 @@ bool cublas_version_is_known(int (*get_property)(int type, int *value))
 
 unsigned type_bits(int type)
 {
-    return (unsigned)type < ARRAY_SIZE(types) ? types[type].bits : 0;
+    return likely((unsigned)type < ARRAY_SIZE(types)) ? types[type].bits : 0;
 }
 
 bool type_is_complex(int type)
 {
-    return type_bits(type) && types[type].is_complex;
+    return likely((unsigned)type < ARRAY_SIZE(types)) && types[type].is_complex;
 }
 
-int factor_type(int compute_type, int result_type)
+HOT_CALL int factor_type(int compute_type, int result_type)
 {
     switch (compute_type) {
     case CUBLAS_COMPUTE_16F:
@@ -68,7 +68,7 @@ int factor_type(int compute_type, int result_type)
 }
 
 /* The last byte of each part holds its sign, which a zero may have. */
-HOT_PATH __attribute__((noinline)) enum factor factor_at(const void *value, int type)
+HOT_CALL enum factor factor_at(const void *value, int type)
 {
     const unsigned char *bytes = value;
     unsigned size = type_bits(type) / CHAR_BIT, part = type_is_complex(type) ? size / 2 : size, bits = 0;

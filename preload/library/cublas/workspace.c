@@ -32,22 +32,22 @@ SELDOM static struct area *look_up(const void *handle)
 
 static struct area *area_of(const void *handle)
 {
-    return likely(recent.handle == handle && recent.area) ? recent.area : look_up(handle);
+    return likely(recent.handle == handle) && likely(recent.area) ? recent.area : look_up(handle);
 }
 
 void workspace_add(struct operands *operands, const void *handle)
 {
     const struct area *area = area_of(handle);
 
-    if (area)
+    if (likely(area))
         operands_add_bytes(operands, TRACE_OPERAND_WORKSPACE, WRITES | MAYBE, area->start, area->size);
 }
 
-static int note(int status, const void *handle, struct area area)
+HOT_CALL static int note(int status, const void *handle, struct area area)
 {
-    struct area *known = status == 0 && ring_is_open() ? area_of(handle) : NULL;
+    struct area *known = likely(status == 0) && likely(ring_is_open()) ? area_of(handle) : NULL;
 
-    if (known)
+    if (likely(known))
         *known = area;
     return status;
 }

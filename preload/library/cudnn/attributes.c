@@ -1,9 +1,8 @@
 #include "preload/library/cudnn/attributes.h"
 
+#include "preload/arch/x86_64/cpu.h"
 #include "preload/library/cudnn/operation_graph.h"
 #include "preload/util/base.h"
-
-#include <string.h>
 
 static const struct {
     uint8_t bits;
@@ -26,10 +25,10 @@ static int64_t integer_of(struct attribute attribute)
 /* For arrays of 8-byte elements. False if they do not fit. */
 static bool copy_words(void *target, size_t capacity, struct attribute attribute)
 {
-    if ((size_t)attribute.count > capacity ||
-        (attribute.type != CUDNN_TYPE_INT64 && attribute.type != CUDNN_TYPE_VOID_PTR))
+    if (unlikely(((size_t)attribute.count > capacity) |
+                 ((attribute.type != CUDNN_TYPE_INT64) & (attribute.type != CUDNN_TYPE_VOID_PTR))))
         return false;
-    memcpy(target, attribute.elements, attribute.count * sizeof(int64_t));
+    copy_bytes(target, attribute.elements, attribute.count * sizeof(int64_t));
     return true;
 }
 

@@ -2,8 +2,8 @@
 #include "preload/library/cudnn/attributes.h"
 #include "preload/library/hook.h"
 #include "preload/ring/ring.h"
+#include "preload/state/thread.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum {
@@ -18,10 +18,10 @@ static THREAD_LOCAL unsigned depth;
 #define FORWARD_AND_NOTE(note, ...)                                                                          \
     ({                                                                                                       \
         depth++;                                                                                             \
-        int status = LIBRARY_FORWARD(__VA_ARGS__), saved_errno = errno;                                      \
-        if (!--depth && status == 0 && ring_is_open())                                                       \
+        int status = LIBRARY_FORWARD(__VA_ARGS__), saved_errno = *own_errno();                               \
+        if (likely(!--depth) && likely(status == 0) && likely(ring_is_open()))                               \
             note;                                                                                            \
-        errno = saved_errno;                                                                                 \
+        *own_errno() = saved_errno;                                                                          \
         status;                                                                                              \
     })
 
@@ -70,7 +70,8 @@ LIBRARY_HOOK(int, cudnnBackendGetAttribute,
 static void drop_repeated_buffer(struct trace_library_call *call)
 {
     for (uint32_t i = 0; i + 1 < call->count; i++)
-        if (memcmp(&call->buffers[i], &call->buffers[call->count - 1], sizeof *call->buffers) == 0)
+        if (unlikely(call->buffers[i].start == call->buffers[call->count - 1].start) &&
+            memcmp(&call->buffers[i], &call->buffers[call->count - 1], sizeof *call->buffers) == 0)
             call->count--;
 }
 
@@ -81,7 +82,7 @@ static void add_tensor(struct operands *operands, const struct tensor *tensor,
 
     while (at < pack->uid_count && pack->uids[at] != tensor->uid)
         at++;
-    if (at == pack->uid_count || tensor->is_opaque) {
+    if (unlikely(at == pack->uid_count) || unlikely(tensor->is_opaque)) {
         operands_set_partial(operands);
         return;
     }
@@ -98,7 +99,7 @@ SELDOM static bool is_known_version(const struct library_scope *scope)
 }
 
 /* A plan that was read from JSON has no tensors here. */
-static void describe(struct library_scope *scope, const void *plan_handle, const void *pack_handle)
+HOT_CALL static void describe(struct library_scope *scope, const void *plan_handle, const void *pack_handle)
 {
     struct operands *operands = &scope->operands;
     const struct descriptor *plan = descriptor_find(plan_handle), *pack = descriptor_find(pack_handle);
@@ -110,9 +111,10 @@ static void describe(struct library_scope *scope, const void *plan_handle, const
         operands_set_partial(operands);
         return;
     }
-    if (plan->is_partial || !plan->tensor_count || (pack->pack.workspace && !plan->knows_workspace))
+    if (unlikely(plan->is_partial | !plan->tensor_count |
+                 ((pack->pack.workspace != NULL) & !plan->knows_workspace)))
         operands_set_partial(operands);
-    if (plan->knows_workspace)
+    if (likely(plan->knows_workspace))
         operands_add_bytes(operands, TRACE_OPERAND_WORKSPACE, WRITES | MAYBE, pack->pack.workspace,
                            plan->workspace_size);
     for (uint32_t i = 0; i < plan->tensor_count; i++)
