@@ -38,30 +38,43 @@ __attribute__((noinline)) static struct site *look_up(struct sites *sites, struc
     if (!site) {
         site = &sites->all[sites->index.count];
         cache_add(&sites->index, key, (uintptr_t)site);
-        *site = (struct site){.next = site, .function = function};
+        *site = (struct site){.next = site, .next_before = site, .function = function};
     }
     site->stack = stack;
-    if (sites->last)
+    if (sites->last && sites->last->next != site) {
+        sites->last->next_before = sites->last->next;
         sites->last->next = site;
+    }
     return site;
+}
+
+/* It has that function, but its stack is still to be compared. */
+static struct site *guess(const struct sites *sites, const void *function)
+{
+    const struct site *last = sites->last;
+
+    if (unlikely(!last))
+        return NULL;
+    if (likely(last->next->function == function))
+        return last->next;
+    return last->next_before->function == function ? last->next_before : NULL;
 }
 
 __attribute__((noinline)) struct site *site_at(struct sites *sites, struct caller from, const void *function)
 {
-    struct site *site = likely(sites->last) ? sites->last->next : NULL;
+    struct site *site = guess(sites, function);
 
-    if (unlikely(!site || site->function != function || sites->epoch != current_epoch(sites) ||
-                 !stack_is_own(&site->stack) || !stack_is(&sites->stacks, &site->stack, from)))
+    if (unlikely(!site || sites->epoch != current_epoch(sites) || !stack_is_own(&site->stack) ||
+                 !stack_is(&sites->stacks, &site->stack, from)))
         site = look_up(sites, from, function);
     return sites->last = site;
 }
 
 struct site *site_expected(struct sites *sites, struct caller from, const void *function)
 {
-    struct site *site = likely(sites->last) ? sites->last->next : NULL;
+    struct site *site = guess(sites, function);
 
-    if (unlikely(!site) || unlikely(site->function != function) ||
-        unlikely(site->routine_epoch != self.routine_epoch) ||
+    if (unlikely(!site) || unlikely(site->routine_epoch != self.routine_epoch) ||
         unlikely(!stack_is(&sites->stacks, &site->stack, from)))
         return NULL;
     return sites->last = site;

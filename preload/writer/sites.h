@@ -1,6 +1,6 @@
 /*
- * The places from which a thread calls CUDA. Programs loop, so each one names the place that followed it last
- * time. That is tried first, which spares every look-up in a table.
+ * The places from which a thread calls CUDA. Programs loop, so each one names the places that followed it
+ * last time. Those are tried first, which spares every look-up in a table.
  */
 #ifndef PRELOAD_WRITER_SITES_H
 #define PRELOAD_WRITER_SITES_H
@@ -27,7 +27,7 @@ struct call_head {
  * every operation of a kind, and only the call before tells what comes next.
  */
 struct site {
-    struct site *next;
+    struct site *next, *next_before; /* the last two that followed it */
     struct known_stack stack;
     const void *function;
     /* The rest is for launches, and starts as zeros. */
@@ -54,7 +54,7 @@ struct sites {
 /* `function` is NULL unless the call is a launch. The site is good until the next one is asked for. */
 struct site *site_at(struct sites *sites, struct caller from, const void *function);
 
-/* The same if it is the one that followed last time, and was last used in the thread's routine epoch; else
+/* The same if it is one that followed before, and was last used in the thread's routine epoch; else
  * NULL. */
 struct site *site_expected(struct sites *sites, struct caller from, const void *function);
 
