@@ -14,4 +14,10 @@ extern "C" __global__ void triggers()
     cudaTriggerProgrammaticLaunchCompletion();
 }
 
+struct Wide {
+    unsigned words[601];
+};
+
+extern "C" __global__ void wide(Wide) {}
+
 __device__ int table[8];

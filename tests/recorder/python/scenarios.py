@@ -50,6 +50,25 @@ def nested() -> None:
     load("\n" * 5000 + "for _ in range(2):\n" + "\n" * 300 + "    wait()\nwait()", "/app/long.py")
 
 
+def changing_callers() -> None:
+    """Only the outer frames differ, so that each stack is tried against the one before it."""
+
+    def descend(path: str) -> tuple:
+        if not path:
+            return wait()
+        if path[0] == "l":
+            return descend(path[1:])
+        if path[0] == "r":
+            return descend(path[1:])
+        return next(map(descend, [path[1:]]))  # through C, which adds a shim
+
+    paths = ["", "l", "r", "ll", "lr", "rl", "c", "cl", "cr", "lc", "rc", "cc", "l" * 20 + "c", "r" * 20 + "c"]
+    for first in paths:
+        for second in paths:
+            for path in (first, first, first, second):
+                descend(path)
+
+
 def generators() -> None:
     def inner() -> Iterator:
         yield wait()

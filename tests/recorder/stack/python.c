@@ -61,6 +61,11 @@ PYTHON_TEST(nested_calls, PYTHON_SUPPORTED)
     assert_printed_stacks(record_scenario(PYTHON_SUPPORTED, row, "nested"));
 }
 
+PYTHON_TEST(stacks_that_differ_only_in_their_callers, PYTHON_SUPPORTED)
+{
+    assert_printed_stacks(record_scenario(PYTHON_SUPPORTED, row, "changing_callers"));
+}
+
 PYTHON_TEST(generators_and_coroutines, PYTHON_SUPPORTED)
 {
     assert_printed_stacks(record_scenario(PYTHON_SUPPORTED, row, "generators"));

@@ -49,6 +49,22 @@ TEST(a_repeated_launch_takes_56_bytes)
     ck_assert_uint_eq(trace_definitions(recording.trace, TRACE_PATTERN)->len, 7);
 }
 
+TEST(wide_arguments_read_back_exactly)
+{
+    struct recording recording = record((struct probe){"shared", "wide_launches", NULL});
+    unsigned launches = 0;
+
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_LAUNCH)); launches++) {
+        const uint32_t *words = (const void *)call->tail;
+        uint32_t sum = 0;
+
+        for (size_t at = 0; at < call->launch.argument_bytes / sizeof *words; at++)
+            sum = sum * 31 + words[at];
+        ck_assert_uint_eq(call->launch.grid[0], 1 + sum % INT32_MAX);
+    }
+    ck_assert_uint_eq(launches, 3000);
+}
+
 TEST(each_place_keeps_its_own_stack)
 {
     struct recording recording = record((struct probe){"shared", "launches_from_a_hundred_places", NULL});

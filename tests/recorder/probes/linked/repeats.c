@@ -112,6 +112,26 @@ SCENARIO(ever_new_launches)
     launch_in_a_loop(30);
 }
 
+/* The words that change are a window, which moves and grows. The grid is a checksum of them all. */
+SCENARIO(wide_launches)
+{
+    unsigned words[601] = {0}, seed = 1;
+    const size_t count = sizeof words / sizeof *words;
+    CUfunction wide;
+
+    set_up();
+    OK(cuModuleGetFunction(&wide, module, "wide"));
+    for (volatile unsigned i = 0; i < LAUNCHES; i++) {
+        unsigned sum = 0;
+
+        for (unsigned changes = rand_r(&seed) % (2 + i / 20); changes; changes--)
+            words[(i / 4 + rand_r(&seed) % (1 + i / 10)) % count] = rand_r(&seed) % 3;
+        for (size_t at = 0; at < count; at++)
+            sum = sum * 31 + words[at];
+        OK(cuLaunchKernel(wide, 1 + sum % INT32_MAX, 1, 1, 1, 1, 1, 0, stream, (void *[]){words}, NULL));
+    }
+}
+
 __attribute__((noinline)) static void launch_from_depth(CUfunction bare, unsigned depth, unsigned grid,
                                                         bool is_left) // NOLINT(misc-no-recursion)
 {
