@@ -11,6 +11,9 @@
 #define PASSAGE_SIZE         96
 #define PASSAGE_AFTER        40
 
+/* The `result` with which a handler asks the gate to call `jump_to`. */
+#define THROUGH_PASSAGE 1
+
 #ifndef __ASSEMBLER__
 
 #include "preload/arch/x86_64/frame.h"
@@ -37,9 +40,6 @@ struct passage {
 
 _Static_assert(sizeof(struct passage) <= PASSAGE_SIZE && offsetof(struct passage, after) == PASSAGE_AFTER,
                "as thunks.S reads it");
-
-/* The `result` with which a handler asks the gate to call `jump_to`. */
-#define THROUGH_PASSAGE 1
 
 extern struct binding bindings[BOUND_THUNK_COUNT];
 extern const char bound_thunks[BOUND_THUNK_COUNT][BOUND_THUNK_SIZE];

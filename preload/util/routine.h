@@ -1,7 +1,7 @@
 /*
  * The calls that a framework makes for every kernel and tensor test one number, in place of all the states
- * that seldom change: the ring, libraries, handles, captures, callbacks and exit, and a thread's choice of
- * device.
+ * that seldom change: the ring, libraries, handles, captures, callbacks and exit, and a thread's workspace,
+ * cached stacks and choice of device.
  */
 #ifndef PRELOAD_UTIL_ROUTINE_H
 #define PRELOAD_UTIL_ROUTINE_H

@@ -25,7 +25,7 @@ void shared_map_put(struct shared_map *map, uint64_t key, const void *value, siz
 /* Copies the value out, and returns its size; 0 if there is none, or if it does not fit. */
 size_t shared_map_get(struct shared_map *map, uint64_t key, void *value, size_t capacity);
 
-/* The value where it lies, or NULL. For a key that no other thread puts or removes meanwhile. */
+/* The value where it lies, or NULL. It stays there until the key is removed, or put with another size. */
 void *shared_map_find(struct shared_map *map, uint64_t key);
 
 void shared_map_remove(struct shared_map *map, uint64_t key);

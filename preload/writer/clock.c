@@ -3,8 +3,7 @@
 #include "preload/arch/x86_64/cpu.h"
 #include "preload/util/base.h"
 
-#define TRUSTED_TICKS         (UINT64_C(1) << 23)
-#define FEWEST_TICKS_FOR_RATE (UINT64_C(1) << 21)
+#define TRUSTED_TICKS (UINT64_C(1) << 23)
 /* Outside 0.5 to 8 GHz, the clock was set or the thread moved between unequal counters. */
 #define LOWEST_RATE  (UINT64_C(1) << 29)
 #define HIGHEST_RATE (UINT64_C(1) << 33)
@@ -18,7 +17,7 @@ SELDOM static uint64_t ask(struct clock *clock)
 {
     uint64_t ticks = cpu_ticks(), nanoseconds = wall_clock_ns(), elapsed = ticks - clock->ticks;
 
-    if (elapsed < FEWEST_TICKS_FOR_RATE || cpu_ticks() - ticks > LONGEST_READING)
+    if (elapsed < TRUSTED_TICKS || cpu_ticks() - ticks > LONGEST_READING)
         return nanoseconds;
 
     unsigned __int128 rate = ((unsigned __int128)(nanoseconds - clock->nanoseconds) << RATE_SHIFT) / elapsed;

@@ -18,8 +18,6 @@ enum {
     PLACES_PER_ROUND = 4,
     FEWEST_VARYING = 32, /* that a pattern has room for */
     BYTES_PER_FURTHER_VARYING = 32,
-    /* No launch differs from its kernel's patterns here. */
-    IDLE_PLACE = offsetof(struct trace_launch, kernel) / sizeof(uint32_t),
 };
 
 typedef aliased_word word;
@@ -33,7 +31,9 @@ struct pattern {
     /* A loop over layers launches from one place with several patterns, in turn. */
     struct pattern *next;
     const struct pattern_choice *next_for;
-    /* The words in which launches have differed from it, in order, and then IDLE_PLACE. Its own words follow.
+    /*
+     * The words in which launches have differed from it, in order. The rest of the room names the first word
+     * of the slack, which never differs. The pattern's own words follow.
      */
     uint16_t varying[] __attribute__((aligned(16)));
 };
@@ -122,7 +122,7 @@ static void set_varying(struct pattern *pattern, const uint16_t *places, size_t 
 {
     pattern->varying_count = count;
     for (size_t i = 0; i < varying_room(pattern->size); i++)
-        pattern->varying[i] = i < count ? places[i] : IDLE_PLACE;
+        pattern->varying[i] = i < count ? places[i] : pattern->size / sizeof(word);
 }
 
 /* Adds the places of the best match to its pattern's. If there is no room for both, the older ones go. */

@@ -95,8 +95,8 @@
     mov place(%rbp), %\register
     .set place, place + 8
     .endr
-    dec %rax
-    js 2f
+    cmp $THROUGH_PASSAGE, %eax
+    jne 2f
     call *%r11
     lea -REGISTER_AREA(%rbp), %rdi
     mov %rsp, %rsi

@@ -61,8 +61,19 @@ TEST(wide_arguments_read_back_exactly)
         for (size_t at = 0; at < call->launch.argument_bytes / sizeof *words; at++)
             sum = sum * 31 + words[at];
         ck_assert_uint_eq(call->launch.grid[0], 1 + sum % INT32_MAX);
+        ck_assert_uint_eq(call->launch.grid[1], 1 + launches);
     }
     ck_assert_uint_eq(launches, 3000);
+}
+
+TEST(arguments_survive_a_change_of_the_kernels_id)
+{
+    struct recording recording = record((struct probe){"shared", "launches_after_a_retry", NULL});
+    unsigned launches = 0;
+
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_LAUNCH)); launches++)
+        ck_assert_uint_eq(*(const uint32_t *)(const void *)call->tail, launches > 2 ? launches : 0);
+    ck_assert_uint_eq(launches, 10);
 }
 
 TEST(each_place_keeps_its_own_stack)

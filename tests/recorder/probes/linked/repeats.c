@@ -7,7 +7,8 @@
 enum {
     EVENTS = 100,
     ROUNDS = 300,
-    LAUNCHES = 3000
+    LAUNCHES = 3000,
+    WIDE_WORDS = 601
 };
 
 static void poll_stream_until_idle(void)
@@ -112,23 +113,41 @@ SCENARIO(ever_new_launches)
     launch_in_a_loop(30);
 }
 
-/* The words that change are a window, which moves and grows. The grid is a checksum of them all. */
+/* The words that change are a window, which moves and grows. The grid has their checksum. */
 SCENARIO(wide_launches)
 {
-    unsigned words[601] = {0}, seed = 1;
-    const size_t count = sizeof words / sizeof *words;
+    unsigned words[WIDE_WORDS] = {0}, seed = 1;
     CUfunction wide;
 
     set_up();
     OK(cuModuleGetFunction(&wide, module, "wide"));
     for (volatile unsigned i = 0; i < LAUNCHES; i++) {
-        unsigned sum = 0;
-
         for (unsigned changes = rand_r(&seed) % (2 + i / 20); changes; changes--)
-            words[(i / 4 + rand_r(&seed) % (1 + i / 10)) % count] = rand_r(&seed) % 3;
-        for (size_t at = 0; at < count; at++)
+            words[(i / 4 + rand_r(&seed) % (1 + i / 10)) % WIDE_WORDS] = rand_r(&seed) % 3;
+
+        unsigned sum = 0;
+        for (size_t at = 0; at < WIDE_WORDS; at++)
             sum = sum * 31 + words[at];
-        OK(cuLaunchKernel(wide, 1 + sum % INT32_MAX, 1, 1, 1, 1, 1, 0, stream, (void *[]){words}, NULL));
+        OK(cuLaunchKernel(wide, 1 + sum % INT32_MAX, 1 + i, 1, 1, 1, 1, 0, stream, (void *[]){words}, NULL));
+    }
+}
+
+/* As the runtime does, it sets a context only after a failure. The same handle then gets a second id. */
+SCENARIO(launches_after_a_retry)
+{
+    unsigned words[WIDE_WORDS] = {0};
+    CUlibrary library;
+    CUkernel wide;
+
+    OK(cuInit(0));
+    OK(cuDevicePrimaryCtxRetain(&context, 0));
+    OK(cuLibraryLoadFromFile(&library, kernel_image_path(), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&wide, library, "wide"));
+    for (volatile unsigned i = 0; i < 10; i++) {
+        if (i > 2)
+            words[0] = words[1] = words[2] = i;
+        if (cuLaunchKernel((CUfunction)wide, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){words}, NULL))
+            OK(cuCtxSetCurrent(context));
     }
 }
 

@@ -39,7 +39,7 @@ static void change(int which)
     int device;
 
     if (which == 1)
-        OK(cudaGetDevice(&device));
+        OK(cudaGetDevice(&device) || cudaGetDevice(&device)); /* the first may pass for the runtime's own */
     else if (which == 2)
         OK(cudaSetDevice(0));
     else if (which == 3)
