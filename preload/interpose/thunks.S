@@ -17,9 +17,9 @@
     .endr
     end_function question_thunks
 
-    passing_gate exported_gate, enter_exported
-    passing_gate bound_gate, enter_bound
-    passing_gate launch_gate, enter_launch
+    gate exported_gate, enter_exported
+    gate bound_gate, enter_bound
+    gate launch_gate, enter_launch
     gate wide_gate, enter_wide, wide=1
     gate dlsym_gate, enter_dlsym
 

@@ -42,7 +42,8 @@ static inline struct caller frame_caller(const struct thunk_frame *frame)
     return (struct caller){frame->return_address, (uintptr_t)frame->stack_arguments, frame->caller_bp};
 }
 
-/* With `jump_to`, the thunk restores every argument register and goes there, leaving no frame. */
+/* With `jump_to` and no result, the thunk restores every argument register and goes there, leaving no frame.
+ */
 struct thunk_outcome {
     uintptr_t result;
     void *jump_to;

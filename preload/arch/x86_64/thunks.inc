@@ -20,7 +20,11 @@
     .size \name, . - \name
 .endm
 
-/* Calls `handler` with a struct thunk_frame and r11. Only a `wide` gate keeps floating-point arguments. */
+/*
+ * Calls `handler` with a struct thunk_frame, r11 and a struct passage. Only a `wide` gate keeps floating-point
+ * arguments. If the handler asks for it, the gate itself calls the target, and then the passage's `after`: each
+ * frame that is open during the real call costs the program a mispredicted return.
+ */
 .macro gate name, handler, wide=0
     .hidden \name
     function \name
@@ -34,55 +38,12 @@
     push %\register
     .endr
     mov %rsp, %rdi
-    .if \wide
-    sub $VECTOR_AREA, %rsp
-    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movups %xmm\n, 16 * \n(%rsp)
-    .endr
-    .endif
-    and $-16, %rsp
-    mov %r11, %rsi
-    call \handler
-    test %rdx, %rdx
-    jnz 1f
-    .cfi_remember_state
-    leave
-    .cfi_def_cfa %rsp, 8
-    ret
-    .cfi_restore_state
-1:  mov %rdx, %r11
+    sub $PASSAGE_SIZE + \wide * VECTOR_AREA, %rsp
     .if \wide
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    movups 16 * \n - VECTOR_AREA - REGISTER_AREA(%rbp), %xmm\n
+    movups %xmm\n, 16 * \n - VECTOR_AREA - REGISTER_AREA(%rbp)
     .endr
     .endif
-    lea -REGISTER_AREA(%rbp), %rsp
-    .irp register, rdi, rsi, rdx, rcx, r8, r9, rbp
-    pop %\register
-    .endr
-    .cfi_def_cfa %rsp, 8
-    jmp *%r11
-    end_function \name
-.endm
-
-/*
- * The same, and the handler is also given a struct passage. If it asks for that, the gate itself calls the target, and
- * then the passage's `after`. Each frame that is open during the real call costs the program a mispredicted return.
- */
-.macro passing_gate name, handler
-    .hidden \name
-    function \name
-    _CET_ENDBR
-    push %rbp
-    .cfi_def_cfa_offset 16
-    .cfi_offset %rbp, -16
-    mov %rsp, %rbp
-    .cfi_def_cfa_register %rbp
-    .irp register, r9, r8, rcx, rdx, rsi, rdi
-    push %\register
-    .endr
-    mov %rsp, %rdi
-    sub $PASSAGE_SIZE, %rsp
     and $-16, %rsp
     mov %r11, %rsi
     mov %rsp, %rdx
@@ -90,6 +51,11 @@
     mov %rdx, %r11
     test %rdx, %rdx
     jz 1f
+    .if \wide
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    movups 16 * \n - VECTOR_AREA - REGISTER_AREA(%rbp), %xmm\n
+    .endr
+    .endif
     .set place, -REGISTER_AREA
     .irp register, rdi, rsi, rdx, rcx, r8, r9
     mov place(%rbp), %\register
