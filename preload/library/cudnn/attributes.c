@@ -1,8 +1,9 @@
 #include "preload/library/cudnn/attributes.h"
 
-#include "preload/arch/x86_64/cpu.h"
 #include "preload/library/cudnn/operation_graph.h"
 #include "preload/util/base.h"
+
+#include <string.h>
 
 static const struct {
     uint8_t bits;
@@ -28,7 +29,7 @@ static bool copy_words(void *target, size_t capacity, struct attribute attribute
     if (unlikely(((size_t)attribute.count > capacity) |
                  ((attribute.type != CUDNN_TYPE_INT64) & (attribute.type != CUDNN_TYPE_VOID_PTR))))
         return false;
-    copy_bytes(target, attribute.elements, attribute.count * sizeof(int64_t));
+    memcpy(target, attribute.elements, attribute.count * sizeof(int64_t));
     return true;
 }
 

@@ -62,7 +62,22 @@ def changing_callers() -> None:
             return descend(path[1:])
         return next(map(descend, [path[1:]]))  # through C, which adds a shim
 
-    paths = ["", "l", "r", "ll", "lr", "rl", "c", "cl", "cr", "lc", "rc", "cc", "l" * 20 + "c", "r" * 20 + "c"]
+    paths = [
+        "",
+        "l",
+        "r",
+        "ll",
+        "lr",
+        "rl",
+        "c",
+        "cl",
+        "cr",
+        "lc",
+        "rc",
+        "cc",
+        "l" * 20 + "c",
+        "r" * 20 + "c",
+    ]
     for first in paths:
         for second in paths:
             for path in (first, first, first, second):
