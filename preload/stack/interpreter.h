@@ -2,10 +2,10 @@
 #ifndef PRELOAD_STACK_INTERPRETER_H
 #define PRELOAD_STACK_INTERPRETER_H
 
+#include "preload/arch/x86_64/steady.h"
 #include "preload/stack/python_layout.h"
 #include "preload/util/base.h"
 #include "preload/util/loader.h"
-#include "preload/util/steady.h"
 
 #include <string.h>
 

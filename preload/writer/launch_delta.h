@@ -3,8 +3,8 @@
 #define PRELOAD_WRITER_LAUNCH_DELTA_H
 
 #include "preload/arch/x86_64/cpu.h"
+#include "preload/arch/x86_64/steady.h"
 #include "preload/util/cache.h"
-#include "preload/util/steady.h"
 #include "trace/library.h"
 
 /* The bytes after a launch that are compared with it, as zeros. */

@@ -3,8 +3,8 @@
  * count changes from call to call ends in one. So a short loop adds idle turns, up to the highest recent
  * count.
  */
-#ifndef PRELOAD_UTIL_STEADY_H
-#define PRELOAD_UTIL_STEADY_H
+#ifndef PRELOAD_ARCH_X86_64_STEADY_H
+#define PRELOAD_ARCH_X86_64_STEADY_H
 
 #include "preload/arch/x86_64/cpu.h"
 
