@@ -20,7 +20,7 @@
 
 enum {
     /* Inside a framework a marker takes about 5 µs of the CPU's time, besides the caches that it empties. */
-    SPACING_NS = 4000 * 1000,
+    SPACING_NS = 2000 * 1000,
     /* While the CPU is ahead of the GPU, its time is to spare. */
     SPACING_AHEAD_NS = 500 * 1000,
     /* How many may come sooner. */
