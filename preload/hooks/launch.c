@@ -24,10 +24,15 @@ static void gather_parameters(const struct kernel *kernel, void *const *values, 
     for (uint32_t i = 0; i < kernel->parameter_count; i++) {
         struct trace_parameter parameter = kernel->parameters[i];
 
+        /* Constant sizes make a move of what would be a call. */
         if (unlikely(!values[i]))
             memset(bytes + parameter.offset, 0, parameter.size);
+        else if (parameter.size == sizeof(uint64_t))
+            memcpy(bytes + parameter.offset, values[i], sizeof(uint64_t));
+        else if (parameter.size == sizeof(uint32_t))
+            memcpy(bytes + parameter.offset, values[i], sizeof(uint32_t));
         else
-            copy_bytes(bytes + parameter.offset, values[i], parameter.size);
+            memcpy(bytes + parameter.offset, values[i], parameter.size);
         if (likely(kernel->is_dense))
             memset(bytes + parameter.offset + parameter.size, 0, sizeof(uint64_t));
     }
@@ -48,7 +53,7 @@ HOT_CALL static void copy_parameter_buffer(const struct kernel *kernel, void *co
             size = extra[1];
     }
     if (likely(buffer && size && *size >= kernel->argument_bytes)) {
-        copy_bytes(bytes, buffer, kernel->argument_bytes);
+        memcpy(bytes, buffer, kernel->argument_bytes);
         memset(bytes + kernel->argument_bytes, 0, sizeof(uint64_t));
         return;
     }
@@ -69,13 +74,11 @@ static struct trace_launch shape_from_config(const CUlaunchConfig *config, bool 
     for (unsigned i = 0; config->attrs && i < config->numAttrs; i++) {
         const CUlaunchAttribute *attribute = &config->attrs[i];
 
-        /* Products, where tests would each be a branch to mispredict. */
-        launch.flags |=
-            ((attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) & (attribute->value.cooperative != 0)) *
-                TRACE_LAUNCH_COOPERATIVE +
-            ((attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) &
-             (attribute->value.programmaticStreamSerializationAllowed != 0)) *
-                TRACE_LAUNCH_PROGRAMMATIC;
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute->value.cooperative)
+            launch.flags |= TRACE_LAUNCH_COOPERATIVE;
+        if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
+            attribute->value.programmaticStreamSerializationAllowed)
+            launch.flags |= TRACE_LAUNCH_PROGRAMMATIC;
         *records_events |= attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT ||
                            attribute->id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT;
     }
@@ -122,8 +125,7 @@ static size_t size_of(struct trace_launch *launch)
 
 static void add_library_call(struct trace_launch *launch, const struct library_scope *scope)
 {
-    copy_bytes(after_arguments(launch), &scope->operands.call,
-               trace_library_call_size(&scope->operands.call));
+    memcpy(after_arguments(launch), &scope->operands.call, trace_library_call_size(&scope->operands.call));
     after_arguments(launch)->api = record_api_id(scope->hook);
     launch->flags |= TRACE_LAUNCH_IN_LIBRARY_CALL;
 }
@@ -167,11 +169,11 @@ static void record_launch(struct call *call, struct trace_launch *launch)
 {
     struct match match = match_at_site(call, launch);
 
-    if (!match.patched) {
+    if (!match.pattern) {
         memcpy(record_payload(call, size_of(launch)), launch, size_of(launch));
         return;
     }
-    memcpy(record_payload(call, match.size), match.patched, match.size);
+    match_write(match, launch, record_payload(call, match_size(match)));
     call->record->record.op = TRACE_OP_PATCHED_LAUNCH;
     call->payload = launch;
 }
@@ -325,9 +327,9 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
         add_library_call(launch, self.library);
 
     struct match match = patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));
-    if (unlikely(!match.patched))
+    if (unlikely(!match.pattern))
         return (struct repeat){0};
-    return (struct repeat){record_repeat_entry(&site->head, match), launch, site};
+    return (struct repeat){record_repeat_entry(&site->head, match, launch), launch, site};
 }
 
 const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch, .leave = finish_launch};

@@ -97,7 +97,7 @@ static struct trace_memory birth_of(const void *block, size_t block_size, int8_t
     return (struct trace_memory){
         .address = (uintptr_t)block,
         /* A larger size was left by an allocation that failed. */
-        .size = pick_if_below(block_size, recent.requested, 0, recent.requested),
+        .size = recent.requested <= block_size ? recent.requested : 0,
         .owner = block_size,
         .stream = (uintptr_t)stream,
         .kind = TRACE_MEMORY_DEVICE,

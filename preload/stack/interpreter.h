@@ -2,7 +2,6 @@
 #ifndef PRELOAD_STACK_INTERPRETER_H
 #define PRELOAD_STACK_INTERPRETER_H
 
-#include "preload/arch/x86_64/steady.h"
 #include "preload/stack/python_layout.h"
 #include "preload/util/base.h"
 #include "preload/util/loader.h"
@@ -16,7 +15,6 @@ struct interpreter {
     /* Neither needs the GIL. */
     const void *(*own_thread)(void);
     int (*is_finalizing)(void);
-    struct steady_count frames_hashed;
     struct module own_code[3]; /* its program, its library and libc; a program that embeds it is left out */
 };
 

@@ -1,6 +1,5 @@
 #include "preload/stack/python.h"
 
-#include "preload/arch/x86_64/cpu.h"
 #include "preload/stack/python_code.h"
 #include "preload/state/define.h"
 #include "trace/script.h"
@@ -103,17 +102,13 @@ static inline uint64_t position_hash(const struct interpreter *python, const str
                      code_fingerprint(python, walk->code) ^ (uint64_t)walk->instruction << 32);
 }
 
-static inline uint64_t hash_frame(uint64_t hash, const void *code, uint64_t fingerprint, uint64_t instruction)
-{
-    return hash_word(hash, hash_word((uintptr_t)code, fingerprint) + instruction);
-}
-
 /* It only has to tell stacks apart, so it takes the frames as they are, without step_out's care for lines. */
-HOT_CALL static struct python_stack hash_from(const struct interpreter *python, const unsigned char *frame)
+HOT_CALL uint64_t python_stack_hash(const struct interpreter *python)
 {
     const struct python_layout *layout = python->layout;
     const uint64_t instruction_mask = layout->minor_version == 10 ? UINT32_MAX : UINT64_MAX;
-    struct python_stack stack = {0};
+    const unsigned char *frame = start_walk(python).next_frame;
+    uint64_t hash = 0;
 
     for (unsigned depth = 0; frame && depth < DEEPEST_WALK;
          depth++, frame = pointer_at(frame, layout->frame_caller)) {
@@ -123,62 +118,10 @@ HOT_CALL static struct python_stack hash_from(const struct interpreter *python, 
         const void *code = object_at(layout, frame, layout->frame_code, python->code_type);
         if (unlikely(!code))
             break;
-        stack.hash = hash_frame(stack.hash, code, code_fingerprint(python, code),
-                                word_at(frame, layout->frame_instruction) & instruction_mask);
-        stack.depth++;
+        hash = hash_word(hash, hash_word((uintptr_t)code, code_fingerprint(python, code)) +
+                                   (word_at(frame, layout->frame_instruction) & instruction_mask));
     }
-    return stack;
-}
-
-/*
- * The same hash, with no branch on where the shims are or where the stack ends. It needs serial numbers, and
- * at most one shim above each frame. For any other stack, or one deeper than `turns`, it gives 0 or another
- * hash.
- */
-static inline uint64_t hash_steadily(const struct interpreter *python, const unsigned char *frame,
-                                     unsigned turns)
-{
-    const struct python_layout layout = *python->layout;
-    uintptr_t next = (uintptr_t)frame;
-    uint64_t hash = 0;
-
-    for (; turns; turns--) {
-        if (unlikely(frame[layout.frame_owner] >= PYTHON_FIRST_SHIM_OWNER))
-            return 0;
-
-        const void *code = object_at(&layout, frame, layout.frame_code, python->code_type);
-        const unsigned char *above = pointer_at(frame, layout.frame_caller);
-
-        if (unlikely(!code || !above))
-            return 0;
-        hash = pick(next,
-                    hash_frame(hash, code, (uint32_t)int_at(code, layout.code_version),
-                               word_at(frame, layout.frame_instruction)),
-                    hash);
-        next = pick_if_below(above[layout.frame_owner], PYTHON_FIRST_SHIM_OWNER, (uintptr_t)above,
-                             word_at(above, layout.frame_caller));
-        frame = as_pointer(pick(next, next, (uintptr_t)frame));
-        if (unlikely(!frame))
-            return 0;
-    }
-    return next ? 0 : hash;
-}
-
-struct python_stack python_stack_now(const struct interpreter *python)
-{
-    return hash_from(python, start_walk(python).next_frame);
-}
-
-HOT_CALL bool python_stack_is(struct interpreter *python, struct python_stack stack)
-{
-    const unsigned char *frame = start_walk(python).next_frame;
-
-    if (!frame || !stack.hash)
-        return !frame && !stack.hash;
-    return likely(python->layout->code_version &&
-                  hash_steadily(python, frame, steady_turns(&python->frames_hashed, stack.depth)) ==
-                      stack.hash) ||
-           hash_from(python, frame).hash == stack.hash;
+    return hash;
 }
 
 /* The definition's id, with IS_LIBRARY and IS_OUTERMOST. */

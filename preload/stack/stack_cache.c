@@ -6,8 +6,7 @@
 /* A step is one word: its distance above the stack pointer in words, then the value. */
 enum {
     VALUE_BITS = 48,
-    NEVER_READ = UINT16_MAX,
-    STEPS_PER_ROUND = 4
+    NEVER_READ = UINT16_MAX
 };
 
 #define VALUE_MASK ((UINT64_C(1) << VALUE_BITS) - 1)
@@ -42,45 +41,17 @@ bool cached_walk_is_readable(const struct cached_walk *walk)
     return walk->reach <= own_stack_above(walk->from.sp);
 }
 
-static inline bool starts_alike(const struct cached_walk *walk, struct caller from)
-{
-    return likely(walk->from.pc == from.pc) && likely(walk->from.sp == from.sp) &&
-           likely(!differs_in_bp(walk, from));
-}
-
 /* With no branch in the loop, the reads overlap. */
-static inline uint64_t differing_bits(const uint64_t *steps, size_t count, struct caller from)
+bool cached_walk_fits(const struct cached_walk *walk, struct caller from, bool inner_part_will_do)
 {
+    const uint64_t *end = walk->steps + (inner_part_will_do ? walk->inner_count : walk->count);
     uint64_t differing = 0;
 
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        differing |= value_at(from, steps[i]) ^ steps[i];
-    return differing & VALUE_MASK;
-}
-
-__attribute__((noinline)) static bool fits(const struct cached_walk *walk, struct caller from)
-{
-    return starts_alike(walk, from) && !differing_bits(walk->steps, walk->count, from);
-}
-
-bool stack_cache_still_fits(struct stack_cache *cache, const struct cached_walk *walk, struct caller from,
-                            bool inner_part_will_do)
-{
-    size_t count = pick(inner_part_will_do, walk->inner_count, walk->count), at = 0;
-    uint64_t differing = 0;
-
-    if (unlikely(count < STEPS_PER_ROUND))
-        return fits(walk, from);
-    if (unlikely(!starts_alike(walk, from)))
+    if (unlikely(walk->from.pc != from.pc) || unlikely(walk->from.sp != from.sp))
         return false;
-    /* The last steps are compared again in every round that is left. */
-    for (unsigned rounds = steady_turns(&cache->rounds, (count + STEPS_PER_ROUND - 1) / STEPS_PER_ROUND);
-         rounds; rounds--) {
-        at = pick_lower(at + STEPS_PER_ROUND, count);
-        differing |= differing_bits(walk->steps + at - STEPS_PER_ROUND, STEPS_PER_ROUND, from);
-    }
-    return likely(!differing);
+    for (const uint64_t *step = walk->steps; step < end; step++)
+        differing |= value_at(from, *step) ^ *step;
+    return !(differing & VALUE_MASK) & !differs_in_bp(walk, from);
 }
 
 /* Names the first word in which the stack parts from the walk: later ones may be anything. */
@@ -104,7 +75,7 @@ static const struct cached_walk *follow(struct stack_cache *cache, struct caller
         /* A branch is younger than its parent, so even colliding keys make no loop. */
         if ((uintptr_t)walk <= (uintptr_t)parent || walk->reach > own_stack_above(from.sp))
             return NULL;
-        if (fits(walk, from))
+        if (cached_walk_fits(walk, from, false))
             return walk;
         *key = branch_key(walk, from);
         parent = walk;
@@ -159,7 +130,7 @@ static uint16_t count_inner_steps(const struct cached_walk *walk, const uintptr_
         outer--;
     for (size_t frame = 1; frame <= outer && steps < walk->count; steps++)
         frame += frame < count && (walk->steps[steps] & VALUE_MASK) == addresses[frame];
-    return steps < STEPS_PER_ROUND && walk->count >= STEPS_PER_ROUND ? STEPS_PER_ROUND : steps;
+    return steps;
 }
 
 __attribute__((noinline)) static struct native_stack unwind_afresh(struct stack_cache *cache,

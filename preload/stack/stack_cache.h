@@ -14,7 +14,6 @@ enum {
 
 struct stack_cache {
     uint32_t generation; /* changes when the walks are forgotten */
-    struct steady_count rounds;
     size_t used;
     struct cache starts; /* by the innermost frame, or by where a walk parts from another */
     uint64_t arena[STACK_CACHE_WORDS];
@@ -35,7 +34,6 @@ bool cached_walk_is_readable(const struct cached_walk *walk);
  * interpreter's own, and add nothing to Python's stack. With `inner_part_will_do`, the outermost run of those
  * is not compared.
  */
-bool stack_cache_still_fits(struct stack_cache *cache, const struct cached_walk *walk, struct caller from,
-                            bool inner_part_will_do);
+bool cached_walk_fits(const struct cached_walk *walk, struct caller from, bool inner_part_will_do);
 
 #endif

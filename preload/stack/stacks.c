@@ -1,5 +1,6 @@
 #include "preload/stack/stacks.h"
 
+#include "preload/stack/python.h"
 #include "preload/state/define.h"
 #include "preload/util/loader.h"
 
@@ -75,14 +76,14 @@ __attribute__((noinline)) static uint32_t define_stack(struct stack_state *cache
     return define(TRACE_STACK, &record, sizeof record, list, kept * sizeof *list);
 }
 
-static struct python_stack python_part(const struct stack_state *caches)
+static uint64_t python_hash(const struct stack_state *caches)
 {
-    return caches->python.layout ? python_stack_now(&caches->python) : (struct python_stack){0};
+    return caches->python.layout ? python_stack_hash(&caches->python) : 0;
 }
 
 static uint64_t stack_key(struct native_stack native, struct known_stack stack)
 {
-    return hash_word(native.hash, stack.python.hash) | 1;
+    return hash_word(native.hash, stack.python_hash) | 1;
 }
 
 struct known_stack stack_find(struct stack_state *caches, struct caller from)
@@ -94,12 +95,12 @@ struct known_stack stack_find(struct stack_state *caches, struct caller from)
         caches->python = (struct interpreter){0};
     cache_expect_epoch(&caches->ids, epoch);
 
-    struct known_stack stack = {.walk = native.walk, .python = python_part(caches)};
+    struct known_stack stack = {.walk = native.walk, .python_hash = python_hash(caches)};
     const struct cache_slot *slot = cache_find(&caches->ids, stack_key(native, stack));
     if (unlikely(!slot->key)) {
         /* An interpreter that has just been loaded shows as a new stack, so only those look for one. */
         if (interpreter_find(&caches->python))
-            stack.python = python_part(caches);
+            stack.python_hash = python_hash(caches);
         slot = cache_add(&caches->ids, stack_key(native, stack), define_stack(caches, from));
     }
     stack.id = slot->value;
@@ -111,9 +112,8 @@ bool stack_is_own(const struct known_stack *stack)
     return stack->walk && cached_walk_is_readable(stack->walk);
 }
 
-bool stack_is(struct stack_state *caches, const struct known_stack *stack, struct caller from)
+bool stack_is(const struct stack_state *caches, const struct known_stack *stack, struct caller from)
 {
-    return likely(stack->walk) &&
-           likely(stack_cache_still_fits(&caches->cache, stack->walk, from, stack->python.depth)) &&
-           (!caches->python.layout || likely(python_stack_is(&caches->python, stack->python)));
+    return likely(stack->walk) && likely(cached_walk_fits(stack->walk, from, stack->python_hash)) &&
+           likely(python_hash(caches) == stack->python_hash);
 }

@@ -2,7 +2,7 @@
 #ifndef PRELOAD_STACK_STACKS_H
 #define PRELOAD_STACK_STACKS_H
 
-#include "preload/stack/python.h"
+#include "preload/stack/interpreter.h"
 #include "preload/stack/stack_cache.h"
 
 struct stack_state {
@@ -15,7 +15,7 @@ struct stack_state {
 
 struct known_stack {
     const struct cached_walk *walk; /* as in struct native_stack */
-    struct python_stack python;
+    uint64_t python_hash;
     uint32_t id;
 };
 
@@ -25,6 +25,6 @@ struct known_stack stack_find(struct stack_state *caches, struct caller from);
 bool stack_is_own(const struct known_stack *stack);
 
 /* For one of its own. True only if stack_find would give the same again. It looks nothing up. */
-bool stack_is(struct stack_state *caches, const struct known_stack *stack, struct caller from);
+bool stack_is(const struct stack_state *caches, const struct known_stack *stack, struct caller from);
 
 #endif

@@ -3,21 +3,17 @@
 #define PRELOAD_WRITER_LAUNCH_DELTA_H
 
 #include "preload/arch/x86_64/cpu.h"
-#include "preload/arch/x86_64/steady.h"
 #include "preload/util/cache.h"
 #include "trace/library.h"
 
-/* The bytes after a launch that are compared with it, as zeros. */
-#define LAUNCH_SLACK (COUNTED_WORDS * sizeof(aliased_word))
-/* For a launch, its slack, and then its shorter form. */
-#define LAUNCH_ROOM (2 * (TRACE_LAUNCH_MAX + LAUNCH_SLACK))
+/* The bytes after a launch that patterns_match overwrites. */
+#define LAUNCH_SLACK (COMPARED_WORDS * sizeof(aliased_word))
 
 /* One thread's. */
 struct patterns {
     /* The words that differ from the best pattern so far, and from the one being tried. */
     uint16_t places[2][TRACE_LAUNCH_MAX / sizeof(struct trace_patch) + COMPARED_WORDS];
     struct cache known; /* by the hash of a launch, and for each kernel the newest */
-    struct steady_count rounds;
 };
 
 /* For the launches from one place in the program. Starts as zeros. */
@@ -28,13 +24,20 @@ struct pattern_choice {
 };
 
 struct match {
-    const struct trace_patched *patched; /* NULL if the launch is best recorded whole */
-    size_t size;                         /* with zeros up to a multiple of 8 */
+    const struct pattern *pattern; /* NULL if the launch is best recorded whole */
+    size_t differences;
+    const uint16_t *places; /* valid until the next match */
 };
 
-/* May define a pattern. `launch` starts LAUNCH_ROOM bytes. `size` covers the arguments and is a multiple
- * of 8. */
+/* May define a pattern. `size` covers the arguments and is a multiple of 8. */
 struct match patterns_match(struct patterns *patterns, struct pattern_choice *choice,
                             struct trace_launch *launch, size_t size);
+
+static inline size_t match_size(struct match match)
+{
+    return sizeof(struct trace_patched) + match.differences * sizeof(struct trace_patch);
+}
+
+void match_write(struct match match, const struct trace_launch *launch, struct trace_patched *payload);
 
 #endif

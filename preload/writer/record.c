@@ -400,23 +400,26 @@ struct call_head record_repeat_head(struct hook *hook, uint16_t context, uint32_
     return head;
 }
 
-struct trace_call *record_repeat_entry(const struct call_head *head, struct match match)
+struct trace_call *record_repeat_entry(const struct call_head *head, struct match match,
+                                       const struct trace_launch *launch)
 {
     struct workspace *workspace = self.workspace;
+    size_t size = sizeof(struct trace_call) + trace_padded(match_size(match));
     uint64_t time = clock_now_ns(&workspace->clock);
-    struct trace_call *record = lane_reserve(&workspace->calls, sizeof *record + match.size);
+    struct trace_call *record = lane_reserve(&workspace->calls, size);
 
     if (unlikely(!record))
         return NULL;
     record->entry = ring_stamp();
     memcpy(record, head, sizeof *head);
-    record->record.words = (sizeof *record + match.size) / 8;
+    record->record.words = size / 8;
     record->time = time;
     record->duration = record->span = 0;
     self.runtime.failure = NULL; /* its chunk may have been given back */
     query_dedup_note_other_call(&workspace->queries);
-    copy_bytes(record + 1, match.patched, match.size);
-    lane_commit(&workspace->calls, sizeof *record + match.size);
+    memset((char *)record + size - sizeof(uint64_t), 0, sizeof(uint64_t));
+    match_write(match, launch, (struct trace_patched *)(record + 1));
+    lane_commit(&workspace->calls, size);
     return record;
 }
 

@@ -42,7 +42,8 @@ bool record_instant_quickly(uint16_t api, enum trace_op op, const void *payload,
  * captures. The entry is NULL if the thread has no chunk of its own.
  */
 struct call_head record_repeat_head(struct hook *hook, uint16_t context, uint32_t stack);
-struct trace_call *record_repeat_entry(const struct call_head *head, struct match match);
+struct trace_call *record_repeat_entry(const struct call_head *head, struct match match,
+                                       const struct trace_launch *launch);
 void record_repeat_success(struct trace_call *record);
 
 /* Encodes the call without recording it. Valid until the thread's next draft. */

@@ -13,7 +13,7 @@ static uint64_t current_epoch(const struct sites *sites)
 /* Two calls on one Python line have the same id. */
 static uint64_t identity_of(const struct known_stack *stack, const void *function)
 {
-    return hash_word(hash_word(hash_word(0, stack->id), stack->python.hash), (uintptr_t)function);
+    return hash_word(hash_word(hash_word(0, stack->id), stack->python_hash), (uintptr_t)function);
 }
 
 __attribute__((noinline)) static struct site *look_up(struct sites *sites, struct caller from,

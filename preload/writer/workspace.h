@@ -23,7 +23,7 @@ struct workspace {
     struct cache kernels;
     struct patterns patterns;
     /* Before it is shortened. */
-    uint64_t launch[LAUNCH_ROOM / 8] __attribute__((aligned(CACHE_LINE_BYTES)));
+    uint64_t launch[(TRACE_LAUNCH_MAX + LAUNCH_SLACK) / 8] __attribute__((aligned(CACHE_LINE_BYTES)));
     struct shared_call shared; /* takes a record when its lane has no chunk */
     uint64_t draft[TRACE_CHUNK_SIZE / 8];
 };

@@ -1,6 +1,5 @@
 #include "preload/library/cublas/products.h"
 
-#include "preload/arch/x86_64/cpu.h"
 #include "preload/library/cublas/abi.h"
 #include "preload/library/cublas/workspace.h"
 
@@ -16,8 +15,7 @@ static struct extent matrix(enum trace_operand_name name, int operation, int64_t
 {
     bool is_plain = operation == CUBLAS_OP_N;
 
-    return (struct extent){name, (int64_t)pick(is_plain, rows, columns),
-                           (int64_t)pick(is_plain, columns, rows)};
+    return (struct extent){name, is_plain ? rows : columns, is_plain ? columns : rows};
 }
 
 static struct extent vector(enum trace_operand_name name, int64_t count)
