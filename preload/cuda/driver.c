@@ -57,6 +57,8 @@ SELDOM static const struct driver *load(void)
             FIND(cuFuncGetAttribute),
             FIND(cuFuncSetAttribute),
             FIND(cuModuleLoadData),
+            FIND(cuModuleUnload),
+            FIND(cuLibraryUnload),
             FIND(cuModuleGetFunction),
             FIND(cuThreadExchangeStreamCaptureMode),
             FIND(cuMemAlloc_v2),

@@ -54,6 +54,8 @@ struct driver {
     __typeof__(cuFuncGetAttribute) *cuFuncGetAttribute;
     __typeof__(cuFuncSetAttribute) *cuFuncSetAttribute;
     __typeof__(cuModuleLoadData) *cuModuleLoadData;
+    __typeof__(cuModuleUnload) *cuModuleUnload;
+    __typeof__(cuLibraryUnload) *cuLibraryUnload;
     __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
     __typeof__(cuThreadExchangeStreamCaptureMode) *cuThreadExchangeStreamCaptureMode;
     __typeof__(cuMemAlloc_v2) *cuMemAlloc_v2;

@@ -3,6 +3,7 @@
 #include "preload/cuda/capture.h"
 #include "preload/exact/guards/guards.h"
 #include "preload/exact/kernels/kept_graphs.h"
+#include "preload/exact/kernels/kept_modules.h"
 #include "preload/exact/kernels/kept_streams.h"
 #include "preload/exact/kernels/measure.h"
 #include "preload/exact/threads/bypass.h"
@@ -55,7 +56,7 @@ bool exact_enter(struct call *call, int *result)
         return false;
     kept_graphs_before(call);
     measure_before(call);
-    return kept_streams_answer(call, result);
+    return kept_modules_answer(call, result) || kept_streams_answer(call, result);
 }
 
 void exact_leave(const struct call *call, int result)
@@ -63,6 +64,7 @@ void exact_leave(const struct call *call, int result)
     if (guards_follow(call))
         guards_leave(call);
     if (unlikely(measure_is_on())) {
+        kept_modules_after();
         measure_after(call, result);
         if (result && call->record)
             capture_note_failure(call->encoder->op, result);

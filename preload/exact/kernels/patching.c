@@ -187,7 +187,7 @@ static void patch(CUcontext context, CUmodule module)
 }
 
 /* Never waits: the lock's holder may be waiting for a lock of the driver's that this thread holds. */
-static bool try_to_begin(void)
+bool patching_exclude_captures(void)
 {
     if (pthread_mutex_trylock(&api_lock) != 0)
         return false;
@@ -197,14 +197,19 @@ static bool try_to_begin(void)
     return false;
 }
 
+void patching_admit_captures(void)
+{
+    pthread_mutex_unlock(&api_lock);
+}
+
 void patching_leave_alone(void (*load)(const void *), const void *data)
 {
-    if (!try_to_begin())
+    if (!patching_exclude_captures())
         return;
     patching = true;
     load(data);
     patching = false;
-    pthread_mutex_unlock(&api_lock);
+    patching_admit_captures();
 }
 
 void patching_note_load(const struct tool_module *loaded, bool on_request)
@@ -217,7 +222,7 @@ void patching_note_load(const struct tool_module *loaded, bool on_request)
         free(module.survey);
         return;
     }
-    if (on_request || !try_to_begin()) {
+    if (on_request || !patching_exclude_captures()) {
         remember(module);
         return;
     }
@@ -225,7 +230,7 @@ void patching_note_load(const struct tool_module *loaded, bool on_request)
     module.is_late = false;
     remember(module);
     patch(loaded->context, loaded->module);
-    pthread_mutex_unlock(&api_lock);
+    patching_admit_captures();
 }
 
 void patching_request(void *function)

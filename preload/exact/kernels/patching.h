@@ -28,6 +28,11 @@ void patching_request(void *function);
 /* Patches what had to wait, in the current context, unless a capture is open. Not in a callback. */
 void patching_catch_up(void);
 
+/* False if a capture is open or another thread is patching. Otherwise none can begin until they are admitted.
+ */
+bool patching_exclude_captures(void);
+void patching_admit_captures(void);
+
 /* Runs `load`, whose modules get no patches, unless a capture is open or another thread is patching. */
 void patching_leave_alone(void (*load)(const void *), const void *data);
 

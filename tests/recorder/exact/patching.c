@@ -35,6 +35,13 @@ TEST(a_module_that_loads_during_a_capture_is_patched_before_its_graph_is_made)
     assert_contains(recording.outcome.output, "patched 0, then 1");
 }
 
+TEST(code_is_never_unloaded_during_a_capture)
+{
+    struct recording recording = record((struct probe){"shared", "code_unloaded_in_capture", NULL});
+
+    assert_contains(recording.outcome.output, "loaded 1 1, loaded 0 0");
+}
+
 TEST(only_the_last_destroyed_streams_are_kept)
 {
     struct recording recording = record((struct probe){"shared", "streams_destroyed_in_exact_mode", NULL});

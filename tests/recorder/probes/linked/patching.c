@@ -72,6 +72,38 @@ SCENARIO(module_loaded_in_capture)
     printf("then %d\n", patched_modules());
 }
 
+/* The driver still answers for a handle that the recorder has kept. */
+static void print_whether_loaded(CUlibrary library)
+{
+    CUfunction function;
+    CUkernel kernel;
+
+    printf("loaded %d %d, ", cuModuleGetFunction(&function, module, "bare") == CUDA_SUCCESS,
+           cuLibraryGetKernel(&kernel, library, "bare") == CUDA_SUCCESS);
+}
+
+SCENARIO(code_unloaded_in_capture)
+{
+    CUlibrary library;
+    CUmodule later;
+    CUgraph graph;
+
+    set_up_exact_mode();
+    OK(cuLibraryLoadFromFile(&library, kernel_image_path(), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuModuleLoad(&later, kernel_image_path()));
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+    OK(cuModuleUnload(module));
+    OK(cuLibraryUnload(library));
+    REQUIRE(cuModuleUnload(module) == CUDA_ERROR_INVALID_HANDLE);
+    print_whether_loaded(library);
+    OK(cuStreamEndCapture(stream, &graph));
+    OK(cuModuleUnload(later));
+    print_whether_loaded(library);
+    REQUIRE(cuModuleUnload(later) != CUDA_SUCCESS);
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+    OK(cuStreamEndCapture(stream, &graph));
+}
+
 static bool exists(CUstream handle)
 {
     unsigned flags;
