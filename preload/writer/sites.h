@@ -54,8 +54,7 @@ struct sites {
 /* `function` is NULL unless the call is a launch. The site is good until the next one is asked for. */
 struct site *site_at(struct sites *sites, struct caller from, const void *function);
 
-/* The same if it is one that followed before, and was last used in the thread's routine epoch; else
- * NULL. */
+/* The same if it has followed before, and is prepared for the thread's routine epoch; else NULL. */
 struct site *site_expected(struct sites *sites, struct caller from, const void *function);
 
 #endif

@@ -1,4 +1,5 @@
 #include "preload/writer/workspace.h"
+
 #include "preload/util/routine.h"
 
 #include <limits.h>
