@@ -19,13 +19,13 @@ struct workspace {
     struct clock clock;
     struct sites sites;
 
-    struct workspace *next_idle;
     struct cache kernels;
     struct patterns patterns;
     /* Before it is shortened. */
     uint64_t launch[(TRACE_LAUNCH_MAX + LAUNCH_SLACK) / 8] __attribute__((aligned(CACHE_LINE_BYTES)));
     struct shared_call shared; /* takes a record when its lane has no chunk */
     uint64_t draft[TRACE_CHUNK_SIZE / 8];
+    struct workspace *next_idle;
 };
 
 /* False if the thread has none, or only its copy from before a fork, or if the recording has stopped. */
