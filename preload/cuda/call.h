@@ -145,10 +145,10 @@ struct call {
     void *payload; /* in the record, unless that holds a shorter form */
 };
 
-/* In place of a struct call, for a launch that repeats an earlier one: see hooks/launch.h. */
+/* In place of a struct call, for a launch that repeats an earlier one: see hooks/launch.h. Its full form is
+ * in the workspace. */
 struct repeat {
-    struct trace_call *record;   /* NULL if nothing was recorded: the launch must take the usual way */
-    struct trace_launch *launch; /* its full form */
+    struct trace_call *record; /* NULL if nothing was recorded: the launch must take the usual way */
     struct site *site;
 };
 

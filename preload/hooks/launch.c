@@ -329,7 +329,7 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
     struct match match = patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));
     if (unlikely(!match.pattern))
         return (struct repeat){0};
-    return (struct repeat){record_repeat_entry(&site->head, match, launch), launch, site};
+    return (struct repeat){record_repeat_entry(&site->head, match, launch), site};
 }
 
 const struct encoder encode_launch = {TRACE_OP_LAUNCH, .enter = write_launch, .leave = finish_launch};

@@ -37,14 +37,14 @@ static struct thunk_outcome pass_through(const struct thunk_frame *frame, struct
 HOT_PATH static int after_runtime_call(const struct thunk_frame *frame, const struct passage *passage,
                                        int result)
 {
-    return likely(runtime_leave_plain(result)) ? 0 : finish_runtime_call(frame, &passage->binding, result);
+    return likely(runtime_leave_plain(result)) ? 0 : finish_call(frame, &passage->binding, result);
 }
 
 HOT_PATH static int after_unrecorded_call(const struct thunk_frame *frame, const struct passage *passage,
                                           int result)
 {
     self.busy = false;
-    return likely(!result) ? 0 : finish_unrecorded_call(frame, &passage->binding, result);
+    return likely(!result) ? 0 : finish_call(frame, &passage->binding, result);
 }
 
 HOT_PATH static int after_launch(const struct thunk_frame *frame, const struct passage *passage, int result)

@@ -220,22 +220,15 @@ int finish_repeat(const struct thunk_frame *frame, const struct binding *binding
     return result;
 }
 
-int finish_runtime_call(const struct thunk_frame *frame, const struct binding *binding, int result)
+int finish_call(const struct thunk_frame *frame, const struct binding *binding, int result)
 {
     struct invocation invocation;
 
     begin(&invocation, frame, binding);
-    runtime_leave(&invocation.call, result);
-    end(&invocation);
-    return result;
-}
-
-int finish_unrecorded_call(const struct thunk_frame *frame, const struct binding *binding, int result)
-{
-    struct invocation invocation;
-
-    begin(&invocation, frame, binding);
-    leave_driver(&invocation.call, result);
+    if (binding->hook->layer == LAYER_RUNTIME)
+        runtime_leave(&invocation.call, result);
+    else
+        leave_driver(&invocation.call, result);
     end(&invocation);
     return result;
 }

@@ -19,7 +19,6 @@ __attribute__((noinline)) struct thunk_outcome
 invoke_repeat(const struct thunk_frame *frame, const struct binding *binding, struct trace_call *record);
 SELDOM int finish_repeat(const struct thunk_frame *frame, const struct binding *binding,
                          struct trace_call *record, int result);
-SELDOM int finish_runtime_call(const struct thunk_frame *frame, const struct binding *binding, int result);
-SELDOM int finish_unrecorded_call(const struct thunk_frame *frame, const struct binding *binding, int result);
+SELDOM int finish_call(const struct thunk_frame *frame, const struct binding *binding, int result);
 
 #endif

@@ -366,12 +366,12 @@ __attribute__((noinline)) static bool judge_passing_over(const struct hook *hook
 /* Mostly one kernel follows another too soon for a marker, and nothing changes. */
 bool markers_pass_over(const struct hook *hook, struct repeat repeat)
 {
+    const struct trace_launch *launch = (const void *)self.workspace->launch;
     const struct quiet_stream *quiet = &repeat.site->quiet;
 
     return (likely(quiet->entry) && likely(load_relaxed(quiet->entry) == quiet->state) &&
-            likely(repeat.launch->stream == quiet->stream) &&
-            likely(repeat.launch->flags == quiet->launch_flags) &&
+            likely(launch->stream == quiet->stream) && likely(launch->flags == quiet->launch_flags) &&
             likely(load_relaxed(&legacy_is_behind) == quiet->leaves_legacy_behind) &&
             likely(!is_affordable(repeat.record->time, ROUTINE))) ||
-           judge_passing_over(hook, repeat.record, repeat.launch, repeat.site);
+           judge_passing_over(hook, repeat.record, launch, repeat.site);
 }

@@ -4,6 +4,7 @@
 
 #include "preload/arch/x86_64/frame.h"
 #include "preload/util/base.h"
+
 #include <errno.h>
 
 /* The runtime call that the thread is inside. */

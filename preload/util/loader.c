@@ -1,4 +1,5 @@
 #include "preload/util/loader.h"
+
 #include "preload/util/routine.h"
 
 #include <dlfcn.h>

@@ -23,7 +23,7 @@
 /*
  * Calls `handler` with a struct thunk_frame, r11 and a struct passage. Only a `wide` gate keeps floating-point
  * arguments. If the handler asks for it, the gate itself calls the target, and then the passage's `after`: each
- * frame that is open during the real call costs the program a mispredicted return.
+ * frame that is open during the real call slows the program a little.
  */
 .macro gate name, handler, wide=0
     .hidden \name

@@ -281,7 +281,10 @@ static void describe_product(struct matmul *matmul, const struct arguments *call
     read_layout(matmul, call->b.layout, &other);
     add_matrix(matmul, TRACE_OPERAND_B, READS | doubt, call->b.start, &other);
     if (unlikely(factors.beta != FACTOR_ZERO)) {
-        read_layout(matmul, call->c.layout, &other);
+        if (call->c.layout == call->d.layout)
+            other = matmul->d;
+        else
+            read_layout(matmul, call->c.layout, &other);
         add_matrix(matmul, TRACE_OPERAND_C, factors.beta == FACTOR_UNKNOWN ? READS | MAYBE : READS | doubt,
                    call->c.start, &other);
     }
