@@ -1,6 +1,5 @@
 #include "preload/exact/exact.h"
 
-#include "preload/cuda/capture.h"
 #include "preload/exact/guards/guards.h"
 #include "preload/exact/kernels/kept_graphs.h"
 #include "preload/exact/kernels/kept_modules.h"
@@ -66,8 +65,6 @@ void exact_leave(const struct call *call, int result)
     if (unlikely(measure_is_on())) {
         kept_modules_after();
         measure_after(call, result);
-        if (result && call->record)
-            capture_note_failure(call->encoder->op, result);
         if (!result)
             kept_graphs_after(call);
     }

@@ -182,7 +182,6 @@ static void finish_define(struct call *call)
         write_new_object(call);
 }
 
-/* A count that a failure leaves too high only costs needless queries. */
 static void begin_capture(struct call *call)
 {
     capture_count_open(1);

@@ -2,6 +2,7 @@
 
 #include "preload/cuda/callbacks/callbacks.h"
 #include "preload/cuda/callbacks/relay.h"
+#include "preload/cuda/capture.h"
 #include "preload/cuda/code/images.h"
 #include "preload/cuda/libraries.h"
 #include "preload/exact/exact.h"
@@ -75,6 +76,8 @@ static void leave_driver(struct call *call, int result)
     if (!result && call->encoder->follow && record_is_on())
         call->encoder->follow(call);
     exact_leave(call, result);
+    if (result && call->record)
+        capture_note_failure(call->encoder->op, result);
 }
 
 static int pass_to_driver(struct invocation *invocation)
