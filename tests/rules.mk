@@ -41,7 +41,8 @@ $(ANALYZER_OBJECTS) $(TEST_OBJECTS) $(if $(filter thread,$(SANITIZERS)),$(RING_O
 $(ANALYZER) $(TEST_PROGRAMS) $(TEST_BUILD)/rerecord: private override LDFLAGS += $(SANITIZE)
 endif
 
-$(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read)
+$(TEST_BUILD)/recorder: $(RECORDER_TEST_OBJECTS) $(call objects,analyzer/base analyzer/read preload/compression) \
+    $(patsubst %,$(BUILD)/obj/preload/%.o,cuda/code/cubin cuda/code/fatbin util/safe_read)
 $(TEST_BUILD)/analyzer: $(ANALYZER_TEST_OBJECTS) $(filter-out %/cli/main.o,$(ANALYZER_OBJECTS))
 $(TEST_BUILD)/ring: $(RING_TEST_OBJECTS) $(RING_OBJECTS) $(call objects,analyzer/base analyzer/read)
 $(TEST_PROGRAMS): $(SUPPORT_OBJECTS)

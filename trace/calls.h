@@ -11,7 +11,7 @@ enum trace_call_flag {
     TRACE_CALL_CHOSE_DEVICE = 1 << 2,   /* the thread has selected a device or context */
     TRACE_CALL_DEFAULT_DEVICE = 1 << 3, /* the recorder would have seen it choose or ask, and did not */
     TRACE_CALL_HANDLED = 1 << 4,        /* failed, but the runtime that made it recovered */
-    TRACE_CALL_CALLBACKS = 1 << 5,      /* callbacks were on */
+    TRACE_CALL_CALLBACKS = 1 << 5,      /* callbacks were on, or nothing had needed them */
     TRACE_CALL_AT_EXIT = 1 << 6,        /* the process was running its destructors */
     TRACE_CALL_NO_RESULT = 1 << 7,      /* only the entry was seen */
     TRACE_CALL_CAPTURED = 1 << 8,       /* went into a graph instead of running */

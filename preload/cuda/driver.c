@@ -23,11 +23,13 @@ SELDOM static const struct driver *load(void)
         *found = (struct driver){
             FIND(cuDriverGetVersion),
             FIND(cuDeviceGetCount),
+            FIND(cuDeviceGetAttribute),
             FIND(cuCtxGetCurrent),
             FIND(cuCtxGetDevice),
             FIND(cuDevicePrimaryCtxGetState),
             FIND(cuPointerGetAttributes),
             FIND(cuKernelGetFunction),
+            FIND(cuKernelGetLibrary),
             FIND(cuFuncGetModule),
             FIND(cuMemGetAddressRange_v2),
             FIND(cuStreamGetCaptureInfo_v2),
@@ -109,4 +111,28 @@ enum trace_memory_kind driver_memory_kind(uint64_t address)
     if (type == CU_MEMORYTYPE_HOST)
         return TRACE_MEMORY_PINNED;
     return type ? TRACE_MEMORY_DEVICE : TRACE_MEMORY_PAGEABLE;
+}
+
+static unsigned architecture_of(CUdevice device)
+{
+    int major, minor;
+
+    return driver_answers(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                          device) &&
+                   driver_answers(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                  device)
+               ? 10 * major + minor
+               : 0;
+}
+
+unsigned driver_common_architecture(void)
+{
+    unsigned first = architecture_of(0);
+    int count = 0;
+
+    driver_answers(cuDeviceGetCount, &count);
+    for (CUdevice device = 1; device < count; device++)
+        if (architecture_of(device) != first)
+            return 0;
+    return first;
 }

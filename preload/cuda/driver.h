@@ -12,11 +12,13 @@
 struct driver {
     CUresult (*cuDriverGetVersion)(int *);
     CUresult (*cuDeviceGetCount)(int *);
+    __typeof__(cuDeviceGetAttribute) *cuDeviceGetAttribute;
     CUresult (*cuCtxGetCurrent)(CUcontext *);
     CUresult (*cuCtxGetDevice)(CUdevice *);
     CUresult (*cuDevicePrimaryCtxGetState)(CUdevice, unsigned *, int *);
     CUresult (*cuPointerGetAttributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
     CUresult (*cuKernelGetFunction)(CUfunction *, void *);
+    CUresult (*cuKernelGetLibrary)(CUlibrary *, void *);
     CUresult (*cuFuncGetModule)(CUmodule *, void *);
     CUresult (*cuMemGetAddressRange_v2)(CUdeviceptr *, size_t *, CUdeviceptr);
     CUresult (*cuStreamGetCaptureInfo_v2)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
@@ -81,6 +83,9 @@ const struct driver *driver(void);
 /* Takes a CUfunction or a CUkernel, which this loads in the current context. False if the driver knows
  * neither. */
 bool driver_resolve_function(void *handle, CUfunction *function, CUmodule *module);
+
+/* 90 if every GPU is an sm_90; 0 if they differ. */
+unsigned driver_common_architecture(void);
 
 enum trace_memory_kind driver_memory_kind(uint64_t address);
 

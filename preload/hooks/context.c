@@ -1,4 +1,5 @@
 /* Initialization, devices, contexts and peer access. */
+#include "preload/cuda/callbacks/callbacks.h"
 #include "preload/cuda/driver.h"
 #include "preload/cuda/libraries.h"
 #include "preload/hooks/handles.h"
@@ -26,6 +27,9 @@ static void note_choice(struct call *call)
 {
     if (!self.chose_device && !made_by_runtime(call))
         thread_set_flag(&self.chose_device);
+    /* A library's static runtime is at work, and without callbacks its choice looks like that binding. */
+    else if (!self.runtime.hook && !callbacks_are_on())
+        thread_set_flag(&asked_for_device);
     self.knows_context = false;
 }
 

@@ -8,6 +8,7 @@
 #include "preload/library/hook.h"
 #include "preload/nvtx/injection.h"
 #include "preload/state/thread.h"
+#include "preload/util/libc.h"
 #include "preload/util/loader.h"
 
 #include <cuda.h>
@@ -101,18 +102,32 @@ static struct thunk_outcome look_up_globally(const char *name, uintptr_t caller)
     return (struct thunk_outcome){.result = (uintptr_t)real_dlsym()(RTLD_NEXT, name)};
 }
 
+/* cuDNN passes each call on to a part of its own under the same name, and the first hook has seen it. */
+static bool is_passed_on(const struct hook *hook, uintptr_t caller)
+{
+    struct module library;
+
+    return hook->layer == LAYER_LIBRARY && is_nvidias_code(caller) && module_at(caller, &library) &&
+           module_holds(&library, (uintptr_t)module_symbol(&library, hook->name));
+}
+
 static struct thunk_outcome look_up(struct hook *hook, void *handle, uintptr_t caller)
 {
     if (handle == RTLD_DEFAULT || handle == RTLD_NEXT)
         return look_up_globally(hook->name, caller);
 
+    bool is_seen = self.busy || is_passed_on(hook, caller);
     void *function = real_dlsym()(handle, hook->name);
     if (is_recorder_code(function))
         return look_up_globally(hook->name, 0);
-    if (!function || self.busy)
+    if (!function || is_seen)
         return (struct thunk_outcome){.result = (uintptr_t)function};
     if (hook->layer == LAYER_RESOLVER) {
         self.busy = true;
+        /* This is how a static runtime starts. Those in NVIDIA's libraries make no choices for the program.
+         */
+        if (!is_nvidias_code(caller))
+            callbacks_demand();
         runtime_start_callbacks();
         self.busy = false;
     }
@@ -135,4 +150,18 @@ struct thunk_outcome enter_dlsym(const struct thunk_frame *frame)
     struct thunk_outcome outcome = look_up(hook, (void *)frame->registers[0], frame->return_address);
     errno = saved_errno;
     return outcome;
+}
+
+/* Such a library may reach the driver past every hook, and only callbacks would show that. */
+struct thunk_outcome enter_dlopen(const struct thunk_frame *frame)
+{
+    if (frame->registers[1] & RTLD_DEEPBIND && !self.busy) {
+        int saved_errno = errno;
+
+        self.busy = true;
+        callbacks_demand();
+        self.busy = false;
+        errno = saved_errno;
+    }
+    return (struct thunk_outcome){.jump_to = libc_function(LIBC_dlopen)};
 }

@@ -3,6 +3,7 @@
 #include "preload/cuda/code/images.h"
 #include "preload/exact/kernels/sanitizer.h"
 #include "preload/hooks/table.h"
+#include "preload/writer/fork.h"
 #include "preload/writer/record.h"
 #include "preload/writer/workspace.h"
 
@@ -101,7 +102,8 @@ const struct callback_handlers callback_handlers = {.hook_named = hook_named,
                                                     .runtime_call = on_runtime_call,
                                                     .module_loaded = images_add,
                                                     .module_unloading = images_remove,
-                                                    .stopping = images_orphan};
+                                                    .stopping = images_orphan,
+                                                    .is_forked_too_late = fork_came_after_init};
 
 void runtime_start_callbacks(void)
 {

@@ -21,14 +21,17 @@
     gate bound_gate, enter_bound
     gate launch_gate, enter_launch
     gate wide_gate, enter_wide, wide=1
-    gate dlsym_gate, enter_dlsym
 
     .text
+    gate dlsym_gate, enter_dlsym
+    gate dlopen_gate, enter_dlopen
+
     .set index, 0
 #define HOOK(symbol, ...) export symbol, exported_gate;
 #include "preload/hooks/calls.def"
 
     export dlsym, dlsym_gate
+    export dlopen, dlopen_gate
 
     .set index, 0
     .balign BOUND_THUNK_SIZE

@@ -57,6 +57,7 @@ struct thunk_outcome enter_launch(const struct thunk_frame *frame, const struct 
                                   struct passage *passage);
 struct thunk_outcome enter_wide(const struct thunk_frame *frame, const struct binding *binding);
 struct thunk_outcome enter_dlsym(const struct thunk_frame *frame);
+struct thunk_outcome enter_dlopen(const struct thunk_frame *frame);
 
 #endif
 #endif

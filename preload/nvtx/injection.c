@@ -4,7 +4,6 @@
 #include "preload/util/libc.h"
 #include "preload/util/loader.h"
 #include "preload/util/settings.h"
-#include "trace/nvidia.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,27 +20,16 @@ __attribute__((constructor)) static void find_getenv(void)
     store_relaxed(&next_getenv, REAL(getenv));
 }
 
-/* With a tool attached these annotate every call, which costs time and tells no more than the stack. */
-static bool is_nvidias(uintptr_t address)
-{
-    static const char *const prefixes[] = {NVIDIA_LIBRARIES};
-    struct module module;
-
-    if (!module_at(address, &module))
-        return false;
-    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-        if (has_prefix(module.name, prefixes[i]))
-            return true;
-    return false;
-}
-
-/* The loader knows the recorder by this name, even if it is a path relative to another folder. */
+/*
+ * The loader knows the recorder by this name, even if it is a path relative to another folder. With a tool,
+ * NVIDIA's libraries would annotate every call, which costs time and tells no more than the stack.
+ */
 static char *tool_for(uintptr_t caller)
 {
     int saved_errno = errno;
     struct module recorder;
     bool is_offered =
-        settings_want_nvtx() && !is_nvidias(caller) && module_at((uintptr_t)tool_for, &recorder);
+        settings_want_nvtx() && !is_nvidias_code(caller) && module_at((uintptr_t)tool_for, &recorder);
 
     errno = saved_errno;
     return is_offered ? (char *)recorder.name : NULL;

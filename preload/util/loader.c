@@ -1,6 +1,7 @@
 #include "preload/util/loader.h"
 
 #include "preload/util/routine.h"
+#include "trace/nvidia.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -105,6 +106,19 @@ bool is_recorder_code(const void *address)
     extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
     return (uintptr_t)address >= (uintptr_t)__ehdr_start && (uintptr_t)address < (uintptr_t)&epoch;
+}
+
+bool is_nvidias_code(uintptr_t address)
+{
+    static const char *const prefixes[] = {NVIDIA_LIBRARIES};
+    struct module module;
+
+    if (!module_at(address, &module))
+        return false;
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+        if (has_prefix(module.name, prefixes[i]))
+            return true;
+    return false;
 }
 
 dlsym_function *real_dlsym(void)

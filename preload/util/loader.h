@@ -41,6 +41,7 @@ void *symbol_for_caller(const char *name, uintptr_t caller);
 void *symbol_anywhere(const char *name);
 
 bool is_recorder_code(const void *address);
+bool is_nvidias_code(uintptr_t address);
 
 /* Changes whenever a library has been unloaded: whatever was cached by address is then stale. */
 uint32_t loader_epoch(void);

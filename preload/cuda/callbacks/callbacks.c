@@ -1,20 +1,27 @@
 #include "preload/cuda/callbacks/callbacks.h"
 
 #include "preload/cuda/callbacks/back_end.h"
+#include "preload/util/loader.h"
 #include "preload/util/routine.h"
 #include "preload/util/settings.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
+
+enum {
+    PATIENCE_SECONDS = 2
+};
 
 static struct {
     pthread_mutex_t lock;
-    bool started;
+    pthread_mutex_t demand_lock; /* held while callbacks start late */
+    bool started, is_demanded;
     enum callback_coverage coverage, limit;
     const struct callback_handlers *handlers;
-    const struct back_end *back_end;
-} callbacks = {.lock = PTHREAD_MUTEX_INITIALIZER, .limit = CALLBACKS_ALL_WATCHED};
+    const struct back_end *exact, *back_end;
+} callbacks = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, .limit = CALLBACKS_ALL_WATCHED};
 
 /* These tools subscribe later, inside cuInit, and would find the place taken. */
 static bool under_another_tool(void)
@@ -33,7 +40,9 @@ static void apply_limit(void)
 {
     if (callbacks.coverage <= callbacks.limit)
         return;
-    if (callbacks.limit == CALLBACKS_OFF && callbacks.back_end->unsubscribe) {
+    if (callbacks.coverage == CALLBACKS_STANDING_BY) {
+        set_coverage(CALLBACKS_OFF);
+    } else if (callbacks.limit == CALLBACKS_OFF && callbacks.back_end->unsubscribe) {
         set_coverage(CALLBACKS_OFF);
         callbacks.handlers->stopping();
         callbacks.back_end->unsubscribe();
@@ -45,17 +54,48 @@ static void apply_limit(void)
     }
 }
 
-static const struct back_end *subscribe(const struct callback_handlers *handlers,
-                                        const struct back_end *exact)
+static bool is_free(void)
 {
-    bool is_free = !under_another_tool() && load_relaxed(&callbacks.limit) != CALLBACKS_OFF;
+    return !under_another_tool() && load_relaxed(&callbacks.limit) != CALLBACKS_OFF;
+}
 
-    if (is_free && settings_get()->exact && exact->subscribe(handlers))
-        return exact;
+static const struct back_end *subscribe(void)
+{
+    if (is_free() && settings_get()->exact && callbacks.exact->subscribe(callbacks.handlers))
+        return callbacks.exact;
     if (settings_get()->exact)
         say("the Sanitizer API (libsanitizer-public.so) is missing, taken or does not match the driver; "
             "kernels will not be measured");
-    return is_free && settings_get()->cupti && cupti_back_end.subscribe(handlers) ? &cupti_back_end : NULL;
+    return is_free() && settings_get()->cupti && cupti_back_end.subscribe(callbacks.handlers)
+               ? &cupti_back_end
+               : NULL;
+}
+
+static void turn_on(void)
+{
+    const struct back_end *back_end = subscribe();
+
+    dlerror();
+    pthread_mutex_lock(&callbacks.lock);
+    callbacks.back_end = back_end;
+    set_coverage(back_end ? CALLBACKS_ALL_WATCHED : CALLBACKS_OFF);
+    apply_limit();
+    pthread_mutex_unlock(&callbacks.lock);
+}
+
+static bool stand_by(void)
+{
+    struct module runtime;
+
+    if (settings_get()->exact || !settings_get()->cupti || !is_free() || !module_named("libcudart", &runtime))
+        return false;
+    pthread_mutex_lock(&callbacks.lock);
+    bool stands_by = !callbacks.is_demanded;
+    if (stands_by)
+        set_coverage(CALLBACKS_STANDING_BY);
+    apply_limit();
+    pthread_mutex_unlock(&callbacks.lock);
+    return stands_by;
 }
 
 /* Other threads do not wait for the load: one of them may hold the loader's lock. */
@@ -63,15 +103,32 @@ void callbacks_start(const struct callback_handlers *handlers, const struct back
 {
     if (load_relaxed(&callbacks.started) || __atomic_exchange_n(&callbacks.started, true, __ATOMIC_RELAXED))
         return;
-    callbacks.handlers = handlers;
-    callbacks.back_end = subscribe(handlers, exact);
-    dlerror();
-    if (!callbacks.back_end)
+    callbacks.exact = exact;
+    store_release(&callbacks.handlers, handlers);
+    if (!stand_by())
+        turn_on();
+}
+
+/* Others with a demand wait for the first, but not for ever: that may need a lock of theirs. */
+void callbacks_demand(void)
+{
+    const struct callback_handlers *handlers = load_acquire(&callbacks.handlers);
+    struct timespec deadline;
+
+    if (handlers && handlers->is_forked_too_late())
         return;
     pthread_mutex_lock(&callbacks.lock);
-    set_coverage(CALLBACKS_ALL_WATCHED);
-    apply_limit();
+    callbacks.is_demanded = true;
+    bool stands_by = callbacks.coverage == CALLBACKS_STANDING_BY;
     pthread_mutex_unlock(&callbacks.lock);
+
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PATIENCE_SECONDS;
+    if (!stands_by || pthread_mutex_timedlock(&callbacks.demand_lock, &deadline) != 0)
+        return;
+    if (callbacks_coverage() == CALLBACKS_STANDING_BY)
+        turn_on();
+    pthread_mutex_unlock(&callbacks.demand_lock);
 }
 
 void callbacks_limit(enum callback_coverage coverage)

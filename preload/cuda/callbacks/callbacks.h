@@ -1,4 +1,5 @@
-/* Callbacks from a tools interface: the only view of device code, and of a static runtime. */
+/* Callbacks from a tools interface: the only view of a static runtime, and of code that the driver compiles.
+ */
 #ifndef PRELOAD_CUDA_CALLBACKS_CALLBACKS_H
 #define PRELOAD_CUDA_CALLBACKS_CALLBACKS_H
 
@@ -22,22 +23,36 @@ struct callback_handlers {
     void (*module_unloading)(const struct module_image *image);
     /* Just before callbacks end for good. */
     void (*stopping)(void);
+    /* In a child that was forked after cuInit, CUDA cannot work, and its locks may be held for ever. */
+    bool (*is_forked_too_late)(void);
 };
 
 enum callback_coverage {
     CALLBACKS_OFF,
-    CALLBACKS_RARE_CALLS, /* rows marked ALWAYS */
+    CALLBACKS_STANDING_BY, /* nothing has needed them yet */
+    CALLBACKS_RARE_CALLS,  /* rows marked ALWAYS */
     CALLBACKS_ALL_WATCHED,
 };
 
 struct back_end;
 
-/* Only the first call counts. Exact mode tries `exact` before CUPTI. */
+/*
+ * Only the first call counts. Exact mode tries `exact` before CUPTI. With a shared runtime CUPTI only stands
+ * by: once it has started, the driver calls it for every launch, whatever is enabled.
+ */
 void callbacks_start(const struct callback_handlers *handlers, const struct back_end *exact);
+
+/* Something is about to happen that only callbacks can see. */
+void callbacks_demand(void);
 
 /* Only ever lowers it. CALLBACKS_OFF before the start keeps them from starting. */
 void callbacks_limit(enum callback_coverage coverage);
 
 enum callback_coverage callbacks_coverage(void);
+
+static inline bool callbacks_are_on(void)
+{
+    return callbacks_coverage() > CALLBACKS_STANDING_BY;
+}
 
 #endif

@@ -123,11 +123,13 @@ void images_set_relayed(bool is_relayed)
     pthread_mutex_unlock(&images.lock);
 }
 
-void images_begin_load(void)
+void images_begin_load(bool needs_report)
 {
+    if (needs_report)
+        callbacks_demand();
     pthread_mutex_lock(&images.lock);
     current_load = ++images.last_load;
-    images.some_missed |= callbacks_coverage() == CALLBACKS_OFF && !images.is_relayed;
+    images.some_missed |= needs_report && !callbacks_are_on() && !images.is_relayed;
     pthread_mutex_unlock(&images.lock);
 }
 
@@ -188,14 +190,8 @@ void images_save_kernel(const void *module, const char *name, struct trace_kerne
     pthread_mutex_lock(&images.lock);
 
     struct match match = identify(module, cubin_name_hash(name));
-    if (match.count && !match.ambiguous) {
-        if (save_code(match.code, bytes_of(match.image) + match.code->offset))
-            kernel->code_hash = match.code->hash;
-        if (!match.code->triggers)
-            kernel->flags |= TRACE_KERNEL_NO_TRIGGER;
-        if (match.code->system_calls)
-            kernel->flags |= TRACE_KERNEL_MAY_ASSERT;
-    }
+    if (match.count && !match.ambiguous)
+        save_code(match.code, bytes_of(match.image), kernel);
     pthread_mutex_unlock(&images.lock);
 }
 

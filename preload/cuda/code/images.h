@@ -1,4 +1,4 @@
-/* The modules of device code that are loaded, and which of them holds a kernel. */
+/* The modules of device code that callbacks have reported, and which of them holds a kernel. */
 #ifndef PRELOAD_CUDA_CODE_IMAGES_H
 #define PRELOAD_CUDA_CODE_IMAGES_H
 
@@ -15,8 +15,11 @@ void images_orphan(void);
 /* Without that subscription: whether loads are reported through the program's. */
 void images_set_relayed(bool is_relayed);
 
-/* Callbacks name no CUmodule: what the thread loads between these two calls belongs to `module`. */
-void images_begin_load(void);
+/*
+ * Callbacks name no CUmodule: what the thread loads between these two calls belongs to `module`. It needs no
+ * report if its code is known otherwise.
+ */
+void images_begin_load(bool needs_report);
 void images_end_load(const void *module);
 
 /* Puts the kernel's code in the trace, and says so in `kernel`, unless in doubt. `module` may be NULL. */

@@ -1,5 +1,6 @@
 #include "preload/cuda/code/kernels.h"
 
+#include "preload/cuda/code/binaries.h"
 #include "preload/cuda/code/images.h"
 #include "preload/cuda/driver.h"
 #include "preload/cuda/handle_epoch.h"
@@ -103,10 +104,45 @@ static bool find_module(void *handle, bool is_function, CUmodule *module)
     return loaded;
 }
 
+/* The module or library that holds the kernel, without loading it. */
+static const void *home_of(void *handle, bool is_function)
+{
+    CUmodule module;
+    CUlibrary library;
+
+    if (is_function)
+        return driver_answers(cuFuncGetModule, &module, handle) ? module : NULL;
+    return driver_answers(cuKernelGetLibrary, &library, handle) ? library : NULL;
+}
+
+/* Fills in the parameters and the code. False if the kernel could not be loaded. */
+static bool examine(void *handle, bool is_function, const char *name, struct trace_kernel *record)
+{
+    const void *home = home_of(handle, is_function);
+    bool is_held = binaries_hold(home);
+    CUmodule module;
+
+    images_begin_load(!is_held);
+    if (!(is_function && list_parameters(driver()->cuFuncGetParamInfo, handle, record)) &&
+        !list_parameters(driver()->cuKernelGetParamInfo, handle, record))
+        *record = (struct trace_kernel){.flags = TRACE_KERNEL_NO_LAYOUT};
+
+    bool is_loaded = find_module(handle, is_function, &module);
+    images_end_load(module);
+    if (!is_loaded)
+        return false;
+    if (!is_function && module)
+        binaries_note_module(module, home);
+    if (!is_held)
+        images_save_kernel(module, name, record);
+    else if (!binaries_save_kernel(home, name, record))
+        callbacks_demand();
+    return true;
+}
+
 /* `settled` is false if asking again may tell more: the thread may have no context yet. */
 static const struct kernel *describe(void *handle, bool *settled)
 {
-    CUmodule module;
     const char *name = NULL;
     bool is_function = driver_answers(cuFuncGetName, &name, handle);
 
@@ -117,18 +153,8 @@ static const struct kernel *describe(void *handle, bool *settled)
     char *bounded_name = strndup(name ? name : "", LONGEST_NAME);
     const struct kernel *kernel = &unknown;
     if (record && bounded_name) {
-        images_begin_load();
-        if (!(is_function && list_parameters(driver()->cuFuncGetParamInfo, handle, record)) &&
-            !list_parameters(driver()->cuKernelGetParamInfo, handle, record))
-            *record = (struct trace_kernel){.flags = TRACE_KERNEL_NO_LAYOUT};
-        *settled = !(record->flags & TRACE_KERNEL_NO_LAYOUT) || !driver()->cuFuncGetParamInfo;
-
-        bool is_loaded = find_module(handle, is_function, &module);
-        images_end_load(module);
-        if (is_loaded)
-            images_save_kernel(module, name ? name : "", record);
-        else
-            *settled = false;
+        *settled = examine(handle, is_function, name ? name : "", record) &&
+                   (!(record->flags & TRACE_KERNEL_NO_LAYOUT) || !driver()->cuFuncGetParamInfo);
 
         size_t size = sizeof *record + record->parameter_count * sizeof *record->parameters;
         kernel = remember(record, bounded_name,

@@ -2,12 +2,11 @@
 
 #include "preload/ring/ring.h"
 #include "preload/state/define.h"
+#include "preload/util/safe_read.h"
 #include "trace/code.h"
 
-#include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 enum {
     PIECE_SIZE = 4096, /* small, since a piece that does not fit wastes the rest of a chunk */
@@ -16,10 +15,11 @@ enum {
 };
 
 static struct {
+    pthread_mutex_t lock;
     uint64_t *hashes;
     size_t count, capacity;
     uint64_t bytes;
-} saved;
+} saved = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool is_saved(uint64_t hash)
 {
@@ -43,26 +43,6 @@ static bool make_room(void)
     return true;
 }
 
-static bool read_through_proc(void *copy, const void *place, size_t size)
-{
-    int cancel_state = hold_cancellation();
-    int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
-    bool whole = memory >= 0 && pread(memory, copy, size, (off_t)place) == (ssize_t)size;
-    if (memory >= 0)
-        close(memory);
-    allow_cancellation(cancel_state);
-    return whole;
-}
-
-/* A sandbox may refuse either way. */
-static bool read_without_fault(void *copy, const void *place, size_t size)
-{
-    struct iovec target = {copy, size}, source = {(void *)place, size};
-
-    return process_vm_readv(getpid(), &target, 1, &source, 1, 0) == (ssize_t)size ||
-           read_through_proc(copy, place, size);
-}
-
 static bool write_pieces(const struct machine_code *code, const unsigned char *bytes)
 {
     struct trace_code piece = {.hash = code->hash,
@@ -78,7 +58,8 @@ static bool write_pieces(const struct machine_code *code, const unsigned char *b
     return true;
 }
 
-bool save_code(const struct machine_code *code, const unsigned char *place)
+/* True if the trace holds the code now. */
+static bool save_once(const struct machine_code *code, const unsigned char *place)
 {
     uint64_t cost = code->size + (code->size / PIECE_SIZE + 1) * sizeof(struct trace_code);
 
@@ -87,13 +68,24 @@ bool save_code(const struct machine_code *code, const unsigned char *place)
     if (saved.bytes + cost > ring_size_limit() / RING_PARTS || !make_room())
         return false;
 
-    unsigned char *bytes = malloc(code->size);
-    bool written = bytes && read_without_fault(bytes, place, code->size) &&
-                   cubin_code_hash(code, bytes) == code->hash && write_pieces(code, bytes);
+    unsigned char *bytes = safe_copy(place, code->size);
+    bool written = bytes && cubin_code_hash(code, bytes) == code->hash && write_pieces(code, bytes);
     free(bytes);
     if (written) {
         saved.hashes[saved.count++] = code->hash;
         saved.bytes += cost;
     }
     return written;
+}
+
+void save_code(const struct machine_code *code, const unsigned char *image, struct trace_kernel *kernel)
+{
+    pthread_mutex_lock(&saved.lock);
+    if (save_once(code, image + code->offset))
+        kernel->code_hash = code->hash;
+    pthread_mutex_unlock(&saved.lock);
+    if (!code->triggers)
+        kernel->flags |= TRACE_KERNEL_NO_TRIGGER;
+    if (code->system_calls)
+        kernel->flags |= TRACE_KERNEL_MAY_ASSERT;
 }

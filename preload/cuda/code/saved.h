@@ -1,10 +1,11 @@
-/* Writes each distinct machine code to the trace once. The caller holds a lock. */
+/* Writes each distinct machine code to the trace once. */
 #ifndef PRELOAD_CUDA_CODE_SAVED_H
 #define PRELOAD_CUDA_CODE_SAVED_H
 
 #include "preload/cuda/code/cubin.h"
+#include "trace/definitions.h"
 
-/* True if the trace holds the code now. `place` may have been unmapped or reused since it was hashed. */
-bool save_code(const struct machine_code *code, const unsigned char *place);
+/* Also describes it in `kernel`. `image` may have been unmapped or reused since the code was hashed. */
+void save_code(const struct machine_code *code, const unsigned char *image, struct trace_kernel *kernel);
 
 #endif

@@ -2,11 +2,10 @@
 
 #include "preload/state/define.h"
 #include "preload/state/thread.h"
+#include "preload/util/safe_read.h"
 #include "preload/util/shared_map.h"
 
 #include <stdlib.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 int ncclCommCount(void *handle, int *size);
 int ncclCommUserRank(void *handle, int *rank);
@@ -52,11 +51,9 @@ static void remember(const void *handle, struct communicator *communicator)
 /* By now the program may have freed the place. */
 static void *handle_at(void *const *place)
 {
-    void *handle = NULL;
+    void *handle;
 
-    process_vm_readv(getpid(), &(struct iovec){&handle, sizeof handle}, 1,
-                     &(struct iovec){(void *)place, sizeof handle}, 1, 0);
-    return handle;
+    return safe_read(&handle, place, sizeof handle) ? handle : NULL;
 }
 
 /* Takes the first that `matches` off the list. The caller frees it. */

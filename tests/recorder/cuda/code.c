@@ -11,8 +11,8 @@ static unsigned copies_of_code(const struct trace *trace, uint64_t hash)
     for (guint i = 0; i < pieces->len; i++) {
         const struct trace_code *piece = pieces->pdata[i];
 
-        ck_assert_uint_eq(piece->architecture, 90);
-        ck_assert_uint_eq(piece->parameter_base, 0x210);
+        ck_assert(piece->architecture == 90 || piece->architecture == 80);
+        ck_assert_uint_eq(piece->parameter_base, piece->architecture == 90 ? 0x210 : 0x160);
         copies += piece->hash == hash && piece->offset + piece->size == piece->total_size;
     }
     return copies;
@@ -45,14 +45,24 @@ static const struct {
     struct probe probe;
     const char *code;
 } namesakes[] = {
+    /* With a static runtime, the code comes from callbacks. */
+    {{"static", "namesakes_in_modules", NULL}, "aba"},
+    {{"static", "namesakes_in_libraries", NULL}, "ab"},
+    {{"static", "namesakes_loaded_unseen", NULL}, "a-a"},
+    {{"static", "namesake_replaces_module", NULL}, "ab"},
+    {{"static", "namesakes_under_profiler", NULL}, "abb"},
+    {{"static", "namesakes_after_profiler", NULL}, "abb"},
+    {{"static", "loaded_under_profiler", NULL}, "abab"},
+    {{"static", "namesakes_in_modules", "CUDATRACE_CUPTI=0"}, "aba"},
     {{"shared", "namesakes_in_modules", NULL}, "aba"},
     {{"shared", "namesakes_in_libraries", NULL}, "ab"},
-    {{"shared", "namesakes_loaded_unseen", NULL}, "a-a"},
+    {{"shared", "namesakes_loaded_unseen", NULL}, "aba"},
     {{"shared", "namesake_replaces_module", NULL}, "ab"},
-    {{"shared", "namesakes_under_profiler", NULL}, "abb"},
-    {{"shared", "namesakes_after_profiler", NULL}, "a--"},
-    {{"shared", "loaded_under_profiler", NULL}, "abab"},
-    {{"shared", "namesakes_in_modules", "CUDATRACE_CUPTI=0"}, "---"},
+    {{"shared", "namesakes_after_profiler", NULL}, "abb"},
+    {{"shared", "cubins_need_no_callbacks", NULL}, "aaaa"},
+    {{"shared", "ptx_needs_callbacks", NULL}, "a"},
+    {{"shared", "ptx_under_profiler", NULL}, "a"},
+    {{"shared", "ptx_under_profiler", "CUDATRACE_CUPTI=0"}, "-"},
 };
 
 TABLE_TEST(a_launch_has_its_own_code_or_none, namesakes)

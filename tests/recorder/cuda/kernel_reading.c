@@ -60,7 +60,9 @@ TEST(kernels_lists_what_happens_to_each_pointer)
 
 TEST(without_cupti_that_is_the_cause)
 {
-    assert_contains(kernels(record_race("CUDATRACE_CUPTI=0"), with_nvdisasm()), "CUPTI was off");
+    struct recording recording = record((struct probe){"shared", "ptx_under_profiler", "CUDATRACE_CUPTI=0"});
+
+    assert_contains(kernels(trace_facts(recording.trace)->path, with_nvdisasm()), "CUPTI was off");
 }
 
 TEST(without_nvdisasm_that_is_the_cause)

@@ -5,10 +5,12 @@ PROBE_BUILD := $(TEST_BUILD)/probes
 PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
 PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
 PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so \
-    early_locker.so early_user.so late_user.so full_disk.so small_disk.so nvtx_tool.so)
+    early_locker.so early_user.so late_user.so full_disk.so small_disk.so nvtx_tool.so static_plugin.so \
+    libnvjpeg.so.13)
 SANITIZED_PROBES := $(addprefix $(PROBE_BUILD)/with_,asan asan_options static_asan tsan static_tsan)
 PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(SANITIZED_PROBES) \
-    $(addprefix $(PROBE_BUILD)/,exceptions kernel.cubin namesake1.cubin namesake2.cubin)
+    $(addprefix $(PROBE_BUILD)/,exceptions kernel.cubin namesake1.cubin namesake2.cubin \
+        $(addsuffix .fatbin,namesake_with_ptx with_ptx many_none many_speed many_size))
 
 probe_library_object = $(BUILD)/obj/$(PROBE_SOURCE)/libraries/$(1).o
 
@@ -27,6 +29,9 @@ $(filter-out %_disk.so,$(PROBE_LIBRARIES)): private PROBE_FLAGS := -Wl,--default
 $(PROBE_LIBRARIES):
 	mkdir -p $(@D) && $(CC) -shared $(CFLAGS) -Wl,-soname,$(@F) $(PROBE_FLAGS) $^ -ldl -o $@
 $(PROBE_BUILD)/plugin.so: $(call probe_library_object,plugin) $(STANDIN_BUILD)/libcudart.so.13
+$(PROBE_BUILD)/static_plugin.so $(PROBE_BUILD)/libnvjpeg.so.13: private PROBE_FLAGS := -Wl,--exclude-libs,ALL
+$(PROBE_BUILD)/static_plugin.so $(PROBE_BUILD)/libnvjpeg.so.13: $(call probe_library_object,plugin) \
+    $(STANDIN_BUILD)/libcudart_static.a
 $(PROBE_BUILD)/older_plugin.so: $(call probe_library_object,plugin) $(PROBE_BUILD)/libcudart.so.12
 $(PROBE_BUILD)/libcudart.so.12: $(call probe_library_object,older_runtime)
 $(PROBE_BUILD)/interposer.so: $(call probe_library_object,interposer)
@@ -54,5 +59,15 @@ $(PROBE_BUILD)/kernel.cubin: $(PROBE_SOURCE)/kernel.cu
 
 $(PROBE_BUILD)/namesake%.cubin: $(PROBE_SOURCE)/namesake.cu
 	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -cubin -arch=sm_90 -DVARIANT=$* $< -o $@
+
+# The stand-in's GPU is an sm_90, for which a real driver would compile these two from their PTX.
+$(PROBE_BUILD)/namesake_with_ptx.fatbin: $(PROBE_SOURCE)/namesake.cu
+$(PROBE_BUILD)/with_ptx.fatbin: $(PROBE_SOURCE)/architectures.cu
+$(PROBE_BUILD)/namesake_with_ptx.fatbin $(PROBE_BUILD)/with_ptx.fatbin:
+	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -fatbin -arch=sm_80 --no-compress -DVARIANT=1 $< -o $@
+
+$(PROBE_BUILD)/many_%.fatbin: $(PROBE_SOURCE)/architectures.cu
+	mkdir -p $(@D) && $(CUDA_HOME)/bin/nvcc -fatbin --compress-mode=$* -Xfatbin=-compress-all $< -o $@ \
+	    $(foreach name,80 86 90a 90 100 100a,-gencode=arch=compute_$(name),code=sm_$(name))
 
 -include $(PROBE_OBJECTS:.o=.d)

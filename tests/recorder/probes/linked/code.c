@@ -2,17 +2,10 @@
 #include "tests/recorder/probes/linked/fixture.h"
 
 #include <cupti_callbacks.h>
-#include <limits.h>
-#include <string.h>
 
 static const char *variant_path(int variant)
 {
-    static char path[PATH_MAX];
-    const char *neighbour = kernel_image_path();
-
-    snprintf(path, sizeof path, "%.*s/namesake%d.cubin", (int)(strrchr(neighbour, '/') - neighbour),
-             neighbour, variant);
-    return path;
+    return beside_kernel_image(variant == 1 ? "namesake1.cubin" : "namesake2.cubin");
 }
 
 static CUmodule load_module(int variant)
@@ -41,7 +34,7 @@ static CUfunction function_in(CUmodule loaded)
     return function;
 }
 
-/* Loads its module, out of the recorder's sight. */
+/* Loads its module, and no callback says which that is. */
 static CUfunction function_of(CUkernel kernel)
 {
     CUfunction function;
@@ -132,6 +125,17 @@ SCENARIO(namesakes_under_profiler)
 SCENARIO(namesakes_after_profiler)
 {
     launch_namesakes_beside_profiler(false);
+}
+
+SCENARIO(ptx_under_profiler)
+{
+    CUpti_SubscriberHandle subscriber;
+    CUmodule compiled;
+
+    set_up();
+    OK(cuptiSubscribe(&subscriber, ignore_callback, NULL));
+    OK(cuModuleLoad(&compiled, beside_kernel_image("namesake_with_ptx.fatbin")));
+    launch(function_in(compiled));
 }
 
 static void count_callback(void *count, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *details)

@@ -1,7 +1,9 @@
 #include "tests/recorder/probes/linked/fixture.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 
 CUcontext context;
@@ -56,6 +58,15 @@ void clear_bytes(size_t count)
 const char *kernel_image_path(void)
 {
     return getenv("PROBE_KERNEL_IMAGE");
+}
+
+const char *beside_kernel_image(const char *name)
+{
+    static char path[PATH_MAX];
+    const char *neighbour = kernel_image_path();
+
+    snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(neighbour, '/') - neighbour), neighbour, name);
+    return path;
 }
 
 void run_in_thread(void *(*work)(void *), void *argument)

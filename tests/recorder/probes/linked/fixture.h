@@ -28,6 +28,8 @@ void start_comparing(void);
 void clear_bytes(size_t count);
 
 const char *kernel_image_path(void);
+/* The path is good until the next call. */
+const char *beside_kernel_image(const char *name);
 
 /* Waits for the thread to end. */
 void run_in_thread(void *(*work)(void *), void *argument);

@@ -1,0 +1,222 @@
+#include "preload/cuda/code/binaries.h"
+
+#include "preload/cuda/code/fatbin.h"
+#include "preload/cuda/code/saved.h"
+#include "preload/cuda/driver.h"
+#include "preload/util/safe_read.h"
+#include "preload/util/shared_map.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_HANDLES = 1 << 18,
+    MOST_COPIED_BYTES = 64 << 20,
+    /* A framework's cubins unpack to as much as 20 MB each, and a new kernel is often a recent one's
+     * neighbour. */
+    MOST_UNPACKED_BYTES = 64 << 20
+};
+
+struct binary {
+    struct packed_cubin packed;
+    unsigned char *copy;        /* of the packed bytes, unless the program preserves them */
+    struct machine_code *codes; /* NULL until a kernel is asked for */
+    size_t code_count;
+    unsigned char *unpacked;
+    struct binary *used_before; /* among those that are unpacked */
+};
+
+static struct {
+    pthread_mutex_t lock;
+    struct shared_map by_handle, libraries_by_module;
+    struct binary *last_used;
+    size_t copied_bytes;
+} binaries = {PTHREAD_MUTEX_INITIALIZER, SHARED_MAP(MOST_HANDLES), SHARED_MAP(MOST_HANDLES), NULL, 0};
+
+static THREAD_LOCAL struct binary *offered;
+
+static void *value_of(struct shared_map *map, const void *handle)
+{
+    void *value = NULL;
+
+    shared_map_get(map, (uintptr_t)handle, &value, sizeof value);
+    return value;
+}
+
+static struct binary *find(const void *handle)
+{
+    const void *library = value_of(&binaries.libraries_by_module, handle);
+
+    return value_of(&binaries.by_handle, library ? library : handle);
+}
+
+static void unlist(const struct binary *binary)
+{
+    struct binary **link = &binaries.last_used;
+
+    while (*link && *link != binary)
+        link = &(*link)->used_before;
+    if (*link)
+        *link = binary->used_before;
+}
+
+static void discard(struct binary *binary)
+{
+    if (!binary)
+        return;
+    if (binary->copy)
+        __atomic_sub_fetch(&binaries.copied_bytes, binary->packed.size, __ATOMIC_RELAXED);
+    free(binary->copy);
+    free(binary->codes);
+    free(binary->unpacked);
+    free(binary);
+}
+
+void binaries_withdraw_offer(void)
+{
+    discard(offered);
+    offered = NULL;
+}
+
+static bool take_copy(struct binary *binary)
+{
+    if (load_relaxed(&binaries.copied_bytes) + binary->packed.size > MOST_COPIED_BYTES ||
+        !(binary->copy = safe_copy(binary->packed.bytes, binary->packed.size)))
+        return false;
+    binary->packed.bytes = binary->copy;
+    __atomic_add_fetch(&binaries.copied_bytes, binary->packed.size, __ATOMIC_RELAXED);
+    return true;
+}
+
+bool binaries_offer(const void *image, bool is_preserved)
+{
+    unsigned architecture = driver_common_architecture();
+    struct packed_cubin packed;
+
+    /* Without that query, which came in CUDA 12.5, a kernel cannot be traced to its library. */
+    if (!architecture || !driver()->cuKernelGetLibrary)
+        return false;
+
+    enum fatbin_choice choice = fatbin_choose(image, architecture, &packed);
+    if (choice != FATBIN_HAS_CUBIN)
+        return choice == FATBIN_HAS_NOTHING;
+    if (!(offered = calloc(1, sizeof *offered)))
+        return false;
+    offered->packed = packed;
+    if (!is_preserved && !take_copy(offered))
+        binaries_withdraw_offer();
+    return offered;
+}
+
+/* Only a regular file is opened: a pipe would not give its bytes twice. */
+bool binaries_offer_file(const char *path)
+{
+    struct stat status;
+
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+
+    int cancel_state = hold_cancellation();
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    void *image = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (fd >= 0)
+        close(fd);
+    allow_cancellation(cancel_state);
+    if (image == MAP_FAILED)
+        return false;
+
+    bool is_known = binaries_offer(image, false);
+    munmap(image, status.st_size);
+    return is_known;
+}
+
+void binaries_forget(const void *handle)
+{
+    pthread_mutex_lock(&binaries.lock);
+
+    struct binary *binary = value_of(&binaries.by_handle, handle);
+    shared_map_remove(&binaries.by_handle, (uintptr_t)handle);
+    shared_map_remove(&binaries.libraries_by_module, (uintptr_t)handle);
+    unlist(binary);
+    pthread_mutex_unlock(&binaries.lock);
+    discard(binary);
+}
+
+/* A context takes its modules with it, and their handles come back. */
+void binaries_loaded(const void *handle)
+{
+    binaries_forget(handle);
+    if (!offered)
+        return;
+    shared_map_put(&binaries.by_handle, (uintptr_t)handle, &offered, sizeof(struct binary *));
+    if (binaries_hold(handle))
+        offered = NULL;
+    binaries_withdraw_offer();
+}
+
+void binaries_note_module(const void *module, const void *library)
+{
+    shared_map_put(&binaries.libraries_by_module, (uintptr_t)module, &library, sizeof library);
+}
+
+bool binaries_hold(const void *handle)
+{
+    return find(handle);
+}
+
+static void drop_least_recent(void)
+{
+    struct binary **link = &binaries.last_used->used_before;
+    size_t bytes = binaries.last_used->packed.unpacked_size;
+
+    while (*link && (bytes += (*link)->packed.unpacked_size) <= MOST_UNPACKED_BYTES)
+        link = &(*link)->used_before;
+    for (; *link; *link = (*link)->used_before) {
+        free((*link)->unpacked);
+        (*link)->unpacked = NULL;
+    }
+}
+
+static bool unpack(struct binary *binary)
+{
+    if (!binary->unpacked && !(binary->unpacked = fatbin_unpack(&binary->packed)))
+        return false;
+    unlist(binary);
+    binary->used_before = binaries.last_used;
+    binaries.last_used = binary;
+    drop_least_recent();
+    if (!binary->codes)
+        binary->codes = cubin_list_code(binary->unpacked, binary->packed.unpacked_size, &binary->code_count);
+    return binary->codes;
+}
+
+/* NULL also if several have the name, as static kernels from several files can after linking. */
+static const struct machine_code *code_named(const struct binary *binary, const char *name)
+{
+    uint64_t name_hash = cubin_name_hash(name);
+    const struct machine_code *found = NULL;
+
+    for (const struct machine_code *code = binary->codes; code < binary->codes + binary->code_count; code++) {
+        if (code->name_hash != name_hash)
+            continue;
+        if (found && found->hash != code->hash)
+            return NULL;
+        found = code;
+    }
+    return found;
+}
+
+bool binaries_save_kernel(const void *handle, const char *name, struct trace_kernel *kernel)
+{
+    pthread_mutex_lock(&binaries.lock);
+
+    struct binary *binary = find(handle);
+    const struct machine_code *code = binary && unpack(binary) ? code_named(binary, name) : NULL;
+    if (code)
+        save_code(code, binary->unpacked, kernel);
+    pthread_mutex_unlock(&binaries.lock);
+    return code;
+}

@@ -1,0 +1,136 @@
+/* What makes the recorder start CUPTI beside a shared runtime, and what does not. */
+#include "tests/recorder/probes/libraries/plugin.h"
+#include "tests/recorder/probes/linked/fixture.h"
+
+#include <cuda_runtime_api.h>
+#include <cupti_callbacks.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_IMAGE_BYTES = 1 << 16
+};
+
+/* Past the recorder, which would make way. */
+static bool has_subscriber(void)
+{
+    void *cupti = open_library("libcupti.so.13", RTLD_LOCAL);
+    __typeof__(cuptiSubscribe) *subscribe = dlvsym(cupti, "cuptiSubscribe", "libcupti.so.13");
+    __typeof__(cuptiUnsubscribe) *unsubscribe = dlvsym(cupti, "cuptiUnsubscribe", "libcupti.so.13");
+    CUpti_SubscriberHandle subscriber;
+
+    if (subscribe(&subscriber, (CUpti_CallbackFunc)abort, NULL) != CUPTI_SUCCESS)
+        return true;
+    OK(unsubscribe(subscriber));
+    return false;
+}
+
+static void *read_image(const char *name)
+{
+    FILE *file = fopen(beside_kernel_image(name), "rb");
+    void *image = malloc(MOST_IMAGE_BYTES);
+
+    REQUIRE(file && image && fread(image, 1, MOST_IMAGE_BYTES, file) && feof(file));
+    fclose(file);
+    return image;
+}
+
+static void launch(void *kernel)
+{
+    int count = 1;
+    void *parameters[] = {&first, &second, &managed, &pinned, &count};
+
+    OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, parameters, NULL));
+}
+
+static CUlibrary load_library(const void *image, bool is_preserved)
+{
+    CUlibraryOption option = CU_LIBRARY_BINARY_IS_PRESERVED;
+    void *value = (void *)(uintptr_t)is_preserved;
+    CUlibrary library;
+
+    OK(cuLibraryLoadData(&library, image, NULL, NULL, 0, &option, &value, 1));
+    return library;
+}
+
+/* By every way from an image to a kernel, and after the program has wiped the image where it may. */
+SCENARIO(cubins_need_no_callbacks)
+{
+    void *image = read_image("namesake1.cubin");
+    CUfunction function;
+    CUkernel kernel;
+    CUmodule loaded, of_library;
+
+    set_up();
+    OK(cuModuleLoadData(&loaded, image));
+
+    CUlibrary libraries[] = {load_library(image, false), load_library(image, false),
+                             load_library(read_image("namesake1.cubin"), true)};
+    memset(image, 0, MOST_IMAGE_BYTES);
+    OK(cuModuleGetFunction(&function, loaded, "assign"));
+    launch(function);
+    OK(cuLibraryGetKernel(&kernel, libraries[0], "assign"));
+    launch(kernel);
+    OK(cuLibraryGetModule(&of_library, libraries[1]));
+    OK(cuModuleGetFunction(&function, of_library, "assign"));
+    launch(function);
+    OK(cuLibraryGetKernel(&kernel, libraries[2], "assign"));
+    OK(cuKernelGetFunction(&function, kernel));
+    launch(function);
+    REQUIRE(!has_subscriber());
+}
+
+SCENARIO(ptx_needs_callbacks)
+{
+    CUkernel kernel;
+
+    set_up();
+    REQUIRE(!has_subscriber());
+    OK(cuLibraryGetKernel(&kernel, load_library(read_image("namesake_with_ptx.fatbin"), true), "assign"));
+    REQUIRE(has_subscriber());
+    launch(kernel);
+}
+
+SCENARIO(static_runtime_comes_later)
+{
+    set_up();
+    REQUIRE(!has_subscriber());
+    OK(FIND(open_library("static_plugin.so", RTLD_LOCAL), plugin_set_device)(0));
+    REQUIRE(has_subscriber());
+}
+
+static void *choose_in_library_and_clear(void *library)
+{
+    OK(FIND(library, plugin_set_device)(0));
+    OK(cudaMemset((void *)first, 0, 1));
+    return NULL;
+}
+
+SCENARIO(nvidias_static_runtime_chooses)
+{
+    set_up();
+    run_in_thread(choose_in_library_and_clear, open_library("libnvjpeg.so.13", RTLD_LOCAL));
+    REQUIRE(!has_subscriber());
+}
+
+SCENARIO(runtime_behind_the_hooks)
+{
+    set_up();
+    OK(FIND(open_library("static_plugin.so", RTLD_DEEPBIND), plugin_synchronize)());
+}
+
+SCENARIO(late_child_starts_no_callbacks)
+{
+    CUmodule loaded;
+
+    set_up();
+
+    pid_t child = fork();
+    if (child == 0) {
+        REQUIRE(cuModuleLoadData(&loaded, "PTX") != CUDA_SUCCESS);
+        _exit(has_subscriber());
+    }
+    wait_for_success(child);
+}
