@@ -58,8 +58,8 @@ static const struct {
                    "check nvidia-smi and CUDA_VISIBLE_DEVICES; reboot after a driver upgrade; on a cluster, "
                    "run inside a job that has a GPU"},
     [PART_CUPTI] = {"CUPTI", false,
-                    "kernels' machine code is not saved, so races with kernels are warnings at most; a "
-                    "static runtime's choice of device is not seen",
+                    "code that the driver compiles from PTX is not saved, so races with it are warnings at "
+                    "most; a static runtime's choice of device is not seen",
                     "set CUDA_HOME to a toolkit, or `pip install nvidia-cuda-cupti` (for a CUDA 12 driver, "
                     "nvidia-cuda-cupti-cu12) in the active Python environment; "
                     "unset CUDATRACE_CUPTI=0. A program that brings its own, as PyTorch does, needs none"},
