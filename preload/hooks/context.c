@@ -5,6 +5,7 @@
 #include "preload/hooks/handles.h"
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
+#include "preload/util/loader.h"
 #include "preload/writer/fork.h"
 
 static void describe_libraries(struct call *call)
@@ -22,13 +23,21 @@ static void finish_init(struct call *call)
         store_relaxed(&ring_header()->device_count, count);
 }
 
-/* The runtime binds a thread that has not chosen to device 0; that is no choice. */
+/* Only callbacks see into a static runtime. */
+static bool is_from_unseen_runtime(const struct call *call)
+{
+    struct module caller;
+
+    return !self.runtime.hook && !callbacks_are_on() && module_at(call->caller.pc, &caller) &&
+           !has_prefix(caller.name, "libcudart");
+}
+
+/* The runtime binds a thread that has not chosen to device 0; that is no choice. Unseen, it may be either. */
 static void note_choice(struct call *call)
 {
     if (!self.chose_device && !made_by_runtime(call))
         thread_set_flag(&self.chose_device);
-    /* A library's static runtime is at work, and without callbacks its choice looks like that binding. */
-    else if (!self.runtime.hook && !callbacks_are_on())
+    if (!self.chose_device && !asked_for_device && is_from_unseen_runtime(call))
         thread_set_flag(&asked_for_device);
     self.knows_context = false;
 }
