@@ -2,6 +2,7 @@
 #include "preload/hooks/launch.h"
 
 #include "preload/cuda/capture.h"
+#include "preload/cuda/code/binaries.h"
 #include "preload/cuda/code/kernels.h"
 #include "preload/cuda/function_contexts.h"
 #include "preload/hooks/encoders.h"
@@ -218,8 +219,11 @@ static void finish_launch(struct call *call)
 {
     struct trace_launch *launch = payload_of(call);
 
-    if (launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL &&
-        capture_of_stream(stream_in_full(call->hook, launch->stream)).is_active)
+    if (!capture_of_stream(stream_in_full(call->hook, launch->stream)).is_active)
+        return;
+    /* The node may name a CUkernel by its function. */
+    binaries_note_kernel(pointer_argument(call, FUNCTION));
+    if (launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL)
         captured_remember(kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION)), launch,
                           after_arguments(launch));
 }

@@ -1,9 +1,10 @@
 /* Modules and libraries of device code. */
 #include "preload/cuda/code/binaries.h"
 #include "preload/cuda/code/images.h"
-#include "preload/cuda/driver.h"
 #include "preload/cuda/function_contexts.h"
 #include "preload/hooks/handles.h"
+
+#include <cuda.h>
 
 static bool is_preserved(const struct call *call)
 {
@@ -16,8 +17,20 @@ static bool is_preserved(const struct call *call)
     return false;
 }
 
+static bool steers_choice_of_code(const struct call *call)
+{
+    const CUjit_option *options = pointer_argument(call, INDEXES);
+
+    for (unsigned i = 0; options && i < argument(call, VALUE_32); i++)
+        if (options[i] == CU_JIT_TARGET || options[i] == CU_JIT_FALLBACK_STRATEGY)
+            return true;
+    return false;
+}
+
 static bool offer(const struct call *call)
 {
+    if (steers_choice_of_code(call))
+        return false;
     return has(call, NAME) ? binaries_offer_file(pointer_argument(call, NAME))
                            : binaries_offer(pointer_argument(call, ADDRESS), is_preserved(call));
 }
@@ -33,6 +46,7 @@ static void end_load(struct call *call)
 {
     write_new_object(call);
     binaries_loaded((const void *)returned(call, OUT));
+    images_expect((const void *)returned(call, OUT));
     images_end_load((const void *)returned(call, OUT));
 }
 
@@ -49,13 +63,9 @@ static void note_module(struct call *call)
 
 static void note_function(struct call *call)
 {
-    CUlibrary library;
-    CUmodule module;
-
     function_note_context(returned(call, OUT), record_context_id());
-    if (has(call, OBJECT) && driver_answers(cuKernelGetLibrary, &library, pointer_argument(call, OBJECT)) &&
-        driver_answers(cuFuncGetModule, &module, (void *)returned(call, OUT)))
-        binaries_note_module(module, library);
+    if (has(call, OBJECT))
+        binaries_note_kernel(pointer_argument(call, OBJECT));
 }
 
 const struct encoder encode_find_function = {TRACE_OP_OTHER, RECORD_FAILURES, .may_load_kernels = true,

@@ -127,7 +127,7 @@ static struct thunk_outcome look_up(struct hook *hook, void *handle, uintptr_t c
         /* This is how a static runtime starts. Those in NVIDIA's libraries make no choices for the program.
          */
         if (!is_nvidias_code(caller))
-            callbacks_demand();
+            callbacks_demand(true);
         runtime_start_callbacks();
         self.busy = false;
     }
@@ -159,7 +159,7 @@ struct thunk_outcome enter_dlopen(const struct thunk_frame *frame)
         int saved_errno = errno;
 
         self.busy = true;
-        callbacks_demand();
+        callbacks_demand(true);
         self.busy = false;
         errno = saved_errno;
     }

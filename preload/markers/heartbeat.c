@@ -1,13 +1,12 @@
 #include "preload/markers/heartbeat.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <time.h>
 
 #include "preload/markers/counters.h"
 #include "preload/ring/ring.h"
+#include "preload/state/helper_thread.h"
 #include "preload/state/thread.h"
-#include "preload/util/libc.h"
 
 enum {
     BEAT_NS = 20 * 1000 * 1000,
@@ -15,6 +14,7 @@ enum {
 };
 
 struct helper {
+    struct helper_thread thread;
     void (*step)(void);
     bool is_running;
 };
@@ -55,8 +55,6 @@ static void poll_markers(void)
     store_relaxed(&heart.beats_since_poll, 0);
 }
 
-static struct helper helpers[] = {{.step = beat}, {.step = poll_markers}};
-
 static bool goes_on(struct helper *helper)
 {
     pthread_mutex_lock(&heart.lock);
@@ -65,34 +63,17 @@ static bool goes_on(struct helper *helper)
     return is_running;
 }
 
-static void *run(void *data)
+static void run(struct helper_thread *thread)
 {
-    struct helper *helper = data;
+    struct helper *helper = (struct helper *)thread;
 
-    self.busy = true;
-    REAL(pthread_setname_np)(pthread_self(), "cudatrace");
     do {
         nanosleep(&(struct timespec){.tv_nsec = BEAT_NS}, NULL);
         helper->step();
     } while (goes_on(helper));
-    return NULL;
 }
 
-/* It takes none of the program's signals. SIGBUS is how it would learn that the trace has been cut short. */
-static bool start(struct helper *helper)
-{
-    sigset_t blocked, before;
-    pthread_t thread;
-
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGBUS);
-    REAL(pthread_sigmask)(SIG_SETMASK, &blocked, &before);
-    bool has_started = pthread_create(&thread, NULL, run, helper) == 0;
-    REAL(pthread_sigmask)(SIG_SETMASK, &before, NULL);
-    if (has_started)
-        pthread_detach(thread);
-    return has_started;
-}
+static struct helper helpers[] = {{{run}, .step = beat}, {{run}, .step = poll_markers}};
 
 /* In a forked child the ring is closed, and the lock may be held for ever. */
 static void let_go(void *unused)
@@ -118,7 +99,7 @@ SELDOM static void become_keeper(void)
     if (heart.has_key && pthread_setspecific(heart.key, &heart) == 0) {
         heart.keepers++;
         for (struct helper *helper = helpers; helper < helpers + ARRAY_SIZE(helpers); helper++)
-            helper->is_running = helper->is_running || start(helper);
+            helper->is_running = helper->is_running || helper_thread_start(&helper->thread);
     }
     pthread_mutex_unlock(&heart.lock);
 }

@@ -1,6 +1,7 @@
 #include "preload/cuda/callbacks/callbacks.h"
 
 #include "preload/cuda/callbacks/back_end.h"
+#include "preload/state/helper_thread.h"
 #include "preload/util/loader.h"
 #include "preload/util/routine.h"
 #include "preload/util/settings.h"
@@ -11,17 +12,18 @@
 #include <time.h>
 
 enum {
-    PATIENCE_SECONDS = 2
+    PATIENCE_SECONDS = 3
 };
 
 static struct {
     pthread_mutex_t lock;
-    pthread_mutex_t demand_lock; /* held while callbacks start late */
+    pthread_cond_t have_settled;
+    struct timespec deadline; /* for a late start; 0 until one begins */
     bool started, is_demanded;
     enum callback_coverage coverage, limit;
     const struct callback_handlers *handlers;
     const struct back_end *exact, *back_end;
-} callbacks = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, .limit = CALLBACKS_ALL_WATCHED};
+} callbacks = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .limit = CALLBACKS_ALL_WATCHED};
 
 /* These tools subscribe later, inside cuInit, and would find the place taken. */
 static bool under_another_tool(void)
@@ -80,6 +82,7 @@ static void turn_on(void)
     callbacks.back_end = back_end;
     set_coverage(back_end ? CALLBACKS_ALL_WATCHED : CALLBACKS_OFF);
     apply_limit();
+    pthread_cond_broadcast(&callbacks.have_settled);
     pthread_mutex_unlock(&callbacks.lock);
 }
 
@@ -109,26 +112,49 @@ void callbacks_start(const struct callback_handlers *handlers, const struct back
         turn_on();
 }
 
-/* Others with a demand wait for the first, but not for ever: that may need a lock of theirs. */
-void callbacks_demand(void)
+static void turn_on_aside(struct helper_thread *thread)
 {
-    const struct callback_handlers *handlers = load_acquire(&callbacks.handlers);
-    struct timespec deadline;
+    (void)thread;
+    turn_on();
+}
 
-    if (handlers && handlers->is_forked_too_late())
-        return;
+/* True for the one caller that is to start them. */
+static bool note_demand(void)
+{
     pthread_mutex_lock(&callbacks.lock);
+    bool is_first = callbacks.coverage == CALLBACKS_STANDING_BY && !callbacks.is_demanded;
     callbacks.is_demanded = true;
-    bool stands_by = callbacks.coverage == CALLBACKS_STANDING_BY;
+    if (is_first) {
+        clock_gettime(CLOCK_REALTIME, &callbacks.deadline);
+        callbacks.deadline.tv_sec += PATIENCE_SECONDS;
+    }
     pthread_mutex_unlock(&callbacks.lock);
+    return is_first;
+}
 
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += PATIENCE_SECONDS;
-    if (!stands_by || pthread_mutex_timedlock(&callbacks.demand_lock, &deadline) != 0)
+/* Not for ever: the start needs the loader's lock, whose holder may be waiting for this thread. */
+static void await_start(void)
+{
+    int cancel_state = hold_cancellation();
+
+    pthread_mutex_lock(&callbacks.lock);
+    while (callbacks.coverage == CALLBACKS_STANDING_BY &&
+           pthread_cond_timedwait(&callbacks.have_settled, &callbacks.lock, &callbacks.deadline) == 0)
+        continue;
+    pthread_mutex_unlock(&callbacks.lock);
+    allow_cancellation(cancel_state);
+}
+
+void callbacks_demand(bool is_entering_loader)
+{
+    static struct helper_thread helper = {turn_on_aside};
+    const struct callback_handlers *handlers = load_acquire(&callbacks.handlers);
+
+    if (callbacks_are_on() || (handlers && handlers->is_forked_too_late()))
         return;
-    if (callbacks_coverage() == CALLBACKS_STANDING_BY)
+    if (note_demand() && (is_entering_loader || !helper_thread_start(&helper)))
         turn_on();
-    pthread_mutex_unlock(&callbacks.demand_lock);
+    await_start();
 }
 
 void callbacks_limit(enum callback_coverage coverage)

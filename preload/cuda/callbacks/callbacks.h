@@ -42,8 +42,11 @@ struct back_end;
  */
 void callbacks_start(const struct callback_handlers *handlers, const struct back_end *exact);
 
-/* Something is about to happen that only callbacks can see. */
-void callbacks_demand(void);
+/*
+ * Something is about to happen that only callbacks can see. Starting them takes the loader's lock, so a
+ * helper does it, unless this thread is about to take that lock anyway.
+ */
+void callbacks_demand(bool is_entering_loader);
 
 /* Only ever lowers it. CALLBACKS_OFF before the start keeps them from starting. */
 void callbacks_limit(enum callback_coverage coverage);

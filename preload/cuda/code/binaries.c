@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,11 +47,9 @@ static void *value_of(struct shared_map *map, const void *handle)
     return value;
 }
 
-static struct binary *find(const void *handle)
+static struct binary *find(const void *origin)
 {
-    const void *library = value_of(&binaries.libraries_by_module, handle);
-
-    return value_of(&binaries.by_handle, library ? library : handle);
+    return value_of(&binaries.by_handle, origin);
 }
 
 static void unlist(const struct binary *binary)
@@ -91,13 +90,22 @@ static bool take_copy(struct binary *binary)
     return true;
 }
 
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+
+    return value && strcmp(value, "0") != 0;
+}
+
 bool binaries_offer(const void *image, bool is_preserved)
 {
     unsigned architecture = driver_common_architecture();
     struct packed_cubin packed;
 
-    /* Without that query, which came in CUDA 12.5, a kernel cannot be traced to its library. */
-    if (!architecture || !driver()->cuKernelGetLibrary)
+    /* Only that query, from CUDA 12.5 on, leads from a kernel to its library. The variables rule out cubins.
+     */
+    if (!architecture || !driver()->cuKernelGetLibrary || is_set("CUDA_FORCE_PTX_JIT") ||
+        is_set("CUDA_FORCE_JIT"))
         return false;
 
     enum fatbin_choice choice = fatbin_choose(image, architecture, &packed);
@@ -137,7 +145,7 @@ void binaries_forget(const void *handle)
 {
     pthread_mutex_lock(&binaries.lock);
 
-    struct binary *binary = value_of(&binaries.by_handle, handle);
+    struct binary *binary = find(handle);
     shared_map_remove(&binaries.by_handle, (uintptr_t)handle);
     shared_map_remove(&binaries.libraries_by_module, (uintptr_t)handle);
     unlist(binary);
@@ -162,9 +170,31 @@ void binaries_note_module(const void *module, const void *library)
     shared_map_put(&binaries.libraries_by_module, (uintptr_t)module, &library, sizeof library);
 }
 
-bool binaries_hold(const void *handle)
+void binaries_note_kernel(void *handle)
 {
-    return find(handle);
+    CUfunction function;
+    CUmodule module;
+
+    if (driver_resolve_function(handle, &function, &module) && function != handle)
+        binaries_note_module(module, binaries_origin_of(handle, false));
+}
+
+const void *binaries_origin_of(void *handle, bool is_function)
+{
+    CUlibrary library;
+    CUmodule module;
+
+    if (!is_function)
+        return driver_answers(cuKernelGetLibrary, &library, handle) ? library : NULL;
+    if (!driver_answers(cuFuncGetModule, &module, handle))
+        return NULL;
+    library = value_of(&binaries.libraries_by_module, module);
+    return library ? (const void *)library : module;
+}
+
+bool binaries_hold(const void *origin)
+{
+    return find(origin);
 }
 
 static void drop_least_recent(void)
@@ -188,7 +218,12 @@ static bool unpack(struct binary *binary)
     binary->used_before = binaries.last_used;
     binaries.last_used = binary;
     drop_least_recent();
-    if (!binary->codes)
+    return true;
+}
+
+static bool list_code(struct binary *binary)
+{
+    if (!binary->codes && unpack(binary))
         binary->codes = cubin_list_code(binary->unpacked, binary->packed.unpacked_size, &binary->code_count);
     return binary->codes;
 }
@@ -209,13 +244,13 @@ static const struct machine_code *code_named(const struct binary *binary, const 
     return found;
 }
 
-bool binaries_save_kernel(const void *handle, const char *name, struct trace_kernel *kernel)
+bool binaries_save_kernel(const void *origin, const char *name, struct trace_kernel *kernel)
 {
     pthread_mutex_lock(&binaries.lock);
 
-    struct binary *binary = find(handle);
-    const struct machine_code *code = binary && unpack(binary) ? code_named(binary, name) : NULL;
-    if (code)
+    struct binary *binary = find(origin);
+    const struct machine_code *code = binary && list_code(binary) ? code_named(binary, name) : NULL;
+    if (code && (code_is_saved(code) || unpack(binary)))
         save_code(code, binary->unpacked, kernel);
     pthread_mutex_unlock(&binaries.lock);
     return code;

@@ -25,10 +25,15 @@ void binaries_forget(const void *handle);
 
 /* A library has a module in each context. */
 void binaries_note_module(const void *module, const void *library);
+/* The same for the current context's module of a CUkernel, which this loads. A CUfunction is passed over. */
+void binaries_note_kernel(void *handle);
 
-bool binaries_hold(const void *handle);
+/* The module or library, as the program loaded it, that a CUfunction or CUkernel is from; or NULL. */
+const void *binaries_origin_of(void *handle, bool is_function);
+
+bool binaries_hold(const void *origin);
 
 /* Puts the kernel's code in the trace, and says so in `kernel`. False if it is not found. */
-bool binaries_save_kernel(const void *handle, const char *name, struct trace_kernel *kernel);
+bool binaries_save_kernel(const void *origin, const char *name, struct trace_kernel *kernel);
 
 #endif

@@ -12,6 +12,7 @@
 #define FATBIN_MAGIC  0xba55ed50
 
 enum {
+    PLAIN_WRAPPER = 1, /* any other version also lists parts, which the driver may compile and link */
     FATBIN_VERSION = 1,
     MEMBER_VERSION = 0x101,
     KIND_CUBIN = 2,
@@ -113,9 +114,10 @@ static bool describe_member(const struct member *member, const unsigned char *by
 }
 
 /* Only a cubin for the very architecture is sure to be preferred to PTX. */
-static enum fatbin_choice choose_member(const void *fatbin, unsigned architecture, struct packed_cubin *cubin)
+static enum fatbin_choice choose_member(const void *fatbin, bool has_parts, unsigned architecture,
+                                        struct packed_cubin *cubin)
 {
-    struct survey survey = {0};
+    struct survey survey = {.may_compile = has_parts};
 
     if (!survey_members(fatbin, architecture, &survey) ||
         (survey.may_compile && survey.best.architecture != architecture))
@@ -148,8 +150,8 @@ enum fatbin_choice fatbin_choose(const void *image, unsigned architecture, struc
     if (!safe_read(&start, image, sizeof start))
         return FATBIN_IN_DOUBT;
     if (start.magic == WRAPPER_MAGIC)
-        return choose_member(start.fatbin, architecture, cubin);
-    return start.magic == FATBIN_MAGIC ? choose_member(image, architecture, cubin)
+        return choose_member(start.fatbin, start.version != PLAIN_WRAPPER, architecture, cubin);
+    return start.magic == FATBIN_MAGIC ? choose_member(image, false, architecture, cubin)
                                        : choose_whole(image, cubin);
 }
 

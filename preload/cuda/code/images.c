@@ -2,6 +2,7 @@
 
 #include "preload/cuda/code/saved.h"
 #include "preload/cuda/handle_epoch.h"
+#include "preload/util/shared_map.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -37,8 +38,12 @@ static struct {
     size_t copied_bytes;
     uint64_t last_load;
     bool some_missed;
-    bool is_relayed; /* callbacks come through the program's subscription */
+    bool some_unreported; /* their code was thought to be known otherwise */
+    bool is_relayed;      /* callbacks come through the program's subscription */
 } images = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* The modules and libraries that were loaded with callbacks on, once others have been without. */
+static struct shared_map reported = SHARED_MAP(1 << 16);
 
 static THREAD_LOCAL uint64_t current_load;
 
@@ -126,11 +131,19 @@ void images_set_relayed(bool is_relayed)
 void images_begin_load(bool needs_report)
 {
     if (needs_report)
-        callbacks_demand();
+        callbacks_demand(false);
     pthread_mutex_lock(&images.lock);
     current_load = ++images.last_load;
     images.some_missed |= needs_report && !callbacks_are_on() && !images.is_relayed;
+    if (!needs_report)
+        store_relaxed(&images.some_unreported, true);
     pthread_mutex_unlock(&images.lock);
+}
+
+void images_expect(const void *origin)
+{
+    if (load_relaxed(&images.some_unreported) && callbacks_are_on())
+        shared_map_put(&reported, (uintptr_t)origin, &(bool){true}, sizeof(bool));
 }
 
 void images_end_load(const void *module)
@@ -168,11 +181,13 @@ static struct match find_code(const void *module, uint64_t name_hash)
     return match;
 }
 
-static struct match identify(const void *module, uint64_t name_hash)
+/* A name alone will do only if the kernel's own image must be among those reported. */
+static struct match identify(const void *module, const void *origin, uint64_t name_hash)
 {
     struct match match = module ? find_code(module, name_hash) : (struct match){0};
 
-    if (match.count || images.some_missed)
+    if (match.count || images.some_missed ||
+        (images.some_unreported && !shared_map_find(&reported, (uintptr_t)origin)))
         return match;
     match = find_code(NULL, name_hash);
     if (match.count == 1 && !match.ambiguous && module)
@@ -185,11 +200,11 @@ static const unsigned char *bytes_of(const struct image *image)
     return image->copy ? image->copy : image->loaded.bytes;
 }
 
-void images_save_kernel(const void *module, const char *name, struct trace_kernel *kernel)
+void images_save_kernel(const void *module, const void *origin, const char *name, struct trace_kernel *kernel)
 {
     pthread_mutex_lock(&images.lock);
 
-    struct match match = identify(module, cubin_name_hash(name));
+    struct match match = identify(module, origin, cubin_name_hash(name));
     if (match.count && !match.ambiguous)
         save_code(match.code, bytes_of(match.image), kernel);
     pthread_mutex_unlock(&images.lock);

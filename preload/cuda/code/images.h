@@ -22,8 +22,12 @@ void images_set_relayed(bool is_relayed);
 void images_begin_load(bool needs_report);
 void images_end_load(const void *module);
 
+/* The program has loaded this module or library, whose images may be reported later. */
+void images_expect(const void *origin);
+
 /* Puts the kernel's code in the trace, and says so in `kernel`, unless in doubt. `module` may be NULL. */
-void images_save_kernel(const void *module, const char *name, struct trace_kernel *kernel);
+void images_save_kernel(const void *module, const void *origin, const char *name,
+                        struct trace_kernel *kernel);
 
 /* A copy, to be freed, of the image that holds the kernel; NULL if in doubt or not wanted. */
 typedef bool code_filter(const unsigned char *image, size_t size, const struct machine_code *code);

@@ -104,25 +104,13 @@ static bool find_module(void *handle, bool is_function, CUmodule *module)
     return loaded;
 }
 
-/* The module or library that holds the kernel, without loading it. */
-static const void *home_of(void *handle, bool is_function)
-{
-    CUmodule module;
-    CUlibrary library;
-
-    if (is_function)
-        return driver_answers(cuFuncGetModule, &module, handle) ? module : NULL;
-    return driver_answers(cuKernelGetLibrary, &library, handle) ? library : NULL;
-}
-
 /* Fills in the parameters and the code. False if the kernel could not be loaded. */
 static bool examine(void *handle, bool is_function, const char *name, struct trace_kernel *record)
 {
-    const void *home = home_of(handle, is_function);
-    bool is_held = binaries_hold(home);
+    const void *origin = binaries_origin_of(handle, is_function);
     CUmodule module;
 
-    images_begin_load(!is_held);
+    images_begin_load(!binaries_hold(origin));
     if (!(is_function && list_parameters(driver()->cuFuncGetParamInfo, handle, record)) &&
         !list_parameters(driver()->cuKernelGetParamInfo, handle, record))
         *record = (struct trace_kernel){.flags = TRACE_KERNEL_NO_LAYOUT};
@@ -131,12 +119,8 @@ static bool examine(void *handle, bool is_function, const char *name, struct tra
     images_end_load(module);
     if (!is_loaded)
         return false;
-    if (!is_function && module)
-        binaries_note_module(module, home);
-    if (!is_held)
-        images_save_kernel(module, name, record);
-    else if (!binaries_save_kernel(home, name, record))
-        callbacks_demand();
+    if (!binaries_save_kernel(origin, name, record))
+        images_save_kernel(module, origin, name, record);
     return true;
 }
 

@@ -59,7 +59,7 @@ static bool write_pieces(const struct machine_code *code, const unsigned char *b
 }
 
 /* True if the trace holds the code now. */
-static bool save_once(const struct machine_code *code, const unsigned char *place)
+static bool save_once(const struct machine_code *code, const unsigned char *image)
 {
     uint64_t cost = code->size + (code->size / PIECE_SIZE + 1) * sizeof(struct trace_code);
 
@@ -68,7 +68,7 @@ static bool save_once(const struct machine_code *code, const unsigned char *plac
     if (saved.bytes + cost > ring_size_limit() / RING_PARTS || !make_room())
         return false;
 
-    unsigned char *bytes = safe_copy(place, code->size);
+    unsigned char *bytes = safe_copy(image + code->offset, code->size);
     bool written = bytes && cubin_code_hash(code, bytes) == code->hash && write_pieces(code, bytes);
     free(bytes);
     if (written) {
@@ -78,10 +78,18 @@ static bool save_once(const struct machine_code *code, const unsigned char *plac
     return written;
 }
 
+bool code_is_saved(const struct machine_code *code)
+{
+    pthread_mutex_lock(&saved.lock);
+    bool is_there = is_saved(code->hash);
+    pthread_mutex_unlock(&saved.lock);
+    return is_there;
+}
+
 void save_code(const struct machine_code *code, const unsigned char *image, struct trace_kernel *kernel)
 {
     pthread_mutex_lock(&saved.lock);
-    if (save_once(code, image + code->offset))
+    if (save_once(code, image))
         kernel->code_hash = code->hash;
     pthread_mutex_unlock(&saved.lock);
     if (!code->triggers)

@@ -5,6 +5,8 @@
 #include "preload/cuda/code/cubin.h"
 #include "trace/definitions.h"
 
+bool code_is_saved(const struct machine_code *code);
+
 /* Also describes it in `kernel`. `image` may have been unmapped or reused since the code was hashed. */
 void save_code(const struct machine_code *code, const unsigned char *image, struct trace_kernel *kernel);
 

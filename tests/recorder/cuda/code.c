@@ -61,6 +61,8 @@ static const struct {
     {{"shared", "namesakes_after_profiler", NULL}, "abb"},
     {{"shared", "cubins_need_no_callbacks", NULL}, "aaaa"},
     {{"shared", "ptx_needs_callbacks", NULL}, "a"},
+    {{"shared", "ptx_loaded_unseen", NULL}, "a"},
+    {{"shared", "namesake_of_an_unreported_kernel", NULL}, "-"},
     {{"shared", "ptx_under_profiler", NULL}, "a"},
     {{"shared", "ptx_under_profiler", "CUDATRACE_CUPTI=0"}, "-"},
 };

@@ -32,3 +32,16 @@ TEST(a_child_that_cannot_use_cuda_starts_no_callbacks)
             .outcome.status,
         0);
 }
+
+TEST(forcing_compilation_starts_callbacks)
+{
+    ck_assert_int_eq(
+        try_recording((struct probe){"shared", "forced_compilation_needs_callbacks", NULL}).outcome.status,
+        0);
+}
+
+TEST(a_late_start_does_not_wait_for_the_loader_for_ever)
+{
+    ck_assert_int_eq(
+        try_recording((struct probe){"shared", "ptx_while_the_loader_is_held", NULL}).outcome.status, 0);
+}

@@ -6,7 +6,7 @@ PROBE_OBJECTS := $(call objects,$(PROBE_SOURCE))
 PROBE_PROGRAMS := $(addprefix $(PROBE_BUILD)/,shared static bare)
 PROBE_LIBRARIES := $(addprefix $(PROBE_BUILD)/,plugin.so older_plugin.so libcudart.so.12 interposer.so \
     early_locker.so early_user.so late_user.so full_disk.so small_disk.so nvtx_tool.so static_plugin.so \
-    libnvjpeg.so.13)
+    libnvjpeg.so.13 waiting_library.so)
 SANITIZED_PROBES := $(addprefix $(PROBE_BUILD)/with_,asan asan_options static_asan tsan static_tsan)
 PROBES := $(PROBE_PROGRAMS) $(PROBE_LIBRARIES) $(SANITIZED_PROBES) \
     $(addprefix $(PROBE_BUILD)/,exceptions kernel.cubin namesake1.cubin namesake2.cubin \
@@ -37,6 +37,7 @@ $(PROBE_BUILD)/libcudart.so.12: $(call probe_library_object,older_runtime)
 $(PROBE_BUILD)/interposer.so: $(call probe_library_object,interposer)
 $(PROBE_BUILD)/full_disk.so: $(call probe_library_object,full_disk)
 $(PROBE_BUILD)/small_disk.so: $(call probe_library_object,small_disk)
+$(PROBE_BUILD)/waiting_library.so: $(call probe_library_object,waiting_library)
 $(PROBE_BUILD)/nvtx_tool.so: $(call probe_library_object,nvtx_tool)
 $(PROBE_BUILD)/early_locker.so: $(call probe_library_object,early_locker) $(STANDIN_BUILD)/libcuda.so.1
 $(PROBE_BUILD)/early_user.so: $(call probe_library_object,early_user) $(STANDIN_BUILD)/libcudart.so.13

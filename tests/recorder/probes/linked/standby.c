@@ -5,8 +5,10 @@
 #include <cuda_runtime_api.h>
 #include <cupti_callbacks.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -87,10 +89,78 @@ SCENARIO(ptx_needs_callbacks)
     CUkernel kernel;
 
     set_up();
+    OK(cuLibraryGetKernel(&kernel, load_library(read_image("namesake1.cubin"), true), "assign"));
     REQUIRE(!has_subscriber());
+    REQUIRE(!dlopen("absent.so", RTLD_NOW));
     OK(cuLibraryGetKernel(&kernel, load_library(read_image("namesake_with_ptx.fatbin"), true), "assign"));
+    REQUIRE(dlerror());
     REQUIRE(has_subscriber());
     launch(kernel);
+}
+
+SCENARIO(forced_compilation_needs_callbacks)
+{
+    setenv("CUDA_FORCE_PTX_JIT", "1", true);
+    set_up();
+    REQUIRE(has_subscriber());
+}
+
+/* The first module is no longer known, and the only one that callbacks report has a namesake of its kernel.
+ */
+SCENARIO(namesake_of_an_unreported_kernel)
+{
+    CUmodule early, late;
+    CUfunction function;
+    CUcontext current;
+
+    set_up();
+    OK(cuModuleLoad(&early, beside_kernel_image("namesake2.cubin")));
+    OK(cuCtxPopCurrent(&current));
+    REQUIRE(cuModuleUnload(early) != CUDA_SUCCESS);
+    OK(cuCtxPushCurrent(current));
+    OK(cuModuleLoadData(&late, read_image("namesake_with_ptx.fatbin")));
+    OK(cuModuleGetFunction(&function, early, "assign"));
+    launch(function);
+}
+
+/* Looking up a variable loads the module, and no callback says which that is. */
+SCENARIO(ptx_loaded_unseen)
+{
+    CUdeviceptr address;
+    CUkernel kernel;
+
+    set_up();
+
+    CUlibrary library = load_library(read_image("namesake_with_ptx.fatbin"), true);
+    OK(cuLibraryGetGlobal(&address, NULL, library, "ballast"));
+    OK(cuLibraryGetKernel(&kernel, library, "assign"));
+    launch(kernel);
+}
+
+static void *open_waiting_library(void *unused)
+{
+    (void)unused;
+    return open_library("waiting_library.so", RTLD_LOCAL);
+}
+
+/* Another thread is inside the loader, in a constructor that waits for this one. */
+SCENARIO(ptx_while_the_loader_is_held)
+{
+    void *image = read_image("namesake_with_ptx.fatbin");
+    int ends[2];
+    char byte;
+    pthread_t opener;
+    CUmodule loaded;
+
+    set_up();
+    OK(cuModuleLoadData(&loaded, read_image("namesake1.cubin")));
+    OK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    REQUIRE(dup2(ends[1], STDIN_FILENO) == STDIN_FILENO);
+    OK(pthread_create(&opener, NULL, open_waiting_library, NULL));
+    REQUIRE(read(ends[0], &byte, 1) == 1);
+    OK(cuModuleLoadData(&loaded, image));
+    REQUIRE(write(ends[0], &byte, 1) == 1);
+    OK(pthread_join(opener, NULL));
 }
 
 SCENARIO(static_runtime_comes_later)
