@@ -15,7 +15,8 @@
 
 enum {
     MOST_HANDLES = 1 << 18,
-    MOST_COPIED_BYTES = 64 << 20,
+    /* cuBLASLt unpacks its cubins itself, several megabytes each, and does not preserve them. */
+    MOST_COPIED_BYTES = 256 << 20,
     /* A framework's cubins unpack to as much as 20 MB each, and a new kernel is often a recent one's
      * neighbour. */
     MOST_UNPACKED_BYTES = 64 << 20
@@ -210,21 +211,24 @@ static void drop_least_recent(void)
     }
 }
 
-static bool unpack(struct binary *binary)
+/* NULL if it is damaged. */
+static const unsigned char *cubin_of(struct binary *binary)
 {
+    if (binary->copy && binary->packed.compression == UNCOMPRESSED)
+        return binary->copy;
     if (!binary->unpacked && !(binary->unpacked = fatbin_unpack(&binary->packed)))
-        return false;
+        return NULL;
     unlist(binary);
     binary->used_before = binaries.last_used;
     binaries.last_used = binary;
     drop_least_recent();
-    return true;
+    return binary->unpacked;
 }
 
 static bool list_code(struct binary *binary)
 {
-    if (!binary->codes && unpack(binary))
-        binary->codes = cubin_list_code(binary->unpacked, binary->packed.unpacked_size, &binary->code_count);
+    if (!binary->codes)
+        binary->codes = cubin_list_code(cubin_of(binary), binary->packed.unpacked_size, &binary->code_count);
     return binary->codes;
 }
 
@@ -250,8 +254,8 @@ bool binaries_save_kernel(const void *origin, const char *name, struct trace_ker
 
     struct binary *binary = find(origin);
     const struct machine_code *code = binary && list_code(binary) ? code_named(binary, name) : NULL;
-    if (code && (code_is_saved(code) || unpack(binary)))
-        save_code(code, binary->unpacked, kernel);
+    if (code)
+        save_code(code, code_is_saved(code) ? NULL : cubin_of(binary), kernel);
     pthread_mutex_unlock(&binaries.lock);
     return code;
 }

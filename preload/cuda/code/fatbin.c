@@ -17,6 +17,7 @@ enum {
     MEMBER_VERSION = 0x101,
     KIND_CUBIN = 2,
     MINORS_PER_MAJOR = 10,
+    LONGEST_INERT_PTX = 1024,
     LARGEST_CUBIN = 1 << 30
 };
 
@@ -143,6 +144,20 @@ static enum fatbin_choice choose_whole(const void *image, struct packed_cubin *c
     return FATBIN_HAS_CUBIN;
 }
 
+/* Libraries load such a kernel to learn whether the driver can compile. Every access in PTX has brackets. */
+static bool is_inert_ptx(const char *image)
+{
+    char text[LONGEST_INERT_PTX + 1] = "";
+    size_t in_first_page = HOST_PAGE_BYTES - (uintptr_t)image % HOST_PAGE_BYTES;
+
+    /* The text may end with its page. */
+    if (!safe_read(text, image, LONGEST_INERT_PTX) &&
+        (in_first_page >= LONGEST_INERT_PTX || !safe_read(text, image, in_first_page)))
+        return false;
+    return strlen(text) < LONGEST_INERT_PTX && strstr(text, ".version") && !strstr(text, ".param") &&
+           !strchr(text, '[');
+}
+
 enum fatbin_choice fatbin_choose(const void *image, unsigned architecture, struct packed_cubin *cubin)
 {
     struct wrapper start;
@@ -151,8 +166,9 @@ enum fatbin_choice fatbin_choose(const void *image, unsigned architecture, struc
         return FATBIN_IN_DOUBT;
     if (start.magic == WRAPPER_MAGIC)
         return choose_member(start.fatbin, start.version != PLAIN_WRAPPER, architecture, cubin);
-    return start.magic == FATBIN_MAGIC ? choose_member(image, false, architecture, cubin)
-                                       : choose_whole(image, cubin);
+    if (start.magic == FATBIN_MAGIC)
+        return choose_member(image, false, architecture, cubin);
+    return is_inert_ptx(image) ? FATBIN_HAS_NOTHING : choose_whole(image, cubin);
 }
 
 unsigned char *fatbin_unpack(const struct packed_cubin *cubin)

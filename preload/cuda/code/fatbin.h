@@ -18,11 +18,11 @@ struct packed_cubin {
 
 enum fatbin_choice {
     FATBIN_HAS_CUBIN,
-    FATBIN_HAS_NOTHING, /* for this GPU */
+    FATBIN_HAS_NOTHING, /* that could touch memory on this GPU */
     FATBIN_IN_DOUBT     /* the driver may compile PTX, or the format is unknown */
 };
 
-/* `image` is a cubin, a fatbin or nvcc's wrapper of one. `architecture` is 90 for sm_90. */
+/* `image` is PTX, a cubin, a fatbin or nvcc's wrapper of one. `architecture` is 90 for sm_90. */
 enum fatbin_choice fatbin_choose(const void *image, unsigned architecture, struct packed_cubin *cubin);
 
 /* `unpacked_size` bytes to free, or NULL. */

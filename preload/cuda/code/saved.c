@@ -65,7 +65,7 @@ static bool save_once(const struct machine_code *code, const unsigned char *imag
 
     if (is_saved(code->hash))
         return true;
-    if (saved.bytes + cost > ring_size_limit() / RING_PARTS || !make_room())
+    if (!image || saved.bytes + cost > ring_size_limit() / RING_PARTS || !make_room())
         return false;
 
     unsigned char *bytes = safe_copy(image + code->offset, code->size);

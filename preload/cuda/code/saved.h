@@ -7,7 +7,8 @@
 
 bool code_is_saved(const struct machine_code *code);
 
-/* Also describes it in `kernel`. `image` may have been unmapped or reused since the code was hashed. */
+/* Also describes it in `kernel`. `image` may be NULL, or have been unmapped or reused since the code was
+ * hashed. */
 void save_code(const struct machine_code *code, const unsigned char *image, struct trace_kernel *kernel);
 
 #endif

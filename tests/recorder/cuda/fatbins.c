@@ -83,8 +83,40 @@ TEST(bad_images_are_in_doubt_and_cause_no_fault)
     ck_assert_int_eq(mprotect(pages, HOST_PAGE_BYTES, PROT_READ | PROT_WRITE), 0);
     memcpy(pages, contents_of("many_none.fatbin", NULL), HOST_PAGE_BYTES);
 
-    const void *images[] = {NULL, pages, pages + HOST_PAGE_BYTES,
-                            ".version 7.0\n.target sm_75\n.address_size 64"};
+    const void *images[] = {NULL, pages, pages + HOST_PAGE_BYTES, "neither PTX nor a binary"};
     for (size_t i = 0; i < G_N_ELEMENTS(images); i++)
         ck_assert_int_eq(fatbin_choose(images[i], 90, &packed), FATBIN_IN_DOUBT);
+}
+
+#define PTX(rest) ".version 7.0\n.target sm_75\n.address_size 64\n" rest
+
+static const struct {
+    const char *text;
+    enum fatbin_choice choice;
+} texts[] = {
+    {PTX(".entry idle() { ret; }"), FATBIN_HAS_NOTHING},
+    {PTX(".entry unused(.param .u64 place) { ret; }"), FATBIN_IN_DOUBT},
+    {PTX(".global .u32 flag; .entry set() { st.global.u32 [flag], 1; }"), FATBIN_IN_DOUBT},
+};
+
+TABLE_TEST(ptx_matters_unless_it_can_reach_no_memory, texts)
+{
+    char *pages = mmap(NULL, (size_t)2 * HOST_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t size = strlen(texts[row].text) + 1;
+    struct packed_cubin packed;
+
+    ck_assert_int_eq(mprotect(pages, HOST_PAGE_BYTES, PROT_READ | PROT_WRITE), 0);
+    ck_assert_int_eq(fatbin_choose(memcpy(pages, texts[row].text, size), 90, &packed), texts[row].choice);
+    ck_assert_int_eq(
+        fatbin_choose(memcpy(pages + HOST_PAGE_BYTES - size, texts[row].text, size), 90, &packed),
+        texts[row].choice);
+}
+
+TEST(long_ptx_matters_however_it_begins)
+{
+    struct packed_cubin packed;
+
+    ck_assert_int_eq(
+        fatbin_choose(g_strconcat(PTX(""), g_strnfill(5000, ' '), texts[2].text, NULL), 90, &packed),
+        FATBIN_IN_DOUBT);
 }
