@@ -19,8 +19,8 @@
 #include <limits.h>
 
 enum {
-    /* Inside a framework a marker takes about 5 µs of the CPU's time, besides the caches that it empties. */
-    SPACING_NS = 2000 * 1000,
+    /* Inside a framework a marker costs up to 45 µs, with the caches that it empties. */
+    SPACING_NS = 8000 * 1000,
     /* While the CPU is ahead of the GPU, its time is to spare. */
     SPACING_AHEAD_NS = 500 * 1000,
     /* How many may come sooner. */
