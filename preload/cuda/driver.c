@@ -30,6 +30,7 @@ SELDOM static const struct driver *load(void)
             FIND(cuPointerGetAttributes),
             FIND(cuKernelGetFunction),
             FIND(cuKernelGetLibrary),
+            FIND(cuLibraryGetModule),
             FIND(cuFuncGetModule),
             FIND(cuMemGetAddressRange_v2),
             FIND(cuStreamGetCaptureInfo_v2),

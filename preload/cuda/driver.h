@@ -19,6 +19,7 @@ struct driver {
     CUresult (*cuPointerGetAttributes)(unsigned, CUpointer_attribute *, void **, CUdeviceptr);
     CUresult (*cuKernelGetFunction)(CUfunction *, void *);
     CUresult (*cuKernelGetLibrary)(CUlibrary *, void *);
+    __typeof__(cuLibraryGetModule) *cuLibraryGetModule;
     CUresult (*cuFuncGetModule)(CUmodule *, void *);
     CUresult (*cuMemGetAddressRange_v2)(CUdeviceptr *, size_t *, CUdeviceptr);
     CUresult (*cuStreamGetCaptureInfo_v2)(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,

@@ -61,6 +61,11 @@ static void note_module(struct call *call)
     binaries_note_module((const void *)returned(call, OUT), pointer_argument(call, OBJECT));
 }
 
+static void note_kernel(struct call *call)
+{
+    binaries_note_name(pointer_argument(call, NAME), pointer_argument(call, OBJECT));
+}
+
 static void note_function(struct call *call)
 {
     function_note_context(returned(call, OUT), record_context_id());
@@ -70,6 +75,7 @@ static void note_function(struct call *call)
 
 const struct encoder encode_find_function = {TRACE_OP_OTHER, RECORD_FAILURES, .may_load_kernels = true,
                                              .follow = note_function};
+const struct encoder encode_find_kernel = {TRACE_OP_OTHER, RECORD_FAILURES, .follow = note_kernel};
 const struct encoder encode_find_module = {TRACE_OP_OTHER, RECORD_FAILURES, .may_load_kernels = true,
                                            .follow = note_module};
 const struct encoder encode_module_load = {TRACE_OP_MODULE_LOAD, .enter = begin_load, .leave = end_load};

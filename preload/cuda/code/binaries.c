@@ -17,8 +17,7 @@ enum {
     MOST_HANDLES = 1 << 18,
     /* cuBLASLt unpacks its cubins itself, several megabytes each, and does not preserve them. */
     MOST_COPIED_BYTES = 256 << 20,
-    /* A framework's cubins unpack to as much as 20 MB each, and a new kernel is often a recent one's
-     * neighbour. */
+    /* PyTorch's cubins unpack to 20 MB at most, and a new kernel is often from a recent one. */
     MOST_UNPACKED_BYTES = 64 << 20
 };
 
@@ -33,10 +32,15 @@ struct binary {
 
 static struct {
     pthread_mutex_t lock;
-    struct shared_map by_handle, libraries_by_module;
+    struct shared_map by_handle, libraries_by_module, libraries_by_kernel_name;
     struct binary *last_used;
     size_t copied_bytes;
-} binaries = {PTHREAD_MUTEX_INITIALIZER, SHARED_MAP(MOST_HANDLES), SHARED_MAP(MOST_HANDLES), NULL, 0};
+} binaries = {PTHREAD_MUTEX_INITIALIZER,
+              SHARED_MAP(MOST_HANDLES),
+              SHARED_MAP(MOST_HANDLES),
+              SHARED_MAP(MOST_HANDLES),
+              NULL,
+              0};
 
 static THREAD_LOCAL struct binary *offered;
 
@@ -103,8 +107,7 @@ bool binaries_offer(const void *image, bool is_preserved)
     unsigned architecture = driver_common_architecture();
     struct packed_cubin packed;
 
-    /* Only that query, from CUDA 12.5 on, leads from a kernel to its library. The variables rule out cubins.
-     */
+    /* Before CUDA 12.5, nothing leads from a kernel to its library. The variables rule out cubins. */
     if (!architecture || !driver()->cuKernelGetLibrary || is_set("CUDA_FORCE_PTX_JIT") ||
         is_set("CUDA_FORCE_JIT"))
         return false;
@@ -180,6 +183,29 @@ void binaries_note_kernel(void *handle)
         binaries_note_module(module, binaries_origin_of(handle, false));
 }
 
+void binaries_note_name(const char *name, const void *library)
+{
+    if (binaries_hold(library))
+        shared_map_put(&binaries.libraries_by_kernel_name, cubin_name_hash(name), &library, sizeof library);
+}
+
+/* For a function that the driver made by itself, as for a graph's node. It confirms what the name suggests.
+ */
+static CUlibrary guess_library(void *function, CUmodule module)
+{
+    const char *name = NULL;
+    CUmodule instance;
+
+    if (!driver_answers(cuFuncGetName, &name, function) || !name)
+        return NULL;
+
+    CUlibrary library = value_of(&binaries.libraries_by_kernel_name, (const void *)cubin_name_hash(name));
+    return binaries_hold(library) && driver_answers(cuLibraryGetModule, &instance, library) &&
+                   instance == module
+               ? library
+               : NULL;
+}
+
 const void *binaries_origin_of(void *handle, bool is_function)
 {
     CUlibrary library;
@@ -190,6 +216,8 @@ const void *binaries_origin_of(void *handle, bool is_function)
     if (!driver_answers(cuFuncGetModule, &module, handle))
         return NULL;
     library = value_of(&binaries.libraries_by_module, module);
+    if (!library && !binaries_hold(module))
+        library = guess_library(handle, module);
     return library ? (const void *)library : module;
 }
 

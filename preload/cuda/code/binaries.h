@@ -27,6 +27,8 @@ void binaries_forget(const void *handle);
 void binaries_note_module(const void *module, const void *library);
 /* The same for the current context's module of a CUkernel, which this loads. A CUfunction is passed over. */
 void binaries_note_kernel(void *handle);
+/* The program has taken a kernel of that name from the library. */
+void binaries_note_name(const char *name, const void *library);
 
 /* The module or library, as the program loaded it, that a CUfunction or CUkernel is from; or NULL. */
 const void *binaries_origin_of(void *handle, bool is_function);

@@ -60,6 +60,7 @@ static const struct {
     {{"shared", "namesake_replaces_module", NULL}, "ab"},
     {{"shared", "namesakes_after_profiler", NULL}, "abb"},
     {{"shared", "cubins_need_no_callbacks", NULL}, "aaaa"},
+    {{"shared", "functions_made_unseen", NULL}, "a-"},
     {{"shared", "ptx_needs_callbacks", NULL}, "a"},
     {{"shared", "ptx_loaded_unseen", NULL}, "a"},
     {{"shared", "namesake_of_an_unreported_kernel", NULL}, "-"},

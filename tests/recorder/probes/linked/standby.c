@@ -84,6 +84,32 @@ SCENARIO(cubins_need_no_callbacks)
     REQUIRE(!has_subscriber());
 }
 
+/* As the driver does for a graph's node. */
+static CUfunction function_made_unseen(const char *file)
+{
+    void *(*look_up)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+    __typeof__(cuKernelGetFunction) *get_function =
+        look_up(open_library("libcuda.so.1", RTLD_LOCAL), "cuKernelGetFunction");
+    CUfunction function;
+    CUlibrary library;
+    CUkernel kernel;
+
+    OK(cuLibraryLoadFromFile(&library, beside_kernel_image(file), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "assign"));
+    OK(get_function(&function, kernel));
+    return function;
+}
+
+SCENARIO(functions_made_unseen)
+{
+    set_up();
+
+    CUfunction older = function_made_unseen("namesake1.cubin");
+    launch(function_made_unseen("namesake2.cubin"));
+    REQUIRE(!has_subscriber());
+    launch(older);
+}
+
 SCENARIO(ptx_needs_callbacks)
 {
     CUkernel kernel;
