@@ -22,6 +22,7 @@ enum {
 };
 
 struct binary {
+    uint64_t serial; /* handles come back */
     struct packed_cubin packed;
     unsigned char *copy;        /* of the packed bytes, unless the program preserves them */
     struct machine_code *codes; /* NULL until a kernel is asked for */
@@ -30,17 +31,19 @@ struct binary {
     struct binary *used_before; /* among those that are unpacked */
 };
 
+struct instance {
+    const void *library;
+    uint64_t serial; /* of its binary; 0 if that is not held */
+};
+
 static struct {
     pthread_mutex_t lock;
-    struct shared_map by_handle, libraries_by_module, libraries_by_kernel_name;
+    struct shared_map by_handle, instances_by_module, libraries_by_kernel_name;
     struct binary *last_used;
     size_t copied_bytes;
-} binaries = {PTHREAD_MUTEX_INITIALIZER,
-              SHARED_MAP(MOST_HANDLES),
-              SHARED_MAP(MOST_HANDLES),
-              SHARED_MAP(MOST_HANDLES),
-              NULL,
-              0};
+    uint64_t last_serial;
+} binaries = {PTHREAD_MUTEX_INITIALIZER, SHARED_MAP(MOST_HANDLES), SHARED_MAP(MOST_HANDLES),
+              SHARED_MAP(MOST_HANDLES), .last_used = NULL};
 
 static THREAD_LOCAL struct binary *offered;
 
@@ -117,6 +120,7 @@ bool binaries_offer(const void *image, bool is_preserved)
         return choice == FATBIN_HAS_NOTHING;
     if (!(offered = calloc(1, sizeof *offered)))
         return false;
+    offered->serial = __atomic_add_fetch(&binaries.last_serial, 1, __ATOMIC_RELAXED);
     offered->packed = packed;
     if (!is_preserved && !take_copy(offered))
         binaries_withdraw_offer();
@@ -151,7 +155,7 @@ void binaries_forget(const void *handle)
 
     struct binary *binary = find(handle);
     shared_map_remove(&binaries.by_handle, (uintptr_t)handle);
-    shared_map_remove(&binaries.libraries_by_module, (uintptr_t)handle);
+    shared_map_remove(&binaries.instances_by_module, (uintptr_t)handle);
     unlist(binary);
     pthread_mutex_unlock(&binaries.lock);
     discard(binary);
@@ -169,9 +173,21 @@ void binaries_loaded(const void *handle)
     binaries_withdraw_offer();
 }
 
+static uint64_t serial_of(const void *library)
+{
+    pthread_mutex_lock(&binaries.lock);
+
+    const struct binary *binary = find(library);
+    uint64_t serial = binary ? binary->serial : 0;
+    pthread_mutex_unlock(&binaries.lock);
+    return serial;
+}
+
 void binaries_note_module(const void *module, const void *library)
 {
-    shared_map_put(&binaries.libraries_by_module, (uintptr_t)module, &library, sizeof library);
+    struct instance instance = {library, serial_of(library)};
+
+    shared_map_put(&binaries.instances_by_module, (uintptr_t)module, &instance, sizeof instance);
 }
 
 void binaries_note_kernel(void *handle)
@@ -208,6 +224,7 @@ static CUlibrary guess_library(void *function, CUmodule module)
 
 const void *binaries_origin_of(void *handle, bool is_function)
 {
+    struct instance known;
     CUlibrary library;
     CUmodule module;
 
@@ -215,9 +232,10 @@ const void *binaries_origin_of(void *handle, bool is_function)
         return driver_answers(cuKernelGetLibrary, &library, handle) ? library : NULL;
     if (!driver_answers(cuFuncGetModule, &module, handle))
         return NULL;
-    library = value_of(&binaries.libraries_by_module, module);
-    if (!library && !binaries_hold(module))
-        library = guess_library(handle, module);
+    if (shared_map_get(&binaries.instances_by_module, (uintptr_t)module, &known, sizeof known) &&
+        known.serial == serial_of(known.library))
+        return known.library;
+    library = binaries_hold(module) ? NULL : guess_library(handle, module);
     return library ? (const void *)library : module;
 }
 
