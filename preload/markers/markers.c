@@ -23,9 +23,6 @@ enum {
     SPACING_NS = 8000 * 1000,
     /* While the CPU is ahead of the GPU, its time is to spare. */
     SPACING_AHEAD_NS = 500 * 1000,
-    /* How many may come sooner. */
-    ROUTINE_BURST = 4,
-    TELLING_BURST = 32,
     /* A line's first launches cost far more than a marker anyway, and are where most bugs show. */
     FIRST_RUNS = 4,
 };
@@ -33,10 +30,14 @@ enum {
 enum urgency {
     UNWANTED,
     ROUTINE,
-    TELLING, /* which stream holds up the others, or which kernel failed its assertion */
+    AT_ASSERTION, /* tells which kernel failed one */
+    AT_WAIT,      /* tells which stream holds up the others */
     NEW_LINE,
     DEMANDED,
 };
+
+/* How many may come sooner. All share one budget, so the commoner kinds cannot crowd out the rarer. */
+static const uint64_t bursts[NEW_LINE] = {[ROUTINE] = 1, [AT_ASSERTION] = 4, [AT_WAIT] = 24};
 
 /* What is remembered of a stream. Losing it only loses markers. */
 enum stream_flag {
@@ -74,12 +75,12 @@ static uint64_t debt_at(uint64_t now)
     uint64_t debt = load_relaxed(&budget_spent_until) - now;
 
     /* It seems further ahead than any burst if it is behind, or if the clock was set back. */
-    return debt > 2 * (uint64_t)TELLING_BURST * SPACING_NS ? 0 : debt;
+    return debt > 2 * bursts[AT_WAIT] * SPACING_NS ? 0 : debt;
 }
 
 static bool is_affordable(uint64_t now, enum urgency urgency)
 {
-    return debt_at(now) < (uint64_t)(urgency == TELLING ? TELLING_BURST : ROUTINE_BURST) * SPACING_NS;
+    return debt_at(now) < bursts[urgency] * SPACING_NS;
 }
 
 static bool marks_all(void)
@@ -210,13 +211,15 @@ static enum urgency urgency_before_routine_work(unsigned stream_flags, uint32_t 
 {
     if (unlikely(stream_flags & OWES_MARKER))
         return NEW_LINE;
-    return (stream_flags & HAS_WAITED) | (kernel_flags & TRACE_KERNEL_MAY_ASSERT) ? TELLING : ROUTINE;
+    if (stream_flags & HAS_WAITED)
+        return AT_WAIT;
+    return kernel_flags & TRACE_KERNEL_MAY_ASSERT ? AT_ASSERTION : ROUTINE;
 }
 
 static enum urgency urgency_before(const struct call *call)
 {
     if (call->encoder->op == TRACE_OP_STREAM_WAIT)
-        return plan.flags & ENDS_IN_KERNEL ? TELLING : UNWANTED;
+        return plan.flags & ENDS_IN_KERNEL ? AT_WAIT : UNWANTED;
     if (plan.urgency != ROUTINE)
         return plan.urgency;
     return urgency_before_routine_work(plan.flags,

@@ -71,6 +71,16 @@ TEST(a_loop_gets_a_marker_every_500_microseconds_at_most)
     ck_assert_uint_le(census.marked, 32 + (census.last_time - census.first_time) / 500000);
 }
 
+TEST(plain_launches_leave_markers_for_the_waits)
+{
+    struct recording recording = record((struct probe){"shared", "waits_now_and_then", SPARSE});
+    unsigned marked = 0;
+
+    for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_STREAM_WAIT));)
+        marked += !!(call->head.flags & TRACE_CALL_MARKED_BEFORE);
+    ck_assert_uint_ge(marked, 4);
+}
+
 TEST(markers_leave_most_of_a_blocked_queue_to_the_program)
 {
     ck_assert_uint_eq(count_markers("queues_much_behind_a_hang", SPARSE).marked_before, 1 + 128);

@@ -67,6 +67,17 @@ SCENARIO(launches_in_a_loop)
         launch("bare");
 }
 
+SCENARIO(waits_now_and_then)
+{
+    set_up();
+    OK(cuEventRecord(event, NULL));
+    for (int i = 1; i <= 8000; i++) {
+        launch("bare");
+        if (i % 1000 == 0)
+            OK(cuStreamWaitEvent(stream, event, 0));
+    }
+}
+
 static void hang(void)
 {
     set_up();
