@@ -1,10 +1,10 @@
 /* The recorder's own decoders, against libzstd and damaged input. */
 #include "preload/compression/lz4.h"
 #include "preload/compression/zstd.h"
+#include "tests/recorder/fence.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 
-#include <sys/mman.h>
 #include <zstd.h>
 
 enum {
@@ -19,16 +19,6 @@ enum sample {
     MACHINE_CODE,
     SAMPLE_COUNT
 };
-
-/* They end where a page begins that cannot be touched. */
-static uint8_t *fenced_bytes(size_t size)
-{
-    size_t room = (size / HOST_PAGE_BYTES + 1) * HOST_PAGE_BYTES;
-    uint8_t *pages = mmap(NULL, room + HOST_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    ck_assert_int_eq(mprotect(pages, room, PROT_READ | PROT_WRITE), 0);
-    return pages + room - size;
-}
 
 static const uint8_t *make_sample(enum sample sample)
 {

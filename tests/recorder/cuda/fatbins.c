@@ -1,10 +1,9 @@
 /* The choice of a cubin from what nvcc builds. */
 #include "preload/cuda/code/cubin.h"
 #include "preload/cuda/code/fatbin.h"
+#include "tests/recorder/fence.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
-
-#include <sys/mman.h>
 
 static const struct {
     const char *file;
@@ -29,12 +28,12 @@ static const struct {
     {"shared", 90, FATBIN_IN_DOUBT, NULL},
 };
 
-static char *contents_of(const char *file, size_t *size)
+static char *contents_of(const char *file)
 {
     char *bytes;
 
     ck_assert(
-        g_file_get_contents(g_build_filename(built_path("tests/probes"), file, NULL), &bytes, size, NULL));
+        g_file_get_contents(g_build_filename(built_path("tests/probes"), file, NULL), &bytes, NULL, NULL));
     return bytes;
 }
 
@@ -43,7 +42,7 @@ TABLE_TEST(the_choice_is_the_drivers_or_in_doubt, choices)
     struct packed_cubin packed;
     size_t count;
 
-    ck_assert_int_eq(fatbin_choose(contents_of(choices[row].file, NULL), choices[row].architecture, &packed),
+    ck_assert_int_eq(fatbin_choose(contents_of(choices[row].file), choices[row].architecture, &packed),
                      choices[row].choice);
     if (!choices[row].kernel)
         return;
@@ -64,7 +63,7 @@ static uint64_t hash_of_code(const char *file, enum compression compression)
     struct packed_cubin packed;
     size_t count;
 
-    ck_assert_int_eq(fatbin_choose(contents_of(file, NULL), 90, &packed), FATBIN_HAS_CUBIN);
+    ck_assert_int_eq(fatbin_choose(contents_of(file), 90, &packed), FATBIN_HAS_CUBIN);
     ck_assert_int_eq(packed.compression, compression);
     return cubin_list_code(fatbin_unpack(&packed), packed.unpacked_size, &count)->hash;
 }
@@ -77,11 +76,10 @@ TABLE_TEST(compression_changes_no_code, compressions)
 
 TEST(bad_images_are_in_doubt_and_cause_no_fault)
 {
-    char *pages = mmap(NULL, (size_t)2 * HOST_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *pages = fenced_bytes(HOST_PAGE_BYTES);
     struct packed_cubin packed;
 
-    ck_assert_int_eq(mprotect(pages, HOST_PAGE_BYTES, PROT_READ | PROT_WRITE), 0);
-    memcpy(pages, contents_of("many_none.fatbin", NULL), HOST_PAGE_BYTES);
+    memcpy(pages, contents_of("many_none.fatbin"), HOST_PAGE_BYTES);
 
     const void *images[] = {NULL, pages, pages + HOST_PAGE_BYTES, "neither PTX nor a binary"};
     for (size_t i = 0; i < G_N_ELEMENTS(images); i++)
@@ -101,11 +99,10 @@ static const struct {
 
 TABLE_TEST(ptx_matters_unless_it_can_reach_no_memory, texts)
 {
-    char *pages = mmap(NULL, (size_t)2 * HOST_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *pages = fenced_bytes(HOST_PAGE_BYTES);
     size_t size = strlen(texts[row].text) + 1;
     struct packed_cubin packed;
 
-    ck_assert_int_eq(mprotect(pages, HOST_PAGE_BYTES, PROT_READ | PROT_WRITE), 0);
     ck_assert_int_eq(fatbin_choose(memcpy(pages, texts[row].text, size), 90, &packed), texts[row].choice);
     ck_assert_int_eq(
         fatbin_choose(memcpy(pages + HOST_PAGE_BYTES - size, texts[row].text, size), 90, &packed),

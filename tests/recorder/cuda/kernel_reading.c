@@ -8,9 +8,9 @@
 #define NO_NVDISASM "CUDATRACE_NVDISASM=/nonexistent"
 #define ALL_READ    "2 launches: 100.0% attributed"
 
-static const char *record_race(const char *variable)
+static const char *record_race(void)
 {
-    return trace_facts(record((struct probe){"shared", "racing_kernels", variable}).trace)->path;
+    return trace_facts(record((struct probe){"shared", "racing_kernels", NULL}).trace)->path;
 }
 
 static char *kernels(const char *trace, const char *variable)
@@ -51,7 +51,7 @@ static unsigned count_definitions(const char *path, enum trace_record_type type)
 
 TEST(kernels_lists_what_happens_to_each_pointer)
 {
-    const char *listing = kernels(record_race(NULL), with_nvdisasm());
+    const char *listing = kernels(record_race(), with_nvdisasm());
 
     assert_contains(
         listing, "argument 1: written\n  argument 2: read\n  argument 3: atomic\n  argument 4: unused\n\n");
@@ -67,32 +67,31 @@ TEST(without_cupti_that_is_the_cause)
 
 TEST(without_nvdisasm_that_is_the_cause)
 {
-    assert_contains(kernels(record_race(NULL), NO_NVDISASM), "no nvdisasm at CUDATRACE_NVDISASM");
+    assert_contains(kernels(record_race(), NO_NVDISASM), "no nvdisasm at CUDATRACE_NVDISASM");
 }
 
 TEST(a_failing_nvdisasm_is_quoted)
 {
-    assert_contains(kernels(record_race(NULL), with_nvdisasm_script("echo no such target >&2; exit 1")),
+    assert_contains(kernels(record_race(), with_nvdisasm_script("echo no such target >&2; exit 1")),
                     "no such target");
 }
 
 TEST(kernels_share_one_run_of_nvdisasm)
 {
-    assert_contains(
-        kernels(record_race(NULL), with_nvdisasm_script("mkdir \"$0.ran\" && exec \"$real\" \"$@\"")),
-        ALL_READ);
+    assert_contains(kernels(record_race(), with_nvdisasm_script("mkdir \"$0.ran\" && exec \"$real\" \"$@\"")),
+                    ALL_READ);
 }
 
 TEST(a_failed_batch_is_split)
 {
     const char *fails_once = with_nvdisasm_script("mkdir \"$0.ran\" || exec \"$real\" \"$@\"; exit 1");
 
-    assert_contains(kernels(record_race(NULL), fails_once), ALL_READ);
+    assert_contains(kernels(record_race(), fails_once), ALL_READ);
 }
 
 TEST(a_packed_trace_needs_no_nvdisasm_however_often_it_is_packed)
 {
-    const char *trace = record_race(NULL);
+    const char *trace = record_race();
     const char *expected = report(trace, with_nvdisasm());
 
     assert_contains(expected, "[stream-race]");
@@ -125,7 +124,7 @@ TEST(pack_can_store_every_launch)
 
 TEST(pack_keeps_code_that_it_cannot_read_unless_it_scrubs)
 {
-    const char *trace = record_race(NULL);
+    const char *trace = record_race();
 
     pack(trace, NO_NVDISASM, NULL);
     assert_contains(kernels(trace, with_nvdisasm()), ALL_READ);
