@@ -17,7 +17,7 @@ enum {
     MOST_HANDLES = 1 << 18,
     /* cuBLASLt unpacks its cubins itself, several megabytes each, and does not preserve them. */
     MOST_COPIED_BYTES = 256 << 20,
-    /* PyTorch's cubins unpack to 20 MB at most, and a new kernel is often from a recent one. */
+    /* PyTorch's largest cubins unpack to 22 MB, and a new kernel is often from a recent one. */
     MOST_UNPACKED_BYTES = 64 << 20
 };
 
