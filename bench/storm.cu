@@ -1,8 +1,11 @@
 // Host cost per call: empty launches, event records and small copies, as fast as threads can issue them.
+// For each count read from the FIFO, every thread makes that many calls of each kind, and one prints its
+// times.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <pthread.h>
 #include <thread>
 #include <vector>
 
@@ -30,7 +33,22 @@ template <class Call> double median_nanoseconds(int calls, cudaStream_t stream, 
     return batches[batches.size() / 2];
 }
 
-static void storm(int calls, bool prints)
+static pthread_barrier_t barrier;
+
+// Only one thread has the file. Gives 0 at its end.
+static int next_request(FILE *requests)
+{
+    static int shared_calls;
+
+    if (requests && fscanf(requests, "%d", &shared_calls) != 1)
+        shared_calls = 0;
+    pthread_barrier_wait(&barrier);
+    const int calls = shared_calls;
+    pthread_barrier_wait(&barrier);
+    return calls;
+}
+
+static void storm(FILE *requests)
 {
     float *out, *in, *host;
     cudaStream_t stream;
@@ -42,27 +60,36 @@ static void storm(int calls, bool prints)
     cudaMallocHost(&host, 4096);
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
-    const auto time = [&](auto call) { return median_nanoseconds(calls, stream, call); };
-    const double launch = time([&] { touch<<<1, 32, 0, stream>>>(out, in, 1); });
-    const double record = time([&] { cudaEventRecord(event, stream); });
-    const double copy = time([&] { cudaMemcpyAsync(out, host, 256, cudaMemcpyHostToDevice, stream); });
-    const double get_device = time([&] { cudaGetDevice(&device); });
-    if (prints)
-        printf("launch=%.0f record=%.0f copy=%.0f getdevice=%.0f ns err=%d\n", launch, record, copy,
-               get_device, cudaGetLastError());
+    if (requests)
+        puts("ready");
+    for (int calls; (calls = next_request(requests)) > 0;) {
+        const auto time = [&](auto call) { return median_nanoseconds(calls, stream, call); };
+        const double launch = time([&] { touch<<<1, 32, 0, stream>>>(out, in, 1); });
+        const double record = time([&] { cudaEventRecord(event, stream); });
+        const double copy = time([&] { cudaMemcpyAsync(out, host, 256, cudaMemcpyHostToDevice, stream); });
+        const double get_device = time([&] { cudaGetDevice(&device); });
+        if (const cudaError_t error = cudaGetLastError()) {
+            fprintf(stderr, "storm: %s\n", cudaGetErrorString(error));
+            _Exit(1);
+        }
+        if (requests)
+            printf("launch=%.0f record=%.0f copy=%.0f getdevice=%.0f ns\n", launch, record, copy, get_device);
+    }
 }
 
 int main(int argc, char **argv)
 {
-    const int calls = argc > 1 ? atoi(argv[1]) : 0;
-    const int threads = argc > 2 ? atoi(argv[2]) : 1;
-    if (calls < 1) {
-        fprintf(stderr, "usage: %s CALLS [THREADS]\n", argv[0]);
+    const int threads = argc == 3 ? atoi(argv[1]) : 0;
+    FILE *requests = threads > 0 ? fopen(argv[2], "r") : nullptr;
+    if (!requests) {
+        fprintf(stderr, "usage: %s THREADS FIFO\n", argv[0]);
         return 2;
     }
+    setlinebuf(stdout);
+    pthread_barrier_init(&barrier, nullptr, threads);
     std::vector<std::thread> pool;
     for (int i = 0; i < threads; i++)
-        pool.emplace_back(storm, calls, i == 0);
+        pool.emplace_back(storm, i == 0 ? requests : nullptr);
     for (auto &thread : pool)
         thread.join();
 }

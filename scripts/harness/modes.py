@@ -16,6 +16,7 @@ class Mode:
     prefix: Callable[[Path], list[str]]
     leaves_files: bool = False
     is_peer: bool = False
+    is_slow: bool = False  # so a turn is one step
 
     def check_that_it_ran(self, folder: Path) -> None:
         if self.leaves_files and not any(folder.iterdir()):
@@ -36,7 +37,9 @@ EXACT = recorder("cudatrace --exact", "CUDATRACE_EXACT=1")
 EXACT_FOR_NOTHING = recorder(
     "--exact-kernels matching none", "CUDATRACE_EXACT=1", "CUDATRACE_EXACT_KERNELS=^$"
 )
-STREAM_SANITIZER = Mode("torch sanitizer", lambda _: ["env", "TORCH_CUDA_SANITIZER=1"], is_peer=True)
+STREAM_SANITIZER = Mode(
+    "torch sanitizer", lambda _: ["env", "TORCH_CUDA_SANITIZER=1"], is_peer=True, is_slow=True
+)
 
 
 def other_build(folder: Path, exact: bool) -> Mode:
@@ -65,4 +68,8 @@ def nsight_systems() -> Mode | None:
 
 def memcheck() -> Mode | None:
     program = installed("compute-sanitizer")
-    return Mode("memcheck", lambda _: [program, "--tool", "memcheck"], is_peer=True) if program else None
+    return (
+        Mode("memcheck", lambda _: [program, "--tool", "memcheck"], is_peer=True, is_slow=True)
+        if program
+        else None
+    )

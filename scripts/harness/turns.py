@@ -1,12 +1,15 @@
-"""A copy of a benchmark that stays alive and takes steps on request, since PyTorch takes seconds to start."""
+"""Copies of a benchmark that stay alive and take short turns, since a shared host changes its speed."""
 
 import contextlib
 import os
+import random
 import re
 import signal
 import subprocess
-import sys
+import tempfile
 import threading
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,17 +17,19 @@ from harness.modes import Mode
 from harness.project import ROOT, StepFailedError
 
 PATIENCE_SECONDS = 180
+# A process that has waited starts with cold caches, so one more step for each of these comes first, untimed.
+STEPS_PER_LEAD_IN_STEP = 5
+
+# By what is timed, then by mode, then by copy.
+Timings = dict[str, dict[str, list[list[float]]]]
 
 
 @dataclass(frozen=True)
 class Workload:
-    module: str  # in bench/
-    arguments: tuple[str, ...] = ()
+    name: str
+    command: tuple[str, ...]  # followed by a FIFO of step counts; answers each with "NAME=TIME ... ns"
     steps_per_turn: int = 10
-    copies: int = 3  # of each mode: two processes of one program differ by several percent
-
-    def __str__(self) -> str:
-        return " ".join((f"{self.module}.py", *self.arguments))
+    copies: int = 8  # of each mode: two processes of one program differ by several percent
 
 
 class Stepper:
@@ -38,14 +43,7 @@ class Stepper:
         # Opened for reading too, so that this never waits for a copy that failed to start.
         self.requests = os.fdopen(os.open(fifo, os.O_RDWR), "w", buffering=1)
         self.process = subprocess.Popen(
-            [
-                *mode.prefix(self.files),
-                sys.executable,
-                "bench/turns.py",
-                fifo,
-                workload.module,
-                *workload.arguments,
-            ],
+            [*mode.prefix(self.files), *workload.command, fifo],
             cwd=ROOT,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -66,14 +64,18 @@ class Stepper:
                     return match
         finally:
             watchdog.cancel()
-        raise StepFailedError(f"{self.workload} ended or hung under {self.mode.name}")
+        raise StepFailedError(f"{self.workload.name} ended or hung under {self.mode.name}")
 
     def wait_until_ready(self) -> None:
         self.expect("^ready")
 
-    def nanoseconds_per_step(self, steps: int) -> float:
-        print(steps, file=self.requests)
-        return float(self.expect(r"([\d.]+) ms/step")[1]) * 1e6
+    def take_turn(self) -> dict[str, float]:
+        """Gives nanoseconds a step."""
+        steps = 1 if self.mode.is_slow else self.workload.steps_per_turn
+        counts = [count for count in (steps // STEPS_PER_LEAD_IN_STEP, steps) if count]
+        self.requests.write("".join(f"{count}\n" for count in counts))
+        answers = [self.expect(r"(\w+=\d+ )+ns")[0] for _ in counts]
+        return {name: float(time) for name, time in re.findall(r"(\w+)=(\d+)", answers[-1])}
 
     def let_go(self) -> None:
         self.requests.close()
@@ -82,3 +84,38 @@ class Stepper:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.communicate(timeout=PATIENCE_SECONDS)
         self.mode.check_that_it_ran(self.files)
+
+
+@contextlib.contextmanager
+def started(workload: Workload, modes: list[Mode]) -> Iterator[list[list[Stepper]]]:
+    """Gives groups with one process of each mode. Only the first has the peers."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
+        groups: list[list[Stepper]] = [[] for _ in range(workload.copies)]
+        for copy, group in enumerate(groups):
+            for index, mode in enumerate(modes):
+                if copy == 0 or not mode.is_peer:
+                    group.append(Stepper(workload, mode, Path(folder) / f"{copy}.{index}"))
+                    cleanup.callback(group[-1].kill)
+        steppers = [stepper for group in groups for stepper in group]
+        for stepper in steppers:
+            stepper.wait_until_ready()
+        yield groups
+        for stepper in steppers:
+            stepper.let_go()
+        for stepper in steppers:
+            stepper.wait_for_exit()
+
+
+def take_turns(groups: list[list[Stepper]], rounds: int) -> Timings:
+    """One more round comes first, and is not counted: it loads kernels and fills the allocator."""
+    turns = defaultdict(list)
+    for _ in range(1 + rounds):
+        for group in groups:
+            for stepper in random.sample(group, len(group)):
+                turns[stepper].append(stepper.take_turn())
+
+    timings: Timings = defaultdict(lambda: defaultdict(list))
+    for stepper in (stepper for group in groups for stepper in group):
+        for name in turns[stepper][0]:
+            timings[name][stepper.mode.name].append([turn[name] for turn in turns[stepper][1:]])
+    return timings
