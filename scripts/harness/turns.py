@@ -29,6 +29,7 @@ class Workload:
     name: str
     command: tuple[str, ...]  # followed by a FIFO of step counts; answers each with "NAME=TIME ... ns"
     steps_per_turn: int = 10
+    rounds: int = 40
     copies: int = 8  # of each mode: two processes of one program differ by several percent
 
 
