@@ -69,8 +69,10 @@ static void note_kernel(struct call *call)
 static void note_function(struct call *call)
 {
     function_note_context(returned(call, OUT), record_context_id());
-    if (has(call, OBJECT))
-        binaries_note_kernel(pointer_argument(call, OBJECT));
+    if (!has(call, OBJECT))
+        return;
+    binaries_note_kernel(pointer_argument(call, OBJECT));
+    function_note_lookup(argument(call, OBJECT));
 }
 
 const struct encoder encode_find_function = {TRACE_OP_OTHER, RECORD_FAILURES, .may_load_kernels = true,

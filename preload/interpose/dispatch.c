@@ -3,6 +3,7 @@
 #include "preload/interpose/thunks.h"
 
 #include "preload/cuda/capture.h"
+#include "preload/cuda/function_contexts.h"
 #include "preload/exact/exact.h"
 #include "preload/hooks/encoders.h"
 #include "preload/hooks/launch.h"
@@ -96,6 +97,15 @@ HOT_CALL struct thunk_outcome enter_launch(const struct thunk_frame *frame, cons
     return invoke(frame, binding);
 }
 
+static bool leaves_no_trace_unless_it_fails(const struct hook *hook, const struct thunk_frame *frame)
+{
+    /* cuBLAS asks again before each launch. */
+    if (hook == &hooks[HOOK_cuKernelGetFunction])
+        return is_in_routine() && function_was_looked_up(frame_argument(frame, 1));
+    return hook->encoder == &encode_other && hook->layer == LAYER_DRIVER && !hook->roles[FEW_ARGUMENTS] &&
+           is_in_routine();
+}
+
 HOT_CALL static struct thunk_outcome dispatch(const struct thunk_frame *frame, const struct binding *binding,
                                               struct passage *passage)
 {
@@ -107,9 +117,7 @@ HOT_CALL static struct thunk_outcome dispatch(const struct thunk_frame *frame, c
         return passed_on;
     if (hook->layer == LAYER_RUNTIME && self.runtime.caller.pc)
         return passed_on;
-    /* This kind leaves no trace unless it fails. */
-    if (hook->encoder == &encode_other && hook->layer == LAYER_DRIVER && !hook->roles[FEW_ARGUMENTS] &&
-        is_in_routine()) {
+    if (leaves_no_trace_unless_it_fails(hook, frame)) {
         self.busy = true;
         return pass_through(frame, *binding, passage, after_unrecorded_call);
     }

@@ -360,9 +360,9 @@ __attribute__((noinline)) static bool judge_passing_over(const struct hook *hook
         return false;
     flags = flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL;
     remember_stream(key, flags);
-    if (urgency_before_routine_work(flags, site->kernel->flags) == ROUTINE)
-        site->quiet =
-            (struct quiet_stream){entry_of(key), key | flags, launch->stream, launch->flags, is_behind};
+    site->quiet = (struct quiet_stream){
+        entry_of(key), key | flags, launch->stream,
+        launch->flags, is_behind,   urgency_before_routine_work(flags, site->kernel->flags)};
     return true;
 }
 
@@ -375,6 +375,6 @@ bool markers_pass_over(const struct hook *hook, struct repeat repeat)
     return (likely(quiet->entry) && likely(load_relaxed(quiet->entry) == quiet->state) &&
             likely(launch->stream == quiet->stream) && likely(launch->flags == quiet->launch_flags) &&
             likely(load_relaxed(&legacy_is_behind) == quiet->leaves_legacy_behind) &&
-            likely(!is_affordable(repeat.record->time, ROUTINE))) ||
+            likely(!is_affordable(repeat.record->time, quiet->urgency))) ||
            judge_passing_over(hook, repeat.record, launch, repeat.site);
 }

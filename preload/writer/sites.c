@@ -70,12 +70,23 @@ __attribute__((noinline)) struct site *site_at(struct sites *sites, struct calle
     return sites->last = site;
 }
 
+static void prefetch_lines(const void *start, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t line = 0; line < count; line++)
+        prefetch_for_reading((uintptr_t)start + line * CACHE_LINE_BYTES);
+}
+
 struct site *site_expected(struct sites *sites, struct caller from, const void *function)
 {
     struct site *site = guess(sites, function);
 
-    if (unlikely(!site) || unlikely(site->routine_epoch != self.routine_epoch) ||
-        unlikely(!stack_is(&sites->stacks, &site->stack, from)))
+    if (unlikely(!site) || unlikely(site->routine_epoch != self.routine_epoch))
+        return NULL;
+    /* These arrive while the stack is compared. The processor fetches the rest of a pattern unasked. */
+    prefetch_lines(site->kernel, 2);
+    prefetch_lines(site->choice.expected, 4);
+    if (unlikely(!stack_is(&sites->stacks, &site->stack, from)))
         return NULL;
     return sites->last = site;
 }

@@ -15,6 +15,7 @@ struct quiet_stream {
     uint64_t state, stream;
     uint16_t launch_flags;
     bool leaves_legacy_behind;
+    uint8_t urgency; /* of a marker before its next launch */
 };
 
 /* The start of a trace_call, which all launches from a site have in common but for their size. */

@@ -21,6 +21,12 @@ static inline void prefetch_for_writing(const void *address)
     __asm__("prefetchw %a0" : : "p"(address));
 }
 
+/* Never faults. GCC would drop a function that only calls its built-in for this. */
+static inline void prefetch_for_reading(uintptr_t address)
+{
+    __asm__("prefetcht1 %a0" : : "p"(address));
+}
+
 typedef uint32_t aliased_word __attribute__((may_alias));
 
 enum {

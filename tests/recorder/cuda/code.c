@@ -69,6 +69,7 @@ static const struct expectation namesakes[] = {
     {{"shared", "namesakes_after_profiler", NULL}, "abb"},
     {{"shared", "namesakes_after_profiler", "CUDA_FORCE_PTX_JIT=1"}, "a--"},
     {{"shared", "cubins_need_no_callbacks", NULL}, "aaaa"},
+    {{"shared", "function_is_looked_up_for_each_launch", NULL}, "aaabbbbbb"},
     {{"shared", "functions_made_unseen", NULL}, "a-"},
     {{"shared", "namesake_of_an_unreported_kernel", NULL}, "-"},
 };

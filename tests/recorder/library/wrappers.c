@@ -3,13 +3,21 @@
 #include "tests/recorder/recording.h"
 #include "tests/support/test.h"
 
-static const char *const scenarios[] = {"matrix_products",     "vector_products",
-                                        "doubtful_products",   "products_of_an_unknown_version",
-                                        "descriptor_products", "workspaces",
-                                        "nested_scopes",       "two_local_libraries",
-                                        "renamed_copy",        "renamed_copy_first",
-                                        "absent_library",      "convolutions",
-                                        "attention",           "tensors"};
+static const char *const scenarios[] = {"matrix_products",
+                                        "vector_products",
+                                        "doubtful_products",
+                                        "products_of_an_unknown_version",
+                                        "descriptor_products",
+                                        "workspaces",
+                                        "nested_scopes",
+                                        "two_local_libraries",
+                                        "renamed_copy",
+                                        "renamed_copy_first",
+                                        "absent_library",
+                                        "library_passes_a_call_on",
+                                        "convolutions",
+                                        "attention",
+                                        "tensors"};
 
 TABLE_TEST(trace_holds_the_operands, scenarios)
 {

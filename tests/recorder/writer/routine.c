@@ -2,6 +2,8 @@
 #include "tests/recorder/recording.h"
 #include "tests/support/test.h"
 
+#include <cuda.h>
+
 enum {
     MARKS = TRACE_CALL_MARKED_BEFORE | TRACE_CALL_MARKED_AFTER
 };
@@ -25,6 +27,24 @@ TEST(shortcuts_follow_each_change)
         last = general;
     }
     ck_assert_uint_eq(changes, 2 * 7);
+}
+
+/* A look-up that may load its kernel has a record while it runs, and so uses up a stamp. */
+TEST(only_a_first_look_up_of_a_function_is_watched)
+{
+    struct recording recording =
+        record((struct probe){"shared", "function_is_looked_up_for_each_launch", NULL});
+    uint64_t previous = 0;
+
+    for (unsigned i = 0; i < 9; i++) {
+        const struct call *call = next_call_of(&recording, TRACE_OP_LAUNCH);
+
+        ck_assert_uint_eq(call->launch.function_context, call->head.context);
+        if (i % 3)
+            ck_assert_uint_eq(call->head.entry, previous + 1);
+        previous = call->head.entry;
+    }
+    ck_assert_int_eq(next_call_of(&recording, TRACE_OP_OTHER)->head.result, CUDA_ERROR_INVALID_VALUE);
 }
 
 TEST(a_forked_child_adds_nothing_to_its_parents_loop)

@@ -27,6 +27,7 @@ struct CUstream_st {
     unsigned long long id;
     ticket_t awaited; // the newest work of another stream that this one waits for
     CUgraph capture;  // or NULL
+    bool capture_is_invalidated;
 };
 
 struct CUctx_st {

@@ -42,6 +42,7 @@ CUresult capture_kernel(CUgraph graph, const CUlaunchConfig *config, CUfunction 
 TWIN_ENTRIES(cuStreamBeginCapture, _v2, _ptsz, 10010, (CUstream, stream), (CUstreamCaptureMode, mode))
 {
     TRY(resolve_stream(&stream));
+    stream->capture_is_invalidated = false;
     stream->capture = calloc(1, sizeof *stream->capture);
     return stream->capture ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -51,7 +52,7 @@ TWIN_ENTRIES(cuStreamEndCapture, , _ptsz, 10000, (CUstream, stream), (CUgraph *,
     TRY(resolve_stream(&stream));
     TRY(ANSWER(graph, stream->capture));
     stream->capture = NULL;
-    return CUDA_SUCCESS;
+    return stream->capture_is_invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
 }
 
 TWIN_ENTRIES(cuStreamIsCapturing, , _ptsz, 10000, (CUstream, stream), (CUstreamCaptureStatus *, status))

@@ -79,7 +79,8 @@ TWIN_ENTRIES(cuStreamQuery, , _ptsz, 2000, (CUstream, stream))
 TWIN_ENTRIES(cuStreamSynchronize, , _ptsz, 2000, (CUstream, stream))
 {
     TRY(resolve_stream(&stream));
-    return wait_for_work(stream_marker(stream));
+    stream->capture_is_invalidated = stream->capture;
+    return stream->capture ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : wait_for_work(stream_marker(stream));
 }
 
 TWIN_ENTRIES(cuStreamGetFlags, , _ptsz, 5050, (CUstream, stream), (unsigned *, flags))

@@ -1,5 +1,6 @@
 #include "tests/recorder/probes/libraries/math.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,6 +75,14 @@ __typeof__(cublasLtMatmulDescGetAttribute) cublasLtMatrixLayoutGetAttribute
 size_t cudnnGetVersion(void)
 {
     return 91900;
+}
+
+/* As cuDNN finds the part of its own that does a call's work. */
+void *look_up_inside(void *library, const char *name)
+{
+    void *volatile function = dlsym(library, name); /* no tail call */
+
+    return function;
 }
 
 int cudnnBackendCreateDescriptor(int type, void **descriptor)

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <library_types.h>
+#include <string.h>
 
 enum {
     N = 0,
@@ -220,6 +221,25 @@ SCENARIO(renamed_copy_first)
     REQUIRE(multiply(&on_host, &one, first) == 10 * 11 + 3);
     expect(LAUNCHED " flags=4 in cublasGemmStridedBatchedEx; operand A r first 4; operand B r first 4; "
                     "operand C r first 4; operand C w first 4");
+}
+
+static bool is_in_recorder(const void *function)
+{
+    Dl_info place;
+
+    return dladdr(function, &place) && strstr(place.dli_fname, "libcudatrace");
+}
+
+SCENARIO(library_passes_a_call_on)
+{
+    void *library = open_library("libcublas.so.13", RTLD_LOCAL);
+    void *(*look_up_inside)(void *, const char *) = find_symbol(library, "look_up_inside");
+
+    set_up();
+    REQUIRE(is_in_recorder(dlsym(library, "cudnnBackendExecute")));
+    REQUIRE(!is_in_recorder(look_up_inside(library, "cudnnBackendExecute")));
+    REQUIRE(is_in_recorder(look_up_inside(open_library("libcuda.so.1", RTLD_LOCAL), "cuLaunchKernel")));
+    clear_bytes(1);
 }
 
 SCENARIO(absent_library)

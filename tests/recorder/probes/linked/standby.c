@@ -84,6 +84,47 @@ SCENARIO(cubins_need_no_callbacks)
     REQUIRE(!has_subscriber());
 }
 
+static void look_up_and_launch(CUkernel kernel)
+{
+    CUfunction function;
+
+    for (volatile int i = 0; i < 3; i++) {
+        OK(cuKernelGetFunction(&function, kernel));
+        OK(cuKernelGetFunction(&function, kernel));
+        OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL,
+                          (void *[]){&first, &second, &managed, &pinned, &(int){1}}, NULL));
+    }
+}
+
+/* As cuBLAS does: after a handle has come back, in another context, and after a capture that went wrong. */
+SCENARIO(function_is_looked_up_for_each_launch)
+{
+    CUkernel kernel, earlier;
+    CUcontext other;
+    CUgraph graph;
+
+    set_up();
+
+    CUlibrary library = load_library(read_image("namesake1.cubin"), true);
+    OK(cuLibraryGetKernel(&earlier, library, "assign"));
+    look_up_and_launch(earlier);
+    OK(cuLibraryUnload(library));
+    OK(cuLibraryLoadFromFile(&library, beside_kernel_image("namesake2.cubin"), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "assign"));
+    REQUIRE(kernel == earlier);
+    /* So that the name leads to another library. */
+    OK(cuLibraryGetKernel(&earlier, load_library(read_image("namesake1.cubin"), true), "assign"));
+    look_up_and_launch(kernel);
+
+    OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    REQUIRE(cuStreamSynchronize(stream) != CUDA_SUCCESS);
+    REQUIRE(cuStreamEndCapture(stream, &graph) == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+    OK(cuCtxCreate(&other, NULL, 0, 0));
+    look_up_and_launch(kernel);
+    REQUIRE(cuKernelGetFunction(NULL, kernel) == CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(!has_subscriber());
+}
+
 /* As the driver does for a graph's node. */
 static CUfunction function_made_unseen(const char *file)
 {
