@@ -6,7 +6,7 @@
 
 enum {
     SLOTS = 1 << 14,
-    LOOKUP_SLOTS = 1 << 9,
+    LOOKUP_SLOTS = 1 << 12,
     ID_BITS = 16 /* which no address needs */
 };
 

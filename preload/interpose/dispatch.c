@@ -99,7 +99,7 @@ HOT_CALL struct thunk_outcome enter_launch(const struct thunk_frame *frame, cons
 
 static bool leaves_no_trace_unless_it_fails(const struct hook *hook, const struct thunk_frame *frame)
 {
-    /* cuBLAS asks again before each launch. */
+    /* cuBLAS asks again at each launch of some kernels. */
     if (hook == &hooks[HOOK_cuKernelGetFunction])
         return is_in_routine() && function_was_looked_up(frame_argument(frame, 1));
     return hook->encoder == &encode_other && hook->layer == LAYER_DRIVER && !hook->roles[FEW_ARGUMENTS] &&
