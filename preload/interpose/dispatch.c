@@ -97,11 +97,23 @@ HOT_CALL struct thunk_outcome enter_launch(const struct thunk_frame *frame, cons
     return invoke(frame, binding);
 }
 
+/* cuBLAS asks again at each launch of some kernels. */
+static bool is_repeated_lookup(uint64_t kernel)
+{
+    int *errno_place = own_errno(), program_errno = *errno_place;
+
+    self.busy = true;
+
+    bool is_repeated = function_was_looked_up(kernel);
+    self.busy = false;
+    *errno_place = program_errno;
+    return is_repeated;
+}
+
 static bool leaves_no_trace_unless_it_fails(const struct hook *hook, const struct thunk_frame *frame)
 {
-    /* cuBLAS asks again at each launch of some kernels. */
     if (hook == &hooks[HOOK_cuKernelGetFunction])
-        return is_in_routine() && function_was_looked_up(frame_argument(frame, 1));
+        return is_in_routine() && is_repeated_lookup(frame_argument(frame, 1));
     return hook->encoder == &encode_other && hook->layer == LAYER_DRIVER && !hook->roles[FEW_ARGUMENTS] &&
            is_in_routine();
 }

@@ -28,13 +28,21 @@ def paired_ratio(measured: Series, native: Series) -> Ratio:
     return Ratio(statistics.fmean(by_pair), error)
 
 
+def ratio_of_sums(measured: Series, native: Series) -> float:
+    """Noisier, but it shows a cost that falls on few turns."""
+    return sum(map(sum, measured)) / sum(map(sum, native[: len(measured)]))
+
+
 def print_figures(name: str, timings: Mapping[str, Series]) -> None:
     """Ratios are to the first row."""
     native = next(iter(timings.values()))
-    print(f"{name:34}{'median ns':>16}{'quartiles':>34}{'runs':>6}  ratio")
+    print(f"{name:34}{'median ns':>16}{'quartiles':>34}{'runs':>6}  {'ratio':16}of sums")
     for mode, series in timings.items():
         values = [value for process in series for value in process]
         low, median, high = statistics.quantiles(values, method="inclusive") if values[1:] else values * 3
         spread = f"{low:,.0f} - {high:,.0f}"
-        ratio = "" if series is native else paired_ratio(series, native)
-        print(f"  {mode:32}{median:16,.0f}{spread:>34}{len(values):6}  {ratio}", flush=True)
+        ratios = f"  {paired_ratio(series, native)!s:16}{ratio_of_sums(series, native):.3f}"
+        print(
+            f"  {mode:32}{median:16,.0f}{spread:>34}{len(values):6}{'' if series is native else ratios}",
+            flush=True,
+        )

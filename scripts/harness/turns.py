@@ -8,7 +8,6 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -107,16 +106,19 @@ def started(workload: Workload, modes: list[Mode]) -> Iterator[list[list[Stepper
             stepper.wait_for_exit()
 
 
-def take_turns(groups: list[list[Stepper]], rounds: int) -> Timings:
-    """One more round comes first, and is not counted: it loads kernels and fills the allocator."""
-    turns = defaultdict(list)
-    for _ in range(1 + rounds):
-        for group in groups:
-            for stepper in random.sample(group, len(group)):
-                turns[stepper].append(stepper.take_turn())
+def take_round(groups: list[list[Stepper]]) -> dict[Stepper, dict[str, float]]:
+    return {stepper: stepper.take_turn() for group in groups for stepper in random.sample(group, len(group))}
 
-    timings: Timings = defaultdict(lambda: defaultdict(list))
-    for stepper in (stepper for group in groups for stepper in group):
-        for name in turns[stepper][0]:
-            timings[name][stepper.mode.name].append([turn[name] for turn in turns[stepper][1:]])
-    return timings
+
+def take_turns(groups: list[list[Stepper]], rounds: int, timings: Timings) -> None:
+    """Adds to `timings` after each round, so that a late failure leaves the earlier ones."""
+    take_round(groups)  # not counted: it loads kernels and fills the allocator
+    for _ in range(rounds):
+        turns = take_round(groups)
+        for copy, group in enumerate(groups):
+            for stepper in group:
+                for name, time in turns[stepper].items():
+                    series = timings.setdefault(name, {}).setdefault(stepper.mode.name, [])
+                    if len(series) == copy:
+                        series.append([])
+                    series[copy].append(time)

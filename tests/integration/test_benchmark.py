@@ -4,7 +4,7 @@ import pytest
 from running import BUILD, ROOT
 
 from harness import modes, nvcc
-from harness.figures import paired_ratio
+from harness.figures import paired_ratio, ratio_of_sums
 from harness.project import STAND_IN, StepFailedError
 from harness.turns import Workload, started, take_turns
 
@@ -25,15 +25,30 @@ def test_the_error_comes_from_the_pairs_of_processes():
 
 def test_a_peer_is_compared_with_its_own_group():
     assert str(paired_ratio([[150]], [[100], [300]])) == "1.500"
+    assert ratio_of_sums([[150]], [[100], [300]]) == 1.5
+
+
+def test_the_sums_show_a_cost_that_falls_on_few_turns():
+    assert ratio_of_sums([[100, 100, 100, 200]], [[100] * 4]) == 1.25
 
 
 def test_the_first_round_and_each_lead_in_are_not_counted():
     workload = Workload("counter", ("bash", "-c", COUNTER), steps_per_turn=10, copies=2)
     slow_peer = modes.Mode("peer", modes.NATIVE.prefix, is_peer=True, is_slow=True)
+    timings = {}
     with started(workload, [modes.NATIVE, slow_peer]) as groups:
-        timings = take_turns(groups, 2)
+        take_turns(groups, 2, timings)
     assert timings["seen"] == {"native": [[4, 6], [4, 6]], "peer": [[2, 3]]}
     assert timings["steps"] == {"native": [[10, 10], [10, 10]], "peer": [[1, 1]]}
+
+
+def test_a_late_failure_leaves_the_earlier_rounds():
+    dies = COUNTER.replace("; done", "; ((n < 3)) || exit; done")
+    workload = Workload("counter", ("bash", "-c", dies), steps_per_turn=1, copies=1)
+    timings = {}
+    with pytest.raises(StepFailedError, match="ended or hung"), started(workload, [modes.NATIVE]) as groups:
+        take_turns(groups, 5, timings)
+    assert timings["seen"] == {"native": [[2, 3]]}
 
 
 def test_a_recorder_that_left_no_trace_gives_no_figures():
@@ -46,8 +61,9 @@ def test_storm_takes_turns(monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(STAND_IN))
     storm = nvcc.compile_program(ROOT / "bench/storm.cu", nvcc.stand_in_flags(), BUILD / "tests/storm")
     workload = Workload("storm", (str(storm), "2"), steps_per_turn=500, copies=1)
+    timings = {}
     with started(workload, [modes.NATIVE, modes.RECORDED]) as groups:
-        timings = take_turns(groups, 2)
+        take_turns(groups, 2, timings)
     assert {call: len(by_mode["cudatrace"][0]) for call, by_mode in timings.items()} == dict.fromkeys(
         ("launch", "record", "copy", "getdevice"), 2
     )

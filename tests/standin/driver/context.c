@@ -1,6 +1,8 @@
 // Primary and created contexts, each thread's stack of them, and peer access.
 #include "driver.h"
 
+#include <errno.h>
+
 enum {
     MAX_STACK_DEPTH = 64
 };
@@ -190,6 +192,9 @@ ENTRY(cuCtxSetCurrent, , 4000, NEEDS_INIT, (CUcontext, context))
 // Takes no lock, since it precedes every runtime call.
 ENTRY(cuCtxGetCurrent, , 4000, NEEDS_NOTHING, (CUcontext *, context))
 {
+    // As a profiler's callback may.
+    if (setting("STANDIN_CONTEXT_QUERY_SETS_ERRNO", 0))
+        errno = EAGAIN;
     return device_count ? ANSWER(context, current_context()) : CUDA_ERROR_NOT_INITIALIZED;
 }
 

@@ -5,6 +5,7 @@
 #include <cuda_runtime_api.h>
 #include <cupti_callbacks.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,7 +122,9 @@ SCENARIO(function_is_looked_up_for_each_launch)
     REQUIRE(cuStreamEndCapture(stream, &graph) == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     OK(cuCtxCreate(&other, NULL, 0, 0));
     look_up_and_launch(kernel);
-    REQUIRE(cuKernelGetFunction(NULL, kernel) == CUDA_ERROR_INVALID_VALUE);
+    OK(setenv("STANDIN_CONTEXT_QUERY_SETS_ERRNO", "1", true));
+    errno = EDOM;
+    REQUIRE(cuKernelGetFunction(NULL, kernel) == CUDA_ERROR_INVALID_VALUE && errno == EDOM);
     REQUIRE(!has_subscriber());
 }
 
