@@ -20,22 +20,27 @@
 /* What lies between and after the parameters becomes zeros. */
 static void gather_parameters(const struct kernel *kernel, void *const *values, unsigned char *bytes)
 {
-    if (unlikely(!kernel->is_dense))
-        memset(bytes, 0, trace_padded(kernel->argument_bytes));
-    for (uint32_t i = 0; i < kernel->parameter_count; i++) {
-        struct trace_parameter parameter = kernel->parameters[i];
+    const struct trace_parameter *parameter = kernel->parameters, *end = parameter + kernel->parameter_count;
+    const bool is_dense = kernel->is_dense;
 
-        /* Constant sizes make a move of what would be a call. */
-        if (unlikely(!values[i]))
-            memset(bytes + parameter.offset, 0, parameter.size);
-        else if (parameter.size == sizeof(uint64_t))
-            memcpy(bytes + parameter.offset, values[i], sizeof(uint64_t));
-        else if (parameter.size == sizeof(uint32_t))
-            memcpy(bytes + parameter.offset, values[i], sizeof(uint32_t));
-        else
-            memcpy(bytes + parameter.offset, values[i], parameter.size);
-        if (likely(kernel->is_dense))
-            memset(bytes + parameter.offset + parameter.size, 0, sizeof(uint64_t));
+    if (unlikely(!is_dense))
+        memset(bytes, 0, trace_padded(kernel->argument_bytes));
+    for (; parameter < end; parameter++, values++) {
+        const unsigned char *value = *values;
+        unsigned char *place = bytes + parameter->offset;
+        size_t size = parameter->size;
+
+        /* Two moves, which may overlap, serve pointers and most scalars alike, without a call. */
+        if (likely(value) && likely(size - sizeof(uint32_t) <= sizeof(uint32_t))) {
+            memcpy(place, value, sizeof(uint32_t));
+            memcpy(place + size - sizeof(uint32_t), value + size - sizeof(uint32_t), sizeof(uint32_t));
+        } else if (likely(value)) {
+            memcpy(place, value, size);
+        } else {
+            memset(place, 0, size);
+        }
+        if (likely(is_dense))
+            memset(place + size, 0, sizeof(uint64_t));
     }
 }
 
@@ -105,11 +110,13 @@ static void add_arguments(struct trace_launch *launch, const struct kernel *kern
                           void *const *extra)
 {
     launch->kernel = kernel->id;
-    launch->argument_bytes = values || extra ? kernel->argument_bytes : 0;
+    launch->argument_bytes = kernel->argument_bytes;
     if (likely(values))
         gather_parameters(kernel, values, (unsigned char *)(launch + 1));
     else if (extra)
         copy_parameter_buffer(kernel, extra, (unsigned char *)(launch + 1));
+    else
+        launch->argument_bytes = 0;
 }
 
 static struct trace_library_call *after_arguments(struct trace_launch *launch)
@@ -120,8 +127,9 @@ static struct trace_library_call *after_arguments(struct trace_launch *launch)
 static size_t size_of(struct trace_launch *launch)
 {
     return sizeof *launch + trace_padded(launch->argument_bytes) +
-           (launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL ? trace_library_call_size(after_arguments(launch))
-                                                         : 0);
+           (unlikely(launch->flags & TRACE_LAUNCH_IN_LIBRARY_CALL)
+                ? trace_library_call_size(after_arguments(launch))
+                : 0);
 }
 
 static void add_library_call(struct trace_launch *launch, const struct library_scope *scope)
@@ -147,7 +155,7 @@ static void add_earlier_call(struct call *call, const struct kernel *kernel, str
 /* The launches of a library call have its stack. */
 static struct caller caller_of(struct caller direct)
 {
-    return self.library ? self.library->caller : program_caller(direct);
+    return unlikely(self.library) ? self.library->caller : program_caller(direct);
 }
 
 /* Also gives the call its stack. Graph nodes are stored whole, and guards read the arguments from the record.
@@ -327,7 +335,7 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
         return (struct repeat){0};
     launch->function_context = site->function_context;
     add_arguments(launch, site->kernel, request.values, request.extra);
-    if (self.library)
+    if (unlikely(self.library))
         add_library_call(launch, self.library);
 
     struct match match = patterns_match(&self.workspace->patterns, &site->choice, launch, size_of(launch));

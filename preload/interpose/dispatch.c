@@ -25,11 +25,11 @@ typedef int after_call(const struct thunk_frame *frame, const struct passage *pa
 static struct thunk_outcome pass_through(const struct thunk_frame *frame, struct binding binding,
                                          struct passage *passage, after_call *after)
 {
-    if (binding.hook->roles[REGISTER_ARGUMENTS])
-        memcpy(passage->stack_arguments, frame->stack_arguments,
-               (FEW_ARGUMENTS - REGISTER_ARGUMENTS) * sizeof(uint64_t));
     if (binding.hook->roles[FEW_ARGUMENTS])
         memcpy(passage->stack_arguments, frame->stack_arguments, sizeof passage->stack_arguments);
+    else if (binding.hook->roles[REGISTER_ARGUMENTS])
+        memcpy(passage->stack_arguments, frame->stack_arguments,
+               (FEW_ARGUMENTS - REGISTER_ARGUMENTS) * sizeof(uint64_t));
     passage->after = after;
     passage->binding = binding;
     return (struct thunk_outcome){THROUGH_PASSAGE, binding.target};

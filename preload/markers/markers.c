@@ -207,13 +207,16 @@ static const struct kernel *kernel_of(const struct call *call)
     return kernel_for(&self.workspace->kernels, pointer_argument(call, FUNCTION));
 }
 
+static enum urgency urgency_between_kernels(uint32_t next_kernel_flags)
+{
+    return next_kernel_flags & TRACE_KERNEL_MAY_ASSERT ? AT_ASSERTION : ROUTINE;
+}
+
 static enum urgency urgency_before_routine_work(unsigned stream_flags, uint32_t kernel_flags)
 {
     if (unlikely(stream_flags & OWES_MARKER))
         return NEW_LINE;
-    if (stream_flags & HAS_WAITED)
-        return AT_WAIT;
-    return kernel_flags & TRACE_KERNEL_MAY_ASSERT ? AT_ASSERTION : ROUTINE;
+    return stream_flags & HAS_WAITED ? AT_WAIT : urgency_between_kernels(kernel_flags);
 }
 
 static enum urgency urgency_before(const struct call *call)
@@ -360,9 +363,10 @@ __attribute__((noinline)) static bool judge_passing_over(const struct hook *hook
         return false;
     flags = flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL;
     remember_stream(key, flags);
-    site->quiet = (struct quiet_stream){
-        entry_of(key), key | flags, launch->stream,
-        launch->flags, is_behind,   urgency_before_routine_work(flags, site->kernel->flags)};
+
+    uint32_t burst_ns = bursts[urgency_between_kernels(site->kernel->flags)] * SPACING_NS;
+    site->quiet =
+        (struct quiet_stream){entry_of(key), key | flags, launch->stream, burst_ns, launch->flags, is_behind};
     return true;
 }
 
@@ -375,6 +379,6 @@ bool markers_pass_over(const struct hook *hook, struct repeat repeat)
     return (likely(quiet->entry) && likely(load_relaxed(quiet->entry) == quiet->state) &&
             likely(launch->stream == quiet->stream) && likely(launch->flags == quiet->launch_flags) &&
             likely(load_relaxed(&legacy_is_behind) == quiet->leaves_legacy_behind) &&
-            likely(!is_affordable(repeat.record->time, quiet->urgency))) ||
+            likely(debt_at(repeat.record->time) >= quiet->burst_ns)) ||
            judge_passing_over(hook, repeat.record, launch, repeat.site);
 }

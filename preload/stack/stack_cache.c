@@ -44,7 +44,8 @@ bool cached_walk_is_readable(const struct cached_walk *walk)
 /* With no branch in the loop, the reads overlap. */
 bool cached_walk_fits(const struct cached_walk *walk, struct caller from, bool inner_part_will_do)
 {
-    const uint64_t *end = walk->steps + (inner_part_will_do ? walk->inner_count : walk->count);
+    size_t count = walk->count, inner_count = walk->inner_count; /* both, so that choosing takes no branch */
+    const uint64_t *end = walk->steps + (inner_part_will_do ? inner_count : count);
     uint64_t differing = 0;
 
     if (unlikely(walk->from.pc != from.pc) || unlikely(walk->from.sp != from.sp))

@@ -50,7 +50,7 @@ uint16_t record_api_id(struct hook *hook)
     return likely(id) ? id : define_api(hook);
 }
 
-SELDOM static void learn_context(CUcontext context)
+SELDOM static uint16_t learn_context(CUcontext context)
 {
     struct trace_context record = {.handle = (uintptr_t)context};
 
@@ -61,10 +61,11 @@ SELDOM static void learn_context(CUcontext context)
         self.context = NULL; /* it may come back to life under the same handle */
     }
     self.context_device = record.device;
-    self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
+    self.knows_context = self.context;
+    return self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
 }
 
-HOT_CALL uint16_t record_context_id(void)
+uint16_t record_context_id(void)
 {
     CUcontext context;
 
@@ -73,8 +74,8 @@ HOT_CALL uint16_t record_context_id(void)
         return 0;
     }
     if (unlikely(context != self.context || self.context_epoch != handle_epoch()))
-        learn_context(context);
-    self.knows_context = self.context;
+        return learn_context(context);
+    self.knows_context = true;
     return self.context_id;
 }
 
