@@ -363,10 +363,9 @@ __attribute__((noinline)) static bool judge_passing_over(const struct hook *hook
         return false;
     flags = flags_after_work(flags, is_programmatic) | ENDS_IN_KERNEL;
     remember_stream(key, flags);
-
-    uint32_t burst_ns = bursts[urgency_between_kernels(site->kernel->flags)] * SPACING_NS;
     site->quiet =
-        (struct quiet_stream){entry_of(key), key | flags, launch->stream, burst_ns, launch->flags, is_behind};
+        (struct quiet_stream){entry_of(key), key | flags, launch->stream,
+                              launch->flags, is_behind,   urgency_between_kernels(site->kernel->flags)};
     return true;
 }
 
@@ -379,6 +378,6 @@ bool markers_pass_over(const struct hook *hook, struct repeat repeat)
     return (likely(quiet->entry) && likely(load_relaxed(quiet->entry) == quiet->state) &&
             likely(launch->stream == quiet->stream) && likely(launch->flags == quiet->launch_flags) &&
             likely(load_relaxed(&legacy_is_behind) == quiet->leaves_legacy_behind) &&
-            likely(debt_at(repeat.record->time) >= quiet->burst_ns)) ||
+            likely(!is_affordable(repeat.record->time, quiet->urgency))) ||
            judge_passing_over(hook, repeat.record, launch, repeat.site);
 }

@@ -178,14 +178,13 @@ struct match patterns_match(struct patterns *patterns, struct pattern_choice *ch
         differences =
             list_differences(words, expected->words, size / sizeof(word), patterns->places[0], useless);
 
-    if (unlikely(differences > tolerance(size) || differences == useless)) {
-        if (differences == useless || differences > choice->credit)
-            return choose_anew(patterns, choice,
-                               (struct search){words, size, differences == useless ? NULL : expected,
-                                               differences, patterns->places[0], patterns->places[1]},
-                               launch->kernel);
-        choice->credit -= differences;
-    }
+    size_t price = differences > tolerance(size) ? differences : 0;
+    if (unlikely(differences == useless || price > choice->credit))
+        return choose_anew(patterns, choice,
+                           (struct search){words, size, differences == useless ? NULL : expected, differences,
+                                           patterns->places[0], patterns->places[1]},
+                           launch->kernel);
+    choice->credit -= price;
     advance(choice, expected);
     return (struct match){expected, differences, patterns->places[0]};
 }

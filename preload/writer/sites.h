@@ -13,9 +13,9 @@
 struct quiet_stream {
     const uint64_t *entry;
     uint64_t state, stream;
-    uint32_t burst_ns; /* the debt from which no marker comes before its next launch */
     uint16_t launch_flags;
     bool leaves_legacy_behind;
+    uint8_t urgency; /* of a marker before its next launch */
 };
 
 /* The start of a trace_call, which all launches from a site have in common but for their size. */
