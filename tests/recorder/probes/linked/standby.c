@@ -40,12 +40,17 @@ static void *read_image(const char *name)
     return image;
 }
 
-static void launch(void *kernel)
+static void launch_on(CUstream target, void *kernel)
 {
     int count = 1;
     void *parameters[] = {&first, &second, &managed, &pinned, &count};
 
-    OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, parameters, NULL));
+    OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, target, parameters, NULL));
+}
+
+static void launch(void *kernel)
+{
+    launch_on(stream, kernel);
 }
 
 static CUlibrary load_library(const void *image, bool is_preserved)
@@ -91,9 +96,7 @@ static void look_up_and_launch(CUkernel kernel)
 
     for (volatile int i = 0; i < 3; i++) {
         OK(cuKernelGetFunction(&function, kernel));
-        OK(cuKernelGetFunction(&function, kernel));
-        OK(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, NULL,
-                          (void *[]){&first, &second, &managed, &pinned, &(int){1}}, NULL));
+        launch_on(CU_STREAM_LEGACY, function);
     }
 }
 
