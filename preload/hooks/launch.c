@@ -12,6 +12,7 @@
 #include "preload/library/nccl/batches.h"
 #include "preload/nvtx/open_ranges.h"
 #include "preload/util/routine.h"
+#include "preload/writer/current_context.h"
 #include "preload/writer/record.h"
 #include "preload/writer/workspace.h"
 
@@ -327,7 +328,7 @@ struct repeat launch_record_repeat(struct hook *hook, const struct thunk_frame *
                  batches_may_claim(frame_caller(frame))))
         return (struct repeat){0};
 
-    uint16_t context = record_context_id();
+    uint16_t context = current_context_id_for_repeat();
     struct site *site =
         site_expected(&self.workspace->sites, caller_of(frame_caller(frame)), request.function);
     if ((unlikely(!site) || !is_prepared(site, hook, context)) &&

@@ -3,6 +3,7 @@
 #include "preload/cuda/code/images.h"
 #include "preload/cuda/function_contexts.h"
 #include "preload/hooks/handles.h"
+#include "preload/writer/current_context.h"
 
 #include <cuda.h>
 
@@ -68,7 +69,7 @@ static void note_kernel(struct call *call)
 
 static void note_function(struct call *call)
 {
-    function_note_context(returned(call, OUT), record_context_id());
+    function_note_context(returned(call, OUT), current_context_id());
     if (!has(call, OBJECT))
         return;
     binaries_note_kernel(pointer_argument(call, OBJECT));

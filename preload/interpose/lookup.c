@@ -10,6 +10,7 @@
 #include "preload/state/thread.h"
 #include "preload/util/libc.h"
 #include "preload/util/loader.h"
+#include "preload/writer/current_context.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -158,6 +159,7 @@ struct thunk_outcome enter_dlopen(const struct thunk_frame *frame)
     if (frame->registers[1] & RTLD_DEEPBIND && !self.busy) {
         int saved_errno = errno;
 
+        current_context_doubt();
         self.busy = true;
         callbacks_demand(true);
         self.busy = false;

@@ -2,15 +2,16 @@
 
 #include "preload/cuda/callbacks/callbacks.h"
 #include "preload/cuda/capture.h"
-#include "preload/cuda/driver.h"
-#include "preload/cuda/handle_epoch.h"
 #include "preload/cuda/libraries.h"
 #include "preload/nvtx/open_ranges.h"
 #include "preload/state/define.h"
 #include "preload/state/liveness.h"
+#include "preload/writer/current_context.h"
 #include "preload/writer/fork.h"
 #include "preload/writer/start.h"
 #include "preload/writer/workspace.h"
+
+#include <cuda.h>
 
 static void record_thread_exit(void)
 {
@@ -48,35 +49,6 @@ uint16_t record_api_id(struct hook *hook)
     uint16_t id = load_relaxed(&hook->api);
 
     return likely(id) ? id : define_api(hook);
-}
-
-SELDOM static uint16_t learn_context(CUcontext context)
-{
-    struct trace_context record = {.handle = (uintptr_t)context};
-
-    self.context = context;
-    self.context_epoch = handle_epoch();
-    if (!driver_answers(cuCtxGetDevice, &record.device)) {
-        record.device = -1;
-        self.context = NULL; /* it may come back to life under the same handle */
-    }
-    self.context_device = record.device;
-    self.knows_context = self.context;
-    return self.context_id = define(TRACE_CONTEXT, &record, sizeof record, "", 0);
-}
-
-uint16_t record_context_id(void)
-{
-    CUcontext context;
-
-    if (unlikely(!driver_answers(cuCtxGetCurrent, &context) || !context)) {
-        self.knows_context = false;
-        return 0;
-    }
-    if (unlikely(context != self.context || self.context_epoch != handle_epoch()))
-        return learn_context(context);
-    self.knows_context = true;
-    return self.context_id;
 }
 
 static uint16_t call_flags(const struct hook *hook, bool has_stream)
@@ -157,7 +129,7 @@ static void encode(struct call *call)
     record->api = call->hook->layer == LAYER_RUNTIME ? 0 : record_api_id(call->hook);
     record->runtime_api = self.runtime.hook ? record_api_id(self.runtime.hook) : 0;
     /* With no caller, this may be the driver's own thread, where CUDA must not be called. */
-    record->context = from.pc ? record_context_id() : 0;
+    record->context = from.pc ? current_context_id() : 0;
     record->flags |= call_flags(call->hook, has(call, STREAM)) |
                      (call->hook->layer == LAYER_UNKNOWN ? TRACE_CALL_NO_RESULT : 0);
     record->thread = self.id;
@@ -277,6 +249,9 @@ void record_result(struct call *call, int result)
         return;
     if (unlikely(result)) {
         self.runtime.failure = record;
+        /* A repeated launch has only assumed its context. */
+        if (result == CUDA_ERROR_INVALID_CONTEXT && record->context)
+            record->context = current_context_id();
         if (runtime_will_retry(call, result))
             record->flags |= TRACE_CALL_HANDLED;
     }
@@ -330,21 +305,13 @@ static struct trace_record header_of(enum trace_op op, size_t payload_size)
         .words = (sizeof(struct trace_call) + payload_size) / 8, .type = TRACE_CALL, .op = op};
 }
 
-/* A thread's last context is still the one to use for its device, unless it has chosen since. */
-static uint16_t context_for(int device)
-{
-    return likely(self.knows_context && self.context_device == device && self.context_epoch == handle_epoch())
-               ? self.context_id
-               : record_context_id();
-}
-
 void record_instant(struct hook *hook, enum trace_op op, const void *payload, size_t size, int stream_device)
 {
     struct workspace *workspace = self.workspace;
     struct trace_call head = {header_of(op, size), record_api_id(hook), .span = 1};
 
     if (stream_device != NO_STREAM) {
-        head.context = context_for(stream_device);
+        head.context = current_context_id_on(stream_device);
         head.flags = TRACE_CALL_ASYNC;
         if (unlikely(capture_is_open()) && capture_of_stream(*(const uint64_t *)payload).is_active)
             head.flags |= TRACE_CALL_CAPTURED;

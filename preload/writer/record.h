@@ -55,9 +55,6 @@ void *record_payload(struct call *call, size_t size);
 /* The id of the hook's name in the trace. */
 uint16_t record_api_id(struct hook *hook);
 
-/* The id of the thread's current context; 0 if it has none. */
-uint16_t record_context_id(void);
-
 /* Whether this call is one that a CUDA runtime made, not the program. */
 bool made_by_runtime(const struct call *call);
 

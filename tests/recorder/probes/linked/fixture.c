@@ -1,5 +1,6 @@
 #include "tests/recorder/probes/linked/fixture.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -67,6 +68,13 @@ const char *beside_kernel_image(const char *name)
 
     snprintf(path, sizeof path, "%.*s/%s", (int)(strrchr(neighbour, '/') - neighbour), neighbour, name);
     return path;
+}
+
+void *find_unhooked(const char *name)
+{
+    void *(*look_up)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+
+    return look_up(open_library("libcuda.so.1", RTLD_LOCAL), name);
 }
 
 void run_in_thread(void *(*work)(void *), void *argument)

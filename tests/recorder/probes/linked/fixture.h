@@ -31,6 +31,10 @@ const char *kernel_image_path(void);
 /* The path is good until the next call. */
 const char *beside_kernel_image(const char *name);
 
+/* A function of the driver, as code that bypasses the hooks gets it. */
+void *find_unhooked(const char *name);
+#define FIND_UNHOOKED(function) ((__typeof__(&(function)))find_unhooked(#function))
+
 /* Waits for the thread to end. */
 void run_in_thread(void *(*work)(void *), void *argument);
 

@@ -74,6 +74,48 @@ SCENARIO(changes_around_a_loop)
         run_in_thread(loop_through_changes, NULL);
 }
 
+struct choice {
+    unsigned context; /* 0 for none */
+    bool is_hooked;
+};
+
+/* Nothing but launches follows a choice. Their grid is 1 more than the context's number. */
+static void launch_after_each(const struct choice *choices, size_t count)
+{
+    __typeof__(cuCtxSetCurrent) *choose_unseen = FIND_UNHOOKED(cuCtxSetCurrent);
+    CUcontext contexts[3] = {NULL, context};
+    CUlibrary library;
+    CUkernel kernel;
+
+    OK(cuDevicePrimaryCtxRetain(&contexts[2], 1));
+    OK(cuLibraryLoadFromFile(&library, kernel_image_path(), NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetKernel(&kernel, library, "bare"));
+    for (volatile size_t i = 0; i < ROUNDS_PER_CHANGE * count; i++) {
+        struct choice choice = choices[i / ROUNDS_PER_CHANGE];
+
+        if (i % ROUNDS_PER_CHANGE == 0)
+            OK((choice.is_hooked ? cuCtxSetCurrent : choose_unseen)(contexts[choice.context]));
+        REQUIRE(cuLaunchKernel((CUfunction)kernel, 1 + choice.context, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL) ==
+                (choice.context ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT));
+    }
+}
+
+SCENARIO(contexts_are_chosen_around_launches)
+{
+    static const struct choice choices[] = {{1, true}, {0, false}, {1, false}, {0, true},
+                                            {1, true}, {2, true},  {1, false}, {2, false}};
+
+    set_up();
+    launch_after_each(choices, sizeof choices / sizeof *choices);
+}
+
+SCENARIO(second_context_is_chosen_behind_the_hooks)
+{
+    set_up();
+    open_library("allocator.so", RTLD_DEEPBIND);
+    launch_after_each((struct choice[]){{1, true}, {2, false}}, 2);
+}
+
 /* What a child records for itself is another test's matter. */
 static void remove_trace_of(pid_t child)
 {

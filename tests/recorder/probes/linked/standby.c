@@ -134,9 +134,7 @@ SCENARIO(function_is_looked_up_for_each_launch)
 /* As the driver does for a graph's node. */
 static CUfunction function_made_unseen(const char *file)
 {
-    void *(*look_up)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
-    __typeof__(cuKernelGetFunction) *get_function =
-        look_up(open_library("libcuda.so.1", RTLD_LOCAL), "cuKernelGetFunction");
+    __typeof__(cuKernelGetFunction) *get_function = FIND_UNHOOKED(cuKernelGetFunction);
     CUfunction function;
     CUlibrary library;
     CUkernel kernel;
