@@ -23,9 +23,13 @@ HANDLE = re.compile(
 FIRST_ROLE_OF_32_BITS = "INTEGER"
 
 
-def preprocess(source, *flags):
+def header_folders():
     toolkit = subprocess.check_output([ROOT / "scripts/cuda-home"], text=True).strip()
-    folders = [*(sys.argv[1:] or [f"{toolkit}/include"]), ROOT]
+    return sys.argv[1:] or [f"{toolkit}/include"]
+
+
+def preprocess(source, *flags):
+    folders = [*header_folders(), ROOT]
     command = ["cc", "-E", "-P", *(f"-I{folder}" for folder in folders), *flags, "-"]
     return " ".join(subprocess.check_output(command, input=source, text=True).split())
 
@@ -89,6 +93,14 @@ class HookTable(unittest.TestCase):
             and not any(fnmatch.fnmatchcase(name, pattern) for pattern in self.ignored)
         ]
         self.assertEqual(unknown, [])
+
+    def test_every_way_to_create_a_context_is_hooked(self):
+        headers = [header for folder in header_folders() for header in Path(folder).glob("cuda*Typedefs.h")]
+        text = "".join(header.read_text() for header in headers)
+        ways = set(re.findall(r"\*PFN_(cu\w*CtxCreate)_v(\d+)\)", text))
+        table = (ROOT / "preload/hooks/calls.def").read_text()
+        self.assertIn(("cuGLCtxCreate", "3020"), ways)
+        self.assertEqual(ways - set(re.findall(r"DRIVER\((cu\w*CtxCreate)(?:_v\d)?, (\d+)", table)), set())
 
     def test_whatever_is_ignored_has_a_reason_and_no_hook(self):
         for pattern, reason in self.ignored.items():

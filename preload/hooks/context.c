@@ -6,6 +6,7 @@
 #include "preload/ring/ring.h"
 #include "preload/state/thread.h"
 #include "preload/util/loader.h"
+#include "preload/writer/current_context.h"
 #include "preload/writer/fork.h"
 
 static void describe_libraries(struct call *call)
@@ -42,9 +43,15 @@ static void note_choice(struct call *call)
     self.knows_context = false;
 }
 
-static void finish_retain(struct call *call)
+static void write_new_context(struct call *call)
 {
     write_new_object(call);
+    current_context_note_candidate((const void *)returned(call, OUT));
+}
+
+static void finish_retain(struct call *call)
+{
+    write_new_context(call);
     self.runtime_is_starting = made_by_runtime(call);
 }
 
@@ -59,7 +66,7 @@ static void note_question(struct call *call)
 
 static void finish_create(struct call *call)
 {
-    write_new_object(call);
+    write_new_context(call);
     note_choice(call);
 }
 
@@ -100,4 +107,4 @@ const struct encoder encode_peer_disable = {TRACE_OP_PEER_DISABLE, .enter = writ
 const struct encoder encode_green_create = {TRACE_OP_GREEN_CREATE, .enter = write_handles,
                                             .leave = write_new_object};
 const struct encoder encode_green_context = {TRACE_OP_GREEN_CONTEXT, .enter = write_handles,
-                                             .leave = write_new_object};
+                                             .leave = write_new_context};

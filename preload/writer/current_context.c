@@ -12,11 +12,11 @@ void current_context_doubt(void)
     store_relaxed(&is_in_doubt, true);
 }
 
-/* Not every way past the hooks announces itself, and with several contexts a wrong guess would matter. */
-static void note_context(CUcontext context)
+/* Code can switch contexts without passing a hook. With only one, that cannot put a launch in another. */
+void current_context_note_candidate(const void *context)
 {
-    static CUcontext first;
-    CUcontext earlier = NULL;
+    static const void *first;
+    const void *earlier = NULL;
 
     if (!__atomic_compare_exchange_n(&first, &earlier, context, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
         earlier != context)
@@ -27,7 +27,7 @@ SELDOM static uint16_t learn_context(CUcontext context)
 {
     struct trace_context record = {.handle = (uintptr_t)context};
 
-    note_context(context);
+    current_context_note_candidate(context);
     self.context = context;
     self.context_epoch = handle_epoch();
     if (!driver_answers(cuCtxGetDevice, &record.device)) {

@@ -7,11 +7,16 @@
 /* Asks the driver. */
 uint16_t current_context_id(void);
 
-/* These spare the question while the hooks have seen no other choice. */
+/* Reuses the driver's last answer if that is a context of `device`, and no hook has seen a change since. */
 uint16_t current_context_id_on(int device);
+
+/* Reuses it if no hook has seen a change, and the process has no other context that it could be. */
 uint16_t current_context_id_for_repeat(void);
 
-/* Some code may choose contexts unseen. From now on, repeated launches ask too. */
+/* The process has made or retained this context. */
+void current_context_note_candidate(const void *context);
+
+/* The process may have contexts that no hook sees. From now on, repeated launches always ask. */
 void current_context_doubt(void);
 
 #endif

@@ -249,8 +249,8 @@ void record_result(struct call *call, int result)
         return;
     if (unlikely(result)) {
         self.runtime.failure = record;
-        /* A repeated launch has only assumed its context. */
-        if (result == CUDA_ERROR_INVALID_CONTEXT && record->context)
+        /* A repeated launch only assumes its context, and may have failed for lack of it. */
+        if (call->encoder->op == TRACE_OP_LAUNCH && record->context)
             record->context = current_context_id();
         if (runtime_will_retry(call, result))
             record->flags |= TRACE_CALL_HANDLED;

@@ -29,20 +29,18 @@ TEST(shortcuts_follow_each_change)
     ck_assert_uint_eq(changes, 2 * 7);
 }
 
-static const struct {
-    const char *scenario;
-    unsigned launches;
-} choices[] = {{"contexts_are_chosen_around_launches", 160},
-               {"second_context_is_chosen_behind_the_hooks", 40}};
+static const char *const choices[] = {"only_context_is_dropped_unseen", "known_context_is_chosen_unseen",
+                                      "unknown_context_is_chosen",
+                                      "deeply_bound_library_chooses_its_own_context"};
 
 TABLE_TEST(repeated_launches_have_the_context_that_was_chosen, choices)
 {
-    struct recording recording = record((struct probe){"shared", choices[row].scenario, "STANDIN_DEVICES=2"});
+    struct recording recording = record((struct probe){"shared", choices[row], "STANDIN_DEVICES=2"});
     unsigned launches = 0;
 
     for (const struct call *call; (call = next_call_of(&recording, TRACE_OP_LAUNCH)); launches++)
         ck_assert_uint_eq(call->head.context, call->launch.grid[0] - 1);
-    ck_assert_uint_eq(launches, choices[row].launches);
+    ck_assert_uint_eq(launches, 60);
 }
 
 /* A look-up that may load its kernel has a record while it runs, and so uses up a stamp. */

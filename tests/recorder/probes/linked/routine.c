@@ -80,14 +80,13 @@ struct choice {
 };
 
 /* Nothing but launches follows a choice. Their grid is 1 more than the context's number. */
-static void launch_after_each(const struct choice *choices, size_t count)
+static void launch_after_each(const struct choice *choices, size_t count, CUcontext other)
 {
     __typeof__(cuCtxSetCurrent) *choose_unseen = FIND_UNHOOKED(cuCtxSetCurrent);
-    CUcontext contexts[3] = {NULL, context};
+    CUcontext contexts[] = {NULL, context, other};
     CUlibrary library;
     CUkernel kernel;
 
-    OK(cuDevicePrimaryCtxRetain(&contexts[2], 1));
     OK(cuLibraryLoadFromFile(&library, kernel_image_path(), NULL, NULL, 0, NULL, NULL, 0));
     OK(cuLibraryGetKernel(&kernel, library, "bare"));
     for (volatile size_t i = 0; i < ROUNDS_PER_CHANGE * count; i++) {
@@ -100,20 +99,40 @@ static void launch_after_each(const struct choice *choices, size_t count)
     }
 }
 
-SCENARIO(contexts_are_chosen_around_launches)
+static CUcontext retain_other(__typeof__(cuDevicePrimaryCtxRetain) *retain)
 {
-    static const struct choice choices[] = {{1, true}, {0, false}, {1, false}, {0, true},
-                                            {1, true}, {2, true},  {1, false}, {2, false}};
+    CUcontext other;
 
-    set_up();
-    launch_after_each(choices, sizeof choices / sizeof *choices);
+    OK(retain(&other, 1));
+    return other;
 }
 
-SCENARIO(second_context_is_chosen_behind_the_hooks)
+SCENARIO(only_context_is_dropped_unseen)
+{
+    set_up();
+    launch_after_each((struct choice[]){{1, true}, {0, false}, {1, false}}, 3, NULL);
+}
+
+SCENARIO(known_context_is_chosen_unseen)
+{
+    set_up();
+    launch_after_each((struct choice[]){{1, true}, {2, false}, {1, false}}, 3,
+                      retain_other(cuDevicePrimaryCtxRetain));
+}
+
+SCENARIO(unknown_context_is_chosen)
+{
+    set_up();
+    launch_after_each((struct choice[]){{1, true}, {2, true}, {1, false}}, 3,
+                      retain_other(FIND_UNHOOKED(cuDevicePrimaryCtxRetain)));
+}
+
+SCENARIO(deeply_bound_library_chooses_its_own_context)
 {
     set_up();
     open_library("allocator.so", RTLD_DEEPBIND);
-    launch_after_each((struct choice[]){{1, true}, {2, false}}, 2);
+    launch_after_each((struct choice[]){{1, true}, {2, false}, {1, false}}, 3,
+                      retain_other(FIND_UNHOOKED(cuDevicePrimaryCtxRetain)));
 }
 
 /* What a child records for itself is another test's matter. */
